@@ -1,0 +1,3 @@
+from ropagate.cli.main import main
+
+main(prog_name="ropagate")

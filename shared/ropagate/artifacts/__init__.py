@@ -1,0 +1,1 @@
+"""dbt's files: decoded, validated, and read into one typed model."""

@@ -1,0 +1,150 @@
+"""A dbt project as every manifest version describes it.
+
+A `Project` holds SQL, and so salts and tokens. It never goes into a report, a message or a log.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class NodeKind(StrEnum):
+    SOURCE = "source"
+    SEED = "seed"
+    SNAPSHOT = "snapshot"
+    MODEL = "model"
+    TEST = "test"
+    UNIT_TEST = "unit_test"
+    OPERATION = "operation"
+    FUNCTION = "function"
+
+
+@dataclass(frozen=True, slots=True)
+class RelationName:
+    database: str
+    schema: str
+    identifier: str
+
+    def __str__(self) -> str:
+        return ".".join(part for part in (self.database, self.schema, self.identifier) if part)
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentedColumn:
+    """A column as the YAML has it, true or not. A nested field has a dotted name."""
+
+    name: str
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    policy_tags: tuple[str, ...] = ()
+    classifiers: tuple[str, ...] = ()
+    data_type: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    unique_id: str
+    kind: NodeKind
+    name: str
+    package: str = ""
+    fqn: tuple[str, ...] = ()
+    file: str = ""
+    yaml_file: str = ""
+    description: str = ""
+    relation: RelationName | None = None
+    # What other targets called this node. Slim CI's SQL names deferred parents by their production relation.
+    other_relations: tuple[RelationName, ...] = ()
+    materialized: str = ""
+    language: str = "sql"
+    raw_code: str = field(default="", repr=False)
+    compiled_code: str | None = field(default=None, repr=False)
+    parents: tuple[str, ...] = ()
+    macros: tuple[str, ...] = ()
+    columns: tuple[DocumentedColumn, ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    config: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    unrendered_config: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    hooks: tuple[str, ...] = field(default=(), repr=False)
+    grantees: tuple[str, ...] = ()
+    stores_failures: bool = False
+    # From unique tests, constraints and `unique_key`: single columns that pick one row.
+    keys: tuple[str, ...] = ()
+    # From relationships tests: a column, and the node whose key it holds.
+    foreign_keys: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.materialized == "ephemeral"
+
+    @property
+    def is_stub(self) -> bool:
+        """A model of another project, which has a relation here but no code."""
+        return self.kind is NodeKind.MODEL and not self.file and not self.raw_code and not self.compiled_code
+
+    @property
+    def has_query(self) -> bool:
+        """Whether dbt fills this node's relation from code in this project."""
+        return (self.kind in (NodeKind.MODEL, NodeKind.SNAPSHOT) and not self.is_stub) or self.stores_failures
+
+    @property
+    def holds_data(self) -> bool:
+        return self.kind in (NodeKind.SOURCE, NodeKind.SEED, NodeKind.MODEL, NodeKind.SNAPSHOT) or self.stores_failures
+
+    @property
+    def label(self) -> str:
+        """The name that people know: `crm.contacts` for a source, `customers.v2` for a version."""
+        if self.kind is NodeKind.TEST:
+            return self.name
+        return self.unique_id.split(".", 2)[-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Exposure:
+    unique_id: str
+    name: str
+    type: str = ""
+    owner: str = ""
+    description: str = ""
+    package: str = ""
+    fqn: tuple[str, ...] = ()
+    file: str = ""
+    parents: tuple[str, ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Macro:
+    code: str = field(repr=False)
+    macros: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CatalogEntry:
+    relation: RelationName
+    # Name and type, in the table's order.
+    columns: Mapping[str, str]
+    row_count: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    name: str
+    adapter: str
+    nodes: Mapping[str, Node]
+    exposures: Mapping[str, Exposure] = field(default_factory=dict)
+    macros: Mapping[str, Macro] = field(default_factory=dict)
+    catalog: Mapping[str, CatalogEntry] = field(default_factory=dict)
+
+    def macros_of(self, node: Node) -> set[str]:
+        """The ids of every macro that the node calls, directly or not."""
+        found: set[str] = set()
+        pending = list(node.macros)
+        while pending:
+            macro_id = pending.pop()
+            if macro_id not in found and macro_id in self.macros:
+                found.add(macro_id)
+                pending.extend(self.macros[macro_id].macros)
+        return found

@@ -1,0 +1,67 @@
+"""The entry point. A command's module is imported only when it runs, so that `--help` starts at once."""
+
+import importlib
+import sys
+
+import click
+
+from ropagate import __version__
+from ropagate.errors import RopagateError
+from ropagate.reports.escape import terminal_text
+
+# Each is the attribute `command` of the module `ropagate.cli.<name>`.
+COMMANDS = {
+    "demo": "Tell the whole story on the local stack.",
+    "init": "Write a starter policy from the project's marks and folders.",
+    "suggest": "List unmarked columns whose names look personal.",
+    "validate": "Check each artifact against its declared schema.",
+    "trace": "Show where personal data is.",
+    "explain": "Show where one column comes from and where it goes.",
+    "check": "Compare a build with its base: the gate, with files only.",
+    "accept": "Write a decision file that check honours.",
+    "evidence": "Show what really ran.",
+    "record": "Write the Article 30 record.",
+    "where": "Find a category of data, or what a table held.",
+    "local": "Run the service on loopback.",
+    "upload": "Send a build to the service.",
+    "login": "Sign in to the service.",
+    "reviews": "List reviews, or show one.",
+    "approve": "Approve a review.",
+    "reject": "Reject a review.",
+    "comment": "Advise on a review without deciding it.",
+    "revoke": "Take a decision back.",
+    "override": "Let a review's builds pass for a while, in an emergency.",
+    "audit": "Export or verify the audit log.",
+    "replay": "Send dead letters back to their queue.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"ropagate.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except RopagateError as error:
+            click.echo(terminal_text(f"Error: {error.cause}\n{error.remedy}"), err=True)
+            sys.exit(error.exit_code)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="ropagate")
+def main() -> None:
+    """Follow personal data through a dbt project, and have each new use reviewed.
+
+    Exit codes: 0 done or passed, 1 review required or rejected, 2 unusable input, 3 service unreachable.
+    """

@@ -1,0 +1,128 @@
+"""The result of tracing. It holds no SQL literal, so it can be cached and shown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import NamedTuple, Protocol
+
+# The name of the one column that stands for all those that cannot be listed.
+UNLISTED = "*"
+
+# A way into a struct, in lower case. Arrays add no step.
+FieldPath = tuple[str, ...]
+
+
+class Transform(IntEnum):
+    """What a route does to a value. Along one route the greatest holds."""
+
+    COPIED = 0  # renamed or cast, from one input
+    CARRIED = 1  # picked, collected, nested, unnested or united; struct fields keep their names
+    PACKED = 2  # still whole, but fields can no longer be told apart: listagg, a struct cast to text
+    COMPUTED = 3
+    DIGESTED = 4
+    UNTRACED = 5
+
+
+class ColumnRef(NamedTuple):
+    node: str
+    column: str
+
+
+class Input(NamedTuple):
+    """One route from a column of another node, or of this one in an incremental model.
+
+    `column` is spelled as that node's `Relation` spells it. A name that it does not list is one of its unlisted
+    columns. In the `UNLISTED` column, a copied or carried input from `UNLISTED` maps each name to the same name.
+    """
+
+    node: str
+    column: str
+    transform: Transform = Transform.COPIED
+    # The field that is read, and the field of the output in which it lands.
+    field: FieldPath = ()
+    into: FieldPath = ()
+    # For each count, sum or the like on the route: the columns that its groups or partitions are made from.
+    groupings: tuple[tuple[ColumnRef, ...], ...] = ()
+    # One digest for each operation on the route: its `shape`, and which argument the value enters. Being a set, it
+    # is the same however the route is cut into CTEs and ephemeral models.
+    logic: frozenset[int] = frozenset()
+
+
+class Field(NamedTuple):
+    name: str
+    fields: tuple["Field", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    inputs: tuple[Input, ...] = ()
+    fields: tuple[Field, ...] = ()
+    # For people, with strings redacted. Empty for a plain copy.
+    expression: str = ""
+    # A digest of the expression with CTEs and ephemeral models inlined, in which every column of a table looks the
+    # same. Numbers count, and so do strings that stand in the raw code of the model or its macros.
+    shape: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """One term of a clause that picks, groups or orders rows. Terms joined by AND are separate conditions."""
+
+    clause: str
+    inputs: tuple[Input, ...]
+    shape: int = 0
+    expression: str = ""
+    # It reads the model's own table, so it is only compiled once that table exists.
+    is_incremental: bool = False
+
+
+class BlindSpotKind(StrEnum):
+    UNPARSABLE = "unparsable_sql"
+    TOO_LARGE = "too_large"
+    UNSUPPORTED = "unsupported_sql"
+    PYTHON = "python_model"
+    UNKNOWN_TABLE = "unknown_table"
+    UNCOMPILED = "uncompiled"
+    HOOK = "hook"
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpot:
+    node: str
+    kind: BlindSpotKind
+    reason: str
+    # The nodes whose data it may read.
+    reads: tuple[str, ...] = ()
+    # A digest of the raw code that cannot be seen into, without comments and layout. The same on every target.
+    code: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    columns: tuple[Column, ...]
+    conditions: tuple[Condition, ...] = ()
+    # The nodes whose rows it reads. An ephemeral model is a node like any other, here and in inputs.
+    reads: tuple[str, ...] = ()
+    # Those of them that are named in the SQL without `ref` or `source`.
+    undeclared: tuple[str, ...] = ()
+    blind_spots: tuple[BlindSpot, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    # Every node that holds data, each after the nodes that it reads.
+    relations: Mapping[str, Relation]
+    # Groups of nodes that are one table in the warehouse.
+    twins: tuple[tuple[str, ...], ...] = ()
+    # Blind spots outside any relation: the project's own start and end hooks.
+    blind_spots: tuple[BlindSpot, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Cache(Protocol):
+    """Blobs that can be lost or damaged at any time."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, value: bytes) -> None: ...

@@ -1,0 +1,1 @@
+"""The service on loopback, and the demo."""

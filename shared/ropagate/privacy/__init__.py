@@ -1,0 +1,1 @@
+"""Marks, policy and obligations, and the flows that they give when laid over the lineage."""

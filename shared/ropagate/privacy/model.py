@@ -1,0 +1,192 @@
+"""Where personal data is in one build. An `Analysis` holds no secret: it is what gets archived, served and shown."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from ropagate.artifacts.model import NodeKind
+from ropagate.lineage.model import BlindSpot, ColumnRef, FieldPath
+from ropagate.privacy.policy import Obligations, Policy
+
+
+class Form(StrEnum):
+    """How a category arrives, most exposed first."""
+
+    ASSUMED = "assumed"
+    RAW = "raw"
+    DERIVED = "derived"
+    PSEUDONYMISED = "pseudonymised"
+    AGGREGATED = "aggregated"
+
+    def is_wider_than(self, other: "Form") -> bool:
+        return FORM_RANK[self] < FORM_RANK[other]
+
+
+FORM_RANK = {form: rank for rank, form in enumerate(Form)}
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    id: str
+    # As it reads inside a sentence: "e-mail addresses", "health data".
+    label: str
+    identifier: bool = False
+    article: Literal[9, 10] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Something to mend that stops nothing. Codes are stable."""
+
+    code: str
+    message: str
+    node: str = ""
+    column: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """All that the YAML, the policy and the imports say about one column, one field, or a whole node."""
+
+    node: str
+    # Empty for the node as a whole. In the author's letter case, which need not be the warehouse's.
+    column: str = ""
+    field: FieldPath = ()
+    categories: tuple[str, ...] = ()
+    obligations: Obligations | None = None
+    # The reason given in `gdpr_anonymised`.
+    anonymised: str | None = None
+    # `pii: false` and the like. It dismisses a suggestion, and ends no flow.
+    not_personal: bool = False
+
+
+class Origin(NamedTuple):
+    """A marked column, followed back through plain copies. A field has a dotted name."""
+
+    node: str
+    column: str
+    category: str
+
+
+class Flow(NamedTuple):
+    node: str
+    column: str
+    origin: Origin
+    form: Form
+    # The previous column on the one path that is kept; None at the origin itself.
+    via: ColumnRef | None = None
+    # A digest of what this model, with its ephemeral parents, does to the value. Empty for a copy.
+    logic: str = ""
+
+    @property
+    def category(self) -> str:
+        return self.origin.category
+
+    @property
+    def key(self) -> str:
+        """Names the flow across builds and targets."""
+        return "|".join((self.node, self.column.lower(), self.origin.node, self.origin.column.lower(), self.category))
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnFacts:
+    name: str
+    data_type: str = ""
+    expression: str = ""
+    flows: tuple[Flow, ...] = ()
+    # An identifier, or a key that picks out one person's rows.
+    finds_person: bool = False
+    obligations: Obligations | None = None
+    anonymised: str | None = None
+    not_personal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RowCondition:
+    """A condition on personal data in this model or its ephemeral parents."""
+
+    category: str
+    clause: str
+    expression: str
+    logic: str
+    is_incremental: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A node that holds data. An ephemeral model is listed for the sake of paths, but its flows do not count."""
+
+    unique_id: str
+    name: str
+    kind: NodeKind
+    materialized: str = ""
+    relation: str = ""
+    file: str = ""
+    description: str = ""
+    columns: Mapping[str, ColumnFacts] = field(default_factory=dict)
+    shaped_by: tuple[str, ...] = ()
+    conditions: tuple[RowCondition, ...] = ()
+    reads: tuple[str, ...] = ()
+    row_count: int | None = None
+    grantees: tuple[str, ...] = ()
+    exposures: tuple[str, ...] = ()
+    activities: tuple[str, ...] = ()
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.materialized == "ephemeral"
+
+    @property
+    def flows(self) -> list[Flow]:
+        return [flow for column in self.columns.values() for flow in column.flows]
+
+
+@dataclass(frozen=True, slots=True)
+class ExposureFacts:
+    unique_id: str
+    name: str
+    type: str = ""
+    owner: str = ""
+    description: str = ""
+    file: str = ""
+    tables: tuple[str, ...] = ()
+    activities: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    node: str
+    table: str
+    column: str
+    form: Form
+    expression: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    project: str
+    # Each after the tables that it reads.
+    tables: Mapping[str, Table]
+    exposures: Mapping[str, ExposureFacts] = field(default_factory=dict)
+    categories: Mapping[str, Category] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
+    blind_spots: tuple[BlindSpot, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    def flows(self) -> Iterator[Flow]:
+        """Every flow, with each origin as a flow into itself."""
+        for table in self.tables.values():
+            if not table.is_ephemeral:
+                yield from table.flows
+
+    def path(self, flow: Flow) -> list[Hop]:
+        """The kept path, from the origin to the flow's column."""
+        hops: dict[ColumnRef, Hop] = {}
+        step: Flow | None = flow
+        while step and (here := ColumnRef(step.node, step.column)) not in hops:
+            table = self.tables[step.node]
+            hops[here] = Hop(step.node, table.name, step.column, step.form, table.columns[step.column].expression)
+            earlier = self.tables[step.via.node].columns[step.via.column].flows if step.via else ()
+            step = next((candidate for candidate in earlier if candidate.origin == flow.origin), None)
+        return list(reversed(hops.values()))

@@ -1,0 +1,1 @@
+"""What changed between two builds, and what people decided about it."""

@@ -1,0 +1,68 @@
+"""One difference of meaning between a build and its base."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ropagate.privacy.model import Form, Hop
+from ropagate.privacy.obligations import REQUIRED, Binding
+
+
+class Action(StrEnum):
+    REVIEW = "review"
+    # Blocks nothing, but the reviewer gets one task for it when it reaches the default branch.
+    NOTIFY = "notify"
+    RECORD = "record"
+
+
+class ChangeKind(StrEnum):
+    """Stable codes: they are part of fingerprints."""
+
+    FLOW_ADDED = "flow_added"
+    FLOW_REMOVED = "flow_removed"
+    FORM_WIDENED = "form_widened"
+    FORM_NARROWED = "form_narrowed"
+    LOGIC_CHANGED = "logic_changed"
+    RENAMED = "renamed"
+    MARK_ADDED = "mark_added"
+    MARK_REMOVED = "mark_removed"
+    CLAIM_ADDED = "claim_added"
+    SHAPING_ADDED = "shaping_added"
+    CONDITION_CHANGED = "condition_changed"
+    RECIPIENT_ADDED = "recipient_added"
+    RECIPIENT_REMOVED = "recipient_removed"
+    STORAGE_ADDED = "storage_added"
+    BLIND_SPOT = "blind_spot"
+    OBLIGATION_CHANGED = "obligation_changed"
+    OBLIGATION_FILLED = "obligation_filled"
+    POLICY_LOOSENED = "policy_loosened"
+    UNMARKED_COLUMN = "unmarked_column"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: ChangeKind
+    action: Action
+    fingerprint: str
+    # One plain sentence. It holds users' text, so each format escapes it.
+    summary: str
+    node: str = ""
+    table: str = ""
+    column: str = ""
+    file: str = ""
+    categories: tuple[str, ...] = ()
+    # Whether one of them falls under Article 9 or 10.
+    is_special: bool = False
+    form: Form | None = None
+    path: tuple[Hop, ...] = ()
+    # The obligations that an approval must leave complete. Empty where the change puts no data to use.
+    bindings: tuple[Binding, ...] = ()
+    # The keys of the flows that a decision on this change speaks for.
+    flows: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(name for name in REQUIRED if any(name in binding.missing for binding in self.bindings))
+
+    @property
+    def leaves_company(self) -> bool:
+        return any(recipient.outside for binding in self.bindings for recipient in binding.recipients)
