@@ -1,0 +1,11 @@
+name: pharmacy
+version: "1.0.0"
+profile: pharmacy
+
+models:
+  pharmacy:
+    +materialized: table
+    staging:
+      +materialized: view
+    intermediate:
+      +materialized: ephemeral

@@ -1,0 +1,3 @@
+{{ config(materialized='view', grants={'select': ['support_team']}) }}
+
+select * from {{ ref('customers') }}

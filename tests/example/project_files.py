@@ -1,0 +1,38 @@
+"""The example project as text, and edits of it."""
+
+from pathlib import Path
+
+PROJECT = Path(__file__).parent / "project"
+POLICY = "ropagate.yml"
+_LEFT_BY_DBT = {"target", "logs", ".user.yml", "warehouse.duckdb", "sandbox.duckdb"}
+
+
+def project_files() -> dict[str, str]:
+    paths = sorted(path.relative_to(PROJECT) for path in PROJECT.rglob("*") if path.is_file())
+    return {
+        path.as_posix(): (PROJECT / path).read_text(encoding="utf-8")
+        for path in paths
+        if path.parts[0] not in _LEFT_BY_DBT and path.name != "README.md"
+    }
+
+
+def edited(files: dict[str, str], edits: dict) -> dict[str, str]:
+    """Each edit is a file's whole text, None to delete it, or a mapping from old text to new."""
+    files = dict(files)
+    for name, edit in edits.items():
+        path = _path_of(name, files)
+        if edit is None:
+            del files[path]
+        elif isinstance(edit, str):
+            files[path] = edit
+        else:
+            for old, new in edit.items():
+                if files[path].count(old) != 1:
+                    raise ValueError(f"{path} must hold {old!r} exactly once")
+                files[path] = files[path].replace(old, new)
+    return files
+
+
+def _path_of(name: str, files: dict[str, str]) -> str:
+    """A file that exists may be named without its folder."""
+    return next((path for path in files if path.endswith(f"/{name}")), name)
