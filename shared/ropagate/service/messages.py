@@ -1,0 +1,59 @@
+"""What the review queue and the notifier receive. Within one version, fields and types are only ever added."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel
+
+from ropagate.service.marker import Commit
+
+MAX_SUMMARIES = 10
+
+
+class MessageType(StrEnum):
+    REQUESTED = "review.requested"
+    DECIDED = "review.decided"
+    SUPERSEDED = "review.superseded"
+    WITHDRAWN = "review.withdrawn"
+    COMMENTED = "review.commented"
+    REVOKED = "review.revoked"
+    OVERRIDDEN = "review.overridden"
+    REMINDER = "review.reminder"
+    # A rejected change is on the default branch.
+    BASELINE_HELD = "baseline.held"
+    # No usable default-branch build has come for a while.
+    PROJECT_QUIET = "project.quiet"
+
+
+class Message(BaseModel):
+    version: Literal[1] = 1
+    # The same on every delivery of this message.
+    id: str
+    type: MessageType
+    at: AwareDatetime
+    project: str
+    # One plain sentence. Like all text here it holds users' words, so each channel escapes it.
+    title: str
+    # The review's page, or the inbox.
+    url: str = ""
+
+    # The rest is about the review, and empty for project.quiet.
+    review_id: str | None = None
+    status: str | None = None
+    blocking: bool = True
+    build: str | None = None
+    scope: str | None = None
+    commit: Commit = Commit()
+    change_count: int = 0
+    # The first few changes as sentences; the API has them all.
+    summaries: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    is_special: bool = False
+    leaves_company: bool = False
+    superseded_by: str | None = None
+
+    # Who decided, commented, revoked or overrode, and why.
+    actor: str | None = None
+    reason: str | None = None
+    outcome: str | None = None
+    expires_at: AwareDatetime | None = None
