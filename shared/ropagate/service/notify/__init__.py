@@ -1,0 +1,1 @@
+"""Tells people about reviews, over Slack, a webhook and e-mail."""

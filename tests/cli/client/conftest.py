@@ -1,0 +1,46 @@
+import os
+
+import pytest
+
+from ropagate.cli.client import patience
+
+
+@pytest.fixture(autouse=True)
+def bare_environment(monkeypatch, tmp_path):
+    """These tests may themselves run in CI, or for a developer who is signed in."""
+    for name in list(os.environ):
+        if name.startswith(("GITHUB_", "GITLAB_", "CI_", "ROPAGATE_", "DBT_CLOUD_", "AWS_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("XDG_CONFIG_HOME", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path / "home" / name.lower()))
+
+
+@pytest.fixture
+def setenv(monkeypatch):
+    def set_all(**values):
+        for name, value in values.items():
+            monkeypatch.setenv(name, str(value))
+
+    return set_all
+
+
+class Clock:
+    def __init__(self):
+        self.now = 0.0
+        self.while_asleep = lambda: None
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+        self.while_asleep()
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """Time that passes only while the command line waits."""
+    clock = Clock()
+    monkeypatch.setattr(patience, "time", clock)
+    return clock
