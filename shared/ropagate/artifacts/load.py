@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from ropagate.artifacts.documents import may_be_artifact
 from ropagate.artifacts.manifest import read_project
 from ropagate.artifacts.model import Project
 
@@ -12,6 +13,10 @@ from ropagate.artifacts.model import Project
 @dataclass(frozen=True, slots=True)
 class Artifacts:
     project: Project
+
+
+def is_artifact_name(name: str) -> bool:
+    return may_be_artifact(name)
 
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:

@@ -1,0 +1,146 @@
+"""Turns a file, however it was saved, into text or JSON."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from typing import Any
+
+import orjson
+
+from ropagate.artifacts import limits
+from ropagate.errors import UnusableInput
+
+_GZIP = b"\x1f\x8b"
+_ZIP = b"PK\x03\x04"
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_ORJSON_MAX_NESTING = 255
+_FETCH_AGAIN = "Copy or download it again, or have the tool that wrote it write it again."
+
+
+def decode_text(data: bytes, name: str) -> str:
+    return to_utf8(data, name).decode()
+
+
+def to_utf8(data: bytes, name: str) -> bytes:
+    """Unpacked and without a byte-order mark. A clean file comes back as it is, with no copy made."""
+    limits.check_size(len(data), name)
+    if data.startswith(_GZIP):
+        data = _gunzip(data, name)
+    if data.startswith(_ZIP):
+        raise UnusableInput(f"{name} is a zip archive or a workbook.", "Unpack it, or save it as plain text.")
+    if encoding := _wide_encoding(data):
+        data = _recode(data, encoding, name)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\0" in data:
+        raise UnusableInput(f"{name} is not a text file.", _FETCH_AGAIN)
+    return data if _is_utf8(data) else data.decode("cp1252", errors="replace").encode()
+
+
+def parse_json(text: bytes, name: str) -> Any:
+    """`text` comes from `to_utf8`."""
+    if sum(map(text.count, b",[{")) > limits.MAX_JSON_VALUES:
+        raise UnusableInput(
+            f"{name} holds more than the limit of {limits.MAX_JSON_VALUES:,} JSON values.",
+            "Check that it is the file you meant; if it is, split the dbt project.",
+        )
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        value = _parse_as_python_writes(text, name)
+    if _nests_too_deeply(value):
+        raise _too_deep(name)
+    return value
+
+
+def _gunzip(data: bytes, name: str) -> bytes:
+    try:
+        # Measured before any of it is kept, so that a bomb costs no memory.
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while stream.read(limits.MEGABYTE):
+                limits.check_size(stream.tell(), f"{name}, unpacked,")
+            stream.seek(0)
+            return stream.read()
+    except (OSError, EOFError, zlib.error):
+        raise UnusableInput(f"{name} is a damaged or truncated gzip file.", _FETCH_AGAIN) from None
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows by the zero byte in each ASCII character.
+    zeros = tuple(byte == 0 for byte in data[:4])
+    return {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}.get(zeros)
+
+
+def _recode(data: bytes, encoding: str, name: str) -> bytes:
+    try:
+        return data.decode(encoding).encode()
+    except UnicodeError:
+        raise UnusableInput(f"{name} is damaged or truncated {encoding.upper()} text.", _FETCH_AGAIN) from None
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _parse_as_python_writes(text: bytes, name: str) -> Any:
+    """dbt writes with Python's `json`, which lets NaN and lone surrogates through. Strict parsers do not."""
+    try:
+        value = json.loads(text, parse_constant=lambda _: None)
+        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except RecursionError:
+        raise _too_deep(name) from None
+    except MemoryError:
+        raise UnusableInput(f"There is not enough memory to read {name}.", "Allow ten times its size.") from None
+    except ValueError as error:
+        raise _not_json(text, name, error) from None
+
+
+def _not_json(text: bytes, name: str, error: ValueError) -> UnusableInput:
+    start = text[:1000].lstrip()
+    if not start:
+        return UnusableInput(f"{name} is empty.", _FETCH_AGAIN)
+    if start.startswith(b"<"):
+        return UnusableInput(
+            f"{name} is an HTML or XML page, not JSON.",
+            "A download probably saved an error or sign-in page: check its address and credentials.",
+        )
+    if start.startswith(b"version https://git-lfs"):
+        return UnusableInput(f"{name} is a Git LFS pointer, not JSON.", "Run `git lfs pull`.")
+    if not isinstance(error, json.JSONDecodeError):
+        return UnusableInput(f"{name} holds a number too long to read.", _FETCH_AGAIN)
+    place = f"line {error.lineno}, column {error.colno}"
+    if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.\\-]*\s*", error.doc[error.pos :]):
+        return UnusableInput(f"{name} is not valid JSON: it is truncated at {place}.", _FETCH_AGAIN)
+    return UnusableInput(f"{name} is not valid JSON at {place}.", _FETCH_AGAIN)
+
+
+def _nests_too_deeply(value: Any) -> bool:
+    """orjson refuses to write past a fixed depth, and finds that out ten times faster than a walk in Python."""
+    for _ in range(_ORJSON_MAX_NESTING - limits.MAX_NESTING):
+        value = [value]
+    try:
+        orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return True
+    return False
+
+
+def _too_deep(name: str) -> UnusableInput:
+    return UnusableInput(
+        f"{name} is nested deeper than the limit of {limits.MAX_NESTING} levels.",
+        "Check that it is the file you meant, and flatten any such `meta`.",
+    )

@@ -1,0 +1,87 @@
+"""Finds and reads the artifacts that TARGET names."""
+
+import os
+from pathlib import Path
+
+from ropagate.artifacts import limits
+from ropagate.artifacts.decode import decode_text
+from ropagate.artifacts.documents import Kind, kind_by_name, may_be_artifact
+from ropagate.errors import UnusableInput
+
+_REMEDY = "Give dbt's target folder, the project's folder or the path of a manifest; `dbt compile` writes them."
+
+
+def artifact_folder(path: Path) -> Path:
+    """`path` is a target folder, a project's folder or a manifest."""
+    if path.is_file():
+        if kind_by_name(path.name) is not Kind.MANIFEST and _has_manifest(path.parent):
+            raise UnusableInput(
+                f"{path} is not the manifest of its folder, which has a manifest.json.",
+                "Give the folder, or move this file and its catalog to a folder of their own.",
+            )
+        return path.parent
+    if not path.is_dir():
+        raise UnusableInput(f"{path} does not exist.", _REMEDY)
+    if _has_manifest(path):
+        return path
+    target = path / _target_path(path)
+    return target if target.is_dir() else path
+
+
+def read_artifact_files(folder: Path) -> dict[str, bytes]:
+    paths = _candidates(folder)
+    if not paths:
+        raise UnusableInput(f"{folder} holds no manifest.json or other dbt artifact.", _REMEDY)
+    if sum(_checked_size(path) for path in paths) > limits.MAX_FOLDER_BYTES:
+        raise UnusableInput(
+            f"The JSON files in {folder} hold more than the limit of {limits.MAX_FOLDER_BYTES // limits.MEGABYTE} MB.",
+            "Copy one build's artifacts to a folder of their own.",
+        )
+    return {path.name: read_file(path) for path in paths}
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        _checked_size(path)
+        return path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _checked_size(path: Path) -> int:
+    size = path.stat().st_size
+    limits.check_size(size, path.name)
+    return size
+
+
+def _candidates(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if may_be_artifact(path.name) and path.is_file())
+    except OSError as error:
+        raise _unreadable(folder, error) from None
+
+
+def _has_manifest(folder: Path) -> bool:
+    return any(kind_by_name(path.name) is Kind.MANIFEST for path in _candidates(folder))
+
+
+def _target_path(folder: Path) -> str:
+    """Where dbt would write, were it run in this folder."""
+    settings = folder / "dbt_project.yml"
+    if not settings.is_file():
+        return "target"
+    return os.environ.get("DBT_TARGET_PATH") or _configured_target_path(settings) or "target"
+
+
+def _configured_target_path(settings: Path) -> str | None:
+    import yaml
+
+    try:
+        configured = yaml.safe_load(decode_text(read_file(settings), settings.name))["target-path"]
+    except (yaml.YAMLError, KeyError, TypeError, ValueError, RecursionError):
+        return None
+    return configured if isinstance(configured, str) and "{{" not in configured else None
+
+
+def _unreadable(path: Path, error: OSError) -> UnusableInput:
+    return UnusableInput(f"{path} cannot be read: {error.strerror}.", "Check the path and its permissions.")
