@@ -6,6 +6,8 @@ from email.utils import parsedate_to_datetime
 import urllib3
 from urllib3.exceptions import HTTPError
 
+# SQS hides a message for twelve hours at most, counted from when it was received.
+LONGEST_WAIT = 11 * 3600
 _TIMEOUT = urllib3.Timeout(connect=3, total=8)
 
 

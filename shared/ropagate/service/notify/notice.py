@@ -1,0 +1,98 @@
+"""A message as a person reads it. Every part is one line of plain text, which each channel escapes in its own way."""
+
+from dataclasses import dataclass
+from datetime import UTC
+
+from ropagate.reports.escape import one_line
+from ropagate.service.marker import Scope
+from ropagate.service.messages import MAX_SUMMARIES, Message, MessageType
+
+_HEADINGS = {
+    MessageType.REQUESTED: "Privacy review needed",
+    MessageType.REMINDER: "Privacy review still waiting",
+    MessageType.DECIDED: "Privacy review decided",
+    MessageType.WITHDRAWN: "Privacy review no longer needed",
+    MessageType.COMMENTED: "New comment on a privacy review",
+    MessageType.REVOKED: "Decision taken back",
+    MessageType.OVERRIDDEN: "Emergency override",
+    MessageType.BASELINE_HELD: "A rejected change was merged",
+    MessageType.PROJECT_QUIET: "Builds have stopped arriving",
+}
+_ASKING = (MessageType.REQUESTED, MessageType.REMINDER)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    heading: str
+    sentences: tuple[str, ...]
+    changes: tuple[str, ...]
+    facts: tuple[str, ...]
+    link: str
+    link_label: str
+
+
+def is_for_people(message: Message) -> bool:
+    """A superseded review has a successor, whose own request says all there is to say."""
+    return message.type is not MessageType.SUPERSEDED
+
+
+def notice_of(message: Message) -> Notice:
+    return Notice(
+        heading=one_line(f"{_heading(message)}: {message.project}"),
+        sentences=_lines(message.title, *_risks(message), _consequence(message)),
+        changes=_changes(message),
+        facts=_facts(message),
+        link=one_line(message.url),
+        link_label="Open the review" if message.review_id else "Open the inbox",
+    )
+
+
+def _heading(message: Message) -> str:
+    if message.type is MessageType.DECIDED and message.outcome:
+        return f"{'Some changes' if message.status == 'pending' else 'Changes'} {message.outcome}"
+    return _HEADINGS.get(message.type, "Privacy review updated")
+
+
+def _risks(message: Message) -> tuple[str, ...]:
+    return (
+        "It involves special-category or criminal-offence data (Article 9 or 10)." if message.is_special else "",
+        "Data goes to a recipient outside the company." if message.leaves_company else "",
+    )
+
+
+def _consequence(message: Message) -> str:
+    if message.type is MessageType.OVERRIDDEN:
+        return "Its builds pass for now, without approval. The review stays open."
+    if message.type is MessageType.PROJECT_QUIET:
+        return "Until they resume, new uses of personal data go unseen and the record may be out of date."
+    if message.type not in _ASKING:
+        return ""
+    if not message.blocking:
+        return "Nothing is blocked while it waits."
+    if message.scope == Scope.DEFAULT:
+        return "This is already on the default branch, so it may be running in production."
+    return "Its author is waiting for a decision."
+
+
+def _changes(message: Message) -> tuple[str, ...]:
+    shown = [summary for summary in message.summaries[:MAX_SUMMARIES] if summary != message.title]
+    more = message.change_count - len(message.summaries[:MAX_SUMMARIES])
+    return _lines(*shown, f"and {more:,} more" if message.summaries and more > 0 else "")
+
+
+def _facts(message: Message) -> tuple[str, ...]:
+    facts = {
+        "By": message.actor,
+        "Comment" if message.type is MessageType.COMMENTED else "Reason": message.reason,
+        "Until": message.expires_at and f"{message.expires_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+        "Personal data": ", ".join(category.replace("_", " ") for category in message.categories),
+        "Author": message.commit.author,
+        "Pull request": message.commit.pull_request,
+        "Branch": message.commit.branch,
+        "Review": message.review_id,
+    }
+    return _lines(*(f"{label}: {value}" for label, value in facts.items() if value))
+
+
+def _lines(*texts: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(one_line, texts)))
