@@ -1,0 +1,138 @@
+"""Gathers what the YAML, the policy's patterns and its imports say about each column."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from ropagate.artifacts.model import Node, Project
+from ropagate.lineage.model import ColumnRef
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.classifications import Classification
+from ropagate.privacy.column_index import ColumnIndex
+from ropagate.privacy.mark_meta import listed_columns, obligations_of, read_column, read_meta, read_tags
+from ropagate.privacy.mark_words import Said, Vocabulary
+from ropagate.privacy.model import Annotation, Finding
+from ropagate.privacy.policy import MarkSettings
+from ropagate.privacy.rules import Rules
+from ropagate.privacy.spelling import counted, quoted
+
+_NOTHING = Said()
+_NAMES_SHOWN = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    annotations: tuple[Annotation, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+def read_marks(
+    project: Project, rules: Rules, more_columns: Mapping[str, Collection[str]] = MappingProxyType({})
+) -> Marks:
+    """`more_columns` holds names that tracing found, for patterns and imports to match."""
+    reader = _Reader(project, Vocabulary(rules.policy), ColumnIndex(project, more_columns))
+    for node in project.nodes.values():
+        if node.holds_data:
+            reader.read_node(node)
+    reader.read_patterns(rules.policy.marks)
+    reader.read_imports(rules.classifications)
+    return reader.marks()
+
+
+class _Reader:
+    def __init__(self, project: Project, vocabulary: Vocabulary, index: ColumnIndex) -> None:
+        self._project, self._vocabulary, self._index = project, vocabulary, index
+        # By node and column in lower case: the name as first written, and what is said of it.
+        self._said: dict[tuple[str, str], tuple[str, Said]] = {}
+        self._dismissed: set[ColumnRef] = set()
+        self._findings: list[Finding] = []
+
+    def read_node(self, node: Node) -> None:
+        if node.meta or node.tags:
+            said = self._about(node.unique_id, "")
+            read_meta(node.meta, self._vocabulary, said)
+            read_tags(node.tags, self._vocabulary, said)
+        for column in node.columns:
+            if column.name and (column.meta or column.tags or column.policy_tags or column.classifiers):
+                read_column(column, self._vocabulary, self._about(node.unique_id, column.name))
+        for name, word in listed_columns(node.meta, self._vocabulary):
+            self._vocabulary.read_category(word, self._about(node.unique_id, name))
+
+    def read_patterns(self, settings: MarkSettings) -> None:
+        for pattern in settings.not_personal:
+            self._dismissed |= self._index.matching(pattern)
+        for column in self._dismissed:
+            self._about(*column).denied = True
+        for pattern, categories in settings.columns.items():
+            columns = self._index.matching(pattern)
+            place = f"The policy's pattern {quoted(pattern)}"
+            self._mark(columns, categories or (UNSPECIFIED,), place)
+            if not columns:
+                self._findings.append(Finding("pattern_matches_nothing", f"{place} matches no column."))
+
+    def read_imports(self, rows: Iterable[Classification]) -> None:
+        unmatched: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        for row in rows:
+            tables = self._index.tables_named(row.database, row.schema, row.table)
+            columns = [column for table in tables if (column := self._index.column(table, row.column))]
+            self._mark(columns, [row.category], row.file)
+            if not columns:
+                why = "no node is that table"
+                if tables or self._index.is_ambiguous(row.table):
+                    why = "the catalog lists no such column" if tables else "several nodes could be that table"
+                unmatched[row.file, ".".join(filter(None, (row.database, row.schema, row.table))), why].append(
+                    row.column
+                )
+        for (file, table, why), names in unmatched.items():
+            shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
+            message = f"{file}: nothing matches {counted(len(names), 'row')} for {table} ({shown}): {why}."
+            self._findings.append(Finding("import_matches_nothing", message))
+
+    def marks(self) -> Marks:
+        annotations, findings, policy_tags = [], [], set()
+        for (unique_id, _), (name, said) in sorted(self._said.items()):
+            if said == _NOTHING:
+                continue
+            if annotation := _annotation(unique_id, name, said):
+                annotations.append(annotation)
+            place = ".".join(filter(None, (self._project.nodes[unique_id].label, name)))
+            for code, message in said.notes:
+                # One mapping mends every column that has the tag.
+                if code != "unmapped_policy_tag" or message not in policy_tags:
+                    policy_tags.add(message)
+                    findings.append(Finding(code, f"{place}: {message}", unique_id, name))
+        return Marks(tuple(annotations), tuple(dict.fromkeys(findings + self._findings)))
+
+    def _about(self, unique_id: str, name: str) -> Said:
+        name = name.replace('"', "").replace("`", "")
+        return self._said.setdefault((unique_id, name.lower()), (name, Said()))[1]
+
+    def _mark(self, columns: Iterable[ColumnRef], words: Iterable[str], place: str) -> None:
+        said = Said()
+        for word in words:
+            self._vocabulary.read_category(word, said)
+        self._findings += [Finding(code, f"{place}: {message}") for code, message in said.notes]
+        for column in columns:
+            if column not in self._dismissed:
+                about = self._about(*column)
+                about.categories |= said.categories
+                about.denied |= said.denied
+
+
+def _annotation(unique_id: str, name: str, said: Said) -> Annotation | None:
+    categories = said.categories - {UNSPECIFIED} or said.categories
+    if not categories and not said.denied:
+        categories = said.implied
+    if categories and said.denied:
+        note = (
+            "It is both marked and said not to be personal, and the mark counts. "
+            "Only the policy's marks.not_personal overrules a pattern or an import."
+        )
+        said.notes.append(("conflicting_marks", note))
+    obligations = obligations_of(said)
+    if not (categories or obligations or said.anonymised or said.denied):
+        return None
+    column, *fields = name.split(".") if all(name.split(".")) else [name]
+    path = tuple(field.lower() for field in fields)
+    return Annotation(unique_id, column, path, tuple(sorted(categories)), obligations, said.anonymised, said.denied)

@@ -1,0 +1,70 @@
+"""Compares words as people type them: in any letter case, with any separator, and with slips."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W_]+")
+_LONGEST_QUOTE = 80
+
+
+@lru_cache(maxsize=65536)
+def words(text: str) -> tuple[str, ...]:
+    """`dateOfBirth`, `DATE_OF_BIRTH` and `Date of birth` give the same words. Accents are dropped."""
+    if not text.isascii():
+        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return tuple(_WORD.findall(_CAMEL_HUMP.sub(" ", text).casefold()))
+
+
+def slug(text: str) -> str:
+    return "_".join(words(text))
+
+
+def squash(text: str) -> str:
+    """The key under which `E-Mail`, `e_mail` and `email` are one."""
+    return "".join(words(text))
+
+
+def by_spelling(synonyms: dict[str, str]) -> dict[str, str]:
+    """Turns ids, each with its synonyms between spaces, into a look-up by `squash`."""
+    return {squash(word): term for term, others in synonyms.items() for word in (term, *others.split())}
+
+
+def slips(typed: str, meant: str) -> int:
+    """How many letters were added, dropped, replaced or swapped with a neighbour."""
+    older: list[int] = []
+    previous = list(range(len(meant) + 1))
+    for row, char in enumerate(typed, 1):
+        current = [row]
+        for column, other in enumerate(meant, 1):
+            cost = min(previous[column] + 1, current[-1] + 1, previous[column - 1] + (char != other))
+            if row > 1 and column > 1 and char == meant[column - 2] and typed[row - 2] == other:
+                cost = min(cost, older[column - 2] + 1)
+            current.append(cost)
+        older, previous = previous, current
+    return previous[-1]
+
+
+def closest(typed: str, choices: Iterable[str], most_slips: int | None = None) -> str | None:
+    key = squash(typed)
+    limit = min(3, max(1, len(key) // 3)) if most_slips is None else most_slips
+    near = [(slips(key, other), choice) for choice in choices if abs(len(other := squash(choice)) - len(key)) <= limit]
+    count, choice = min(near, default=(limit + 1, ""))
+    return choice if count <= limit else None
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """A sentence with a space before it, or nothing."""
+    choice = closest(typed, choices)
+    return f" Did you mean {quoted(choice)}?" if choice else ""
+
+
+def quoted(value: object) -> str:
+    text = " ".join(str(value).split())
+    return f"'{text[:_LONGEST_QUOTE]}...'" if len(text) > _LONGEST_QUOTE else f"'{text}'"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

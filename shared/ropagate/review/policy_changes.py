@@ -1,0 +1,84 @@
+"""The ways in which a policy can be loosened without any flow's marks, obligations or recipients changing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ropagate.privacy.categories import categories_of, unknown_category
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.globs import is_glob
+from ropagate.privacy.mark_words import Said, Vocabulary
+from ropagate.privacy.policy import Policy
+from ropagate.privacy.spelling import quoted
+
+
+@dataclass(frozen=True, slots=True)
+class Loosening:
+    # What was loosened, and to what. It is part of a fingerprint.
+    key: tuple[str | int | None, ...]
+    summary: str
+
+
+def loosenings(before: Policy, after: Policy) -> list[Loosening]:
+    kinds = (_of_gate, _of_categories, _of_ceilings, _of_adequacy, _of_patterns)
+    return [loosening for find in kinds for loosening in find(before, after)]
+
+
+def _of_gate(before: Policy, after: Policy) -> Iterator[Loosening]:
+    if (before.gate.mode, after.gate.mode) == ("block", "warn"):
+        yield Loosening(("gate_mode", "warn"), "The gate would only warn, and no longer block.")
+    if (days := after.gate.decision_days) > before.gate.decision_days:
+        summary = f"Decision files would count for {days} days instead of {before.gate.decision_days}."
+        yield Loosening(("decision_days", days), summary)
+
+
+def _of_categories(before: Policy, after: Policy) -> Iterator[Loosening]:
+    old_categories, new_categories = categories_of(before), categories_of(after)
+    for name, old in sorted(old_categories.items()):
+        new = new_categories.get(name) or unknown_category(name)
+        if old.article and new.article != old.article:
+            summary = f"The category {quoted(name)} would no longer fall under Article {old.article}."
+            yield Loosening(("article", name, new.article), summary)
+        if old.identifier and not new.identifier:
+            yield Loosening(("identifier", name), f"The category {quoted(name)} would no longer be an identifier.")
+
+
+def _of_ceilings(before: Policy, after: Policy) -> Iterator[Loosening]:
+    for name, settings in sorted(before.categories.items()):
+        old = settings.max_retention_days
+        new = after.categories[name].max_retention_days if name in after.categories else None
+        if old is not None and (new is None or new > old):
+            change = "would be removed" if new is None else f"would rise to {new} days"
+            yield Loosening(("ceiling", name, new), f"The retention ceiling of {old} days for {quoted(name)} {change}.")
+
+
+def _of_adequacy(before: Policy, after: Policy) -> Iterator[Loosening]:
+    old, new = before.adequacy, after.adequacy
+    for country in sorted((new.countries - old.countries) | (new.countries_if_certified - old.countries_if_certified)):
+        yield Loosening(("adequate", country), f"{country} would count as a country with an adequacy decision.")
+
+
+def _of_patterns(before: Policy, after: Policy) -> Iterator[Loosening]:
+    """A pattern that names one column shows in that column's marks. A wider one also covers columns yet to come."""
+    old, new = _pattern_marks(before), _pattern_marks(after)
+    for pattern, category in sorted(old - new):
+        if category != UNSPECIFIED or all(pattern != kept for kept, _ in new):
+            summary = f"New columns that match {quoted(pattern)} would no longer be marked as {quoted(category)}."
+            yield Loosening(("pattern", pattern, category), summary)
+    dismissed = {pattern.lower() for pattern in after.marks.not_personal if _is_wide(pattern)}
+    for pattern in sorted(dismissed - {pattern.lower() for pattern in before.marks.not_personal}):
+        yield Loosening(("not_personal", pattern), f"Every column that matches {quoted(pattern)} would be dismissed.")
+
+
+def _pattern_marks(policy: Policy) -> set[tuple[str, str]]:
+    vocabulary, marks = Vocabulary(policy), set()
+    for pattern, words in policy.marks.columns.items():
+        if _is_wide(pattern):
+            said = Said()
+            for word in words or (UNSPECIFIED,):
+                vocabulary.read_category(word, said)
+            marks |= {(pattern.lower(), category) for category in said.categories}
+    return marks
+
+
+def _is_wide(pattern: str) -> bool:
+    return is_glob(pattern) or "." not in pattern
