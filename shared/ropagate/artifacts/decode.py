@@ -22,7 +22,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_ORJSON_MAX_NESTING = 255
+_ORJSON_MAX_NESTING = 254
 _FETCH_AGAIN = "Copy or download it again, or have the tool that wrote it write it again."
 
 
@@ -78,8 +78,8 @@ def _wide_encoding(data: bytes) -> str | None:
         if data.startswith(mark):
             return encoding
     # Without a mark, UTF-16 shows by the zero byte in each ASCII character.
-    zeros = tuple(byte == 0 for byte in data[:4])
-    return {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}.get(zeros)
+    zeros = [index for index, byte in enumerate(data[:4]) if byte == 0]
+    return "utf-16-le" if zeros == [1, 3] else "utf-16-be" if zeros == [0, 2] else None
 
 
 def _recode(data: bytes, encoding: str, name: str) -> bytes:

@@ -52,12 +52,13 @@ def kind_by_name(name: str) -> Kind | None:
     return Kind.RUN_RESULTS if stem.startswith("run_results") else _KINDS.get(stem)
 
 
-def find_documents(files: Mapping[str, bytes]) -> Iterator[Document | Unreadable]:
+def find_documents(files: Mapping[str, bytes], all_expected: bool = False) -> Iterator[Document | Unreadable]:
     """Parses one file at a time, those with dbt's own names first. Copies and other JSON are passed over."""
     seen: set[str] = set()
-    for name in sorted(filter(may_be_artifact, files), key=lambda name: (kind_by_name(name) is None, name)):
+    names = [name for name in files if all_expected or may_be_artifact(name)]
+    for name in sorted(names, key=lambda name: (kind_by_name(name) is None, name)):
         try:
-            document = _read(name, files[name])
+            document = _read(name, files[name], is_expected=all_expected or kind_by_name(name) is not None)
         except UnusableInput as error:
             yield Unreadable(name, error)
             continue
@@ -66,13 +67,19 @@ def find_documents(files: Mapping[str, bytes]) -> Iterator[Document | Unreadable
             yield document
 
 
+def read_documents(files: Mapping[str, bytes]) -> Iterator[Document]:
+    for found in find_documents(files):
+        if isinstance(found, Unreadable):
+            raise found.error
+        yield found
+
+
 def _stem(name: str) -> str:
     match = _JSON_NAME.fullmatch(name.rpartition("/")[2])
     return match[1].lower() if match else ""
 
 
-def _read(name: str, data: bytes) -> Document | None:
-    is_expected = kind_by_name(name) is not None
+def _read(name: str, data: bytes, is_expected: bool) -> Document | None:
     try:
         text = to_utf8(data, name)
     except UnusableInput:

@@ -1,116 +1,224 @@
-"""Reads a validated manifest and catalog of any version into a `Project`."""
+"""Reads a validated manifest of any version into a `Project`."""
 
-from collections.abc import Iterable, Mapping
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from ropagate.artifacts.model import (
-    CatalogEntry,
-    DocumentedColumn,
-    Exposure,
-    Macro,
-    Node,
-    NodeKind,
-    Project,
-    RelationName,
-)
-
-Json = Mapping[str, Any]
+from ropagate.artifacts.catalog import read_catalog
+from ropagate.artifacts.documents import Json
+from ropagate.artifacts.keys import KeyIndex
+from ropagate.artifacts.model import DocumentedColumn, Exposure, Macro, Node, NodeKind, Project
+from ropagate.artifacts.relations import external_location, read_relations
 
 _KINDS = {kind.value: kind for kind in NodeKind}
+_SECTION_KINDS = {"sources": NodeKind.SOURCE, "unit_tests": NodeKind.UNIT_TEST, "functions": NodeKind.FUNCTION}
+_SEMANTIC_SECTIONS = ("metrics", "semantic_models", "saved_queries")
+_HOOK_KEYS = ("pre-hook", "pre_hook", "post-hook", "post_hook")
+_WITHOUT_RELATION = (NodeKind.OPERATION, NodeKind.UNIT_TEST)
+# What previews of dbt v2 write in place of a model's code.
+_PLACEHOLDER = "--placeholder--"
 
 
-def read_project(manifest: Json, catalog: Json | None) -> Project:
-    raw_nodes = {**manifest["sources"], **manifest["nodes"]}
+def read_project(manifest: Json, catalog: Json | None, told_to_store: Collection[str] = ()) -> Project:
+    """`told_to_store` holds the ids that were run with `--store-failures`."""
+    reader = _Reader(manifest, told_to_store)
+    nodes = {unique_id: reader.node(unique_id) for unique_id in reader.kinds}
     return Project(
-        name=manifest["metadata"].get("project_name") or "",
+        name=_project_name(manifest["metadata"], nodes.values()),
         adapter=manifest["metadata"].get("adapter_type") or "",
-        nodes={uid: _node(uid, raw) for uid, raw in raw_nodes.items() if raw["resource_type"] in _KINDS},
-        exposures={uid: _exposure(uid, raw) for uid, raw in manifest["exposures"].items()},
-        macros={uid: Macro(raw["macro_sql"], _depends_on(raw, "macros")) for uid, raw in manifest["macros"].items()},
-        catalog={uid: _catalog_entry(raw) for uid, raw in (catalog["sources"] | catalog["nodes"]).items()}
-        if catalog
-        else {},
+        nodes=nodes,
+        exposures={unique_id: reader.exposure(unique_id, raw) for unique_id, raw in manifest["exposures"].items()},
+        macros={
+            unique_id: Macro(raw["macro_sql"], _depends_on(raw, "macros"))
+            for unique_id, raw in (manifest.get("macros") or {}).items()
+        },
+        catalog=read_catalog(catalog) if catalog else {},
     )
 
 
-def _node(unique_id: str, raw: Json) -> Node:
-    config = raw.get("config") or {}
-    kind = _KINDS[raw["resource_type"]]
-    identifier = raw.get("identifier") or raw.get("alias") or raw["name"]
-    return Node(
-        unique_id=unique_id,
-        kind=kind,
-        name=raw["name"],
-        package=raw["package_name"],
-        fqn=tuple(raw["fqn"]),
-        file=raw["original_file_path"],
-        yaml_file=(raw.get("patch_path") or "").partition("://")[2],
-        description=raw.get("description") or "",
-        relation=RelationName(raw.get("database") or "", raw.get("schema") or "", identifier),
-        materialized=config.get("materialized") or "",
-        language=raw.get("language") or "sql",
-        raw_code=raw.get("raw_code") or raw.get("raw_sql") or "",
-        compiled_code=raw.get("compiled_code") or raw.get("compiled_sql"),
-        parents=_depends_on(raw, "nodes"),
-        macros=_depends_on(raw, "macros"),
-        columns=tuple(_column(column) for column in (raw.get("columns") or {}).values()),
-        meta=_meta(raw),
-        tags=_tags(raw),
-        config=config,
-        unrendered_config=raw.get("unrendered_config") or {},
-        hooks=tuple(hook["sql"] for key in ("pre-hook", "post-hook") for hook in config.get(key) or ()),
-        grantees=tuple(sorted({name for names in (config.get("grants") or {}).values() for name in _listed(names)})),
-        stores_failures=kind is NodeKind.TEST and bool(config.get("store_failures")),
-    )
+def parse_times(manifest: Json) -> dict[str, float]:
+    times = {unique_id: raw.get("created_at") for unique_id, raw in manifest["nodes"].items()}
+    return {unique_id: time for unique_id, time in times.items() if isinstance(time, int | float) and time > 0}
+
+
+class _Reader:
+    def __init__(self, manifest: Json, told_to_store: Collection[str]) -> None:
+        found = {
+            unique_id: (kind, raw)
+            for section in ("sources", "nodes", "unit_tests", "functions")
+            for unique_id, raw in (manifest.get(section) or {}).items()
+            if (kind := _SECTION_KINDS.get(section) or _KINDS.get(raw["resource_type"]))
+            and not _is_idle_test(kind, raw)
+        }
+        self.kinds = {unique_id: kind for unique_id, (kind, _) in found.items()}
+        self._raw = {unique_id: raw for unique_id, (_, raw) in found.items()}
+        self._keys = KeyIndex(self._raw)
+        self._told_to_store = told_to_store
+        self._is_dbt_1 = str(manifest["metadata"].get("dbt_version")).startswith("1.")
+        self._semantic_layer = {
+            unique_id: raw for section in _SEMANTIC_SECTIONS for unique_id, raw in (manifest.get(section) or {}).items()
+        }
+
+    def node(self, unique_id: str) -> Node:
+        raw, kind = self._raw[unique_id], self.kinds[unique_id]
+        config = raw.get("config") or {}
+        relations = () if kind in _WITHOUT_RELATION else read_relations(raw)
+        return Node(
+            unique_id=unique_id,
+            kind=kind,
+            name=raw["name"],
+            package=raw["package_name"],
+            fqn=tuple(raw["fqn"]),
+            file=_path(raw["original_file_path"]),
+            yaml_file=_yaml_file(raw),
+            description=raw.get("description") or "",
+            relation=relations[0] if relations else None,
+            other_relations=relations[1:],
+            external_location=external_location(raw),
+            materialized=config.get("materialized") or "",
+            language=raw.get("language") or "sql",
+            raw_code=_raw_code(raw),
+            compiled_code=raw.get("compiled_code", raw.get("compiled_sql")),
+            parents=self._parents(raw),
+            macros=_depends_on(raw, "macros"),
+            columns=tuple(map(_column, (raw.get("columns") or {}).values())),
+            meta={**(raw.get("source_meta") or {}), **_meta(raw)},
+            tags=_tags(raw),
+            config=config,
+            unrendered_config=raw.get("unrendered_config") or {},
+            hooks=_hooks(config),
+            grantees=_grantees(config),
+            stores_failures=kind is NodeKind.TEST and _stores_failures(config, self._was_told_to_store(unique_id)),
+            keys=self._keys.keys(unique_id),
+            foreign_keys=self._keys.foreign_keys(unique_id),
+        )
+
+    def exposure(self, unique_id: str, raw: Json) -> Exposure:
+        owner = raw.get("owner") or {}
+        return Exposure(
+            unique_id=unique_id,
+            name=raw["name"],
+            type=raw.get("type") or "",
+            owner=", ".join(_texts(owner.get("name") or owner.get("email"))),
+            description=raw.get("description") or "",
+            package=raw["package_name"],
+            fqn=tuple(raw["fqn"]),
+            file=_path(raw["original_file_path"]),
+            parents=self._parents(raw),
+            meta=_meta(raw),
+            tags=_tags(raw),
+        )
+
+    def _was_told_to_store(self, unique_id: str) -> bool:
+        """dbt 1 gives a test a relation only if it stores its failures, which shows the flag without run results."""
+        return unique_id in self._told_to_store or (self._is_dbt_1 and bool(self._raw[unique_id].get("relation_name")))
+
+    def _parents(self, raw: Json) -> tuple[str, ...]:
+        """A metric or semantic model holds no data of its own, so it stands for the nodes behind it."""
+        parents = list(_depends_on(raw, "nodes"))
+        seen = set(parents)
+        for parent in parents:
+            if parent in self._semantic_layer:
+                behind = [each for each in _depends_on(self._semantic_layer[parent], "nodes") if each not in seen]
+                seen.update(behind)
+                parents.extend(behind)
+        return tuple(parent for parent in parents if parent not in self._semantic_layer)
+
+
+def _project_name(metadata: Json, nodes: Iterable[Node]) -> str:
+    """Before dbt 1.6 the manifest has only the MD5 of the name."""
+    if name := metadata.get("project_name"):
+        return str(name)
+    packages = {node.package for node in nodes}
+    by_id = {hashlib.md5(package.encode(), usedforsecurity=False).hexdigest(): package for package in packages}
+    return by_id.get(str(metadata.get("project_id")), "")
+
+
+def _is_idle_test(kind: NodeKind, raw: Json) -> bool:
+    """dbt keeps the tests of disabled models among the nodes, and never runs them."""
+    return kind in (NodeKind.TEST, NodeKind.UNIT_TEST) and (raw.get("config") or {}).get("enabled") is False
+
+
+def _raw_code(raw: Json) -> str:
+    code: str = raw.get("raw_code") or raw.get("raw_sql") or ""
+    if code == _PLACEHOLDER and isinstance(checksum := raw.get("checksum"), dict):
+        # Otherwise an edited model would look unchanged.
+        return f"{{{{ withheld_{checksum.get('checksum')} }}}}"
+    return code
+
+
+def _yaml_file(raw: Json) -> str:
+    """Sources, generic tests and some snapshots have no file but their YAML."""
+    path = (raw.get("patch_path") or "").rpartition("://")[2] or raw["original_file_path"]
+    return _path(path) if path.endswith((".yml", ".yaml")) else ""
+
+
+def _path(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./")
+
+
+def _stores_failures(config: Json, by_flag: bool) -> bool:
+    if stored_as := config.get("store_failures_as"):
+        return bool(stored_as != "ephemeral")
+    if config.get("store_failures") is not None:
+        return bool(config["store_failures"])
+    return by_flag
+
+
+def _hooks(config: Json) -> tuple[str, ...]:
+    hooks = [hook for key in _HOOK_KEYS for hook in _listed(config.get(key))]
+    return tuple(filter(None, (hook if isinstance(hook, str) else hook.get("sql") for hook in hooks)))
+
+
+def _grantees(config: Json) -> tuple[str, ...]:
+    """Of any privilege: `+select` adds to inherited grants, and BigQuery's privileges are role names."""
+    grantees = [grantee for names in (config.get("grants") or {}).values() for grantee in _listed(names)]
+    grantees += _listed(config.get("grant_access_to"))
+    return tuple(sorted(set(filter(None, map(_grantee_name, grantees)))))
+
+
+def _grantee_name(grantee: object) -> str:
+    if isinstance(grantee, dict) and "dataset" in grantee:
+        return ".".join(str(grantee[key]) for key in ("project", "dataset") if grantee.get(key))
+    if isinstance(grantee, dict):
+        return ", ".join(f"{key}:{name}" for key, names in sorted(grantee.items()) for name in _texts(names))
+    return str(grantee or "")
 
 
 def _column(raw: Json) -> DocumentedColumn:
+    config = raw.get("config") or {}
     return DocumentedColumn(
         name=raw["name"],
         meta=_meta(raw),
         tags=_tags(raw),
-        policy_tags=_listed(raw.get("policy_tags")),
-        classifiers=_listed(raw.get("classifiers")),
+        policy_tags=_texts(raw.get("policy_tags") or config.get("policy_tags")),
+        classifiers=_texts(raw.get("classifiers") or config.get("classifiers")),
         data_type=raw.get("data_type") or "",
     )
 
 
-def _exposure(unique_id: str, raw: Json) -> Exposure:
-    return Exposure(
-        unique_id=unique_id,
-        name=raw["name"],
-        type=raw["type"],
-        owner=(raw.get("owner") or {}).get("name") or "",
-        description=raw.get("description") or "",
-        package=raw["package_name"],
-        fqn=tuple(raw["fqn"]),
-        file=raw["original_file_path"],
-        parents=_depends_on(raw, "nodes"),
-        meta=_meta(raw),
-        tags=_tags(raw),
-    )
-
-
-def _catalog_entry(raw: Json) -> CatalogEntry:
-    metadata = raw["metadata"]
-    columns = sorted(raw["columns"].values(), key=lambda column: column["index"])
-    return CatalogEntry(
-        relation=RelationName(metadata.get("database") or "", metadata["schema"], metadata["name"]),
-        columns={column["name"]: column["type"] for column in columns},
-    )
-
-
-def _meta(raw: Json) -> dict[str, Any]:
-    return {**(raw.get("meta") or {}), **((raw.get("config") or {}).get("meta") or {})}
+def _meta(raw: Json) -> Mapping[str, Any]:
+    """`config.meta` wins a clash, but a null there does not erase a mark."""
+    meta = dict(raw.get("meta") or {})
+    for key, value in ((raw.get("config") or {}).get("meta") or {}).items():
+        if value is not None or key not in meta:
+            meta[key] = value
+    return meta
 
 
 def _tags(raw: Json) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_listed(raw.get("tags")) + _listed((raw.get("config") or {}).get("tags"))))
+    return tuple(dict.fromkeys(_texts(raw.get("tags")) + _texts((raw.get("config") or {}).get("tags"))))
 
 
 def _depends_on(raw: Json, key: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys((raw.get("depends_on") or {}).get(key) or ()))
 
 
-def _listed(value: str | Iterable[str] | None) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value or ())
+def _listed(value: object) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(map(str, _listed(value))) if value else ()

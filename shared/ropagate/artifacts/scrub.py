@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from ropagate.artifacts.documents import Document, Kind, Unreadable, find_documents
+from ropagate.artifacts.documents import Document, Kind, read_documents
 
 # Lists of what stays, so that whatever a later dbt adds is dropped.
 _ARGUMENTS = ("which", "rpc_method", "command", "empty", "store_failures", "full_refresh")
@@ -17,9 +17,7 @@ _RESPONSE_FIELDS = ("query_id", "job_id", "rows_affected")
 
 def scrub_artifacts(files: Mapping[str, bytes]) -> dict[str, bytes]:
     scrubbed: dict[str, bytes] = {}
-    for document in find_documents(files):
-        if isinstance(document, Unreadable):
-            raise document.error
+    for document in read_documents(files):
         _remove_secrets(document)
         plain_name = document.name[:-3] if document.name.lower().endswith(".gz") else document.name
         # Two different files must stay two, so that the reader can say that they clash.

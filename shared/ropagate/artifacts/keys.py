@@ -1,0 +1,94 @@
+"""Keys, as tests, constraints and config declare them. A sum for each key of a person is personal data."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from ropagate.artifacts.documents import Json
+
+_CALL = re.compile(r"""\b(?:ref|source)\(\s*["']([^"']+)["'](?:\s*,\s*["']([^"']+)["'])?""")
+_COLUMN = re.compile(r"""\s*(?:([\w$]+)|["`\[]([^"`\]]+)["`\]])\s*""")
+
+
+class KeyIndex:
+    def __init__(self, nodes: Mapping[str, Json]) -> None:
+        self._nodes = nodes
+        self._tests: defaultdict[str, list[Json]] = defaultdict(list)
+        for raw in nodes.values():
+            if _test_name(raw) in ("unique", "relationships") and (tested := self._tested_node(raw)):
+                self._tests[tested].append(raw)
+
+    def keys(self, unique_id: str) -> tuple[str, ...]:
+        raw = self._nodes[unique_id]
+        declared = [
+            *(_tested_column(test) for test in self._tests.get(unique_id, ()) if _test_name(test) == "unique"),
+            *(columns for columns, rule in _constraints(raw) if rule.get("type") in ("primary_key", "unique")),
+            raw.get("primary_key"),
+            (raw.get("config") or {}).get("unique_key"),
+        ]
+        return tuple(sorted(set(filter(None, map(_single_column, declared)))))
+
+    def foreign_keys(self, unique_id: str) -> dict[str, str]:
+        raw = self._nodes[unique_id]
+        links = [
+            (_single_column(columns), self._referred_to(rule.get("to"), _parents(raw)))
+            for columns, rule in _constraints(raw)
+            if rule.get("type") == "foreign_key"
+        ]
+        for test in self._tests.get(unique_id, ()):
+            if _test_name(test) == "relationships":
+                others = [parent for parent in _parents(test) if parent != unique_id]
+                links.append((_single_column(_tested_column(test)), others[0] if others else unique_id))
+        return {column: target for column, target in links if column and target}
+
+    def _tested_node(self, test: Json) -> str | None:
+        """Only tests on models, from dbt 1.5, say what they are attached to."""
+        if attached := test.get("attached_node"):
+            return str(attached)
+        parents = _parents(test)
+        return parents[0] if len(parents) == 1 else self._referred_to(_arguments(test).get("model"), parents)
+
+    def _referred_to(self, reference: object, candidates: Iterable[str]) -> str | None:
+        """`reference` is a call of `ref` or `source`, or the relation that dbt has rendered it to."""
+        call = _CALL.search(str(reference))
+        for unique_id in candidates:
+            raw = self._nodes.get(unique_id, {})
+            owner = raw.get("source_name") or raw.get("package_name")
+            if call and call.groups() in ((raw.get("name"), None), (owner, raw.get("name"))):
+                if ("source_name" in raw) == call[0].startswith("source"):
+                    return unique_id
+            elif reference and reference == raw.get("relation_name"):
+                return unique_id
+        return None
+
+
+def _test_name(raw: Json) -> str | None:
+    return (raw.get("test_metadata") or {}).get("name")
+
+
+def _arguments(test: Json) -> Json:
+    return test["test_metadata"].get("kwargs") or {}
+
+
+def _tested_column(test: Json) -> object:
+    return test.get("column_name") or _arguments(test).get("column_name")
+
+
+def _parents(raw: Json) -> list[str]:
+    return list(dict.fromkeys((raw.get("depends_on") or {}).get("nodes") or ()))
+
+
+def _constraints(raw: Json) -> Iterator[tuple[object, Json]]:
+    for rule in raw.get("constraints") or ():
+        yield rule.get("columns"), rule
+    for column in (raw.get("columns") or {}).values():
+        for rule in column.get("constraints") or ():
+            yield column["name"], rule
+
+
+def _single_column(declared: object) -> str | None:
+    """None for a composite key or an expression."""
+    if isinstance(declared, list) and len(declared) == 1:
+        declared = declared[0]
+    match = _COLUMN.fullmatch(declared) if isinstance(declared, str) else None
+    return (match[1] or match[2]) if match else None
