@@ -311,7 +311,7 @@ Resources:
     Metadata:
       BuildMethod: makefile
       BuildArchitecture: x86_64
-      WorkingDirectory: infra/layer
+      WorkingDirectory: .
     Properties:
       Description: The ropagate library and its dependencies, with bytecode.
       ContentUri: infra/layer/
@@ -461,8 +461,13 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt NotifierLogs.Arn
               - Effect: Allow
-                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility, sqs:SendMessage]
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
                 Resource: !GetAtt NotifyQueue.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike: {dynamodb:LeadingKeys: ["NOTIFIED#*"]}
               - !If
                 - HasSlack
                 - Effect: Allow

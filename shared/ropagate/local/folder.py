@@ -91,14 +91,15 @@ class DataFolder:
         with self._db:
             self._db.execute("begin")
             for key, kept in changed.objects.items():
-                self._put("objects", key, kept and (kept.body, _json(kept.headers), kept.modified.isoformat()))
+                self._put("objects", key, (kept.body, _json(kept.headers), kept.modified.isoformat()) if kept else ())
             for key, item in changed.items.items():
-                self._put("items", key, None if item is None else (_json(item),))
+                self._put("items", key, (_json(item),) if item else ())
             for key, sent in changed.messages.items():
-                self._put("messages", key, sent and (sent.queue, sent.body, _json(sent.attributes), sent.receives))
+                row = (sent.queue, sent.body, _json(sent.attributes), sent.receives) if sent else ()
+                self._put("messages", key, row)
 
-    def _put(self, table: str, key: str, values: tuple[object, ...] | None) -> None:
-        if values is None:
+    def _put(self, table: str, key: str, values: tuple[object, ...]) -> None:
+        if not values:
             self._db.execute(f"delete from {table} where id = ?", (key,))
         else:
             self._db.execute(f"replace into {table} values (?{', ?' * len(values)})", (key, *values))
