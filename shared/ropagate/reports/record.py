@@ -87,7 +87,7 @@ def _entry(analysis: Analysis, name: str | None, bound: Sequence[Bound]) -> Acti
         review=review_counts(holdings),
         decisions=signatures_in(holdings),
         tables=_table_names(holdings),
-        gaps=activity_gaps(analysis.policy, activity, uses),
+        gaps=activity_gaps(analysis, activity, uses),
     )
 
 

@@ -16,6 +16,8 @@ Tone = Literal["plain", "quiet", "gap", "alert"]
 class Line(NamedTuple):
     text: str
     tone: Tone = "plain"
+    # The same value for a format that can sort by it.
+    number: int | None = None
 
 
 Cell = tuple[Line, ...]
@@ -30,7 +32,6 @@ _VALUE_WORDS: dict[str, Callable[[Any], str]] = {
     "purpose": str,
     "legal_basis": words.basis_words,
     "retention_days": words.retention_words,
-    "transfer": words.transfer_words,
     "article_9_condition": words.condition_words,
     "authorising_law": str,
     "balancing_test": str,
@@ -58,7 +59,7 @@ def value_cell(obligations: Obligations, field: str, gaps: Iterable[Gap]) -> Cel
     is_gap = any(gap.field == field for gap in gaps)
     if value is None:
         return GAP if is_gap else ()
-    text = _VALUE_WORDS[field](value)
+    text = words.transfer_words(value, is_gap) if field == "transfer" else _VALUE_WORDS[field](value)
     return lines(f"{text} (see gaps)", tone="gap") if is_gap else lines(text)
 
 

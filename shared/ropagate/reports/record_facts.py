@@ -129,7 +129,7 @@ def glossary() -> Facts:
         ("flow", "Personal data from one marked column arriving in one column, or implied by a table's rows."),
         *words.FORMS.values(),
         *words.REVIEWS.values(),
-        ("gap", "Something that this record should say and cannot."),
+        ("gap", "Something that is needed and missing, or at odds with the policy."),
         ("blind spot", "Code that could not be followed. It is taken to pass on all the personal data that it reads."),
         (
             "from …",

@@ -3,17 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ropagate.privacy.model import Analysis
-from ropagate.privacy.obligations import REQUIRED, Binding
+from ropagate.privacy.model import UNSPECIFIED, Analysis
+from ropagate.privacy.obligations import Binding
+from ropagate.privacy.open_items import binding_problems
 from ropagate.privacy.policy import Activity, Policy
 from ropagate.reports.record_model import Gap, Use
-
-_MISSING = {
-    "legal_basis": "No legal basis is recorded.",
-    "purpose": "No purpose is recorded.",
-    "retention_days": "No time limit for erasure is recorded.",
-    "transfer": "It is not recorded whether the data leaves the EEA.",
-}
 
 
 def record_gaps(policy: Policy) -> tuple[Gap, ...]:
@@ -26,23 +20,23 @@ def record_gaps(policy: Policy) -> tuple[Gap, ...]:
 
 
 def binding_gaps(analysis: Analysis, category: str, binding: Binding) -> Iterator[Gap]:
-    for field in binding.missing:
-        yield Gap(field, _MISSING[field], (category,))
+    for problem in binding_problems(analysis, category, binding):
+        yield Gap(problem.field, problem.message, (category,))
 
 
-def activity_gaps(policy: Policy, activity: Activity | None, uses: Sequence[Use]) -> tuple[Gap, ...]:
+def activity_gaps(analysis: Analysis, activity: Activity | None, uses: Sequence[Use]) -> tuple[Gap, ...]:
     gaps = _merged(gap for use in uses for gap in use.gaps)
     if activity is None:
-        return (Gap("activity", "No activity accounts for this data, so whose it is is not recorded."), *gaps)
+        return (Gap("activity", "No activity accounts for this data, so its data subjects are not recorded."), *gaps)
     if not uses:
-        gaps += [Gap(field, _MISSING[field]) for field in REQUIRED if getattr(activity, field) is None]
+        gaps += [replace(gap, categories=()) for gap in binding_gaps(analysis, UNSPECIFIED, Binding(None, activity))]
     if not activity.data_subjects:
-        gaps.append(Gap("data_subjects", "It is not recorded whose data this is."))
-    if not (activity.security_measures or policy.security_measures):
-        gaps.append(Gap("security_measures", "No security measures are recorded."))
+        gaps.append(Gap("data_subjects", "The data subjects are missing: whose data is this?"))
+    if not (activity.security_measures or analysis.policy.security_measures):
+        gaps.append(Gap("security_measures", "The security measures are missing."))
     special = tuple(dict.fromkeys(use.category.id for use in uses if use.category.article))
     if special and not activity.impact_assessment:
-        message = "It is not recorded whether this Article 9 or 10 data needs an impact assessment."
+        message = "It is not said whether an impact assessment was made or needed for Article 9 or 10 data."
         gaps.append(Gap("impact_assessment", message, special))
     return tuple(gaps)
 

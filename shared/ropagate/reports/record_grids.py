@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ropagate.lineage.model import UNLISTED
 from ropagate.reports import record_words as words
 from ropagate.reports.record_cells import (
     OUTSIDE,
     Cell,
     Facts,
+    Line,
     labels_of,
     lines,
     recipients_cell,
@@ -53,7 +53,7 @@ def gaps_grid(record: Record) -> Grid:
         {"Activity": lines(place), "Gap": lines(gap.message), "Applies to": lines(labels_of(record, gap.categories))}
         for place, gap in placed
     ]
-    return Grid("Gaps", "What this record should say and cannot.", rows, "No gaps were found.")
+    return Grid("Gaps", "What is needed and missing, or at odds with the policy.", rows, "No gaps were found.")
 
 
 def blind_spots_grid(record: Record) -> Grid:
@@ -92,7 +92,7 @@ def tables_grid(record: Record) -> Grid:
             "Table": lines(table.name),
             "Name in the warehouse": lines(table.relation),
             "Kind": lines(words.storage_words(table.storage)),
-            "Rows": lines("unknown", tone="quiet") if table.row_count is None else lines(f"{table.row_count:,}"),
+            "Rows": _count(table.row_count),
             "Personal data": lines(labels_of(record, table.categories)) + lines(shaping, tone="quiet"),
             "Activities": _activities(table.activities),
             "Recipients": recipients_cell(table.recipients),
@@ -108,7 +108,7 @@ def flows_grid(record: Record) -> Grid:
     def row(flow: FlowLine) -> Facts:
         return {
             "Table": lines(flow.table),
-            "Column": lines(_column_words(flow.column)),
+            "Column": lines(words.column_words(flow.column)),
             "Category": lines(words.category_words(record.categories[flow.category])),
             "Held as": lines(words.form_words([flow.form])),
             "Origin": lines(flow.origin),
@@ -120,8 +120,8 @@ def flows_grid(record: Record) -> Grid:
     return Grid("Flows", intro, list(map(row, record.flows)), "No column holds marked personal data.")
 
 
-def _column_words(column: str | None) -> str:
-    return "(whole table)" if column is None else "(unlisted columns)" if column == UNLISTED else column
+def _count(number: int | None) -> Cell:
+    return lines("unknown", tone="quiet") if number is None else (Line(f"{number:,}", number=number),)
 
 
 def _activities(names: Iterable[str]) -> Cell:

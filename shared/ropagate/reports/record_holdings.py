@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ropagate.artifacts.model import NodeKind
-from ropagate.privacy.model import Analysis, Category, Flow, Form, Table
+from ropagate.privacy.categories import unknown_category
+from ropagate.privacy.model import Analysis, Category, Flow, Form, Origin, Table
 from ropagate.privacy.obligations import Binding, Recipient, bind_table
 from ropagate.reports.record_model import BlindSpotLine, Signature
 from ropagate.review.decisions import Decision
@@ -44,10 +45,20 @@ def holdings_of(ledger: Ledger, table: Table) -> list[Holding]:
         Holding(table, entry.flow.category, entry.flow, entry.bindings, entry.status, entry.decision)
         for entry in map(ledger.entry, flows)
     ]
-    for category in sorted(set(table.shaped_by) - {flow.category for flow in flows}):
+    only_shaping = sorted(set(table.shaped_by) - {flow.category for flow in flows})
+    return holdings + [_shaping(ledger, table, category) for category in only_shaping]
+
+
+def _shaping(ledger: Ledger, table: Table, category: str) -> Holding:
+    """Bound as a column that says nothing of its own would be, so that reviewers' answers fill its gaps too."""
+    name = next((name for name, column in table.columns.items() if not (column.flows and column.obligations)), None)
+    if name is None:
         bindings = bind_table(ledger.analysis, table, category)
-        holdings.append(Holding(table, category, None, bindings, ReviewStatus.NOT_REVIEWED, None))
-    return holdings
+    else:
+        bindings = ledger.entry(
+            Flow(table.unique_id, name, Origin(table.unique_id, name, category), Form.DERIVED)
+        ).bindings
+    return Holding(table, category, None, bindings, ReviewStatus.NOT_REVIEWED, None)
 
 
 def categories_in(table: Table) -> set[str]:
@@ -64,7 +75,7 @@ def storage_of(table: Table) -> str:
 
 
 def category_of(analysis: Analysis, category: str) -> Category:
-    return analysis.categories.get(category) or Category(category, category.replace("_", " "))
+    return analysis.categories.get(category) or unknown_category(category)
 
 
 def origin_of(analysis: Analysis, flow: Flow) -> str:

@@ -37,6 +37,7 @@ class Styles:
         }
         self.cell |= {
             "first": book.add_format(_CELL | {"font_color": _INKS["plain"], "bold": True}),
+            "number": book.add_format(_CELL | {"num_format": "#,##0", "quote_prefix": False}),
             "heading": book.add_format(_CELL | {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3F5F"}),
             "title": book.add_format(_FONT | {"bold": True, "font_size": 16, "font_color": "#1F3F5F"}),
             "intro": book.add_format(_FONT | {"font_color": _INKS["quiet"]}),
@@ -98,7 +99,9 @@ class Sheet:
         tone = next((tone for tone in ("alert", "gap", "plain") if tone in tones), "quiet")
         style = self._styles.cell["first" if column == 0 else tone]
         text = "\n".join(line.text for line in cell)
-        if len(tones) > 1:
+        if len(cell) == 1 and cell[0].number is not None:
+            self._sheet.write_number(self.rows, column, cell[0].number, self._styles.cell["number"])
+        elif len(tones) > 1:
             runs = [line.text + "\n" for line in cell[:-1]] + [cell[-1].text]
             inked = [part for line, run in zip(cell, runs, strict=True) for part in (self._styles.ink[line.tone], run)]
             self._sheet.write_rich_string(self.rows, column, *inked, style)
@@ -121,7 +124,7 @@ def _parts(cell: Cell, width: int) -> Iterator[tuple[Cell, int]]:
                 if height + len(piece) > _MAX_LINES:
                     yield tuple(part), height
                     part, height = [], 0
-                part.append(Line("".join(piece), line.tone))
+                part.append(line._replace(text="".join(piece)))
                 height += len(piece)
     yield tuple(part), max(height, 1)
 

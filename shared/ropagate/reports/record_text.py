@@ -38,7 +38,7 @@ def record_text(record: Record) -> str:
 def fact_lines(facts: Facts, indent: int = 2) -> Iterator[str]:
     """Labels down the left, values wrapped beside them. A quiet line is a remark on the one before it."""
     shown = {label: cell for label, cell in facts.items() if cell}
-    margin = indent + max(map(len, shown), default=0) + 2
+    margin = indent + min(max(map(len, shown), default=0), _WIDTH // 2) + 2
     for label, cell in shown.items():
         values: list[str] = []
         for line in cell:
@@ -46,7 +46,7 @@ def fact_lines(facts: Facts, indent: int = 2) -> Iterator[str]:
                 values[-1] += f" ({one_line(line.text)})"
             else:
                 values.append(one_line(line.text))
-        lead = (" " * indent + label).ljust(margin)
+        lead = (" " * indent + label + "  ").ljust(margin)
         for value in values:
             for part in textwrap.wrap(value, _WIDTH - margin, break_long_words=False, break_on_hyphens=False):
                 yield lead + part

@@ -3,6 +3,10 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
+from iso3166 import countries
+
+from ropagate.lineage.model import UNLISTED
+from ropagate.privacy.countries import EEA
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient, Source
 from ropagate.privacy.policy import Contact, Transfer
@@ -56,6 +60,13 @@ _BLIND_SPOTS = {
     "hook": "It runs extra statements that may copy data elsewhere.",
 }
 
+_SAFEGUARDS = {
+    "adequacy": "an adequacy decision",
+    "data_privacy_framework": "the EU-US Data Privacy Framework",
+    "code_of_conduct": "a code of conduct",
+    "article_49": "an Article 49 derogation",
+}
+
 _ARTICLE_6 = ("consent", "contract", "legal_obligation", "vital_interests", "public_task", "legitimate_interests")
 _ARTICLE_9 = (
     "explicit_consent",
@@ -97,6 +108,10 @@ def category_words(category: Category) -> str:
     return f"{category.label} (Article {category.article})" if category.article else category.label
 
 
+def column_words(column: str | None) -> str:
+    return "(whole table)" if column is None else "(unlisted columns)" if column == UNLISTED else column
+
+
 def form_words(forms: Sequence[str]) -> str:
     return ", ".join(FORMS[form][0] for form in forms)
 
@@ -133,11 +148,17 @@ def retention_words(days: int) -> str:
     return f"{counted(years, 'year')} ({days:,} days)" if years and not rest else counted(days, "day")
 
 
-def transfer_words(transfer: Transfer | str) -> str:
+def transfer_words(transfer: Transfer | str, is_gap: bool) -> str:
     if not isinstance(transfer, Transfer):
         return "none"
-    safeguard = spaced(transfer.mechanism) if transfer.mechanism else "not recorded"
-    return f"to {transfer.country}, safeguard: {safeguard}"
+    code = transfer.country
+    country = f"{countries[code].name} ({code})" if code in countries else code
+    if code in EEA:
+        return f"none: {country} is in the EEA"
+    # Only a country with an adequacy decision can lack a mechanism without that being a gap.
+    if mechanism := transfer.mechanism or (None if is_gap else "adequacy"):
+        return f"to {country}, under {_SAFEGUARDS.get(mechanism) or spaced(mechanism)}"
+    return f"to {country}, with no safeguard recorded"
 
 
 def recipient_words(recipient: Recipient) -> str:

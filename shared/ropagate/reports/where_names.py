@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from ropagate.errors import UnusableInput
+from ropagate.privacy import category_names
 from ropagate.privacy.model import Analysis, ExposureFacts, Table
 from ropagate.reports.escape import one_line
 from ropagate.reports.record_holdings import categories_in, category_of
@@ -22,6 +23,8 @@ def find_category(analysis: Analysis, name: str, also: Iterable[str] = ()) -> st
     spellings |= {_letters(each): each for each in known}
     if _letters(name) in spellings:
         return spellings[_letters(name)]
+    if synonym := category_names.find_category(name):
+        return synonym
     listing = f"This project holds: {', '.join(sorted(held))}." if held else "Nothing in this project is marked."
     raise UnusableInput(f'There is no category "{one_line(name)}".', _did_you_mean(_letters(name), spellings) + listing)
 
