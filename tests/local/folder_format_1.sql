@@ -11,4 +11,4 @@ insert into objects values ('archive/a', x'7b7d', '{"content-type": "application
 insert into items values (
     '[{"S": "TEST"}, {"S": "\u00e9"}]', '{"pk": {"S": "TEST"}, "sk": {"S": "\u00e9"}, "binary": {"B": "/wA="}}'
 );
-insert into messages values ('6f1c1f0e-0000-4000-8000-000000000001', 'ropagate-review-queue', 'unread', '{}', 0);
+insert into messages values ('6f1c1f0e-0000-4000-8000-000000000001', 'ropagate-ReviewQueue', 'unread', '{}', 0);

@@ -65,7 +65,7 @@ def test_only_a_marker_under_incoming_starts_the_ingest(stack):
     for key in ("incoming/p/default/1/manifest.json", "archive/p/build.json", "incoming/p/default/1/build.json"):
         stack.client("s3").put_object(Bucket=stack.env["ROPAGATE_BUCKET"], Key=key, Body=b"{}")
 
-    (event,) = take_messages(stack.client("sqs"), "ropagate-ingest-queue")
+    (event,) = take_messages(stack.client("sqs"), "ropagate-IngestQueue")
 
     assert event["Records"][0]["s3"]["object"]["key"].replace("%2F", "/") == "incoming/p/default/1/build.json"
 

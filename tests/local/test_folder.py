@@ -13,7 +13,7 @@ from ropagate.errors import UnusableInput
 from ropagate.local.folder import FILE_NAME, DataFolder
 from ropagate.local.stack import LocalStack
 
-BUCKET, TABLE, QUEUE = "ropagate-bucket", "ropagate-table", "ropagate-review-queue"
+BUCKET, TABLE, QUEUE = "ropagate-bucket", "ropagate-Table", "ropagate-ReviewQueue"
 KEY = {"pk": {"S": "TEST"}, "sk": {"S": "é"}}
 ITEM = KEY | {
     "number": {"N": "12345678901234567890.5"},
@@ -50,7 +50,7 @@ def test_objects_come_back_with_their_headers_and_times_and_raise_no_second_even
         assert after["Body"].read() == b"\xff"
         assert all(after[name] == before[name] for name in ("ContentType", "Metadata", "LastModified", "ETag"))
         assert object_keys(stack) == [place["Key"]]
-        assert len(received(stack, "ropagate-ingest-queue")) == 2
+        assert len(received(stack, "ropagate-IngestQueue")) == 2
 
 
 def test_items_come_back_as_last_written_by_any_kind_of_write(tmp_path):
@@ -117,7 +117,7 @@ def test_a_half_written_last_request_is_dropped_whole(tmp_path):
 
     with opened(tmp_path / "torn") as stack:
         assert object_keys(stack) == ["incoming/p/default/1/build.json"]
-        assert len(received(stack, "ropagate-ingest-queue")) == 1
+        assert len(received(stack, "ropagate-IngestQueue")) == 1
 
 
 def test_what_cannot_be_saved_is_neither_acknowledged_nor_shown(tmp_path, monkeypatch):

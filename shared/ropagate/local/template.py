@@ -43,8 +43,9 @@ def read_template(path: Path) -> dict[str, Any]:
 
 
 def physical_name(logical_id: str) -> str:
-    """Data folders file their messages under these names."""
-    return "ropagate-" + re.sub(r"(?<=[a-z])(?=[A-Z])", "-", logical_id).lower()
+    """As CloudFormation would name it. Data folders file their messages under these names."""
+    name = f"ropagate-{logical_id}"
+    return name.lower() if logical_id.endswith("Bucket") else name
 
 
 class Template:
