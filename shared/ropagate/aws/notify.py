@@ -1,6 +1,7 @@
 """Delivers one message of the notifier's queue, and sets when it comes back if a channel is still owed it."""
 
 import math
+from functools import cache
 
 import boto3
 from aws_lambda_powertools import Logger
@@ -22,7 +23,7 @@ _PROMPT = Config(retries={"mode": "standard"}, connect_timeout=2, read_timeout=3
 class Notifier:
     def __init__(self, settings: Settings, logger: Logger) -> None:
         self._settings, self._logger = settings, logger
-        self._session = boto3.Session()
+        self._session = _session()
         self._channels = configured_channels(settings, self._session)
 
     def notify(self, record: SQSRecord) -> None:
@@ -47,6 +48,11 @@ class Notifier:
             ReceiptHandle=record.receipt_handle,
             VisibilityTimeout=math.ceil(wait),
         )
+
+
+@cache
+def _session() -> boto3.Session:
+    return boto3.Session()
 
 
 def _read(record: SQSRecord) -> Message:

@@ -1,11 +1,14 @@
 """Calls to AWS from the command line: patient with outages, and plain about everything else."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import boto3
 from botocore import exceptions
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 
 from ropagate.cli.client.patience import Outage, patiently
@@ -23,6 +26,26 @@ def aws_session() -> boto3.Session:
     with plain_errors():
         # boto3 alone among AWS's tools overlooks AWS_REGION.
         return boto3.Session(region_name=setting("AWS_REGION") or None)
+
+
+def signed_headers(url: str) -> dict[str, str]:
+    """Signature Version 4 for a GET of API Gateway."""
+    session, request = aws_session(), AWSRequest("GET", url)
+
+    def sign() -> None:
+        credentials = session.get_credentials()
+        if credentials is None:
+            raise UnusableInput(
+                "There is no ROPAGATE_TOKEN, no stored sign-in and no AWS credentials.",
+                "As a person, run `ropagate login`. In CI, assume the uploader role first.",
+            )
+        named = re.search(r"\.execute-api\.([a-z0-9-]+)\.", url)
+        if not (region := named[1] if named else session.region_name):
+            raise exceptions.NoRegionError
+        SigV4Auth(credentials.get_frozen_credentials(), "execute-api", region).add_auth(request)
+
+    call_aws("AWS", sign, "Check that this job may assume its role.")
+    return dict(request.headers.items())
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from ropagate.cli.output import note
@@ -40,3 +40,12 @@ def patiently(name: str, attempt: Callable[[float], Result]) -> Result:
                 note(f"{name} is not available: {outage}. Trying again.")
             time.sleep(pause)
             tries += 1
+
+
+def polls(seconds: float) -> Iterator[None]:
+    """Yields at once, then ever more slowly, and one last time when `seconds` are up."""
+    started = time.monotonic()
+    yield
+    while (waited := time.monotonic() - started) < seconds:
+        time.sleep(min(max(0.2, waited / 10), 15, seconds - waited))
+        yield

@@ -59,7 +59,8 @@ def _take_turn(message: Message, channel: Channel, receipts: Receipts) -> NotDel
 def _send_with_quick_retries(message: Message, channel: Channel) -> None:
     for tries in range(1, _QUICK_TRIES + 1):
         try:
-            return channel.send(message)
+            channel.send(message)
+            return
         except NotDelivered as failure:
             if not failure.may_pass or failure.retry_after > _LONGEST_PAUSE or tries == _QUICK_TRIES:
                 raise

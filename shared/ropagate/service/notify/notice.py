@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from ropagate.reports.escape import one_line
+from ropagate.review.wording import counted
 from ropagate.service.marker import Scope
 from ropagate.service.messages import MAX_SUMMARIES, Message, MessageType
 
@@ -39,7 +40,7 @@ def is_for_people(message: Message) -> bool:
 def notice_of(message: Message) -> Notice:
     return Notice(
         heading=one_line(f"{_heading(message)}: {message.project}"),
-        sentences=_lines(message.title, *_risks(message), _consequence(message)),
+        sentences=_lines(_subject(message), *_risks(message), _consequence(message)),
         changes=_changes(message),
         facts=_facts(message),
         link=one_line(message.url),
@@ -51,6 +52,13 @@ def _heading(message: Message) -> str:
     if message.type is MessageType.DECIDED and message.outcome:
         return f"{'Some changes' if message.status == 'pending' else 'Changes'} {message.outcome}"
     return _HEADINGS.get(message.type, "Privacy review updated")
+
+
+def _subject(message: Message) -> str:
+    """A review's title repeats the heading and the first change."""
+    if not message.summaries:
+        return message.title
+    return f"The review covers {counted(message.change_count, 'change')} in the use of personal data."
 
 
 def _risks(message: Message) -> tuple[str, ...]:
@@ -75,9 +83,9 @@ def _consequence(message: Message) -> str:
 
 
 def _changes(message: Message) -> tuple[str, ...]:
-    shown = [summary for summary in message.summaries[:MAX_SUMMARIES] if summary != message.title]
-    more = message.change_count - len(message.summaries[:MAX_SUMMARIES])
-    return _lines(*shown, f"and {more:,} more" if message.summaries and more > 0 else "")
+    shown = message.summaries[:MAX_SUMMARIES]
+    more = message.change_count - len(shown)
+    return _lines(*shown, f"and {more:,} more" if shown and more > 0 else "")
 
 
 def _facts(message: Message) -> tuple[str, ...]:

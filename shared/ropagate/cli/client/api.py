@@ -1,0 +1,121 @@
+"""The service's HTTP API, as a person with a token or as a CI job with an AWS role."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+from urllib.parse import quote, urlencode
+
+from pydantic import BaseModel, ValidationError
+from urllib3 import BaseHTTPResponse
+
+from ropagate.cli.client.settings import api_url, checked_token, setting
+from ropagate.cli.client.sign_in import stored_token
+from ropagate.cli.client.transport import exchange, json_of
+from ropagate.errors import ServiceUnavailable, UnusableInput
+from ropagate.service.views import ErrorReply
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_NAME = "The service"
+_SIGN_IN = "Run `ropagate login`, or set ROPAGATE_TOKEN."
+
+
+class Refused(UnusableInput):
+    def __init__(self, status: int, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.status = status
+
+
+class Api:
+    """Paths are those for people, `/api/...`. Without a token, a project's reads go to their twins under `/ci/`."""
+
+    def __init__(self, url: str, token: str | None = None) -> None:
+        self._url, self._token = url, token
+
+    @classmethod
+    def from_environment(cls) -> "Api":
+        return cls(api_url(), checked_token(setting("ROPAGATE_TOKEN"), "ROPAGATE_TOKEN") or None)
+
+    def get(self, path: str, **query: object) -> Any:
+        return json_of(_NAME, self._call("GET", path, query))
+
+    def get_bytes(self, path: str, **query: object) -> bytes:
+        return self._call("GET", path, query).data
+
+    def pages(self, path: str, **query: object) -> Iterator[Any]:
+        """The items of every page."""
+        cursor = None
+        while True:
+            page = self.get(path, **query, cursor=cursor)
+            yield from page["items"]
+            if not (cursor := page.get("next_cursor")):
+                return
+
+    def post(self, path: str, body: object) -> Any:
+        # Bytes that the terminal's encoding could not read arrive as lone surrogates.
+        return json_of(
+            _NAME, self._call("POST", path, {}, json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+        )
+
+    def _call(self, method: str, path: str, query: Mapping[str, object], body: bytes | None = None) -> BaseHTTPResponse:
+        if given := {name: value for name, value in query.items() if value is not None}:
+            path += "?" + urlencode(given, quote_via=quote, errors="replace")
+        # Looked up for each call, as a long wait can outlast a token.
+        token = self._token or stored_token(self._url)
+        url, headers = (self._url + path, {"Authorization": f"Bearer {token}"}) if token else self._as_ci(method, path)
+        reply = exchange(_NAME, method, url, headers | ({"Content-Type": "application/json"} if body else {}), body)
+        if reply.status >= 300:
+            raise _refusal(reply, has_token=bool(token))
+        return reply
+
+    def _as_ci(self, method: str, path: str) -> tuple[str, dict[str, str]]:
+        route = re.fullmatch(r"/(?:api|ci)(/projects/[^/?]+/.+)", path)
+        if method != "GET" or not route:
+            raise UnusableInput("This needs a person to be signed in.", _SIGN_IN)
+        # boto3 takes a while to import, and people with a token do without it.
+        from ropagate.cli.client.aws import signed_headers
+
+        url = f"{self._url}/ci{route[1]}"
+        return url, signed_headers(url)
+
+
+def project_path(project: str, *parts: str) -> str:
+    return _path("projects", project, *parts)
+
+
+def review_path(review_id: str, *parts: str) -> str:
+    return _path("reviews", review_id.strip().rpartition("/#/reviews/")[2], *parts)
+
+
+def read_as(model: type[Model], reply: object) -> Model:
+    try:
+        return model.model_validate(reply)
+    except ValidationError:
+        raise ServiceUnavailable(
+            "The service's answer is not one that this version of ropagate reads.",
+            "Check ROPAGATE_API_URL, and install the version that the service runs.",
+        ) from None
+
+
+def _path(*parts: str) -> str:
+    if any(part in ("", ".", "..") for part in parts):
+        raise UnusableInput("A project's name or a review's id is empty.", "Check the command's arguments.")
+    return "/api/" + "/".join(quote(part, safe="", errors="replace") for part in parts)
+
+
+def _refusal(reply: BaseHTTPResponse, *, has_token: bool) -> Refused:
+    try:
+        problem = ErrorReply.model_validate_json(reply.data).error
+    except ValidationError:
+        # API Gateway answers for itself, in a shape of its own.
+        if reply.status not in (401, 403):
+            return Refused(reply.status, f"The service answered HTTP {reply.status}.", "Check ROPAGATE_API_URL.")
+        if has_token:
+            return Refused(reply.status, "The service does not accept the token, which may have expired.", _SIGN_IN)
+        return Refused(
+            reply.status,
+            "The service does not let these AWS credentials read this project.",
+            "In CI, check the role and the project's name. As a person, run `ropagate login` or set ROPAGATE_TOKEN.",
+        )
+    return Refused(reply.status, problem.message, problem.remedy)

@@ -1,0 +1,122 @@
+"""`ropagate upload`: send a build to the service, and wait for its verdict."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from ropagate.cli.client.api import Api
+from ropagate.cli.client.bucket import send_build
+from ropagate.cli.client.bundle import Bundle, build_name, marker_of, pack
+from ropagate.cli.client.ci import running_job
+from ropagate.cli.client.dbt_cloud import CloudRun
+from ropagate.cli.client.destination import find_destination
+from ropagate.cli.client.git import Checkout
+from ropagate.cli.client.origin import Origin, find_origin
+from ropagate.cli.client.verdict import wait_for_verdict
+from ropagate.cli.client.verdict_report import conclude
+from ropagate.cli.inputs import policy_option
+from ropagate.cli.output import format_option, note, print_json, print_text
+from ropagate.cli.policy_files import find_policy, read_policy_files
+from ropagate.cli.target import artifact_folder, read_artifact_files
+from ropagate.errors import UnusableInput
+from ropagate.privacy.rules import scrub_rules
+from ropagate.service.marker import BuildKey, Scope
+
+
+def _read_time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    if not text:
+        return None
+    try:
+        is_epoch = text.isdecimal() and len(text) > len("YYYYMMDD")
+        time = datetime.fromtimestamp(int(text), UTC) if is_epoch else datetime.fromisoformat(text.strip())
+    except (ValueError, OverflowError, OSError):
+        raise click.BadParameter("Give a time such as 2026-03-01T12:00:00Z, or seconds since 1970.") from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+@click.command()
+@click.argument("target", type=click.Path(path_type=Path), default=".")
+@click.option("--project", required=True, envvar="ROPAGATE_PROJECT", show_envvar=True, help="Its name in the service.")
+@click.option("--branch")
+@click.option("--revision", help="The commit that was built.")
+@click.option("--commit-time", callback=_read_time, metavar="TIME", help="Orders the default branch's builds.")
+@click.option("--merge-base", metavar="REVISION", help="The default branch's commit to compare with.")
+@click.option("--pull-request", metavar="NUMBER", help="With this, a build is never the default branch's.")
+@click.option("--author", metavar="EMAIL", help="Who wrote the change, and so may not approve it.")
+@policy_option
+@click.option("--dbt-cloud-run", type=click.IntRange(min=1), metavar="ID", help="Take the artifacts from this run.")
+@click.option("--wait", is_flag=True, help="Exit with the verdict.")
+@click.option("--wait-for-decision", is_flag=True, help="As --wait, but sit out a pending review.")
+@click.option("--timeout", type=click.FloatRange(min=0), default=900, show_default=True, metavar="SECONDS")
+@format_option("markdown", "sarif")
+def command(
+    target: Path,
+    project: str,
+    policy: Path | None,
+    dbt_cloud_run: int | None,
+    wait: bool,
+    wait_for_decision: bool,
+    timeout: float,
+    output_format: str,
+    commit_time: datetime | None,
+    **told: str | None,
+) -> None:
+    """Send a build to the service.
+
+    What the flags do not say about the commit is read from GitHub Actions, GitLab CI, dbt Cloud or git.
+    """
+    waits = wait or wait_for_decision
+    if output_format in ("markdown", "sarif") and not waits:
+        raise UnusableInput(f"There is no {output_format} report without a verdict.", "Add --wait.")
+    run = CloudRun(dbt_cloud_run) if dbt_cloud_run else None
+    folder = _project_folder(target) if run else artifact_folder(target)
+    bundle = _bundle(folder, run, policy)
+    destination = find_destination(project, must_reach_api=waits)
+    flags = Origin(commit_time=commit_time, is_proposal=False, **told)
+    origin = _origin(flags, folder, run, destination.default_branch)
+    marker = marker_of(bundle, origin)
+    scope = Scope.DEFAULT if origin.is_of(destination.default_branch) else Scope.BRANCH
+    key, is_new = send_build(destination.bucket, BuildKey(project, scope, build_name(marker)), bundle.files, marker)
+    if waits:
+        note(_sent(key, origin, is_new))
+        build = wait_for_verdict(Api.from_environment(), key, timeout, until_decided=wait_for_decision)
+        conclude(key, build, output_format, needs_decision=wait_for_decision)
+    elif output_format == "json":
+        print_json({"project": key.project, "scope": key.scope, "build": key.build})
+    else:
+        print_text(_sent(key, origin, is_new))
+
+
+def _project_folder(target: Path) -> Path:
+    if not target.is_dir():
+        raise UnusableInput(f"{target} is not a folder.", "With --dbt-cloud-run, give the folder of ropagate.yml.")
+    return target
+
+
+def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> Bundle:
+    rules = scrub_rules(read_policy_files(policy or find_policy(folder)))
+    bundle = pack(run.files() if run else read_artifact_files(folder), rules)
+    for fault in bundle.faults:
+        note(f"Warning: {fault.cause} It cannot be scrubbed, so none of it is sent and the build will be rejected.")
+    return bundle
+
+
+def _origin(flags: Origin, folder: Path, run: CloudRun | None, default_branch: str) -> Origin:
+    checkout = Checkout(folder)
+    if run:
+        # The checkout is not what dbt Cloud built, so it is asked only about a commit that the run names.
+        job = run.job()
+        origin = find_origin(flags, job, checkout if flags.revision or job.origin.revision else None, default_branch)
+    else:
+        origin = find_origin(flags, running_job(checkout, default_branch), checkout, default_branch)
+    if not origin.branch and not origin.pull_request and not origin.is_proposal:
+        raise UnusableInput("Neither CI nor git tells which branch this build is of.", "Name it with --branch.")
+    return origin
+
+
+def _sent(key: BuildKey, origin: Origin, is_new: bool) -> str:
+    source = f"pull request {origin.pull_request}" if origin.pull_request else origin.branch or "a pull request"
+    if key.scope is Scope.DEFAULT:
+        source += ", the default branch"
+    return f"{'Sent' if is_new else 'The service already has'} build {key.build} of {key.project} ({source})."
