@@ -25,6 +25,8 @@ class Form(StrEnum):
 
 FORM_RANK = {form: rank for rank, form in enumerate(Form)}
 
+UNSPECIFIED = "unspecified"
+
 
 @dataclass(frozen=True, slots=True)
 class Category:
@@ -68,6 +70,11 @@ class Origin(NamedTuple):
     column: str
     category: str
 
+    @property
+    def folded(self) -> "Origin":
+        """The same on every target, whatever letter case its catalog uses."""
+        return Origin(self.node, self.column.lower(), self.category)
+
 
 class Flow(NamedTuple):
     node: str
@@ -76,8 +83,11 @@ class Flow(NamedTuple):
     form: Form
     # The previous column on the one path that is kept; None at the origin itself.
     via: ColumnRef | None = None
-    # A digest of what this model, with its ephemeral parents, does to the value. Empty for a copy.
+    # Digests of what is done to the value: in this model with its ephemeral parents, and since the origin.
     logic: str = ""
+    whole_logic: str = ""
+    # The columns of other tables through which the origin arrives.
+    feeders: tuple[ColumnRef, ...] = ()
 
     @property
     def category(self) -> str:
@@ -99,6 +109,8 @@ class ColumnFacts:
     finds_person: bool = False
     obligations: Obligations | None = None
     anonymised: str | None = None
+    # The flows that the claim of anonymity ends here.
+    ended: tuple[Flow, ...] = ()
     not_personal: bool = False
 
 
@@ -106,11 +118,15 @@ class ColumnFacts:
 class RowCondition:
     """A condition on personal data in this model or its ephemeral parents."""
 
-    category: str
+    origin: Origin
     clause: str
     expression: str
     logic: str
     is_incremental: bool = False
+
+    @property
+    def category(self) -> str:
+        return self.origin.category
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +152,11 @@ class Table:
     @property
     def is_ephemeral(self) -> bool:
         return self.materialized == "ephemeral"
+
+    @property
+    def is_external(self) -> bool:
+        """A source, or another project's model: declaring it puts its data to no use."""
+        return self.kind is NodeKind.SOURCE or (self.kind is NodeKind.MODEL and not self.file)
 
     @property
     def flows(self) -> list[Flow]:

@@ -17,3 +17,9 @@ def one_line(text: str) -> str:
 def mermaid_label(text: str) -> str:
     """For use between double quotes."""
     return re.sub(r"[^\w .,:/=+-]", lambda match: f"#{ord(match[0])};", one_line(text))
+
+
+def markdown_text(text: str) -> str:
+    """Also keeps `@team`, `#12`, `:emoji:` and addresses from becoming mentions and links."""
+    escaped = re.sub(r"[\\`*\[\]<>&|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", one_line(text))
+    return re.sub(r"([@#]|:(?=\S)|\bwww(?=\.))", "\\1\u200b", escaped)

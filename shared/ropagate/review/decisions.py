@@ -28,10 +28,12 @@ class Standing(Strict):
     category: str
     recipients: tuple[str, ...]
     form: Form
+    # As declared when it was given: a column that declares other terms for itself is not covered.
+    declared: Obligations
 
     def covers(self, category: str, form: Form, binding: Binding) -> bool:
         return (
-            (self.activity, self.category) == (binding.activity, category)
+            (self.activity, self.category, self.declared) == (binding.activity, category, binding.obligations)
             and set(_recipient_names(binding)) <= set(self.recipients)
             and not form.is_wider_than(self.form)
         )
@@ -112,6 +114,20 @@ def decide(
     )
 
 
+def pick(changes: Sequence[Change], prefixes: Sequence[str]) -> list[Change]:
+    """The changes whose fingerprints start so; all of them if none is named."""
+    picked = {}
+    for prefix in prefixes:
+        matches = [change for change in changes if prefix and change.fingerprint.startswith(prefix.lower())]
+        if len(matches) != 1:
+            raise UnusableInput(
+                f"{len(matches) or 'No'} open changes have a fingerprint that starts with {prefix}.",
+                "Copy the fingerprint from the report's Change line.",
+            )
+        picked[matches[0].fingerprint] = matches[0]
+    return list(picked.values() if prefixes else changes)
+
+
 def _require_complete(changes: Sequence[Change], supplied: Obligations) -> None:
     given = said(supplied)
     missing = dict.fromkeys(name for change in changes for name in change.missing if name not in given)
@@ -125,7 +141,13 @@ def _require_complete(changes: Sequence[Change], supplied: Obligations) -> None:
 
 def _standing(changes: Sequence[Change]) -> tuple[Standing, ...]:
     scopes = dict.fromkeys(
-        Standing(activity=binding.activity, category=category, recipients=_recipient_names(binding), form=change.form)
+        Standing(
+            activity=binding.activity,
+            category=category,
+            recipients=_recipient_names(binding),
+            form=change.form,
+            declared=binding.obligations,
+        )
         for change in changes
         if change.kind in _OPEN_TO_STANDING and change.form and change.form is not Form.ASSUMED
         for binding in change.bindings

@@ -1,0 +1,51 @@
+"""The lineage cache on disk. It lives outside the project, where a pull request cannot write to it."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+_MOST_BYTES = 512 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class DiskCache:
+    folder: Path
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            return self._path(key).read_bytes()
+        except OSError:
+            return None
+
+    def put(self, key: str, value: bytes) -> None:
+        with contextlib.suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".lineage", delete=False) as draft:
+                draft.write(value)
+            Path(draft.name).replace(self._path(key))
+            self._drop_oldest()
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.lineage"
+
+    def _drop_oldest(self) -> None:
+        files = [(path.stat(), path) for path in self.folder.glob("*.lineage")]
+        total = 0
+        for status, path in sorted(files, key=lambda each: -each[0].st_mtime):
+            total += status.st_size
+            if total > _MOST_BYTES:
+                path.unlink()
+
+
+def disk_cache() -> DiskCache | None:
+    """An empty ROPAGATE_CACHE_DIR turns it off."""
+    folder = os.environ.get("ROPAGATE_CACHE_DIR")
+    if folder is not None:
+        return DiskCache(Path(folder)) if folder else None
+    try:
+        return DiskCache(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ropagate"))
+    except RuntimeError:
+        return None

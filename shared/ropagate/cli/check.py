@@ -1,0 +1,27 @@
+import sys
+from pathlib import Path
+
+import click
+
+from ropagate.cli.comparing import compare_targets, comparison_options
+from ropagate.cli.output import format_option, print_json, print_text
+from ropagate.reports.check import CheckReport, check_json, check_text
+from ropagate.reports.check_markdown import check_markdown
+from ropagate.reports.check_sarif import check_sarif
+
+
+@click.command()
+@comparison_options
+@format_option("markdown", "sarif")
+def command(target: Path, base: Path, policy: Path | None, base_policy: Path | None, output_format: str) -> None:
+    """Compare the dbt artifacts in TARGET with those of the default branch.
+
+    Exits 1 if a change in the use of personal data needs review.
+    """
+    comparison, verdict = compare_targets(target, base, policy, base_policy)
+    report = CheckReport(verdict, comparison.gate.mode == "warn", comparison.findings)
+    if output_format in ("json", "sarif"):
+        print_json(check_json(report) if output_format == "json" else check_sarif(report))
+    else:
+        print_text(check_text(report) if output_format == "text" else check_markdown(report))
+    sys.exit(1 if report.blocks else 0)

@@ -1,0 +1,48 @@
+"""The flags that `approve` and `accept` share."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ropagate.privacy.policy_file import read_obligations
+
+_OBLIGATIONS = {
+    "purpose": ("TEXT", "What the data is used for."),
+    "legal_basis": ("BASIS", "The Article 6 basis, such as consent, contract or legitimate_interests."),
+    "retention_days": ("DAYS", "How long the data is kept."),
+    "transfer": ("WHERE", "none, or the country outside the EEA and the mechanism, as in US:scc."),
+    "article_9_condition": ("CONDITION", "For Article 9 data, such as explicit_consent."),
+    "authorising_law": ("TEXT", "For data on criminal offences."),
+    "balancing_test": ("TEXT", "For legitimate interests: where the test is filed."),
+}
+
+
+def decision_options(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def with_obligations(**arguments: Any) -> None:
+        given = {name: value for name in _OBLIGATIONS if (value := arguments.pop(name)) is not None}
+        command(obligations=read_obligations(given), **arguments)
+
+    options = [
+        click.option("--reason", required=True, help="Why, in words that an auditor could follow."),
+        *(
+            click.option("--" + name.replace("_", "-"), metavar=metavar, help=text)
+            for name, (metavar, text) in _OBLIGATIONS.items()
+        ),
+        click.option(
+            "--standing", is_flag=True, help="Also cover later flows of the same activity, category and recipients."
+        ),
+        click.option(
+            "--change",
+            "only",
+            multiple=True,
+            metavar="FINGERPRINT",
+            help="Decide this change alone. The start of its fingerprint will do. Can be repeated.",
+        ),
+    ]
+    decorated: Callable[..., None] = with_obligations
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated

@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import click
+
+from ropagate.cli.inputs import analyse_target, policy_option
+from ropagate.cli.output import format_option, print_json, print_text
+from ropagate.reports.explain import explain, explanation_json, explanation_mermaid, explanation_text
+
+
+@click.command()
+@click.argument("column", metavar="MODEL.COLUMN")
+@click.argument("target", required=False, default=".")
+@policy_option
+@format_option("mermaid")
+def command(column: str, target: str, policy: Path | None, output_format: str) -> None:
+    """Show one path from each origin to a column, and all that it reaches.
+
+    TARGET is the folder of dbt artifacts; by default, that of the dbt project in this folder.
+    """
+    # Every other command takes TARGET first, so people write it first here too.
+    if Path(column).exists() and not Path(target).exists():
+        column, target = target, column
+    explanation = explain(analyse_target(Path(target), policy), column)
+    if output_format == "json":
+        print_json(explanation_json(explanation))
+    else:
+        print_text(explanation_text(explanation) if output_format == "text" else explanation_mermaid(explanation))

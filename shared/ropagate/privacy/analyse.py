@@ -1,0 +1,167 @@
+"""Lays a project's marks and policy over its lineage."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ropagate.artifacts.model import Node, Project
+from ropagate.digest import digest
+from ropagate.lineage.model import Cache, Column, ColumnRef
+from ropagate.privacy.categories import categories_of, unknown_category
+from ropagate.privacy.model import Analysis, Annotation, ColumnFacts, ExposureFacts, Finding, Flow, Form, Origin, Table
+from ropagate.privacy.obligations import said
+from ropagate.privacy.policy import Obligations
+from ropagate.privacy.propagation import Arrival, Contents, Propagation
+from ropagate.privacy.rules import Rules
+from ropagate.privacy.selectors import select_activities
+from ropagate.privacy.shaping import row_conditions, shaped_by
+from ropagate.privacy.tracing import Progress, Tracing, trace_marks
+
+
+def analyse(project: Project, rules: Rules, cache: Cache | None = None, progress: Progress | None = None) -> Analysis:
+    return Analyser(trace_marks(project, rules, cache, progress)).analysis()
+
+
+class Analyser:
+    def __init__(self, tracing: Tracing) -> None:
+        self.tracing = tracing
+        self._project, self._lineage, self._placement = tracing.project, tracing.lineage, tracing.placement
+        self._categories = categories_of(tracing.rules.policy)
+        annotations = (*self._placement.of_nodes.values(), *self._placement.of_columns.values())
+        used = {name for each in annotations for name in each.categories}
+        used |= {mark.origin.category for mark in self._placement.marks}
+        self._categories |= {name: unknown_category(name) for name in sorted(used - set(self._categories))}
+        self.spread = Propagation(self._project, self._lineage, self._placement, self._categories)
+
+    @property
+    def flagged(self) -> set[str]:
+        """The nodes that are marked as a whole."""
+        return {node for node, annotation in self._placement.of_nodes.items() if annotation.categories}
+
+    def analysis(self) -> Analysis:
+        project, lineage = self._project, self._lineage
+        activities, selector_findings = select_activities(project, self.tracing.rules.policy)
+        conditions = row_conditions(project, lineage, self.spread)
+        shaping = shaped_by(lineage, conditions)
+        exposures = {
+            uid: ExposureFacts(
+                uid,
+                each.name,
+                each.type,
+                each.owner,
+                each.description,
+                each.file,
+                tuple(parent for parent in each.parents if parent in lineage.relations),
+                activities.get(uid, ()),
+            )
+            for uid, each in sorted(project.exposures.items())
+        }
+        read_by: dict[str, list[str]] = defaultdict(list)
+        for exposure in exposures.values():
+            for table in exposure.tables:
+                read_by[table].append(exposure.unique_id)
+        tables = {}
+        for uid, relation in lineage.relations.items():
+            node, entry = project.nodes[uid], project.catalog.get(uid)
+            tables[uid] = Table(
+                unique_id=uid,
+                name=node.label,
+                kind=node.kind,
+                materialized=node.materialized,
+                relation="" if node.is_ephemeral or not node.relation else str(node.relation),
+                file=node.file,
+                description=node.description,
+                columns=self._columns(node, relation.columns),
+                shaped_by=tuple(sorted(shaping[uid])),
+                conditions=conditions[uid],
+                reads=relation.reads,
+                row_count=entry.row_count if entry else None,
+                grantees=node.grantees,
+                exposures=tuple(read_by.get(uid, ())),
+                activities=activities.get(uid, ()),
+            )
+        return Analysis(
+            project=project.name,
+            tables=tables,
+            exposures=exposures,
+            categories=self._categories,
+            policy=self.tracing.rules.policy,
+            blind_spots=(*lineage.blind_spots, *(s for each in lineage.relations.values() for s in each.blind_spots)),
+            findings=(*self._placement.findings, *selector_findings, *self._findings()),
+        )
+
+    def _columns(self, node: Node, columns: tuple[Column, ...]) -> dict[str, ColumnFacts]:
+        entry = self._project.catalog.get(node.unique_id)
+        types = {column.name.lower(): column.data_type for column in node.columns}
+        types |= {name.lower(): data_type for name, data_type in entry.columns.items()} if entry else {}
+        held = self.spread.held.get(node.unique_id, {})
+        of_node = self._placement.of_nodes.get(node.unique_id)
+        facts = {}
+        for column in columns:
+            ref = ColumnRef(node.unique_id, column.name)
+            own = self._placement.of_columns.get(ref)
+            flows = _flows(ref, held[column.name]) if column.name in held else ()
+            ended = _flows(ref, self.spread.ended[ref]) if ref in self.spread.ended else ()
+            facts[column.name] = ColumnFacts(
+                name=column.name,
+                data_type=types.get(column.name.lower(), ""),
+                expression=column.expression if flows or ended else "",
+                flows=flows,
+                finds_person=ref in self.spread.person_keys,
+                obligations=_own_obligations(of_node, own),
+                anonymised=own.anonymised if own else None,
+                ended=ended,
+                not_personal=bool(own and own.not_personal),
+            )
+        return facts
+
+    def _findings(self) -> Iterator[Finding]:
+        nodes = self._project.nodes
+        yield from (Finding("lineage_warning", warning) for warning in self._lineage.warnings)
+        for uid, relation in self._lineage.relations.items():
+            for parent in relation.undeclared:
+                yield Finding(
+                    "undeclared_dependency",
+                    f"{nodes[uid].label} reads {nodes[parent].label} by a hard-coded name. "
+                    "It is traced, but dbt does not know of it: use ref() or source().",
+                    uid,
+                )
+        for uid in dict.fromkeys(
+            each.origin.node for each in self.spread.origins.values() if each.form is Form.ASSUMED
+        ):
+            yield Finding(
+                "mark_names_no_column",
+                f"{nodes[uid].label} is marked as personal, but none of its columns is, so all are assumed to be. "
+                "Mark the columns that hold personal data.",
+                uid,
+            )
+
+
+def _flows(column: ColumnRef, contents: Contents) -> tuple[Flow, ...]:
+    by_origin: dict[Origin, Arrival] = {}
+    for (origin, _), arrival in contents.items():
+        by_origin[origin] = by_origin[origin].joined(arrival) if origin in by_origin else arrival
+    return tuple(
+        Flow(
+            column.node,
+            column.column,
+            origin,
+            arrival.form,
+            arrival.via,
+            _digest_of(arrival.logic),
+            _digest_of(arrival.whole_logic),
+            tuple(sorted(arrival.feeders)),
+        )
+        for origin, arrival in sorted(by_origin.items())
+    )
+
+
+@lru_cache(maxsize=4096)
+def _digest_of(logic: frozenset[int]) -> str:
+    return digest(sorted(logic))[:16] if logic else ""
+
+
+def _own_obligations(of_node: Annotation | None, of_column: Annotation | None) -> Obligations | None:
+    """A column's meta outranks its node's, value by value."""
+    general, own = (each.obligations if each else None for each in (of_node, of_column))
+    return general.model_copy(update=said(own)) if general else own

@@ -1,0 +1,75 @@
+"""Tells which columns pick out one person's rows. A count by such a column is no statistic."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from ropagate.artifacts.model import Node, Project
+from ropagate.lineage.model import Column, ColumnRef, Lineage, Transform
+
+_KEY_NAME = re.compile(r"(?:(.+)_)?(?:id|key|uuid|guid|pk|sk)|(.+)_(?:no|nr|num|number|ref)")
+_PEOPLE = frozenset({
+    "applicant", "author", "buyer", "candidate", "client", "contact", "customer", "driver", "employee", "guest",
+    "individual", "lead", "member", "patient", "person", "student", "subscriber", "user", "visitor",
+})  # fmt: skip
+_TABLE_AFFIXES = frozenset({"stg", "dim", "int", "fct", "base", "raw", "src", "tmp", "data", "history", "snapshot"})
+
+
+class PersonKeys:
+    """Filled node by node, parents first."""
+
+    def __init__(self, project: Project, lineage: Lineage, with_identifiers: Collection[str]) -> None:
+        self._project = project
+        self._entities = _PEOPLE | {_entity(project.nodes[node].name) for node in with_identifiers}
+        self._about_people = set(with_identifiers)
+        for node, relation in lineage.relations.items():
+            if not self._about_people.isdisjoint(relation.reads):
+                self._about_people.add(node)
+        self._keys: dict[str, set[str]] = {}
+        self._named: dict[str, str | None] = {}
+
+    def __contains__(self, column: ColumnRef) -> bool:
+        return column.column in self._keys.get(column.node, ()) or self._names_person(column.column)
+
+    def add(self, node_id: str, columns: Iterable[Column], identifiers: Collection[str]) -> None:
+        node = self._project.nodes[node_id]
+        declared = self._declared(node, holds_identifier=bool(identifiers))
+        own = {"", _entity(node.name)} if identifiers else set()
+        self._keys[node_id] = {
+            column.name
+            for column in columns
+            if column.name in identifiers
+            or column.name.lower() in declared
+            or self._entity_of(column.name) in own
+            or self._is_made_from_key(column)
+        }
+
+    def _declared(self, node: Node, holds_identifier: bool) -> set[str]:
+        foreign = [name for name, target in node.foreign_keys.items() if target in self._about_people]
+        return {name.lower() for name in (*foreign, *(node.keys if holds_identifier else ()))}
+
+    def _is_made_from_key(self, column: Column) -> bool:
+        return any(
+            ColumnRef(each.node, each.column) in self
+            and not each.groupings
+            # `customer_id is null` is computed from a key, and is none.
+            and (each.transform is not Transform.COMPUTED or self._entity_of(column.name) is not None)
+            for each in column.inputs
+        )
+
+    def _names_person(self, name: str) -> bool:
+        return self._entity_of(name) in self._entities
+
+    def _entity_of(self, name: str) -> str | None:
+        """What a key's name says it is the key of: empty for a bare `id`, None for a name that is no key's."""
+        if name not in self._named:
+            folded = name.lower()
+            if folded.endswith("id") and folded[:-2] in self._entities:
+                folded = f"{folded[:-2]}_id"
+            match = _KEY_NAME.fullmatch(folded)
+            self._named[name] = (match[1] or match[2] or "").rpartition("_")[2] if match else None
+        return self._named[name]
+
+
+def _entity(table: str) -> str:
+    words = [word for word in table.lower().split("_") if word and word not in _TABLE_AFFIXES] or [table]
+    return "person" if words[-1] == "people" else re.sub(r"ies$", "y", words[-1]).removesuffix("s") or table

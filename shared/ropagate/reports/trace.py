@@ -1,0 +1,136 @@
+"""Where personal data is, for `ropagate trace`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
+from ropagate.privacy.open_items import open_items
+from ropagate.reports.escape import one_line
+from ropagate.review.wording import counted, listing, origin_named
+
+Json = dict[str, object]
+
+_MOST_WARNINGS = 20
+_NOTHING_MARKED = (
+    "No column is marked as personal data, which does not mean that none holds any.\n"
+    "Mark columns with `meta: {gdpr_category: email}`; `ropagate suggest` lists likely ones."
+)
+
+
+def trace_json(analysis: Analysis) -> Json:
+    return {
+        "format_version": 1,
+        "nodes": {uid: _table_json(analysis.tables[uid]) for uid in sorted(analysis.tables)},
+        "exposures": {
+            uid: {"reads": exposure.tables, "categories": _exposed(analysis, exposure.tables)}
+            for uid, exposure in analysis.exposures.items()
+        },
+        "blind_spots": [
+            {"node": spot.node, "kind": spot.kind, "reason": spot.reason, "reads": spot.reads}
+            for spot in analysis.blind_spots
+        ],
+        "open_items": [asdict(item) for item in open_items(analysis)],
+        "findings": [asdict(finding) for finding in analysis.findings],
+    }
+
+
+def _table_json(table: Table) -> Json:
+    return {
+        "columns": {name: _column_json(column) for name, column in table.columns.items()},
+        "shaped_by": table.shaped_by,
+        "activities": table.activities,
+    }
+
+
+def _column_json(column: ColumnFacts) -> Json:
+    held: Json = {
+        "personal_data": [
+            {
+                "category": category,
+                "form": flows[0].form,
+                "origins": [
+                    {"node": each.origin.node, "column": each.origin.column, "form": each.form} for each in flows
+                ],
+            }
+            for category, flows in _by_category(column.flows).items()
+        ]
+    }
+    if column.ended:
+        held["anonymised"] = {"reason": column.anonymised, "ends": list(_by_category(column.ended))}
+    return held
+
+
+def _by_category(flows: tuple[Flow, ...]) -> dict[str, list[Flow]]:
+    """Within a category, the most exposed flow comes first."""
+    grouped: dict[str, list[Flow]] = {}
+    for flow in sorted(flows, key=lambda each: (each.category, FORM_RANK[each.form])):
+        grouped.setdefault(flow.category, []).append(flow)
+    return grouped
+
+
+def _exposed(analysis: Analysis, tables: tuple[str, ...]) -> list[str]:
+    return sorted({flow.category for uid in tables for flow in analysis.tables[uid].flows})
+
+
+def warnings(analysis: Analysis) -> Iterator[str]:
+    for finding in analysis.findings[:_MOST_WARNINGS]:
+        yield f"Warning: {one_line(finding.message)}"
+    if (left_out := len(analysis.findings) - _MOST_WARNINGS) > 0:
+        yield f"… and {counted(left_out, 'more warning')}, listed under `findings` with --format json."
+
+
+def trace_text(analysis: Analysis) -> str:
+    relations = [table for table in analysis.tables.values() if not table.is_ephemeral]
+    shown = [table for table in relations if table.flows or table.shaped_by or _claims(table)]
+    blocks = ["\n".join(_table_lines(analysis, table)) for table in shown]
+    if analysis.blind_spots:
+        blocks.append("\n".join(["Blind spots", *_blind_spot_lines(analysis)]))
+    if items := open_items(analysis):
+        lines = (
+            f"  {item.category} in {item.activity or 'no activity'} ({counted(item.flows, 'flow')}): {item.summary}"
+            for item in items
+        )
+        blocks.append("\n".join(["Open items", *map(_safe, lines)]))
+    holding = sum(bool(table.flows) for table in relations)
+    columns = sum(bool(column.flows) for table in relations for column in table.columns.values())
+    total = (
+        f"Personal data is in {counted(columns, 'column')} of {counted(holding, 'relation')} "
+        f"out of {len(relations):,}; {counted(len(analysis.blind_spots), 'blind spot')}."
+    )
+    return "\n\n".join([*blocks, total if shown else _NOTHING_MARKED])
+
+
+def _claims(table: Table) -> list[ColumnFacts]:
+    return [column for column in table.columns.values() if column.ended]
+
+
+def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
+    yield _safe(f"{table.name} ({table.materialized or table.kind})")
+    rows = [
+        (name, category, flows[0].form, listing((origin_named(analysis, f.origin) for f in flows if f.via), 3))
+        for name, column in table.columns.items()
+        for category, flows in _by_category(column.flows).items()
+    ]
+    name_width, category_width = (max((len(row[place]) for row in rows), default=0) for place in (0, 1))
+    for name, category, form, origins in rows:
+        source = f"from {origins}" if origins else "marked here"
+        yield _safe(f"  {name:{name_width}}  {category:{category_width}}  {form:13}  {source}")
+    for column in _claims(table):
+        yield _safe(f"  {column.name} is claimed to be anonymous: {column.anonymised}")
+    if table.shaped_by:
+        yield _safe(f"  rows shaped by {', '.join(table.shaped_by)}")
+    if table.exposures:
+        yield _safe(f"  read by {', '.join(analysis.exposures[uid].name for uid in table.exposures)}")
+
+
+def _blind_spot_lines(analysis: Analysis) -> Iterator[str]:
+    for spot in analysis.blind_spots:
+        table = analysis.tables.get(spot.node)
+        categories = _exposed(analysis, tuple(uid for uid in spot.reads if uid in analysis.tables))
+        reads = f"Reads {', '.join(categories)}." if categories else "Reads no marked data."
+        yield _safe(f"  {table.name if table else spot.node}: {spot.reason} {reads}")
+
+
+def _safe(line: str) -> str:
+    """A name with a line break in it must not pass for a line of the report."""
+    return line.replace("\n", " ")

@@ -1,0 +1,80 @@
+"""Two analyses side by side, and the making of a change from what differs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ropagate.digest import digest
+from ropagate.privacy.model import FORM_RANK, Analysis, Flow, Form, Table
+from ropagate.privacy.obligations import Binding, bind, bind_table
+from ropagate.review.changes import Action, Change, ChangeKind
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    # Under the names that things have in `after`.
+    before: Analysis
+    after: Analysis
+
+    def tables(self) -> Iterator[tuple[Table | None, Table]]:
+        """Each relation of the head, after what it was, if it was one."""
+        for uid, table in self.after.tables.items():
+            if not table.is_ephemeral:
+                earlier = self.before.tables.get(uid)
+                yield (None if earlier is None or earlier.is_ephemeral else earlier), table
+
+    def is_special(self, category: str) -> bool:
+        return (self.after.categories.get(category) or self.before.categories[category]).article is not None
+
+    def matters(self, flow: Flow) -> bool:
+        """A statistic of an ordinary category needs no one's attention."""
+        return flow.form is not Form.AGGREGATED or self.is_special(flow.category)
+
+    def personal_data(self, table: Table) -> tuple[list[Flow], set[str]]:
+        """The flows that matter, and their categories with the special ones that shape the rows."""
+        flows = [flow for flow in table.flows if self.matters(flow)]
+        return flows, {flow.category for flow in flows} | set(filter(self.is_special, table.shaped_by))
+
+    def bindings(self, table: Table, flows: Sequence[Flow], categories: Iterable[str] = ()) -> tuple[Binding, ...]:
+        found = [binding for flow in flows for binding in bind(self.after, flow)]
+        for category in sorted(set(categories) - {flow.category for flow in flows}):
+            found += bind_table(self.after, table, category)
+        return tuple({(each.activity, each.obligations): each for each in found}.values())
+
+    def change(
+        self,
+        kind: ChangeKind,
+        action: Action,
+        meaning: object,
+        summary: str,
+        table: Table | None = None,
+        *,
+        column: str = "",
+        flows: Sequence[Flow] = (),
+        categories: Iterable[str] = (),
+        bindings: tuple[Binding, ...] = (),
+    ) -> Change:
+        """`flows` are the head's. The fingerprint covers the obligations shown, as an approval is given on them."""
+        names = tuple(sorted({*categories, *(flow.category for flow in flows)}))
+        widest = min(flows, key=lambda flow: (FORM_RANK[flow.form], not self.is_special(flow.category)), default=None)
+        node = table.unique_id if table else ""
+        return Change(
+            kind=kind,
+            action=action,
+            fingerprint=digest([kind, node, meaning, sorted(map(_terms, bindings))]),
+            summary=summary,
+            node=node,
+            table=table.name if table else "",
+            column=column,
+            file=table.file if table else "",
+            categories=names,
+            is_special=any(map(self.is_special, names)),
+            form=widest.form if widest else None,
+            path=tuple(self.after.path(widest)) if widest else (),
+            bindings=bindings,
+            flows=tuple(dict.fromkeys(flow.key for flow in flows)),
+        )
+
+
+def _terms(binding: Binding) -> str:
+    parties = sorted((each.name, each.outside) for each in binding.recipients if each.kind == "party")
+    return digest([binding.activity, binding.obligations.model_dump(mode="json", exclude_none=True), parties])

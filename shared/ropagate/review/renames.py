@@ -1,0 +1,152 @@
+"""Recognises a model or column that has only changed its name: same origins, logic and activities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from ropagate.lineage.model import ColumnRef
+from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Table
+from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.pair import Pair
+
+
+@dataclass(slots=True)
+class Renames:
+    nodes: dict[str, str] = field(default_factory=dict)
+    # By the old node, and the old name in lower case.
+    columns: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def node(self, old: str) -> str:
+        return self.nodes.get(old, old)
+
+    def column(self, node: str, old: str) -> ColumnRef:
+        return ColumnRef(self.node(node), self.columns.get((node, old.lower()), old))
+
+    def origin(self, old: Origin) -> Origin:
+        return Origin(*self.column(old.node, old.column), old.category)
+
+    def flow(self, old: Flow) -> Flow:
+        node, column = self.column(old.node, old.column)
+        return old._replace(
+            node=node,
+            column=column,
+            origin=self.origin(old.origin),
+            via=old.via and self.column(*old.via),
+            feeders=tuple(self.column(*each) for each in old.feeders),
+        )
+
+
+def find_renames(before: Analysis, after: Analysis) -> Renames:
+    """Goes down the head's tables, so that a renamed origin is known by the time its flows are compared."""
+    renames = Renames()
+    gone = {uid: table for uid, table in before.tables.items() if uid not in after.tables}
+    for uid, table in after.tables.items():
+        earlier = before.tables.get(uid) or _former_self(table, gone, renames)
+        if earlier is None:
+            continue
+        if earlier.unique_id != uid:
+            renames.nodes[gone.pop(earlier.unique_id).unique_id] = uid
+        if not table.is_external and earlier.columns.keys() != table.columns.keys():
+            renames.columns |= _renamed_columns(earlier, table, renames)
+    return renames
+
+
+def _former_self(table: Table, gone: dict[str, Table], renames: Renames) -> Table | None:
+    scored = [
+        (score, uid)
+        for uid, earlier in gone.items()
+        if (earlier.kind, earlier.is_ephemeral, earlier.activities)
+        == (table.kind, table.is_ephemeral, table.activities)
+        and (score := _likeness(earlier, table, renames))
+    ]
+    return gone[max(scored)[1]] if scored else None
+
+
+def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
+    """Zero unless the new table can pass for the old one. Whatever else differs is then still a change."""
+    if table.is_external:
+        return earlier.relation.rpartition(".")[2].lower() == table.relation.rpartition(".")[2].lower()
+    old_names, names = ({name.lower() for name in each.columns} for each in (earlier, table))
+    shared_names = len(old_names & names) / max(len(old_names | names), 1)
+    same_parents = {renames.node(uid) for uid in earlier.reads if uid != earlier.unique_id} == (
+        set(table.reads) - {table.unique_id}
+    )
+    if shared_names <= 0.5 and not (table.reads and same_parents and len(names) == len(old_names)):
+        return 0
+    old_contents = {_contents(column, renames) for column in earlier.columns.values()} - {frozenset()}
+    contents = {_contents(column, Renames()) for column in table.columns.values()} - {frozenset()}
+    return shared_names + same_parents + 2 * len(old_contents & contents) / max(len(old_contents | contents), 1)
+
+
+def _contents(column: ColumnFacts, renames: Renames) -> frozenset[tuple[object, ...]]:
+    return frozenset(
+        (
+            renames.origin(flow.origin).folded if flow.via else (flow.category, column.expression),
+            flow.form,
+            "" if flow.form is Form.RAW else flow.whole_logic,
+        )
+        for flow in (*column.flows, *column.ended)
+    )
+
+
+def _renamed_columns(earlier: Table, table: Table, renames: Renames) -> dict[tuple[str, str], str]:
+    old_names, names = ({name.lower() for name in each.columns} for each in (earlier, table))
+    vacated: dict[frozenset[tuple[object, ...]], list[str]] = {}
+    for name, column in earlier.columns.items():
+        if name.lower() not in names and (contents := _contents(column, renames)):
+            vacated.setdefault(contents, []).append(name.lower())
+    found = {}
+    for name, column in table.columns.items():
+        if name.lower() not in old_names and (candidates := vacated.get(_contents(column, Renames()))):
+            found[earlier.unique_id, candidates.pop(0)] = name
+    return found
+
+
+def renamed(before: Analysis, renames: Renames) -> Analysis:
+    if not renames.nodes and not renames.columns:
+        return before
+    return replace(
+        before,
+        tables={renames.node(uid): _renamed_table(table, renames) for uid, table in before.tables.items()},
+        blind_spots=tuple(
+            replace(spot, node=renames.node(spot.node), reads=tuple(map(renames.node, spot.reads)))
+            for spot in before.blind_spots
+        ),
+    )
+
+
+def _renamed_table(table: Table, renames: Renames) -> Table:
+    columns = (
+        replace(
+            column,
+            name=renames.column(table.unique_id, column.name).column,
+            flows=tuple(map(renames.flow, column.flows)),
+            ended=tuple(map(renames.flow, column.ended)),
+        )
+        for column in table.columns.values()
+    )
+    return replace(
+        table,
+        unique_id=renames.node(table.unique_id),
+        columns={column.name: column for column in columns},
+        conditions=tuple(replace(each, origin=renames.origin(each.origin)) for each in table.conditions),
+        reads=tuple(map(renames.node, table.reads)),
+    )
+
+
+def rename_changes(pair: Pair, before: Analysis, renames: Renames) -> Iterator[Change]:
+    """`before` still has the old names."""
+    for uid, earlier in before.tables.items():
+        table = pair.after.tables.get(renames.node(uid))
+        if table is None or table.is_ephemeral:
+            continue
+        moved = {flow: new for flow in earlier.flows if (new := renames.flow(flow)).key != flow.key}
+        names = [f"{earlier.name} is now called {table.name}"] if table.unique_id != uid else []
+        names += dict.fromkeys(
+            f"{table.name}.{old.column} is now called {new.column}"
+            for old, new in moved.items()
+            if old.column != new.column
+        )
+        if names and (moved or pair.personal_data(table)[1]):
+            summary = "; ".join(names) + "."
+            categories = {flow.category for flow in moved}
+            yield pair.change(ChangeKind.RENAMED, Action.RECORD, summary, summary, table, categories=categories)

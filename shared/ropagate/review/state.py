@@ -1,0 +1,128 @@
+"""A project with its rules, and how one build's gaps are filled from another's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from ropagate.artifacts.model import CatalogEntry, Node, NodeKind, Project, RelationName
+from ropagate.errors import UnusableInput
+from ropagate.privacy.rules import Rules
+from ropagate.review.unchanged import unchanged_nodes
+from ropagate.review.wording import listing
+
+_COMPILE = (
+    "`dbt parse`, `test`, `seed` and `source freshness` leave a manifest without SQL, and `dbt build` leaves out "
+    "what it skipped. Run `dbt compile{selection}` last, and use its manifest."
+)
+# Bounds what a long line of builds on ever-new targets would pile up.
+_REMEMBERED_RELATIONS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    project: Project
+    rules: Rules
+    # By node: SQL last seen with the `is_incremental()` branch, where this build was compiled without it.
+    incremental_code: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+def complete(head: State, base: State | None) -> State:
+    """The head, with the base's SQL for unchanged nodes that dbt left uncompiled, and its last known catalog."""
+    if base is None:
+        _require_some_sql(head.project)
+        return head
+    unchanged = unchanged_nodes(base.project, head.project)
+    _require_changed_sql(head.project, unchanged)
+    project = _filled(head.project, base.project, unchanged)
+    branches = {uid: code for uid in sorted(unchanged) if (code := _incremental_code(project.nodes[uid], base))}
+    return State(project, head.rules, branches)
+
+
+def align(base: State, head: State) -> State:
+    """The base as seen with all that the completed head knows, so that better artifacts alone raise nothing."""
+    unchanged = unchanged_nodes(base.project, head.project)
+    nodes = dict(base.project.nodes)
+    catalog = dict(base.project.catalog)
+    for uid in nodes.keys() & head.project.nodes.keys():
+        node, later = nodes[uid], head.project.nodes[uid]
+        node = replace(node, other_relations=_other_relations(node, later))
+        if uid in unchanged and node.compiled_code is None:
+            node = replace(node, compiled_code=later.compiled_code)
+        if later.is_ephemeral:
+            # Its children inline its logic now, so they must be seen to have done so before.
+            node = replace(node, materialized=later.materialized)
+        nodes[uid] = node
+        if entry := head.project.catalog.get(uid):
+            catalog[uid] = _aligned_entry(node, catalog.get(uid), entry, is_unchanged=uid in unchanged)
+    return replace(base, project=replace(base.project, nodes=nodes, catalog=catalog))
+
+
+def _aligned_entry(node: Node, own: CatalogEntry | None, later: CatalogEntry, is_unchanged: bool) -> CatalogEntry:
+    if own is None or (node.has_query and is_unchanged):
+        return later
+    if node.has_query:
+        return own
+    # A column that only the catalog knew, and no longer does, may just be missing from a stale one.
+    kept = {name.lower() for name in (*later.columns, *(column.name for column in node.columns))}
+    return replace(own, columns={name: type_ for name, type_ in own.columns.items() if name.lower() in kept})
+
+
+def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:
+    nodes = dict(head.nodes)
+    for uid in nodes.keys() & base.nodes.keys():
+        node, earlier = nodes[uid], base.nodes[uid]
+        node = replace(node, other_relations=_other_relations(node, earlier))
+        if uid in unchanged and node.compiled_code is None:
+            node = replace(node, compiled_code=earlier.compiled_code)
+        nodes[uid] = node
+    catalog: Mapping[str, CatalogEntry] = {uid: entry for uid, entry in base.catalog.items() if uid in nodes} | {
+        uid: entry for uid, entry in head.catalog.items() if entry.columns
+    }
+    return replace(head, nodes=nodes, catalog=catalog)
+
+
+def _incremental_code(node: Node, base: State) -> str | None:
+    if node.materialized != "incremental" or _names_itself(node):
+        return None
+    earlier = base.project.nodes[node.unique_id]
+    return earlier.compiled_code if _names_itself(earlier) else base.incremental_code.get(node.unique_id)
+
+
+def _names_itself(node: Node) -> bool:
+    code = (node.compiled_code or "").translate(str.maketrans("", "", '"`[]')).lower()
+    relations = (each for each in (node.relation, *node.other_relations) if each)
+    return any(f"{each.schema}.{each.identifier}".lower() in code for each in relations)
+
+
+def _other_relations(node: Node, other: Node) -> tuple[RelationName, ...]:
+    candidates = dict.fromkeys((*node.other_relations, *other.other_relations, other.relation))
+    known = [each for each in candidates if each and each != node.relation]
+    # The oldest stays: SQL carried over from the first baseline names its parents by it.
+    return tuple(known[:1] + known[1:][1 - _REMEMBERED_RELATIONS :])
+
+
+def _needs_sql(node: Node) -> bool:
+    return node.kind is NodeKind.MODEL and node.has_query and node.language == "sql" and bool(node.raw_code.strip())
+
+
+def _require_some_sql(project: Project) -> None:
+    models = [node for node in project.nodes.values() if _needs_sql(node)]
+    if models and not any(node.compiled_code for node in models):
+        raise UnusableInput(
+            f"None of the baseline's {len(models)} models has compiled SQL, so no flow can be traced.",
+            _COMPILE.format(selection=""),
+        )
+
+
+def _require_changed_sql(project: Project, unchanged: set[str]) -> None:
+    read = {parent for node in project.nodes.values() if node.has_query for parent in node.parents}
+    missing = sorted(
+        node.label
+        for uid, node in project.nodes.items()
+        if _needs_sql(node) and node.compiled_code is None and uid not in unchanged
+        if not node.is_ephemeral or uid in read
+    )
+    if missing:
+        raise UnusableInput(
+            f"These models are new or changed in code, config or macros, but have no compiled SQL: {listing(missing)}.",
+            _COMPILE.format(selection=" --select state:modified+ --defer --state BASE"),
+        )

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from tests.projects import PEOPLE, DbtProject, ropagate
+
+
+@pytest.fixture
+def target(tmp_path):
+    project = DbtProject().source("people", PEOPLE)
+    project.model("hashed", "select id, md5(email || 'pepper') as key from {people} where diagnosis = 'flu'")
+    project.model("export", "select key from {hashed}").exposure("mailer", "export")
+    project.model("scored", "dbt.ref({export})", language="python")
+    return project.write(tmp_path)
+
+
+def test_json_lists_every_node_and_column_clean_ones_too(target):
+    nodes = json.loads(ropagate("trace", target, "--format", "json").stdout)["nodes"]
+    held = {
+        (uid.rpartition(".")[2], name): [(each["category"], each["form"]) for each in column["personal_data"]]
+        for uid, node in nodes.items()
+        for name, column in node["columns"].items()
+        if uid.startswith("model.")
+    }
+    assert held == {
+        ("hashed", "id"): [],
+        ("hashed", "key"): [("email", "pseudonymised")],
+        ("export", "key"): [("email", "pseudonymised")],
+        ("scored", "*"): [("email", "assumed")],
+    }
+    assert nodes["model.shop.export"]["shaped_by"] == ["health"]
+
+
+def test_text_names_blind_spots_and_open_items(target):
+    text = ropagate("trace", target).stdout
+    assert "Blind spots\n  scored: " in text
+    assert "email in no activity (4 flows)" in text
+
+
+def test_a_project_without_marks_is_not_called_clean(tmp_path):
+    result = ropagate("trace", DbtProject().source("people", {"email": None}).write(tmp_path))
+    assert result.exit_code == 0
+    assert "does not mean that none holds any" in result.stdout
+
+
+@pytest.mark.parametrize("output_format", ["text", "json", "mermaid"])
+def test_explain_shows_origin_expression_and_exposure_but_no_string(target, output_format):
+    text = ropagate("explain", "hashed.key", target, "--format", output_format).stdout
+    assert all(word in text.lower() for word in ("people", "md5", "export", "mailer"))
+    assert "pepper" not in text
+
+
+def test_explain_takes_its_arguments_in_either_order(target):
+    assert ropagate("explain", target, "HASHED.key").stdout == ropagate("explain", "hashed.key", target).stdout != ""
+
+
+@pytest.mark.parametrize(("name", "hint"), [("hashd.key", "Did you mean hashed?"), ("hashed.kye", "Did you mean key?")])
+def test_explain_helps_with_a_mistyped_name(target, name, hint):
+    result = ropagate("explain", name, target)
+    assert result.exit_code == 2
+    assert hint in result.stderr
+
+
+def test_a_damaged_cache_is_ignored(target, tmp_path):
+    env = {"ROPAGATE_CACHE_DIR": str(tmp_path / "cache")}
+    cold = ropagate("trace", target, "--format", "json", env=env).stdout
+    blobs = list((tmp_path / "cache").iterdir())
+    assert blobs
+    for blob in blobs:
+        blob.write_bytes(blob.read_bytes()[:-9])
+    assert ropagate("trace", target, "--format", "json", env=env).stdout == cold
