@@ -3,12 +3,11 @@
 import os
 from pathlib import Path
 
+from ropagate.cli.target import read_file
 from ropagate.errors import UnusableInput
 from ropagate.privacy.policy_file import read_policy
 from ropagate.privacy.policy_values import base_name
 from ropagate.privacy.rules import POLICY_NAME, POLICY_NAMES
-
-_MAX_BYTES = 256 * 2**20
 
 
 def find_policy(folder: Path, *, look_up: bool = True) -> Path | None:
@@ -29,13 +28,13 @@ def read_policy_files(policy: Path | None) -> dict[str, bytes]:
         return {}
     if policy.is_dir():
         policy = find_policy(policy, look_up=False) or policy / POLICY_NAME
-    data = _read(policy)
+    data = read_file(policy)
     imports = read_policy(data, str(policy)).imports
-    return {POLICY_NAME: data} | {base_name(path): _read(_find_import(policy, path)) for path in imports}
+    return {POLICY_NAME: data} | {base_name(path): read_file(_find_import(policy, path)) for path in imports}
 
 
 def _policy_differs(one: Path, other: Path) -> bool:
-    return read_policy(_read(one), str(one)) != read_policy(_read(other), str(other))
+    return read_policy(read_file(one), str(one)) != read_policy(read_file(other), str(other))
 
 
 def _find_import(policy: Path, path: str) -> Path:
@@ -47,14 +46,3 @@ def _find_import(policy: Path, path: str) -> Path:
         f"{policy} imports {path}, which is not there.",
         "Paths are relative to the policy. If you copied the policy, copy its imports beside it.",
     )
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise UnusableInput(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
-    if len(data) > _MAX_BYTES:
-        raise UnusableInput(f"{path} is over {_MAX_BYTES // 2**20} MB.", "Export only the classified columns.")
-    return data

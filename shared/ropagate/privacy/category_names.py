@@ -20,7 +20,7 @@ SYNONYMS = {
     "passport_number drivers_license drivers_license_number driver_license driving_licence driving_licence_number "
     "tax_id tax_identifier tax_number tax_file_number taxpayer_reference taxpayer_identification_number itin "
     "tax_identification_number nhs nhs_number medicare_number cpf cpf_number aadhaar dni_number nie_number bsn_number",
-    "person_id": "identifier direct_identifier id user_id customer_id employee_id subject_id pseudonym",
+    "person_id": "id user_id customer_id employee_id subject_id pseudonym",
     "online_id": "online_identifier username handle cookie cookie_id http_cookie session_id social_media",
     "device_id": "device device_identifier imei imei_hardware_id imsi_id iccid_number mac_address mac_address_local "
     "advertising_id idfa user_agent",
@@ -39,7 +39,8 @@ SYNONYMS = {
     "free_text": "text free_form free_form_text notes comments unstructured",
     "consent": "consents consent_flag consent_status marketing_consent opt_in opt_out",
     UNSPECIFIED: "pii personal personal_data personal_information personally_identifiable_information gdpr other "
-    "unknown sensitive quasi_identifier indirect_identifier direct indirect hashed masked high medium low",
+    "unknown sensitive identifier direct_identifier quasi_identifier indirect_identifier direct indirect "
+    "hashed masked high medium low",
     "ethnicity": "race racial ethnic ethnic_group ethnic_origin racial_origin racial_or_ethnic_origin",
     "political_opinion": "political politics political_opinions political_affiliation political_term",
     "religion": "religious religious_belief religious_beliefs religious_term belief religion_or_belief",
@@ -57,7 +58,7 @@ SYNONYMS = {
 BUILT_IN_SPELLINGS = by_spelling(SYNONYMS)
 
 _FILLER = frozenset({"pii", "class", "personal", "data", "info", "information", "details"})
-# Too vague to say what a longer name means: `order_id`, `risk_high`.
+# Too vague to say what a longer name means: `order_id`, `data_usage`.
 _NO_ENDING = frozenset({"id", "text", "special", "device", "usage"})
 
 

@@ -46,6 +46,10 @@ class Classification:
     column: str
     category: str
 
+    @property
+    def relation(self) -> str:
+        return ".".join(filter(None, (self.database, self.schema, self.table)))
+
 
 def read_classifications(data: bytes, name: str, vocabulary: Vocabulary) -> list[Classification]:
     found = set()

@@ -14,3 +14,8 @@ def is_glob(pattern: str) -> bool:
 def glob(pattern: str) -> Callable[[str], object]:
     """A test of whether a whole text fits the pattern."""
     return re.compile(fnmatch.translate(pattern), re.IGNORECASE).match
+
+
+def literal(text: str) -> str:
+    """The pattern that only this text fits."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", text)

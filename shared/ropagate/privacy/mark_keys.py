@@ -21,17 +21,18 @@ class Role(Enum):
     OBLIGATION = auto()
 
 
-_TOPICS = ("gdpr", "pii", "personal_data", "privacy")
+_TOPICS = ("gdpr", "pii", "personal_data")
 _KINDS = ("category", "categories", "type", "types", "class", "classification", "data_category", "data_type")
 
 _KEYS = {
-    Role.CATEGORY: " ".join(f"{topic}_{kind}" for topic in _TOPICS for kind in _KINDS) + " semantic_category",
+    Role.CATEGORY: " ".join(f"{topic}_{kind}" for topic in _TOPICS for kind in _KINDS)
+    + " privacy_category semantic_category",
     Role.FLAG: "pii is_pii has_pii contains_pii pii_flag pii_data pii_level sensitive is_sensitive gdpr is_gdpr "
     "contains_sensitive_data gdpr_relevant is_gdpr_relevant gdpr_sensitive personal is_personal personal_data "
     "is_personal_data has_personal_data contains_personal_data",
     Role.HEALTH_FLAG: "phi is_phi has_phi contains_phi",
     Role.LEVEL: "sensitivity data_sensitivity sensitivity_level classification data_classification data_class "
-    "data_category data_categories privacy_level",
+    "data_category data_categories privacy_level privacy_class privacy_classification",
     Role.MASKING: "masking_policy",
     Role.GROUP: "privacy ropagate governance data_governance compliance database_tags databricks_tags snowflake_tags "
     "openmetadata tags",
@@ -78,7 +79,9 @@ def mistyped_key(key: str) -> str | None:
             is_slip = min(slips(typed[:length], "gdpr") for length in (3, 4, 5)) <= 1
         elif "pii" in meant:
             # One letter tells `pii` from `pci`, `kpi` and `api`, so only a dropped or swapped one is a slip.
-            is_slip = count == 1 and ("pii" in typed or {*typed} == {*squash(meant)})
+            is_slip = count == 1 and (
+                "pii" in typed or len(typed) < len(squash(meant)) or sorted(typed) == sorted(squash(meant))
+            )
         else:
             is_slip = count == 1
         if is_slip:

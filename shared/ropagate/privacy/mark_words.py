@@ -17,10 +17,12 @@ from ropagate.privacy.spelling import quoted, slug, squash, words
 
 _TRUE = frozenset({"true", "yes", "y", "t", "1", "10", "on", "x"})
 _FALSE = frozenset(
-    {"false", "no", "n", "f", "0", "00", "off", "none", "na", "public", "piifree", "piinone", "piifalse", "piino"}
+    {"false", "no", "n", "f", "0", "00", "off", "none", "na", "public"}
+    | {"piifree", "piisafe", "piiremoved", "piinone", "piifalse", "piino"}
     | {no + what for no in ("no", "non", "not") for what in ("pii", "personal", "personaldata", "applicable")}
 )
 _LIST_SEPARATOR = re.compile(r"[,;|]")
+_LOOSE_SEPARATOR = re.compile(r" and |[ /+&]+")
 _TAG_STARTS = (("contains", "pii"), ("has", "pii"), ("is", "pii"), ("pii",), ("personal", "data"), ("gdpr",))
 _PERSONAL_TAGS = frozenset({"pii", "gdpr", "gdprrelevant", "personal", "personaldata", "personalinformation"})
 
@@ -112,6 +114,8 @@ class Vocabulary:
             said.categories.add(category)
         elif squash(text) in _TRUE or not slug(text):
             said.categories.add(UNSPECIFIED)
+        elif several := self._several(text):
+            said.categories |= several
         elif category := self._resembles(text):
             said.categories.add(category)
             note = f"{quoted(text)} is not a category. Did you mean '{category}'? It counts as that."
@@ -122,6 +126,11 @@ class Vocabulary:
             said.categories.add(slug(text)[:80])
             note = f"{quoted(text)} is not a known category. It counts as personal data; define it in the policy."
             said.notes.append(("unknown_category", note))
+
+    def _several(self, text: str) -> set[str]:
+        """`email and phone`, `name/address`. Every part has to be a category, or it is one name of several words."""
+        found = [self.find(part) for part in _LOOSE_SEPARATOR.split(text.strip())]
+        return set(filter(None, found)) if all(found) else set()
 
     def _resembles(self, text: str) -> str | None:
         if text not in self._resembled:

@@ -1,7 +1,7 @@
 """Gathers what the YAML, the policy's patterns and its imports say about each column."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
@@ -9,16 +9,16 @@ from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.classifications import Classification
-from ropagate.privacy.column_index import ColumnIndex
+from ropagate.privacy.known_columns import KnownColumns
 from ropagate.privacy.mark_meta import listed_columns, obligations_of, read_column, read_meta, read_tags
 from ropagate.privacy.mark_words import Said, Vocabulary
 from ropagate.privacy.model import Annotation, Finding
 from ropagate.privacy.policy import MarkSettings
+from ropagate.privacy.relation_match import match_relations
 from ropagate.privacy.rules import Rules
 from ropagate.privacy.spelling import counted, quoted
 
 _NOTHING = Said()
-_NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ def read_marks(
     project: Project, rules: Rules, more_columns: Mapping[str, Collection[str]] = MappingProxyType({})
 ) -> Marks:
     """`more_columns` holds names that tracing found, for patterns and imports to match."""
-    reader = _Reader(project, Vocabulary(rules.policy), ColumnIndex(project, more_columns))
+    reader = _Reader(project, Vocabulary(rules.policy), KnownColumns(project, more_columns))
     for node in project.nodes.values():
         if node.holds_data:
             reader.read_node(node)
@@ -41,7 +41,7 @@ def read_marks(
 
 
 class _Reader:
-    def __init__(self, project: Project, vocabulary: Vocabulary, index: ColumnIndex) -> None:
+    def __init__(self, project: Project, vocabulary: Vocabulary, index: KnownColumns) -> None:
         self._project, self._vocabulary, self._index = project, vocabulary, index
         # By node and column in lower case: the name as first written, and what is said of it.
         self._said: dict[tuple[str, str], tuple[str, Said]] = {}
@@ -71,22 +71,21 @@ class _Reader:
             if not columns:
                 self._findings.append(Finding("pattern_matches_nothing", f"{place} matches no column."))
 
-    def read_imports(self, rows: Iterable[Classification]) -> None:
+    def read_imports(self, rows: Sequence[Classification]) -> None:
+        matches = match_relations(self._project, {row.relation for row in rows})
         unmatched: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         for row in rows:
-            tables = self._index.tables_named(row.database, row.schema, row.table)
-            columns = [column for table in tables if (column := self._index.column(table, row.column))]
+            match = matches[row.relation]
+            columns = [column for node in match.nodes if (column := self._index.column(node, row.column))]
             self._mark(columns, [row.category], row.file)
             if not columns:
-                why = "no node is that table"
-                if tables or self._index.is_ambiguous(row.table):
-                    why = "the catalog lists no such column" if tables else "several nodes could be that table"
-                unmatched[row.file, ".".join(filter(None, (row.database, row.schema, row.table))), why].append(
+                unmatched[row.file, row.relation, match.why_not or "the catalog lists no such column"].append(
                     row.column
                 )
-        for (file, table, why), names in unmatched.items():
-            shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
-            message = f"{file}: nothing matches {counted(len(names), 'row')} for {table} ({shown}): {why}."
+        for (file, relation, why), names in unmatched.items():
+            message = (
+                f"{file}: nothing matches {counted(len(names), 'row')} for {relation} ({', '.join(names)}): {why}."
+            )
             self._findings.append(Finding("import_matches_nothing", message))
 
     def marks(self) -> Marks:

@@ -87,7 +87,8 @@ def binding_problems(
         problems += _transfer_problems(given.transfer, analysis.policy.adequacy)
     if given.retention_days is not None:
         settings = analysis.policy.categories.get(category)
-        problems += _retention_problems(given.retention_days, settings and settings.max_retention_days, days_at_origin)
+        ceiling = settings.max_retention_days if settings else None
+        problems += _retention_problems(given.retention_days, ceiling, days_at_origin)
     return problems
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from ropagate.privacy.category_names import SYNONYMS, find_category, mistyped_category
 from ropagate.privacy.countries import ADEQUATE, ADEQUATE_IF_CERTIFIED
@@ -23,6 +23,8 @@ from ropagate.privacy.policy_values import (
     base_name,
 )
 from ropagate.privacy.spelling import did_you_mean, quoted, slug, squash
+
+FROM_FILE = {"from_file": True}
 
 
 class Strict(BaseModel):
@@ -239,7 +241,10 @@ class Policy(Typed):
 
     @field_validator("categories")
     @classmethod
-    def _by_id(cls, categories: dict[str, CategorySettings]) -> dict[str, CategorySettings]:
+    def _by_id(cls, categories: dict[str, CategorySettings], info: ValidationInfo) -> dict[str, CategorySettings]:
+        # A stored policy keeps its ids, whatever synonyms a later release knows.
+        if info.context != FROM_FILE:
+            return categories
         by_id: dict[str, CategorySettings] = {}
         for name, settings in categories.items():
             if (category := _category_id(name, settings)) in by_id:
@@ -249,10 +254,10 @@ class Policy(Typed):
 
 
 def _category_id(name: str, settings: CategorySettings) -> str:
-    """A synonym stands for its built-in category, unless a label makes it a category of its own."""
+    """A synonym stands for its built-in category, unless it is defined as a category of its own."""
     if not slug(name):
         raise KeyFault(name, "A category's name needs a letter or a digit.")
-    if settings.label:
+    if settings.label or settings.article or settings.identifier:
         return next((known for known in SYNONYMS if squash(known) == squash(name)), slug(name))
     if not find_category(name) and (meant := mistyped_category(name)):
         raise KeyFault(

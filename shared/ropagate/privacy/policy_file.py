@@ -7,7 +7,7 @@ from pydantic_core import ErrorDetails
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.errors import UnusableInput
-from ropagate.privacy.policy import KeyFault, Obligations, Policy
+from ropagate.privacy.policy import FROM_FILE, KeyFault, Obligations, Policy
 from ropagate.privacy.policy_yaml import Location, read_yaml
 from ropagate.privacy.spelling import quoted
 
@@ -31,7 +31,7 @@ def read_policy(data: bytes, name: str = "ropagate.yml") -> Policy:
         # Keys that start with `x-` hold anchors, as in Compose files.
         values = {key: value for key, value in values.items() if not key.startswith("x-") and key != "$schema"}
     try:
-        return Policy.model_validate(values)
+        return Policy.model_validate(values, context=FROM_FILE)
     except ValidationError as error:
         found = sorted((document.line_of(location), _sentence(location, text)) for location, text in faults(error))
         lines = [f"{name}, line {line}: {sentence}" for line, sentence in found[:_MOST_FAULTS]]

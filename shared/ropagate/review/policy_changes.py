@@ -1,5 +1,6 @@
 """The ways in which a policy can be loosened without any flow's marks, obligations or recipients changing."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -59,26 +60,24 @@ def _of_adequacy(before: Policy, after: Policy) -> Iterator[Loosening]:
 
 def _of_patterns(before: Policy, after: Policy) -> Iterator[Loosening]:
     """A pattern that names one column shows in that column's marks. A wider one also covers columns yet to come."""
-    old, new = _pattern_marks(before), _pattern_marks(after)
-    for pattern, category in sorted(old - new):
-        if category != UNSPECIFIED or all(pattern != kept for kept, _ in new):
+    old, new = _wide_patterns(before), _wide_patterns(after)
+    for pattern, said in sorted(old.items()):
+        kept = new[pattern].categories if pattern in new else set()
+        for category in sorted(said.categories - kept - ({UNSPECIFIED} if kept else set())):
             summary = f"New columns that match {quoted(pattern)} would no longer be marked as {quoted(category)}."
             yield Loosening(("pattern", pattern, category), summary)
-    dismissed = {pattern.lower() for pattern in after.marks.not_personal if _is_wide(pattern)}
-    for pattern in sorted(dismissed - {pattern.lower() for pattern in before.marks.not_personal}):
-        yield Loosening(("not_personal", pattern), f"Every column that matches {quoted(pattern)} would be dismissed.")
+    for pattern, said in sorted(new.items()):
+        if said.denied and not (pattern in old and old[pattern].denied):
+            summary = f"Every column that matches {quoted(pattern)} would count as not personal."
+            yield Loosening(("not_personal", pattern), summary)
 
 
-def _pattern_marks(policy: Policy) -> set[tuple[str, str]]:
-    vocabulary, marks = Vocabulary(policy), set()
+def _wide_patterns(policy: Policy) -> dict[str, Said]:
+    vocabulary = Vocabulary(policy)
+    patterns: dict[str, Said] = defaultdict(Said)
     for pattern, words in policy.marks.columns.items():
-        if _is_wide(pattern):
-            said = Said()
-            for word in words or (UNSPECIFIED,):
-                vocabulary.read_category(word, said)
-            marks |= {(pattern.lower(), category) for category in said.categories}
-    return marks
-
-
-def _is_wide(pattern: str) -> bool:
-    return is_glob(pattern) or "." not in pattern
+        for word in words or (UNSPECIFIED,):
+            vocabulary.read_category(word, patterns[pattern.lower()])
+    for pattern in policy.marks.not_personal:
+        patterns[pattern.lower()].denied = True
+    return {pattern: said for pattern, said in patterns.items() if is_glob(pattern) or "." not in pattern}

@@ -1,15 +1,15 @@
-"""Finds the columns that a policy's pattern or an export's row speaks of."""
+"""Finds the columns that a policy's pattern speaks of."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
-from ropagate.artifacts.model import Node, NodeKind, Project
+from ropagate.artifacts.model import Project
 from ropagate.lineage.model import UNLISTED, ColumnRef
 from ropagate.privacy.globs import glob, is_glob
 
 
-class ColumnIndex:
+class KnownColumns:
     """Every known column: documented, in the catalog, or found by tracing. Keys are in lower case."""
 
     def __init__(self, project: Project, more_columns: Mapping[str, Collection[str]]) -> None:
@@ -35,31 +35,6 @@ class ColumnIndex:
             return ColumnRef(unique_id, known)
         is_field = name.lower().partition(".")[0] in columns
         return ColumnRef(unique_id, name) if is_field or unique_id not in self._project.catalog else None
-
-    def tables_named(self, database: str, schema: str, table: str) -> list[str]:
-        """The nodes that a production relation is. More than one only if they are the same table."""
-        *qualifiers, name = ".".join(filter(None, (database, schema, table))).lower().split(".")
-        for start in range(len(qualifiers)):
-            if found := self._by_relation.get((*qualifiers[start:], name)):
-                return self._if_one_table(found)
-        if qualifiers and (found := self._by_table.get(f"{qualifiers[-1]}.{name}")):
-            return self._if_one_table(found)
-        found = self._by_relation.get((name,)) or self._by_table.get(name, [])
-        if qualifiers and len(found) > 1:
-            found = self._likeliest(found, qualifiers[-1])
-        return self._if_one_table(found)
-
-    def is_ambiguous(self, table: str) -> bool:
-        return len(self._by_relation.get((table.lower().rpartition(".")[2],), ())) > 1
-
-    def _likeliest(self, unique_ids: list[str], schema: str) -> list[str]:
-        """A custom schema ends the name on every target. A source's schema seldom moves, so a model is likelier."""
-        nodes = [self._project.nodes[unique_id] for unique_id in unique_ids]
-        custom = [n for n in nodes if (own := n.config.get("schema")) and f"_{schema}".endswith(f"_{own}".lower())]
-        return [node.unique_id for node in custom or nodes if node.kind is not NodeKind.SOURCE]
-
-    def _if_one_table(self, unique_ids: list[str]) -> list[str]:
-        return unique_ids if len({str(self._project.nodes[uid].relation).lower() for uid in unique_ids}) == 1 else []
 
     def _in_tables(self, table: str, column: str, *, may_be_unlisted: bool) -> Iterator[ColumnRef]:
         names = filter(glob(table), self._by_table) if is_glob(table) else [table.lower()]
@@ -98,18 +73,3 @@ class ColumnIndex:
             for name in {node.name.lower(), node.label.lower()}:
                 index[name].append(node.unique_id)
         return index
-
-    @cached_property
-    def _by_relation(self) -> dict[tuple[str, ...], list[str]]:
-        index = defaultdict(list)
-        for node in self._nodes:
-            for key in _relation_keys(node):
-                index[key].append(node.unique_id)
-        return index
-
-
-def _relation_keys(node: Node) -> set[tuple[str, ...]]:
-    if node.is_ephemeral:
-        return set()
-    names = [tuple(str(relation).lower().split(".")) for relation in (node.relation, *node.other_relations) if relation]
-    return {name[start:] for name in names for start in range(len(name))}

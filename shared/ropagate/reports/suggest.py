@@ -1,0 +1,98 @@
+"""Suggested marks, as text with YAML to paste, and as JSON."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+
+from ropagate.artifacts.model import Node, NodeKind, Project
+from ropagate.privacy.globs import literal
+from ropagate.privacy.spelling import counted
+from ropagate.privacy.suggest import Coverage, Suggestion, Undocumented
+from ropagate.privacy.yaml_text import scalar
+from ropagate.reports.escape import one_line
+
+_TABLES_SHOWN = 20
+_COLUMNS_SHOWN = 8
+
+
+def suggest_json(project: Project, coverage: Coverage) -> dict[str, object]:
+    return {"version": 1, **asdict(coverage), "yaml": yaml_to_paste(project, coverage.suggestions)}
+
+
+def suggest_text(project: Project, coverage: Coverage) -> str:
+    parts = ["No unmarked column has a name that looks personal. Names are all that this looks at."]
+    if coverage.suggestions:
+        parts = [
+            "\n".join(_ranking(coverage.suggestions)),
+            "To mark them, merge this into the files named. To dismiss one, write 'pii: false' in place of its\n"
+            "category, or list it under marks.not_personal in the policy.",
+            *(f"# {one_line(file)}\n{text}" for file, text in yaml_to_paste(project, coverage.suggestions).items()),
+        ]
+    if coverage.undocumented:
+        parts.append("\n".join(_undocumented(coverage.undocumented)))
+    elif not project.catalog:
+        parts.append(
+            "There is no catalog, so columns that no YAML or SQL names were not seen. Run `dbt docs generate`."
+        )
+    return "\n\n".join(parts)
+
+
+def yaml_to_paste(project: Project, suggestions: Iterable[Suggestion]) -> dict[str, str]:
+    """By file. A package's YAML cannot be edited and a version has its own, so the policy marks their columns."""
+    by_file: dict[str, dict[str, list[Suggestion]]] = defaultdict(lambda: defaultdict(list))
+    patterns = []
+    for each in suggestions:
+        node = project.nodes[each.node]
+        is_versioned = node.kind is NodeKind.MODEL and node.label != node.name
+        if (project.name and node.package != project.name) or is_versioned or node.kind is NodeKind.TEST:
+            patterns.append(f"    {scalar(literal(f'{each.table}.{each.column}'))}: {each.category}")
+        else:
+            by_file[_yaml_file(node)][each.node].append(each)
+    texts = {file: "\n".join(_properties(project, nodes)) for file, nodes in by_file.items()}
+    return texts | ({"ropagate.yml": "\n".join(["marks:", "  columns:", *patterns])} if patterns else {})
+
+
+def _ranking(suggestions: Sequence[Suggestion]) -> Iterator[str]:
+    yield f"Unmarked columns whose names look personal ({len(suggestions):,}), widest reach first:\n"
+    names = [one_line(f"{each.table}.{each.column}") for each in suggestions]
+    width, category_width = max(map(len, names)), max(len(each.category) for each in suggestions)
+    for name, each in zip(names, suggestions, strict=True):
+        reach = f"{counted(each.columns, 'column')} in {counted(each.tables, 'table')}"
+        exposures = f"; read by {one_line(', '.join(each.exposures))}" if each.exposures else ""
+        reach = reach if each.tables else "no other table"
+        yield f"  {name:{width}}  {each.category:{category_width}}  {reach}{exposures}"
+
+
+def _undocumented(tables: Sequence[Undocumented]) -> Iterator[str]:
+    yield f"Columns that the catalog lists and the YAML lacks ({sum(len(each.columns) for each in tables):,}):\n"
+    for each in tables[:_TABLES_SHOWN]:
+        more = len(each.columns) - _COLUMNS_SHOWN
+        names = ", ".join(each.columns[:_COLUMNS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        yield f"  {one_line(f'{each.table}: {names}')}"
+    if len(tables) > _TABLES_SHOWN:
+        yield f"  and {counted(len(tables) - _TABLES_SHOWN, 'more table')}; --format json lists them all."
+
+
+def _yaml_file(node: Node) -> str:
+    if node.yaml_file or node.kind is NodeKind.SOURCE:
+        return node.yaml_file or node.file
+    folder = node.file.replace("\\", "/").rpartition("/")[0]
+    return f"{folder or 'models'}/schema.yml"
+
+
+def _properties(project: Project, by_node: dict[str, list[Suggestion]]) -> Iterator[str]:
+    nodes = sorted((project.nodes[uid] for uid in by_node), key=lambda node: (node.kind, node.label))
+    kind, source = None, ""
+    for node in nodes:
+        if node.kind is not kind:
+            kind = node.kind
+            yield f"{kind.value}s:"
+        if kind is NodeKind.SOURCE and node.label != f"{source}.{node.name}":
+            source = node.label.removesuffix(f".{node.name}")
+            yield from (f"  - name: {scalar(source)}", "    tables:")
+        indent = " " * (6 if kind is NodeKind.SOURCE else 2)
+        yield from (f"{indent}- name: {scalar(node.name)}", f"{indent}  columns:")
+        documented = {column.name.lower(): column.name for column in node.columns}
+        for each in by_node[node.unique_id]:
+            yield f"{indent}    - name: {scalar(documented.get(each.column.lower(), each.column))}"
+            yield f"{indent}      meta: {{gdpr_category: {each.category}}}"
