@@ -15,7 +15,6 @@ from ropagate.cli.client.git import Checkout
 from ropagate.cli.client.origin import Origin, find_origin
 from ropagate.cli.client.verdict import wait_for_verdict
 from ropagate.cli.client.verdict_report import conclude
-from ropagate.cli.inputs import policy_option
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.cli.policy_files import find_policy, read_policy_files
 from ropagate.cli.target import artifact_folder, read_artifact_files
@@ -44,7 +43,7 @@ def _read_time(_context: click.Context, _option: click.Parameter, text: str | No
 @click.option("--merge-base", metavar="REVISION", help="The default branch's commit to compare with.")
 @click.option("--pull-request", metavar="NUMBER", help="With this, a build is never the default branch's.")
 @click.option("--author", metavar="EMAIL", help="Who wrote the change, and so may not approve it.")
-@policy_option
+@click.option("--policy", type=click.Path(path_type=Path), help="By default, beside the artifacts or one folder up.")
 @click.option("--dbt-cloud-run", type=click.IntRange(min=1), metavar="ID", help="Take the artifacts from this run.")
 @click.option("--wait", is_flag=True, help="Exit with the verdict.")
 @click.option("--wait-for-decision", is_flag=True, help="As --wait, but sit out a pending review.")
@@ -103,16 +102,24 @@ def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> Bundle:
 
 
 def _origin(flags: Origin, folder: Path, run: CloudRun | None, default_branch: str) -> Origin:
-    checkout = Checkout(folder)
+    checkout = _checkout(folder, flags)
+    job = running_job(checkout, default_branch)
     if run:
+        flags, job = flags.proposed_by(job), run.job()
         # The checkout is not what dbt Cloud built, so it is asked only about a commit that the run names.
-        job = run.job()
         origin = find_origin(flags, job, checkout if flags.revision or job.origin.revision else None, default_branch)
     else:
-        origin = find_origin(flags, running_job(checkout, default_branch), checkout, default_branch)
+        origin = find_origin(flags, job, checkout, default_branch)
     if not origin.branch and not origin.pull_request and not origin.is_proposal:
         raise UnusableInput("Neither CI nor git tells which branch this build is of.", "Name it with --branch.")
     return origin
+
+
+def _checkout(folder: Path, flags: Origin) -> Checkout:
+    """For artifacts outside any repository the working folder's will do, but not to vouch for a branch it was told."""
+    if Checkout(folder).commit("HEAD") or (flags.branch and not flags.revision):
+        return Checkout(folder)
+    return Checkout(Path())
 
 
 def _sent(key: BuildKey, origin: Origin, is_new: bool) -> str:

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from ropagate.cli.client import patience
+from ropagate.local.stack import LocalStack
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +45,11 @@ def clock(monkeypatch):
     clock = Clock()
     monkeypatch.setattr(patience, "time", clock)
     return clock
+
+
+@pytest.fixture
+def stack(bare_environment, clock):
+    """The service does its work whenever the command line waits for it."""
+    with LocalStack(pump=False) as running:
+        clock.while_asleep = running.drain
+        yield running

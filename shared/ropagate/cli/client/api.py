@@ -13,7 +13,7 @@ from ropagate.cli.client.settings import api_url, checked_token, setting
 from ropagate.cli.client.sign_in import stored_token
 from ropagate.cli.client.transport import exchange, json_of
 from ropagate.errors import ServiceUnavailable, UnusableInput
-from ropagate.service.views import ErrorReply
+from ropagate.service.views import ErrorReply, Page
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,9 +47,9 @@ class Api:
         """The items of every page."""
         cursor = None
         while True:
-            page = self.get(path, **query, cursor=cursor)
-            yield from page["items"]
-            if not (cursor := page.get("next_cursor")):
+            page = read_as(Page[Any], self.get(path, **query, cursor=cursor))
+            yield from page.items
+            if not (cursor := page.next_cursor):
                 return
 
     def post(self, path: str, body: object) -> Any:

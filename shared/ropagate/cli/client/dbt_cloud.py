@@ -67,7 +67,8 @@ class CloudRun:
             )
         files = {"manifest.json": max(reversed(manifests), key=_compiled_models)}
         for name in ("catalog.json", "sources.json"):
-            files |= {name: data for _, data in self._of_each_step(name)}
+            for _, data in self._of_each_step(name):
+                files[name] = data
         return files | {f"run_results_{step}.json": data for step, data in self._of_each_step("run_results.json")}
 
     def _finished_run(self) -> _Run:

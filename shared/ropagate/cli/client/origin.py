@@ -20,6 +20,12 @@ class Origin:
     def completed_by(self, other: "Origin") -> "Origin":
         return Origin(**{each.name: getattr(self, each.name) or getattr(other, each.name) for each in fields(self)})
 
+    def proposed_by(self, job: "Job | None") -> "Origin":
+        """Whatever a pull request's job sends is only proposed, even if it names another commit."""
+        if job is None:
+            return self
+        return self.completed_by(Origin(pull_request=job.origin.pull_request, is_proposal=job.origin.is_proposal))
+
     def is_of(self, default_branch: str) -> bool:
         return self.branch == default_branch and not self.pull_request and not self.is_proposal
 
@@ -38,9 +44,7 @@ def find_origin(told: Origin, job: Job | None, checkout: Checkout | None, defaul
     built = origin.revision
     if job and (built is None or _is_one_of(built, job.origin.revision, job.built)):
         origin, built = origin.completed_by(job.origin), job.built or job.origin.revision
-    elif job:
-        # The job is about another commit, yet whatever a pull request's job sends is only proposed.
-        origin = origin.completed_by(Origin(pull_request=job.origin.pull_request, is_proposal=job.origin.is_proposal))
+    origin = origin.proposed_by(job)
     if checkout:
         origin = _with_history(origin, checkout, built, default_branch)
     return replace(origin, merge_base=None) if origin.is_of(default_branch) else origin
