@@ -1,0 +1,53 @@
+"""Who is calling. API Gateway has checked the token or signature; this reads what it found."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ropagate.aws.settings import Settings
+from ropagate.errors import RopagateError
+from ropagate.service.refusals import Forbidden
+from ropagate.service.views import Person, Role
+
+
+class NotSignedIn(RopagateError):
+    def __init__(self) -> None:
+        super().__init__("The request names no caller.", "Sign in, or sign it with an AWS role.")
+
+
+def person_in(event: Mapping[str, Any], settings: Settings) -> Person:
+    claims = _authorizer(event, "jwt").get("claims") or {}
+    # An address that its owner has not proved could be anyone's.
+    email = claims.get("email") if str(claims.get("email_verified", True)).lower() == "true" else None
+    name = str(email or claims.get("sub") or "")
+    if not name:
+        raise NotSignedIn
+    if email and name.casefold() in (admin.strip().casefold() for admin in settings.admins.split(",")):
+        return Person(name=name, role=Role.ADMIN)
+    groups = _groups(claims.get(settings.oidc_groups_claim))
+    role = next((role for role in (Role.ADMIN, Role.REVIEWER, Role.VIEWER) if role in groups), None)
+    if not role:
+        raise Forbidden("You are signed in, but have no role.", "Ask an admin to add you to viewer, reviewer or admin.")
+    if not email and role is not Role.VIEWER:
+        raise Forbidden(
+            "The token has no verified e-mail address, so it cannot be told from a change's author.",
+            "Sign in with an ID token that has the claim email.",
+        )
+    return Person(name=name, role=role)
+
+
+def job_in(event: Mapping[str, Any]) -> Person:
+    return Person(name=str(_authorizer(event, "iam").get("userArn")), role=Role.VIEWER)
+
+
+def _authorizer(event: Mapping[str, Any], kind: str) -> Mapping[str, Any]:
+    found: Mapping[str, Any] | None = (event["requestContext"].get("authorizer") or {}).get(kind)
+    if not found:
+        raise NotSignedIn
+    return found
+
+
+def _groups(claim: object) -> set[str]:
+    """API Gateway flattens a list to the text `[a b]`."""
+    names = claim if isinstance(claim, list) else re.split(r'[\s,\[\]"]+', str(claim or ""))
+    return {str(name).casefold() for name in names}

@@ -1,0 +1,93 @@
+"""What the default branch holds: flows, the data map, open items, the record and "where is this data?"."""
+
+from functools import partial
+from typing import Any, Literal
+
+from ropagate.aws.api.replies import File
+from ropagate.aws.api.routing import Limit, caller, route, service
+from ropagate.errors import UnusableInput
+from ropagate.privacy.open_items import OpenItem
+from ropagate.reports.record import build_record
+from ropagate.reports.record_formats import MEDIA_TYPES, render_record
+from ropagate.reports.where import where_category, where_held
+from ropagate.review.ledger import ReviewStatus
+from ropagate.service import data_map
+from ropagate.service.data_map import DataMap, FlowView, Search
+from ropagate.service.deciding import answer_open_items
+from ropagate.service.holdings import holdings_of, read_moment, tables_left_behind
+from ropagate.service.paging import Paging, page_of_list
+from ropagate.service.views import AnswerRequest, Page
+
+
+@route("GET", "/api/projects/<project>/flows")
+def list_flows(
+    project: str,
+    q: str | None = None,
+    category: str | None = None,
+    activity: str | None = None,
+    table: str | None = None,
+    column: str | None = None,
+    status: ReviewStatus | None = None,
+    as_of: str | None = None,
+    limit: Limit = 50,
+    cursor: str | None = None,
+) -> Page[FlowView]:
+    """Flows with their paths, obligations and review status."""
+    ledger = holdings_of(service(), project, read_moment(as_of)).ledger
+    flows = data_map.find_flows(ledger, Search(q, category, activity, table, column, status))
+    return page_of_list(flows, Paging(limit, cursor), partial(data_map.show_flow, ledger))
+
+
+@route("GET", "/api/projects/<project>/map")
+def get_map(
+    project: str,
+    q: str | None = None,
+    category: str | None = None,
+    activity: str | None = None,
+    table: str | None = None,
+    column: str | None = None,
+    status: ReviewStatus | None = None,
+    as_of: str | None = None,
+) -> DataMap:
+    """Matching tables, the lineage that leads to them and the exposures that read them."""
+    holdings = holdings_of(service(), project, read_moment(as_of))
+    return data_map.draw_map(holdings, Search(q, category, activity, table, column, status))
+
+
+@route("GET", "/api/projects/<project>/open-items")
+def list_open_items(project: str, limit: Limit = 50, cursor: str | None = None) -> Page[OpenItem]:
+    """What is still to be answered, by activity and category."""
+    items = data_map.list_open_items(holdings_of(service(), project).ledger)
+    return page_of_list(items, Paging(limit, cursor), lambda item: item)
+
+
+@route("POST", "/api/projects/<project>/answers")
+def answer(project: str, request: AnswerRequest) -> Page[OpenItem]:
+    """Fill the gaps of one activity and category. The reply is the first page of the open items that remain."""
+    answer_open_items(service(), project, caller(), request)
+    return list_open_items(project)
+
+
+@route("GET", "/api/projects/<project>/record", [each.partition(";")[0] for each in MEDIA_TYPES.values()])
+def get_record(
+    project: str, format: Literal["json", "csv", "html", "xlsx", "text"] = "json", as_of: str | None = None
+) -> File:
+    """The Article 30 record, as a download."""
+    holdings = holdings_of(service(), project, read_moment(as_of))
+    content = render_record(build_record(holdings.ledger, holdings.provenance), format)
+    return File(content, MEDIA_TYPES[format], f"{project}-record.{'txt' if format == 'text' else format}")
+
+
+@route("GET", "/api/projects/<project>/where")
+def get_where(
+    project: str, category: str | None = None, table: str | None = None, as_of: str | None = None
+) -> dict[str, Any]:
+    """Which tables hold a category, or what a table or exposure holds."""
+    if bool(category) == bool(table):
+        raise UnusableInput("The question needs either a category or a table.", "Give one of the two.")
+    holdings = holdings_of(service(), project, read_moment(as_of))
+    if table:
+        found = where_held(holdings.ledger, table)
+    else:
+        found = where_category(holdings.ledger, category or "", tables_left_behind(service(), holdings.build))
+    return found | {"build": holdings.build.ref, "as_of": holdings.provenance.as_of}

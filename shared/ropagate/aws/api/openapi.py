@@ -1,0 +1,49 @@
+"""The OpenAPI document, made from the routes. `python -m ropagate.aws.api.openapi` prints it."""
+
+import json
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from ropagate import __version__
+from ropagate.aws.api.routing import app
+
+_SCHEMES = {
+    "person": {"type": "http", "scheme": "bearer", "description": "An ID token, or the local stack's token."},
+    "ci": {"type": "apiKey", "in": "header", "name": "Authorization", "description": "AWS Signature Version 4."},
+}
+_TOO_LARGE = {"description": "The reply is too large for Lambda. Fetch it from Location, without Authorization."}
+
+
+def load_routes() -> None:
+    for module in ("project_routes", "review_routes", "data_routes"):
+        import_module(f"ropagate.aws.api.{module}")
+
+
+@cache
+def openapi_document() -> str:
+    load_routes()
+    document = json.loads(app.get_openapi_json_schema(title="ropagate", version=__version__))
+    paths = document["paths"]
+    for path, operations in list(paths.items()):
+        for operation in operations.values():
+            _complete(operation)
+        if path.startswith("/api/projects/{project}/") and "get" in operations:
+            twin = {"operationId": f"ci_{operations['get']['operationId']}", "security": [{"ci": []}]}
+            paths["/ci" + path.removeprefix("/api")] = {"get": operations["get"] | twin}
+    document["components"]["securitySchemes"] = _SCHEMES
+    for unused in ("HTTPValidationError", "ValidationError"):
+        document["components"]["schemas"].pop(unused, None)
+    return json.dumps(document, indent=1, sort_keys=True) + "\n"
+
+
+def _complete(operation: dict[str, Any]) -> None:
+    """Powertools knows neither the authorizers nor ranges of status codes."""
+    responses = operation["responses"]
+    error = responses.pop("422")
+    responses |= {"303": _TOO_LARGE, "4XX": error, "5XX": error}
+    operation["security"] = [{"person": []}]
+
+
+if __name__ == "__main__":
+    print(openapi_document(), end="")

@@ -1,0 +1,93 @@
+"""Projects, builds, decisions and the audit log."""
+
+from typing import Any
+
+from ropagate.aws.api.replies import File
+from ropagate.aws.api.routing import Limit, caller, route, service
+from ropagate.aws.wiring import wiring
+from ropagate.service import build_reads, project_reads
+from ropagate.service.marker import Scope
+from ropagate.service.paging import Paging
+from ropagate.service.views import (
+    AuditEntry,
+    BuildSummary,
+    BuildView,
+    DecisionView,
+    Page,
+    Person,
+    ProjectSettings,
+    ProjectView,
+)
+
+_JSON_LINES = "application/x-ndjson"
+
+
+@route("GET", "/api/me")
+def get_me() -> Person:
+    """Who is signed in, and their role."""
+    return caller()
+
+
+@route("GET", "/api/projects")
+def list_projects(limit: Limit = 50, cursor: str | None = None) -> Page[ProjectView]:
+    """Projects by name."""
+    return project_reads.list_projects(service(), Paging(limit, cursor))
+
+
+@route("GET", "/api/projects/<project>")
+def get_project(project: str) -> ProjectView:
+    """A project's baseline, newest build and number of pending reviews."""
+    return project_reads.show_project(project_reads.find_project(service(), project))
+
+
+@route("GET", "/api/projects/<project>/settings")
+def get_settings(project: str) -> ProjectSettings:
+    """What an upload needs to know, also before the project exists."""
+    settings = wiring().settings
+    return ProjectSettings(project=project, default_branch=settings.default_branch, bucket=settings.bucket)
+
+
+@route("GET", "/api/projects/<project>/baseline")
+def get_baseline(project: str) -> BuildView:
+    """The build that is the baseline."""
+    return build_reads.show_baseline(service(), project)
+
+
+@route("GET", "/api/projects/<project>/builds")
+def list_builds(
+    project: str, scope: Scope | None = None, limit: Limit = 50, cursor: str | None = None
+) -> Page[BuildSummary]:
+    """Finished builds, newest first."""
+    return build_reads.list_builds(service(), project, scope, Paging(limit, cursor))
+
+
+@route("GET", "/api/projects/<project>/builds/<build>")
+def get_build(project: str, build: str, scope: Scope | None = None) -> BuildView:
+    """A build and its verdict as of now. A gate should always give the scope."""
+    return build_reads.show_build(service(), project, build, scope)
+
+
+@route("GET", "/api/projects/<project>/builds/<build>/evidence")
+def get_evidence(project: str, build: str, scope: Scope | None = None) -> dict[str, Any]:
+    """What really ran, and what was built before or without approval."""
+    return build_reads.show_evidence(service(), project, build, scope)
+
+
+@route("GET", "/api/projects/<project>/decisions")
+def list_decisions(project: str, limit: Limit = 50, cursor: str | None = None) -> Page[DecisionView]:
+    """Every decision, oldest first, revoked and spent ones too."""
+    return project_reads.list_decisions(service(), project, Paging(limit, cursor))
+
+
+@route("GET", "/api/projects/<project>/audit")
+def list_audit(
+    project: str, newest_first: bool = False, limit: Limit = 50, cursor: str | None = None
+) -> Page[AuditEntry]:
+    """The audit log."""
+    return project_reads.list_audit(service(), project, Paging(limit, cursor), newest_first=newest_first)
+
+
+@route("GET", "/api/projects/<project>/audit/export", [_JSON_LINES])
+def export_audit(project: str) -> File:
+    """The whole audit log with its seal, for `ropagate audit verify`."""
+    return File(project_reads.export_audit(service(), project), _JSON_LINES, f"{project}-audit.jsonl")

@@ -1,0 +1,65 @@
+"""Reviews, and what people do with them."""
+
+from ropagate.aws.api.routing import Limit, caller, route, service
+from ropagate.service import deciding, review_reads
+from ropagate.service.paging import Paging
+from ropagate.service.views import (
+    CommentRequest,
+    DecisionRequest,
+    OverrideRequest,
+    Page,
+    ReviewState,
+    ReviewSummary,
+    ReviewView,
+    RevocationRequest,
+)
+
+
+@route("GET", "/api/reviews")
+def list_reviews(
+    project: str | None = None, status: ReviewState | None = None, limit: Limit = 50, cursor: str | None = None
+) -> Page[ReviewSummary]:
+    """Reviews by project, newest first."""
+    return review_reads.list_reviews(service(), project, status, Paging(limit, cursor))
+
+
+@route("GET", "/api/projects/<project>/reviews")
+def list_project_reviews(
+    project: str, status: ReviewState | None = None, limit: Limit = 50, cursor: str | None = None
+) -> Page[ReviewSummary]:
+    """One project's reviews, newest first."""
+    return review_reads.list_reviews(service(), project, status, Paging(limit, cursor))
+
+
+@route("GET", "/api/reviews/<review_id>")
+def get_review(review_id: str) -> ReviewView:
+    """A review with its changes, decisions and history."""
+    return review_reads.show_review(service(), review_id)
+
+
+@route("POST", "/api/reviews/<review_id>/decisions")
+def decide(review_id: str, request: DecisionRequest) -> ReviewView:
+    """Approve or reject all of a review's pending changes, or some."""
+    deciding.decide_review(service(), review_id, caller(), request)
+    return get_review(review_id)
+
+
+@route("POST", "/api/reviews/<review_id>/comments")
+def comment(review_id: str, request: CommentRequest) -> ReviewView:
+    """Advise without deciding."""
+    deciding.comment_on_review(service(), review_id, caller(), request)
+    return get_review(review_id)
+
+
+@route("POST", "/api/reviews/<review_id>/revocations")
+def revoke(review_id: str, request: RevocationRequest) -> ReviewView:
+    """Take decisions back."""
+    deciding.revoke_decisions(service(), review_id, caller(), request)
+    return get_review(review_id)
+
+
+@route("POST", "/api/reviews/<review_id>/overrides")
+def override(review_id: str, request: OverrideRequest) -> ReviewView:
+    """Let builds with these changes pass for some hours. The review stays open."""
+    deciding.override_review(service(), review_id, caller(), request)
+    return get_review(review_id)

@@ -1,0 +1,60 @@
+"""The resolver, and how a plain function becomes one of its routes."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Annotated, Any, TypeVar
+
+import orjson
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
+from aws_lambda_powertools.event_handler.openapi.params import Query
+from pydantic_core import to_json
+
+from ropagate.aws.api.replies import JSON, File, error_response
+from ropagate.aws.wiring import wiring
+from ropagate.service.ports import Service
+from ropagate.service.views import ErrorReply, Person
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
+Limit = Annotated[int, Query(ge=1, le=200)]
+
+app = APIGatewayHttpResolver(enable_validation=True, json_body_deserializer=orjson.loads)
+app.exception_handler(Exception)(error_response)
+
+
+def service() -> Service:
+    return wiring().service
+
+
+def caller() -> Person:
+    person: Person = app.context["caller"]
+    return person
+
+
+def route(method: str, path: str, media_types: Iterable[str] = ()) -> Callable[[Endpoint], Endpoint]:
+    """The function's signature and docstring document it. It returns a model, or a File of one of the media types."""
+
+    def register(endpoint: Endpoint) -> Endpoint:
+        signature = inspect.signature(endpoint)
+
+        @wraps(endpoint)
+        def respond(**arguments: object) -> Response[Any]:
+            return _response(endpoint(**arguments))
+
+        # Powertools would validate the reply again, slowly, and cannot pass bytes through.
+        respond.__signature__ = signature.replace(return_annotation=signature.empty)  # type: ignore[attr-defined]
+        content: Any = {each: {"schema": {}} for each in media_types} or {JSON: {"model": signature.return_annotation}}
+        error: Any = {"description": "The request failed.", "content": {JSON: {"model": ErrorReply}}}
+        responses: Any = {200: {"description": "Done.", "content": content}, 422: error}
+        name = endpoint.__name__
+        app.route(path, method, summary=endpoint.__doc__, operation_id=name, responses=responses)(respond)
+        return endpoint
+
+    return register
+
+
+def _response(reply: object) -> Response[Any]:
+    if not isinstance(reply, File):
+        return Response(200, JSON, to_json(reply).decode())
+    headers = {"Content-Disposition": f'attachment; filename="{reply.download_as}"'} if reply.download_as else {}
+    return Response(200, reply.media_type, reply.content, headers)

@@ -1,0 +1,75 @@
+"""The bucket on S3."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC
+from typing import TYPE_CHECKING
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from ropagate.service.ports import StoredObject
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_ALREADY_THERE = ("PreconditionFailed", "ConditionalRequestConflict")
+_LINK_SECONDS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class S3Bucket:
+    client: S3Client
+    name: str
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            return self.client.get_object(Bucket=self.name, Key=key)["Body"].read()
+        except self.client.exceptions.NoSuchKey:
+            return None
+
+    def put(self, key: str, value: bytes) -> None:
+        self.client.put_object(Bucket=self.name, Key=key, Body=value)
+
+    def put_new(self, key: str, value: bytes) -> None:
+        try:
+            self.client.put_object(Bucket=self.name, Key=key, Body=value, IfNoneMatch="*")
+        except ClientError as error:
+            if error.response["Error"].get("Code") not in _ALREADY_THERE:
+                raise
+
+    def delete(self, key: str) -> None:
+        self.client.delete_object(Bucket=self.name, Key=key)
+
+    def list(self, prefix: str) -> Iterator[StoredObject]:
+        for page in self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=prefix):
+            for each in page.get("Contents", ()):
+                yield StoredObject(each["Key"], each["Size"], each["LastModified"].astimezone(UTC), each["ETag"])
+
+    def share(self, value: bytes, content_type: str, disposition: str) -> str:
+        """A link that works for a few minutes."""
+        key = f"exports/{uuid.uuid4().hex}"
+        self.client.put_object(
+            Bucket=self.name, Key=key, Body=value, ContentType=content_type, ContentDisposition=disposition
+        )
+        return self.client.generate_presigned_url("get_object", {"Bucket": self.name, "Key": key}, _LINK_SECONDS)
+
+
+@dataclass(frozen=True, slots=True)
+class S3Cache:
+    """One project's lineage cache. When it fails, the ingest is slower and no less right."""
+
+    bucket: S3Bucket
+    project: str
+
+    def get(self, key: str) -> bytes | None:
+        with suppress(BotoCoreError, ClientError):
+            return self.bucket.get(f"cache/{self.project}/{key}")
+        return None
+
+    def put(self, key: str, value: bytes) -> None:
+        with suppress(BotoCoreError, ClientError):
+            self.bucket.put(f"cache/{self.project}/{key}", value)

@@ -1,0 +1,51 @@
+"""ropagate audit"""
+
+from pathlib import Path
+
+import click
+
+from ropagate.artifacts.decode import decode_text
+from ropagate.cli.client.api import Api, project_path
+from ropagate.cli.output import format_option, note, print_json, print_text
+from ropagate.errors import UnusableInput
+from ropagate.service.audit import verify_export
+
+
+@click.group("audit")
+def command() -> None:
+    """Export or verify a project's hash-chained audit log."""
+
+
+@command.command()
+@click.option("--project", required=True, envvar="ROPAGATE_PROJECT", help="The project's name in the service.")
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
+def export(project: str, output: Path | None) -> None:
+    """Fetch the whole log as JSON lines, and verify it."""
+    log = Api.from_environment().get_bytes(project_path(project, "audit", "export"))
+    if output:
+        _write(output, log)
+    else:
+        click.echo(log, nl=False)
+    seal = verify_export(log.decode(errors="replace"))
+    note(f"Exported {seal.entries} entries. Keep the last hash elsewhere, for `audit verify --hash`: {seal.head}")
+
+
+def _write(path: Path, log: bytes) -> None:
+    try:
+        path.write_bytes(log)
+    except OSError as error:
+        raise UnusableInput(f"Cannot write {path}: {error.strerror}.", "Choose another --output.") from None
+
+
+@command.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.option("--hash", "known_hash", help="The last hash of an earlier export, which this log must still contain.")
+@format_option()
+def verify(file: str, known_hash: str | None, output_format: str) -> None:
+    """Check an export, with no network. Exits 1 if an entry was edited, dropped or moved, or the file cut short."""
+    with click.open_file(file, "rb") as stream:
+        seal = verify_export(decode_text(stream.read(), Path(file).name), known_hash)
+    if output_format == "json":
+        print_json({"intact": True, "project": seal.project, "entries": seal.entries, "head": seal.head})
+    else:
+        print_text(f"The chain of {seal.project} is intact: {seal.entries} entries, ending in {seal.head}.")

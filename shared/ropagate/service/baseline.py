@@ -1,0 +1,114 @@
+"""Moves the baseline forward once decisions cover a default-branch build, and spends the approvals it leaves behind."""
+
+from collections.abc import Iterable
+
+from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.decisions import Outcome, Verdict
+from ropagate.service.audit import name_changes
+from ropagate.service.book import Ruling, Spending, as_decided, fingerprints_of
+from ropagate.service.items import Snapshot, baselines
+from ropagate.service.messages import MessageType
+from ropagate.service.ports import Key, Row
+from ropagate.service.reviews import announce
+from ropagate.service.transaction import Transaction
+
+_MAX_HELD = 10
+
+
+def offer(transaction: Transaction, build: Snapshot) -> None:
+    """A default-branch build that is newer than the baseline waits until decisions cover it."""
+    head, book = transaction.head, transaction.book
+    if not head.newest or build.order > head.newest.order:
+        head.newest = build
+    if not head.baseline or build.order > head.baseline.order:
+        book.held = sorted([*book.held, build], key=lambda each: each.order)[-_MAX_HELD:]
+
+
+def advance(transaction: Transaction) -> None:
+    """Move to the newest covered build.
+
+    Later builds were compared with an earlier baseline. That stays true of the new one only if they carry all of its
+    changes, so otherwise the baseline waits for them.
+    """
+    later: list[set[str]] = []
+    for build in reversed(transaction.book.held):
+        changes = transaction.changes(build.changes)
+        verdict = transaction.book.judge(changes, build.sequence, transaction.now)
+        fingerprints = set(fingerprints_of(changes))
+        if verdict.passes and all(fingerprints <= each for each in later):
+            _move(transaction, build, verdict)
+            break
+        later.append(fingerprints)
+    _alarm(transaction)
+
+
+def _move(transaction: Transaction, build: Snapshot, verdict: Verdict) -> None:
+    head, book = transaction.head, transaction.book
+    decisions = sorted({judged.decision.id for judged in verdict.changes if judged.decision})
+    transaction.audit(
+        "baseline.moved",
+        reason="Decisions cover all of its changes." if head.baseline else "The first default-branch build.",
+        build=build.ref,
+        previous_build=head.baseline and head.baseline.ref,
+        decisions=decisions,
+        **build.stamp.model_dump(),
+    )
+    head.baseline = build
+    book.held = [each for each in book.held if each.order > build.order]
+    transaction.put(Row(Key(baselines(head.project), build.order), build.model_dump_json()))
+    _spend_on_dropped_flows(transaction, build, [judged.change for judged in verdict.changes])
+    rulings = book.rulings_by_id()
+    known = {each: {change.fingerprint for change in rulings[each].changes} for each in decisions}
+    for judged in verdict.changes:
+        if judged.decision:
+            ruling, fingerprint = rulings[judged.decision.id], judged.change.fingerprint
+            if fingerprint not in known[judged.decision.id]:
+                ruling.covered.append(as_decided(judged.change))
+            # Only a standing approval lets in again what it was spent on.
+            if ruling.spent.pop(fingerprint, None) or fingerprint not in ruling.landed:
+                ruling.landed[fingerprint] = build.order
+
+
+def _approvals(transaction: Transaction) -> list[Ruling]:
+    rulings = transaction.book.rulings
+    return [each for each in rulings if each.landed and each.decision.outcome is Outcome.APPROVED]
+
+
+def _spend_on_dropped_flows(transaction: Transaction, baseline: Snapshot, changes: Iterable[Change]) -> None:
+    dropped = {flow for change in changes if change.kind is ChangeKind.FLOW_REMOVED for flow in change.flows}
+    for ruling in _approvals(transaction) if dropped else ():
+        gone = [change.fingerprint for change in ruling.changes if change.flows and dropped.issuperset(change.flows)]
+        _spend(transaction, ruling, gone, baseline)
+
+
+def spend_on_returning(transaction: Transaction, base: Snapshot, changes: Iterable[Change]) -> None:
+    """A change that entered the baseline, and is a change again against a later one, was dropped in between.
+
+    This finds what no removed flow shows: an exposure, a grant or a wider form that went and now comes back.
+    """
+    baseline = transaction.head.baseline
+    asked = {change.fingerprint for change in changes if change.action is not Action.RECORD}
+    if asked and baseline and base.order <= baseline.order:
+        for ruling in _approvals(transaction):
+            _spend(transaction, ruling, asked.intersection(ruling.landed), base)
+
+
+def _spend(transaction: Transaction, ruling: Ruling, fingerprints: Iterable[str], dropped_by: Snapshot) -> None:
+    for fingerprint in sorted(fingerprints):
+        if fingerprint in ruling.landed and ruling.landed[fingerprint] <= dropped_by.order:
+            ruling.spent.setdefault(fingerprint, Spending(order=dropped_by.order, sequence=transaction.sequence))
+
+
+def _alarm(transaction: Transaction) -> None:
+    book = transaction.book
+    newest = book.held[-1] if book.held else None
+    verdict = (
+        book.judge(transaction.changes(newest.changes), newest.sequence, transaction.now) if newest else Verdict(())
+    )
+    told, book.alarmed = set(book.alarmed), fingerprints_of(verdict.rejected)
+    news = [each for each in verdict.changes if each.is_rejected and each.change.fingerprint not in told]
+    if newest and news and news[0].decision:
+        review = transaction.review(book.rulings_by_id()[news[0].decision.id].review_id)
+        about = review.model_copy(update={"build": newest.ref, "stamp": newest.stamp})
+        changes = name_changes(fingerprints_of(each.change for each in news))
+        announce(transaction, about, MessageType.BASELINE_HELD, changes=changes)

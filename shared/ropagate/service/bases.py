@@ -1,0 +1,67 @@
+"""Puts builds in order, and finds the one that a new build is compared with."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ropagate.errors import UnusableInput
+from ropagate.service.items import Head, Snapshot, baselines, default_builds, revision_key, sortable
+from ropagate.service.marker import Scope
+from ropagate.service.ports import Table
+from ropagate.service.views import BuildRef
+
+_SHORTEST_ABBREVIATION = 7
+_PAGE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Bases:
+    # None for the first baseline.
+    base: Snapshot | None
+    # The default-branch build that is nearest to it, and so knows best what it left uncompiled.
+    nearest: Snapshot | None
+
+
+def order_of(ref: BuildRef, sequence: int) -> str:
+    return f"{sortable(ref.commit.commit_time or ref.uploaded_at)}#{sortable(ref.uploaded_at)}#{sequence:012}"
+
+
+def choose_bases(table: Table, head: Head, ref: BuildRef, order: str) -> Bases:
+    if ref.scope is Scope.BRANCH:
+        if not head.newest:
+            raise UnusableInput(
+                f"The project {head.project} has no baseline to compare this pull request with.",
+                "Upload a build of the default branch first, then this one again.",
+            )
+        return Bases(_at_revision(table, head.project, ref.commit.merge_base) or head.newest, head.newest)
+    if not head.baseline or not head.newest or order > head.newest.order:
+        return Bases(head.baseline, head.newest)
+    nearest = _last_before(table, default_builds(head.project), order)
+    if order > head.baseline.order:
+        return Bases(head.baseline, nearest)
+    return Bases(_last_before(table, baselines(head.project), order) or head.baseline, nearest)
+
+
+def _at_revision(table: Table, project: str, revision: str | None) -> Snapshot | None:
+    if not revision:
+        return None
+    key = revision_key(project, revision)
+    if exact := Snapshot.at(table, key):
+        return exact
+    longer = table.query(key.partition, prefix=key.sort, limit=2) if len(revision) >= _SHORTEST_ABBREVIATION else []
+    return Snapshot.of(longer[0]) if len(longer) == 1 else None
+
+
+def _last_before(table: Table, partition: str, order: str) -> Snapshot | None:
+    rows = table.query(partition, after=order, descending=True, limit=1)
+    return Snapshot.of(rows[0]) if rows else None
+
+
+def default_build_at(table: Table, project: str, moment: datetime) -> Snapshot | None:
+    """The newest default-branch build as of then."""
+    after = sortable(moment) + "~"
+    while rows := table.query(default_builds(project), after=after, descending=True, limit=_PAGE):
+        # The bucket rounds upload times down to the second, so the order alone would admit a build too early.
+        if found := next((build for build in map(Snapshot.of, rows) if build.effective_at <= moment), None):
+            return found
+        after = rows[-1].key.sort
+    return None

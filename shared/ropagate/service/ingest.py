@@ -1,0 +1,112 @@
+"""Turns an upload into a build with a verdict. Events come late, twice and in any order, and none of that shows."""
+
+from enum import StrEnum
+
+from ropagate.errors import UnusableInput
+from ropagate.review.changes import Action
+from ropagate.service import baseline
+from ropagate.service.audit import name_changes
+from ropagate.service.bases import choose_bases, order_of
+from ropagate.service.book import fingerprints_of
+from ropagate.service.claims import fail_build, is_finished, new_build, problem_of, reject_build, release
+from ropagate.service.examine import Examiner
+from ropagate.service.items import Build, Claim, Snapshot, default_builds, revision_key
+from ropagate.service.lines import follow
+from ropagate.service.marker import BuildKey, Scope
+from ropagate.service.ports import Key, Row, Service
+from ropagate.service.retention import prune_states
+from ropagate.service.settle import change_project
+from ropagate.service.transaction import Transaction
+from ropagate.service.uploads import FilesMissing, Upload, fetch_files, fetch_marker, find_upload
+from ropagate.service.views import BuildRef
+
+
+class Ingested(StrEnum):
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    REPEATED = "repeated"
+    GONE = "gone"
+
+
+def ingest(service: Service, key: BuildKey, *, is_last_try: bool = False) -> Ingested:
+    """Raises if another try could help."""
+    upload = find_upload(service.bucket, key)
+    if not upload:
+        return Ingested.GONE
+    claim = Claim(build=key, upload=upload.identity, uploaded_at=upload.uploaded_at, started_at=service.clock())
+    if is_finished(service.table, claim):
+        return Ingested.REPEATED
+    service.table.put(claim.row())
+    try:
+        return _work_on(service, upload, claim)
+    except Exception as error:
+        if isinstance(error, FilesMissing):
+            claim.problem = problem_of("files_missing", error)
+            service.table.put(claim.row())
+        if is_last_try:
+            fail_build(service, claim)
+        raise
+
+
+def _work_on(service: Service, upload: Upload, claim: Claim) -> Ingested:
+    ref = claim.ref
+    try:
+        marker = fetch_marker(service.bucket, upload)
+        ref = ref.model_copy(update={"commit": marker.commit})
+        examiner = Examiner(service, upload, fetch_files(service.bucket, upload, marker))
+        change_project(service, upload.key.project, lambda transaction: _accept(transaction, claim, ref, examiner))
+    except UnusableInput as error:
+        reject_build(service, claim, ref, error)
+        return Ingested.REJECTED
+    if ref.scope is Scope.DEFAULT:
+        prune_states(service, upload.key.project)
+    return Ingested.ACCEPTED
+
+
+def _accept(transaction: Transaction, claim: Claim, ref: BuildRef, examiner: Examiner) -> None:
+    head, table = transaction.head, transaction.service.table
+    if is_finished(table, claim):
+        release(transaction, claim)
+        return
+    order = order_of(ref, transaction.sequence)
+    examination = examiner.against(choose_bases(table, head, ref, order))
+    snapshot = Snapshot.model_validate(
+        {"ref": ref, "stamp": examiner.stamp, "gate_mode": examiner.gate_mode, **examination.objects}
+        | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
+    )
+    build = _record(transaction, claim, snapshot, examination.base)
+    if examination.base:
+        baseline.spend_on_returning(transaction, examination.base, transaction.changes(snapshot.changes))
+    build.review_ids = follow(transaction, snapshot)
+    if ref.scope is Scope.DEFAULT:
+        _keep_default_build(transaction, snapshot)
+    transaction.put(build.row())
+    release(transaction, claim)
+
+
+def _record(transaction: Transaction, claim: Claim, snapshot: Snapshot, base: Snapshot | None) -> Build:
+    changes = transaction.changes(snapshot.changes)
+    build = new_build(transaction, claim, snapshot.ref)
+    build.snapshot, build.base = snapshot, base.ref if base else None
+    build.change_count = len(changes)
+    build.needs_decisions = any(change.action is Action.REVIEW for change in changes)
+    # The baseline's setting, because a pull request can name any merge base.
+    build.warn_only = transaction.head.baseline is not None and transaction.head.baseline.gate_mode == "warn"
+    transaction.audit(
+        "build.accepted",
+        build=snapshot.ref,
+        base=build.base,
+        warn_only=build.warn_only,
+        changes=name_changes(fingerprints_of(changes)),
+        **snapshot.stamp.model_dump(),
+    )
+    return build
+
+
+def _keep_default_build(transaction: Transaction, snapshot: Snapshot) -> None:
+    head, body = transaction.head, snapshot.model_dump_json()
+    transaction.put(Row(Key(default_builds(head.project), snapshot.order), body))
+    if revision := snapshot.ref.commit.revision:
+        transaction.put(Row(revision_key(head.project, revision), body))
+    head.last_default_upload_at, head.warned_quiet = transaction.now, False
+    baseline.offer(transaction, snapshot)

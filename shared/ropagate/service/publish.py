@@ -1,0 +1,28 @@
+"""Empties the outbox. A letter is deleted only after it was sent, so it may be sent twice but is never lost."""
+
+from ropagate.service.items import OUTBOX, Letter
+from ropagate.service.ports import Audience, Service
+
+_BATCH = 100
+
+
+def drain_outbox(service: Service) -> int:
+    """A failing queue keeps its letters, in order, and holds up no other. Its error is raised at the end."""
+    failures: dict[Audience, Exception] = {}
+    sent, after = 0, None
+    while rows := service.table.query(OUTBOX, after=after, limit=_BATCH):
+        after = rows[-1].key.sort
+        for row in rows:
+            letter = Letter.of(row)
+            if letter.audience in failures:
+                continue
+            try:
+                service.queues.send(letter.audience, letter.body)
+            except Exception as error:
+                failures[letter.audience] = error
+            else:
+                service.table.delete(row.key)
+                sent += 1
+    for failure in failures.values():
+        raise failure
+    return sent

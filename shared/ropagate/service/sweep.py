@@ -1,0 +1,93 @@
+"""The scheduled job's chores. Each can run again at any time, and none ever approves anything."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
+
+from ropagate.service.claims import fail_build
+from ropagate.service.items import CLAIMS, PROJECTS, Build, Claim, Head, Review
+from ropagate.service.marker import INCOMING, MARKER_NAME, BuildKey
+from ropagate.service.messages import MessageType
+from ropagate.service.ports import Service
+from ropagate.service.retention import prune_archive
+from ropagate.service.reviews import notify
+from ropagate.service.settle import finish_settling
+from ropagate.service.transaction import Transaction, transact
+from ropagate.service.views import ReviewState
+
+FOLDER_QUIET_AFTER = timedelta(minutes=10)
+# Past this, a folder without a marker is more likely one whose files are expiring.
+FOLDER_ABANDONED_AFTER = timedelta(days=1)
+# Longer than any Lambda function can run.
+WORKER_DEAD_AFTER = timedelta(minutes=16)
+REMIND_EVERY = timedelta(days=3)
+PROJECT_QUIET_AFTER = timedelta(days=14)
+
+_MANIFESTS = ("manifest.json", "manifest.json.gz")
+
+
+def sweep(service: Service, report: Callable[[Exception], None]) -> int:
+    """One failing chore holds up no other. Returns how many failed."""
+    failures = 0
+    for chore in _chores(service):
+        try:
+            chore()
+        except Exception as error:
+            report(error)
+            failures += 1
+    return failures
+
+
+def _chores(service: Service) -> Iterator[Callable[[], object]]:
+    yield partial(_start_quiet_folders, service)
+    for claim in map(Claim.of, service.table.query(CLAIMS)):
+        if service.clock() - claim.started_at > WORKER_DEAD_AFTER:
+            yield partial(fail_build, service, claim)
+    for review in map(Review.of, service.table.query(Review.listing(ReviewState.PENDING), index=True)):
+        if _is_overdue(review, service.clock()):
+            yield partial(transact, service, review.project, partial(_remind, review.id))
+    for head in map(Head.of, service.table.query(PROJECTS, index=True)):
+        if not head.is_settled:
+            yield partial(finish_settling, service, head.project)
+        if _has_gone_quiet(head, service.clock()):
+            yield partial(transact, service, head.project, _warn_of_quiet)
+        yield partial(prune_archive, service, head.project)
+
+
+def _start_quiet_folders(service: Service) -> None:
+    folders: dict[BuildKey, dict[str, datetime]] = defaultdict(dict)
+    for each in service.bucket.list(INCOMING):
+        if key := BuildKey.of_object(each.key):
+            folders[key][each.key.removeprefix(key.folder)] = each.modified
+    for key, files in folders.items():
+        is_quiet = FOLDER_QUIET_AFTER < service.clock() - max(files.values()) < FOLDER_ABANDONED_AFTER
+        is_unmarked = MARKER_NAME not in files and any(name in files for name in _MANIFESTS)
+        if is_quiet and is_unmarked and not service.table.get(Build.key(key)):
+            service.bucket.put_new(key.folder + MARKER_NAME, b"{}")
+
+
+def _is_overdue(review: Review, now: datetime) -> bool:
+    waited = now - (review.reminded_at or review.requested_at)
+    return review.blocking and review.status is ReviewState.PENDING and waited > REMIND_EVERY
+
+
+def _remind(review_id: str, transaction: Transaction) -> None:
+    review = transaction.review(review_id)
+    if _is_overdue(review, transaction.now):
+        review.reminded_at = transaction.now
+        transaction.put(review.row())
+        notify(transaction, review, MessageType.REMINDER)
+
+
+def _has_gone_quiet(head: Head, now: datetime) -> bool:
+    last = head.last_default_upload_at
+    return not head.warned_quiet and last is not None and now - last > PROJECT_QUIET_AFTER
+
+
+def _warn_of_quiet(transaction: Transaction) -> None:
+    head = transaction.head
+    if _has_gone_quiet(head, transaction.now):
+        head.warned_quiet = True
+        title = f"No usable default-branch build of {head.project} has come for {PROJECT_QUIET_AFTER.days} days."
+        transaction.send(type=MessageType.PROJECT_QUIET, title=title, url=transaction.service.page_url, blocking=False)

@@ -1,0 +1,78 @@
+"""Reads a build's folder."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ropagate.digest import digest
+from ropagate.errors import RopagateError, UnusableInput
+from ropagate.service.marker import MARKER_NAME, MAX_FILES, MAX_MARKER_BYTES, BuildKey, Marker, read_marker
+from ropagate.service.ports import Bucket, StoredObject
+
+MAX_UPLOAD_BYTES = 1024**3
+# A commit time far ahead would stay the newest, and so freeze the baseline.
+_MAX_CLOCK_ERROR = timedelta(days=366)
+_UPLOAD_AGAIN = "Upload the build again, with the marker last."
+
+
+class FilesMissing(RopagateError):
+    """The marker overtook files that it lists."""
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    key: BuildKey
+    objects: Mapping[str, StoredObject]
+
+    @property
+    def uploaded_at(self) -> datetime:
+        return self.objects[MARKER_NAME].modified
+
+    @property
+    def identity(self) -> str:
+        return digest([self.uploaded_at.isoformat(), {name: each.etag for name, each in self.objects.items()}])
+
+
+def find_upload(bucket: Bucket, key: BuildKey) -> Upload | None:
+    """None if the folder has no marker, as after its expiry."""
+    objects = {each.key.removeprefix(key.folder): each for each in bucket.list(key.folder)}
+    own = {name: each for name, each in objects.items() if name and "/" not in name}
+    return Upload(key, own) if MARKER_NAME in own else None
+
+
+def fetch_marker(bucket: Bucket, upload: Upload) -> Marker:
+    if upload.objects[MARKER_NAME].size > MAX_MARKER_BYTES:
+        raise UnusableInput(
+            f"{MARKER_NAME} is over {MAX_MARKER_BYTES // 1024} KB.", "Write only the documented fields."
+        )
+    marker = read_marker(_fetch(bucket, upload, MARKER_NAME))
+    if marker.commit_time and marker.commit_time > upload.uploaded_at + _MAX_CLOCK_ERROR:
+        raise UnusableInput("The commit time is more than a year ahead.", "Give the real time, or leave it out.")
+    return marker
+
+
+def fetch_files(bucket: Bucket, upload: Upload, marker: Marker) -> dict[str, bytes]:
+    names = sorted(name for name in marker.files or upload.objects if name != MARKER_NAME)
+    if len(names) > MAX_FILES:
+        raise UnusableInput(f"The build has over {MAX_FILES} files.", "Upload only artifacts, the policy and imports.")
+    if missing := [name for name in names if name not in upload.objects]:
+        raise FilesMissing(f"The marker lists files that did not arrive: {', '.join(missing)}.", _UPLOAD_AGAIN)
+    if sum(upload.objects[name].size for name in names) > MAX_UPLOAD_BYTES:
+        raise UnusableInput("The build is over 1 GB.", "Compress the files with gzip, as `ropagate upload` does.")
+    files = {name: _fetch(bucket, upload, name) for name in names}
+    for name, found in hashes_of(files).items():
+        if marker.files.get(name, found) != found:
+            raise UnusableInput(f"{name} does not have the hash that the marker gives for it.", _UPLOAD_AGAIN)
+    return files
+
+
+def hashes_of(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+
+
+def _fetch(bucket: Bucket, upload: Upload, name: str) -> bytes:
+    data = bucket.get(upload.key.folder + name)
+    if data is None:
+        raise FilesMissing(f"{name} was deleted while the build was being read.", _UPLOAD_AGAIN)
+    return data
