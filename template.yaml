@@ -356,7 +356,7 @@ Resources:
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
                 Resource: !GetAtt IngestQueue.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/gsi1"]
               # Without it, a missing key is a 403.
               - Effect: Allow
@@ -417,8 +417,10 @@ Resources:
                 Action: dynamodb:ListStreams
                 Resource: "*"
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+                Action: [dynamodb:Query, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringEquals: {dynamodb:LeadingKeys: [OUTBOX]}
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: [!GetAtt ReviewQueue.Arn, !GetAtt NotifyQueue.Arn]
@@ -519,7 +521,7 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt SweeperLogs.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/gsi1"]
               - Effect: Allow
                 Action: s3:ListBucket
@@ -530,6 +532,9 @@ Resources:
               - Effect: Allow
                 Action: [s3:GetObject, s3:DeleteObject]
                 Resource: !Sub ${Bucket.Arn}/archive/*
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: [!Sub "${Bucket.Arn}/archive/*/books/*", !Sub "${Bucket.Arn}/archive/*/reviews/*"]
 
   ApiFunction:
     Type: AWS::Serverless::Function
@@ -574,7 +579,7 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt ApiLogs.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/gsi1"]
               - Effect: Allow
                 Action: s3:ListBucket
@@ -582,6 +587,9 @@ Resources:
               - Effect: Allow
                 Action: s3:GetObject
                 Resource: !Sub ${Bucket.Arn}/archive/*
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: [!Sub "${Bucket.Arn}/archive/*/books/*", !Sub "${Bucket.Arn}/archive/*/reviews/*"]
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject]
                 Resource: !Sub ${Bucket.Arn}/exports/*

@@ -1,4 +1,4 @@
-"""ropagate local"""
+"""`ropagate local`."""
 
 import os
 import shlex

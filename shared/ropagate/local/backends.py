@@ -1,6 +1,7 @@
 """All that reaches past moto's API into its memory: to see what a request changed, and to put contents back."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -90,6 +91,10 @@ class Backends:
 
     def has_visible_message(self, queue: str) -> bool:
         return queue not in self._sqs.queues or bool(self._sqs.queues[queue].messages)
+
+    def hide_at_most(self, queue: str, seconds: float) -> None:
+        for message in self._sqs.queues[queue]._messages:
+            message.visible_at = min(message.visible_at, (time.time() + seconds) * 1000)
 
     def release_copies(self) -> None:
         """moto keeps every object that it ever made, for its dashboard."""

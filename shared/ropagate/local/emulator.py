@@ -60,6 +60,10 @@ class Emulator:
         with self._turn:
             return self._backends.has_visible_message(queue)
 
+    def hasten(self, queue: str, seconds: float) -> None:
+        with self._turn:
+            self._backends.hide_at_most(queue, seconds)
+
     def take_stream(self) -> list[tuple[str, Attributes]]:
         """The event name and key of each change to the table since the last call."""
         with self._turn:

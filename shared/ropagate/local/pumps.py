@@ -15,6 +15,9 @@ from ropagate.local.template import ACCOUNT, REGION, Properties
 
 log = logging.getLogger(__name__)
 
+# Time for a file to catch up with its marker. On AWS a handler may ask for minutes, which nobody at a laptop waits.
+LONGEST_RETRY_SECONDS = 15
+
 _SECONDS = {"minute": 60, "hour": 3600, "day": 86400}
 
 
@@ -57,6 +60,8 @@ class QueuePump:
         ).get("Messages", [])
         for message in self._handled(messages) if messages else ():
             self._sqs.delete_message(QueueUrl=self._queue, ReceiptHandle=message["ReceiptHandle"])
+        if self._retry_after:
+            self._emulator.hasten(self._queue, LONGEST_RETRY_SECONDS)
         return True
 
     def _handled(self, messages: list[Properties]) -> list[Properties]:
