@@ -152,6 +152,10 @@ def test_an_unusable_export_is_refused_without_quoting_it(data, words):
     assert "secret" not in str(raised.value)
 
 
+def test_an_export_with_only_a_header_is_reported():
+    assert marked(plain(), CONTACTS) == ({}, ["tags.csv classifies no column as personal data."])
+
+
 def test_a_missing_import_is_an_error_and_not_an_empty_list():
     with pytest.raises(UnusableInput, match=r"imports tags\.csv"):
         read_rules({"ropagate.yml": b"imports: tags.csv"})

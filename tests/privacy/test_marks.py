@@ -261,6 +261,14 @@ def test_patterns_match_documented_catalog_and_traced_columns():
     assert codes(marks) == ["pattern_matches_nothing"]
 
 
+def test_a_pattern_on_one_column_leaves_its_lookalikes_alone():
+    columns = [DocumentedColumn(name, {"pii": True}) for name in "ab"]
+    assert categories(marks_of("marks: {columns: {a: email}}", columns=columns)) == {
+        "a": ("email",),
+        "b": ("unspecified",),
+    }
+
+
 def test_a_named_column_is_marked_without_a_catalog():
     assert categories(marks_of("marks: {columns: {people.email: email}}")) == {"email": ("email",)}
 

@@ -75,6 +75,7 @@ def test_how_the_file_was_saved_makes_no_difference(data):
             ("{country: US, mechanism: standard_contractual_clauses}", transfer)
             for transfer in ("US:scc", "United States (SCCs)", "usa under SCC", "[{Country: us, safeguard: SCC}]")
         ),
+        ("  ", "\xa0\xa0"),
         ("legal_basis", "Legal Basis"),
         ("retention_days", "retention"),
         ("[subscribers]", "subscribers"),

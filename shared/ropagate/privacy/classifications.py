@@ -60,7 +60,7 @@ def read_classifications(data: bytes, name: str, vocabulary: Vocabulary) -> list
             if row["table"] and row["column"]:
                 place = (row.get("database", ""), row.get("schema", ""), row["table"], row["column"])
                 found.add(Classification(name, *place, category))
-            elif "tag_name" not in row:
+            elif "tag_name" not in row or row.get("domain"):
                 raise UnusableInput(f"{name}, line {line}: the table or column is empty.", "Fill it in on every row.")
     return sorted(found)
 

@@ -6,8 +6,9 @@ from pydantic import ValidationError
 
 from ropagate.artifacts.model import DocumentedColumn
 from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.legal_terms import MECHANISMS
 from ropagate.privacy.mark_keys import Role, mistyped_key
-from ropagate.privacy.mark_words import Said, Vocabulary, is_false
+from ropagate.privacy.mark_words import Note, Said, Vocabulary, is_false
 from ropagate.privacy.policy import Obligations
 from ropagate.privacy.policy_file import faults
 from ropagate.privacy.spelling import quoted, squash, words
@@ -61,23 +62,32 @@ def listed_columns(meta: Mapping[str, object], vocabulary: Vocabulary) -> Iterat
                 yield from ((name, UNSPECIFIED) for name in names if name)
 
 
-def obligations_of(said: Said) -> Obligations | None:
+def obligations_of(written: Mapping[str, object]) -> tuple[Obligations | None, list[Note]]:
     """A value that cannot be read is left out with a note, and the others still count."""
-    values = dict(said.obligations)
-    if parts := {
-        part: values.pop(f"transfer_{part}") for part in ("country", "mechanism") if f"transfer_{part}" in values
-    }:
-        given = values.get("transfer")
-        names_country = isinstance(given, str) and squash(given) not in ("true", "yes")
-        if "country" in parts or not is_false(given) or given is None:
-            values["transfer"] = ({"country": given} if names_country else {}) | parts
-    try:
-        return Obligations.model_validate(values) if values else None
-    except ValidationError as error:
-        for location, text in faults(error):
-            said.notes.append(("bad_obligation", f"{location[0]} is not counted: {text}"))
-            values.pop(str(location[0]), None)
-    return Obligations.model_validate(values) if values else None
+    values = _with_one_transfer(written)
+    notes: list[Note] = []
+    while values:
+        try:
+            return Obligations.model_validate(values), notes
+        except ValidationError as error:
+            (name, *_), text = next(faults(error))
+            notes.append(("bad_obligation", f"{name} is not counted: {text}"))
+            del values[str(name)]
+    return None, notes
+
+
+def _with_one_transfer(written: Mapping[str, object]) -> dict[str, object]:
+    """Joins `transfer_country` and `transfer_mechanism` with `transfer`, which may be a flag or either of them."""
+    values = {name: value for name, value in written.items() if not name.startswith("transfer_")}
+    parts = {name.removeprefix("transfer_"): value for name, value in written.items() if name not in values}
+    given = values.get("transfer", True)
+    if parts and ("country" in parts or not is_false(given)):
+        if isinstance(given, str) and squash(given) not in ("true", "yes") and not is_false(given):
+            parts.setdefault("mechanism" if MECHANISMS.find(given) else "country", given)
+        values["transfer"] = {**given, **parts} if isinstance(given, Mapping) else parts
+    if squash(str(parts.get("country", ""))) == "none":
+        values["transfer"] = "none"
+    return values
 
 
 def _read_own_pair(key: str, value: object, vocabulary: Vocabulary, said: Said) -> bool:

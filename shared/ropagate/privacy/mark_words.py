@@ -26,6 +26,9 @@ _LOOSE_SEPARATOR = re.compile(r" and |[ /+&]+")
 _TAG_STARTS = (("contains", "pii"), ("has", "pii"), ("is", "pii"), ("pii",), ("personal", "data"), ("gdpr",))
 _PERSONAL_TAGS = frozenset({"pii", "gdpr", "gdprrelevant", "personal", "personaldata", "personalinformation"})
 
+# A finding's code and message, before it has a place.
+Note = tuple[str, str]
+
 
 @dataclass(slots=True)
 class Said:
@@ -37,8 +40,17 @@ class Said:
     denied: bool = False
     anonymised: str | None = None
     obligations: dict[str, object] = field(default_factory=dict)
-    # Pairs of a finding's code and its message.
-    notes: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    def joined(self, other: "Said") -> "Said":
+        return Said(
+            self.categories | other.categories,
+            self.implied | other.implied,
+            self.denied or other.denied,
+            self.anonymised or other.anonymised,
+            other.obligations | self.obligations,
+            self.notes + other.notes,
+        )
 
 
 def is_false(value: object) -> bool:

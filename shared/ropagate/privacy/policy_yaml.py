@@ -87,6 +87,8 @@ def read_yaml(text: str, name: str) -> Document:
     document = Document(name)
     if len(text) > MAX_CHARACTERS:
         raise UnusableInput(f"{name} has over {MAX_CHARACTERS:,} characters.", "Move lists of columns to a CSV import.")
+    # Text pasted from a web page is indented with no-break spaces, which YAML takes for letters.
+    text = text.replace("\xa0", " ")
     try:
         roots = [root for root in yaml.compose_all(text, Loader=yaml.SafeLoader) if root.tag != _NULL]
     except yaml.MarkedYAMLError as error:

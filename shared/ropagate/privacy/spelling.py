@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_QUOTE = 80
 
@@ -14,7 +15,7 @@ _LONGEST_QUOTE = 80
 def words(text: str) -> tuple[str, ...]:
     """`dateOfBirth`, `DATE_OF_BIRTH` and `Date of birth` give the same words. Accents are dropped."""
     if not text.isascii():
-        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     return tuple(_WORD.findall(_CAMEL_HUMP.sub(" ", text).casefold()))
 
 
