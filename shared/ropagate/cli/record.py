@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import click
-from pydantic import TypeAdapter, ValidationError
 
 from ropagate.cli.output import note
 from ropagate.cli.record_source import Files, Service, source_options
-from ropagate.errors import ServiceUnavailable, UnusableInput
-from ropagate.reports.record import Provenance, Record, build_record
+from ropagate.errors import UnusableInput
+from ropagate.reports.record import Provenance, build_record
 from ropagate.reports.record_formats import MEDIA_TYPES, render_record
 
 
@@ -33,7 +32,7 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
     if output is None and output_format == "xlsx" and sys.stdout.isatty():
         raise UnusableInput("A workbook cannot be shown in a terminal.", "Add --output record.xlsx.")
     if isinstance(source, Service):
-        content = _from_service(source, output_format)
+        content = source.get_bytes("record", format=output_format)
     else:
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         content = render_record(build_record(source.ledger(), Provenance(today)), output_format)
@@ -48,19 +47,6 @@ def _format_of(output: Path | None) -> str:
     if ending in ("pdf", "xls", "ods", "doc", "docx"):
         raise UnusableInput(f"The record cannot be written as {ending}.", "Write .xlsx, or write .html and print it.")
     return "html" if ending == "htm" else ending if ending in MEDIA_TYPES else "text"
-
-
-def _from_service(service: Service, output_format: str) -> bytes:
-    if output_format != "text":
-        return service.get_bytes("record", format=output_format)
-    try:
-        record = TypeAdapter(Record).validate_json(service.get_bytes("record", format="json"))
-    except ValidationError:
-        raise ServiceUnavailable(
-            "The service's record is not one that this version of ropagate reads.",
-            "Ask for another --format, or install the version that the service runs.",
-        ) from None
-    return render_record(record, "text")
 
 
 def _write(output: Path, content: bytes) -> None:

@@ -9,6 +9,7 @@ from ropagate.privacy.policy import Activity, Obligations
 from ropagate.reports.record_gaps import activity_gaps, binding_gaps, record_gaps
 from ropagate.reports.record_holdings import (
     Holding,
+    anonymity_claims,
     blind_spot_lines,
     category_of,
     forms_in,
@@ -45,8 +46,9 @@ def build_record(ledger: Ledger, provenance: Provenance) -> Record:
     for holding in holdings:
         for binding in holding.bindings:
             by_activity[binding.activity].append((holding, binding))
-    blind_spots = blind_spot_lines(analysis)
-    categories = {holding.category for holding in holdings}.union(*(spot.categories for spot in blind_spots))
+    blind_spots, claims = blind_spot_lines(analysis), anonymity_claims(analysis)
+    categories = {holding.category for holding in holdings}
+    categories.update(*(spot.categories for spot in blind_spots), *(claim.categories for claim in claims))
     return Record(
         project=provenance.project or analysis.project,
         provenance=provenance,
@@ -57,6 +59,7 @@ def build_record(ledger: Ledger, provenance: Provenance) -> Record:
         activities=tuple(_entry(analysis, name, by_activity[name]) for name in sorted(policy.activities)),
         outside_activities=_entry(analysis, None, by_activity[None]) if by_activity[None] else None,
         blind_spots=blind_spots,
+        claimed_anonymous=claims,
         categories={category: category_of(analysis, category) for category in sorted(categories)},
         decisions=signatures_in(holdings),
         tables=tuple(_table_line(table, held) for table, held in by_table),

@@ -73,9 +73,16 @@ def sourced_cell(use: Use, field: str) -> Cell:
 
 
 def conditions_cell(use: Use) -> Cell:
+    """Those that this category needs. The activity's others would suggest that it needs them too."""
+    needed = {
+        "article_9_condition": use.category.article == 9,
+        "authorising_law": use.category.article == 10,
+        "balancing_test": use.obligations.legal_basis == "legitimate_interests",
+    }
     return tuple(
         line if line.tone == "quiet" else Line(f"{label}: {line.text}", line.tone)
         for field, label in CONDITIONS.items()
+        if needed[field]
         for line in sourced_cell(use, field)
     )
 

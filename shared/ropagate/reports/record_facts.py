@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ropagate.privacy.obligations import Source
 from ropagate.reports import record_words as words
 from ropagate.reports.record_cells import (
     CONDITIONS,
@@ -26,6 +27,7 @@ SUBTITLE = "GDPR Article 30(1)"
 OUTSIDE_INTRO = "This personal data is in the warehouse, and no activity accounts for it."
 NO_ACTIVITIES = "No activities are declared."
 NO_DATA = "No marked personal data reaches this activity."
+USES_INTRO = "Each category of data. Its values come from the activity, unless they say otherwise."
 _NAMES_SHOWN = 8
 
 
@@ -98,7 +100,7 @@ def activity_facts(entry: ActivityEntry) -> Facts:
 def outside_facts(entry: ActivityEntry) -> Facts:
     """Only what can be known of data that nobody has accounted for."""
     facts = activity_facts(entry) | {"Tables": lines(words.some_of(entry.tables, 5 * _NAMES_SHOWN))}
-    return {label: facts[label] for label in ("Categories of data", "Tables", "Recipients", "Review")}
+    return {label: facts[label] for label in ("Categories of data", "Tables", "Purpose", "Recipients", "Review")}
 
 
 def _latest_decision(entry: ActivityEntry) -> Cell:
@@ -122,6 +124,21 @@ def use_facts(use: Use) -> Facts:
         "Review": review_cell(use.review),
         "Tables": lines(words.some_of(use.tables, _NAMES_SHOWN)),
     }
+
+
+def brief_use_facts(entry: ActivityEntry) -> list[Facts]:
+    """For use right under the entry's own facts, and under `USES_INTRO`: what those already say is left out."""
+    rows = [use_facts(use) for use in entry.uses]
+    repeated = {label for label in ("Purpose", "Recipients") if len({row[label] for row in rows}) == 1}
+    usual = Line(f"from {words.SOURCES[Source.ACTIVITY]}", "quiet")
+    return [
+        {
+            label: tuple(line for line in cell if line != usual)
+            for label, cell in row.items()
+            if label not in repeated or any(line.tone == "quiet" and line != usual for line in cell[1:])
+        }
+        for row in rows
+    ]
 
 
 def glossary() -> Facts:

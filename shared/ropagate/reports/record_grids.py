@@ -69,6 +69,20 @@ def blind_spots_grid(record: Record) -> Grid:
     return Grid("Blind spots", intro, list(map(row, record.blind_spots)), "No blind spots were found.")
 
 
+def claims_grid(record: Record) -> Grid:
+    rows = [
+        {
+            "Table": lines(claim.table),
+            "Column": lines(claim.column),
+            "Made from": lines(labels_of(record, claim.categories)),
+            "Reason given": lines(claim.reason),
+        }
+        for claim in record.claimed_anonymous
+    ]
+    intro = "Columns that the project declares anonymous, and that this record therefore leaves out."
+    return Grid("Claimed anonymous", intro, rows, "No personal data is left out as anonymous.")
+
+
 def decisions_grid(record: Record) -> Grid:
     def row(decision: Signature) -> Facts:
         entries = [entry for entry in record.entries if decision in entry.decisions]

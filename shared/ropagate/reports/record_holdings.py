@@ -8,7 +8,7 @@ from ropagate.artifacts.model import NodeKind
 from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.model import Analysis, Category, Flow, Form, Origin, Table
 from ropagate.privacy.obligations import Binding, Recipient, bind_table
-from ropagate.reports.record_model import BlindSpotLine, Signature
+from ropagate.reports.record_model import BlindSpotLine, Claim, Signature
 from ropagate.review.decisions import Decision
 from ropagate.review.ledger import Ledger, ReviewStatus
 
@@ -102,6 +102,16 @@ def signatures_in(holdings: Iterable[Holding]) -> tuple[Signature, ...]:
         Signature(each.id, each.outcome, each.reviewer, each.decided_at, each.reason, each.expires_at)
         for each in sorted(decisions.values(), key=lambda each: (each.decided_at, each.id))
     )
+
+
+def anonymity_claims(analysis: Analysis) -> tuple[Claim, ...]:
+    claims = (
+        Claim(uid, table.name, name, tuple(sorted({flow.category for flow in column.ended})), column.anonymised or "")
+        for uid, table in analysis.tables.items()
+        for name, column in table.columns.items()
+        if column.ended
+    )
+    return tuple(sorted(claims, key=lambda claim: (claim.table, claim.node, claim.column)))
 
 
 def blind_spot_lines(analysis: Analysis) -> tuple[BlindSpotLine, ...]:

@@ -7,8 +7,7 @@ from markupsafe import Markup
 
 from ropagate.reports import record_cells, record_facts, record_grids, record_words
 from ropagate.reports.escape import terminal_text
-from ropagate.reports.record_cells import Facts, lines
-from ropagate.reports.record_model import ActivityEntry, Record
+from ropagate.reports.record_model import Record
 
 _TEMPLATES = files("ropagate.reports") / "templates"
 
@@ -22,19 +21,14 @@ def record_html(record: Record) -> str:
         cells=record_cells,
         facts=record_facts,
         grids=record_grids,
-        use_rows=_use_rows,
+        counted=record_words.counted,
+        wrapping=_wrapping,
     )
     return terminal_text(page)
 
 
-def _use_rows(entry: ActivityEntry) -> list[Facts]:
-    """Few enough columns for upright paper: what the entry's heading already says of all its data is not repeated."""
-    shared_purpose = entry.name is not None and len({use.obligations.purpose for use in entry.uses}) == 1
-    rows = []
-    for use in entry.uses:
-        facts = record_facts.use_facts(use)
-        facts["Held as"] += lines(f"in {record_words.some_of(use.tables, 2)}", tone="quiet")
-        for label in ("Tables", "Recipients", *(("Purpose",) if shared_purpose else ())):
-            del facts[label]
-        rows.append(facts)
-    return rows
+def _wrapping(text: str) -> str:
+    """Browsers break dates at their hyphens, and let one long name push a table off the page."""
+    if len(text) <= 12:
+        return " short"
+    return " long" if max(map(len, text.split()), default=0) > 24 else ""

@@ -119,6 +119,17 @@ class BlindSpotLine:
     activities: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A column that the project declares anonymous, so that the personal data in it is followed no further."""
+
+    node: str
+    table: str
+    column: str
+    categories: tuple[str, ...]
+    reason: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     format_version: int = 1
@@ -132,6 +143,7 @@ class Record:
     activities: tuple[ActivityEntry, ...]
     outside_activities: ActivityEntry | None
     blind_spots: tuple[BlindSpotLine, ...]
+    claimed_anonymous: tuple[Claim, ...]
     categories: Mapping[str, Category]
     decisions: tuple[Signature, ...]
     tables: tuple[TableLine, ...]

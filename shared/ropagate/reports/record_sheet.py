@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from math import ceil
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -16,7 +17,7 @@ _LINE_POINTS = 13.5
 # A row is at most 409 points high, and a cell holds at most 32,767 characters. What is longer goes on in the next row.
 _MAX_LINES = 28
 # In characters: what still reads well when fitted to the width of a page.
-_UPRIGHT_PAGE, _SIDEWAYS_PAGE = 120, 230
+UPRIGHT_PAGE, SIDEWAYS_PAGE = 115, 200
 _A4 = 9
 
 _INKS = {"plain": "#1C2530", "quiet": "#59636F", "gap": "#7A4300", "alert": "#9C1C1C"}
@@ -52,11 +53,12 @@ class Sheet:
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
         sheet.hide_gridlines(2)
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         sheet.set_paper(_A4)
         sheet.set_margins(left=0.4, right=0.4, top=0.7, bottom=0.7)
         sheet.set_footer(f"&L&8{footer}&R&8Page &P of &N")
-        sheet.fit_to_pages(-(-sum(widths) // _SIDEWAYS_PAGE), 0)
-        if sum(widths) > _UPRIGHT_PAGE:
+        sheet.fit_to_pages(ceil(sum(widths) / SIDEWAYS_PAGE), 0)
+        if sum(widths) > UPRIGHT_PAGE:
             sheet.set_landscape()
 
     def skip_row(self) -> None:

@@ -4,19 +4,21 @@ import textwrap
 from collections.abc import Iterator
 
 from ropagate.reports.escape import one_line
-from ropagate.reports.record_cells import Facts, gaps_cell, lines, title_of
+from ropagate.reports.record_cells import OUTSIDE, Facts, gaps_cell, lines
 from ropagate.reports.record_facts import (
     NO_ACTIVITIES,
     OUTSIDE_INTRO,
     SUBTITLE,
     TITLE,
+    USES_INTRO,
     activity_facts,
+    brief_use_facts,
     controller_facts,
     edition_facts,
+    outside_facts,
     summary_facts,
-    use_facts,
 )
-from ropagate.reports.record_grids import Grid, blind_spots_grid, decisions_grid
+from ropagate.reports.record_grids import Grid, blind_spots_grid, claims_grid, decisions_grid
 from ropagate.reports.record_model import ActivityEntry, Record
 
 _WIDTH = 110
@@ -29,7 +31,9 @@ def record_text(record: Record) -> str:
         text += ["", NO_ACTIVITIES]
     for entry in record.entries:
         text += _entry(record, entry)
-    text += [*_grid(blind_spots_grid(record)), *_grid(decisions_grid(record)), *_heading("Scope")]
+    for build in (blind_spots_grid, claims_grid, decisions_grid):
+        text += _grid(build(record))
+    text += _heading("Scope")
     for statement in record.scope:
         text += textwrap.wrap(statement, _WIDTH, initial_indent="  - ", subsequent_indent="    ")
     return "\n".join(text) + "\n"
@@ -58,15 +62,14 @@ def _heading(title: str) -> list[str]:
 
 
 def _entry(record: Record, entry: ActivityEntry) -> Iterator[str]:
+    gaps = {"Gaps": gaps_cell(record, entry.gaps) or lines("none")}
     if entry.name is None:
-        yield from [*_heading(title_of(entry)), f"  {OUTSIDE_INTRO}"]
+        yield from [*_heading(OUTSIDE), f"  {OUTSIDE_INTRO}", "", *fact_lines(outside_facts(entry) | gaps)]
     else:
-        yield from _heading(f"Activity: {entry.name}")
-        yield from fact_lines(activity_facts(entry) | {"Gaps": gaps_cell(record, entry.gaps) or lines("none")})
-    for use in entry.uses:
-        facts = use_facts(use)
-        yield from ["", f"  {one_line(facts.pop('Category')[0].text)}"]
-        yield from fact_lines(facts, indent=4)
+        yield from [*_heading(f"Activity: {entry.name}"), *fact_lines(activity_facts(entry) | gaps)]
+        yield from ["", f"  {USES_INTRO}"] if entry.uses else []
+    for facts in brief_use_facts(entry):
+        yield from ["", f"  {one_line(facts.pop('Category')[0].text)}", *fact_lines(facts, indent=4)]
 
 
 def _grid(grid: Grid) -> Iterator[str]:

@@ -10,7 +10,7 @@ from ropagate.reports import record_grids as grids
 from ropagate.reports import record_words as words
 from ropagate.reports.record_cells import Facts, lines
 from ropagate.reports.record_model import Record
-from ropagate.reports.record_sheet import Sheet, Styles
+from ropagate.reports.record_sheet import SIDEWAYS_PAGE, Sheet, Styles
 
 # Excel's 1,048,576 rows, less room for the last entry, which may itself run over many rows.
 MAX_ROWS = 1_000_000
@@ -21,13 +21,12 @@ _GRIDS = (
     grids.outside_grid,
     grids.gaps_grid,
     grids.blind_spots_grid,
+    grids.claims_grid,
     grids.decisions_grid,
     grids.tables_grid,
     grids.flows_grid,
 )
-_NARROWEST, _WIDEST = 14, 46
-# With this many columns, each is kept narrow and the sheet is printed on more than one page across.
-_MANY_COLUMNS, _WIDEST_OF_MANY = 9, 30
+_NARROWEST, _USUAL, _WIDEST = 13, 20, 56
 
 
 def record_xlsx(record: Record) -> bytes:
@@ -38,7 +37,7 @@ def record_xlsx(record: Record) -> bytes:
         book.set_custom_property("ropagate format version", record.format_version)
         styles = Styles(book)
         footer = f"{facts.TITLE}, {words.day_words(day)}"
-        _about(Sheet(book, styles, "About", (26, 84), footer), record)
+        _about(Sheet(book, styles, "About", (30, 80), footer), record)
         for build in _GRIDS:
             _listing(book, styles, build(record), footer)
     return output.getvalue()
@@ -79,6 +78,9 @@ def _listing(book: Workbook, styles: Styles, grid: grids.Grid, footer: str) -> N
 
 
 def _widths(rows: list[Facts]) -> list[int]:
-    widest = _WIDEST_OF_MANY if len(rows[0]) >= _MANY_COLUMNS else _WIDEST
+    """As wide as the text. Then the widest give way, until the sheet can be read on paper."""
     longest = (max((len(line.text) for row in rows for line in row[label]), default=0) for label in rows[0])
-    return [max(_NARROWEST, min(widest, length + 3)) for length in longest]
+    widths = [max(_NARROWEST, min(_WIDEST, length + 3)) for length in longest]
+    while sum(widths) > max(SIDEWAYS_PAGE, _USUAL * len(widths)):
+        widths[widths.index(max(widths))] -= 1
+    return widths

@@ -11,6 +11,7 @@ from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Table
 from ropagate.reports.record_holdings import (
     FORMS,
     Holding,
+    anonymity_claims,
     blind_spot_lines,
     categories_in,
     category_of,
@@ -53,6 +54,7 @@ def where_category(ledger: Ledger, category: str, left_behind: Iterable[Table] =
         "category": asdict(category_of(analysis, wanted)),
         "tables": tables,
         "blind_spots": [_plain(spot) for spot in blind_spot_lines(analysis) if wanted in spot.categories],
+        "claimed_anonymous": [_plain(claim) for claim in anonymity_claims(analysis) if wanted in claim.categories],
     }
 
 
@@ -81,6 +83,7 @@ def where_held(ledger: Ledger, name: str) -> Json:
         ],
         "decisions": [_plain(signature) for signature in signatures_in(holdings)],
         "blind_spots": [_plain(spot) for spot in blind_spot_lines(analysis) if spot.node in upstream],
+        "claimed_anonymous": [_plain(claim) for claim in anonymity_claims(analysis) if claim.node in upstream],
     }
 
 

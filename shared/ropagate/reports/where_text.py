@@ -18,13 +18,12 @@ _AFTER_A_REBUILD = {
     "stored_failures": "a test's failing rows stay until that test runs again",
     "left_behind": "its model was renamed or deleted, and dbt drops nothing",
 }
-_SCOPE = "This covers marked data in the dbt project only."
 
 
 def category_text(answer: Json) -> str:
     label, tables = one_line(words.category_words(_category(answer["category"]))), answer["tables"]
     if not tables:
-        return "\n".join([f"No table is known to hold {label}.", *_blind_spots(answer), "", _SCOPE])
+        return "\n".join([f"No table is known to hold {label}.", *_caveats(answer)])
     text = [f"{label[:1].upper()}{label[1:]}: in {words.counted(len(tables), 'table')}"]
     for table in tables:
         text += ["", _title(table), *fact_lines(_copy_facts(table))]
@@ -34,13 +33,13 @@ def category_text(answer: Json) -> str:
         "Erasing at the source and rebuilding does not reach:" if lasting else "No known copy outlives a rebuild.",
     ]
     text += [f"  {one_line(each['name'])}: {_AFTER_A_REBUILD[each['outlives_rebuild']]}" for each in lasting]
-    return "\n".join([*text, *_blind_spots(answer), "", _SCOPE])
+    return "\n".join([*text, *_caveats(answer)])
 
 
 def held_text(answer: Json) -> str:
     name, is_exposure = one_line(answer["name"]), answer["kind"] == "exposure"
     if not answer["categories"]:
-        return "\n".join([f"{name} holds no marked personal data.", *_blind_spots(answer), "", _SCOPE])
+        return "\n".join([f"{name} holds no marked personal data.", *_caveats(answer)])
     text = [f"{name} can read all that is in its tables:" if is_exposure else f"{name} holds:"]
     text += fact_lines(
         {
@@ -53,7 +52,7 @@ def held_text(answer: Json) -> str:
     )
     for table in answer["tables"]:
         text += ["", _title(table), *_holdings(answer, table)]
-    return "\n".join([*text, *_blind_spots(answer), "", _SCOPE])
+    return "\n".join([*text, *_caveats(answer)])
 
 
 def _category(category: Json) -> Category:
@@ -96,7 +95,8 @@ def _recipients(holder: Json) -> list[str]:
 
 def _decision(decision: Json) -> str:
     until = f", valid until {_day(decision['expires_at'])}" if decision["expires_at"] else ""
-    return f"{decision['outcome']} by {decision['reviewer']} on {_day(decision['decided_at'])}{until}: {decision['reason']}"
+    when = _day(decision["decided_at"]) + until
+    return f"{decision['outcome']} by {decision['reviewer']} on {when}: {decision['reason']}"
 
 
 def _day(moment: str) -> str:
@@ -116,6 +116,10 @@ def _holdings(answer: Json, table: Json) -> Iterator[str]:
     yield from fact_lines(facts) if facts else ["  no marked personal data"]
 
 
-def _blind_spots(answer: Json) -> list[str]:
-    spots = [one_line(f"{spot['table']}: {words.blind_spot_words(spot['kind'])}") for spot in answer["blind_spots"]]
-    return ["", "Blind spots that cloud this answer:", *(f"  {spot}" for spot in dict.fromkeys(spots))] if spots else []
+def _caveats(answer: Json) -> Iterator[str]:
+    spots = [f"{spot['table']}: {words.blind_spot_words(spot['kind'])}" for spot in answer["blind_spots"]]
+    claims = [f"{claim['table']}.{claim['column']}: {claim['reason']}" for claim in answer["claimed_anonymous"]]
+    for heading, items in (("Blind spots that cloud this answer:", spots), ("Left out as claimed anonymous:", claims)):
+        if items:
+            yield from ["", heading, *(f"  {one_line(item)}" for item in dict.fromkeys(items))]
+    yield from ["", "This covers marked data in the dbt project only."]
