@@ -4,6 +4,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).parent / "project"
 POLICY = "ropagate.yml"
+_APPEND = "(append)"
+_MOVE = "(move to)"
 _LEFT_BY_DBT = {"target", "logs", ".user.yml", "warehouse.duckdb", "sandbox.duckdb"}
 
 
@@ -26,11 +28,19 @@ def edited(files: dict[str, str], edits: dict) -> dict[str, str]:
         elif isinstance(edit, str):
             files[path] = edit
         else:
-            for old, new in edit.items():
-                if files[path].count(old) != 1:
-                    raise ValueError(f"{path} must hold {old!r} exactly once")
-                files[path] = files[path].replace(old, new)
+            files[edit.get(_MOVE, path)] = _replaced(path, files.pop(path), edit)
     return files
+
+
+def _replaced(path: str, text: str, edit: dict[str, str]) -> str:
+    for old, new in edit.items():
+        if old == _APPEND:
+            text += new
+        elif text.count(old) == 1:
+            text = text.replace(old, new)
+        elif old != _MOVE:
+            raise ValueError(f"{path} must hold {old!r} exactly once")
+    return text
 
 
 def _path_of(name: str, files: dict[str, str]) -> str:
