@@ -20,7 +20,7 @@ RELEASES = {
     "1.12.8": "1.12.0",
 }
 # Releases up to 1.7 are of Python 3.9's day, and import packages that they do not declare.
-_OLD_NEEDS = ("duckdb==0.8.1", "setuptools<80", "pytz")
+_OLD_NEEDS = ("setuptools<80", "pytz")
 # 1.12 runs without this dependency, whose build downloads a binary.
 _OVERRIDE = "dbt-core-experimental-parser; sys_platform == 'never'\n"
 
@@ -36,7 +36,9 @@ def environment(release: str) -> Path:
     is_old = minor(release) < 8
     if not folder.exists():
         subprocess.run([uv, "venv", "--quiet", "--python", "3.9" if is_old else "3.11", folder], check=True)
-    packages = [f"dbt-core=={release}", f"dbt-duckdb=={RELEASES[release]}", *(_OLD_NEEDS if is_old else ())]
+    packages = [f"dbt-core=={release}", f"dbt-duckdb=={RELEASES[release]}"]
+    if is_old:
+        packages += [*_OLD_NEEDS, "duckdb==0.6.1" if minor(release) < 4 else "duckdb==0.8.1"]
     with tempfile.TemporaryDirectory() as scratch:
         override = Path(scratch, "override.txt")
         override.write_text(_OVERRIDE)

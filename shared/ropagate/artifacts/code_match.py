@@ -4,6 +4,7 @@ Run results hold no checksum. What they offer is compiled SQL (from dbt 1.7), wh
 the date and `is_incremental()`; and the manifest says when each node was last parsed.
 """
 
+import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -12,13 +13,14 @@ from enum import Enum, auto
 from ropagate.artifacts.model import Node
 from ropagate.artifacts.runs import Run
 
-_JINJA = re.compile(r"(\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|\{#.*?(?:#\}|\Z))", re.DOTALL)
-_STEADY_JINJA = re.compile(r"\{#|\{\{-?\s*(?:ref|source|config)\s*\(")
-_BLOCK_START = re.compile(r"\{%[-+]?\s*(?:(?:if|for|call|filter|macro|raw)\b|set\b[^=]*$)")
-_BLOCK_END = re.compile(r"\{%[-+]?\s*end(?!snapshot)")
+_RENDERED_COMMENT = re.compile(r"(?:--|/\*)[^\n]{0,200}\{\{")
+_BLOCKS = {"if", "for", "call", "filter", "macro"}
+_BLOCK_ENDS = {f"end{name}" for name in (*_BLOCKS, "set")}
+# dbt splices ephemeral parents in after the first `with`.
+_SPLICE = re.compile(r"\bwith(?:\s+recursive)?\b", re.IGNORECASE)
 # What `--empty` puts around each ref.
 _EMPTY_WRAPPER = re.compile(r"\(select \* from (\S+) where (?:false limit 0|1 ?= ?0)\)(?: _dbt_limit_subq_\w+)?")
-_STRING = re.compile(r"'[^']*'")
+_STRING_OR_COMMENT = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 # A name with its qualifiers, which differ between targets, or one other character.
 _TOKEN = re.compile(r"""[\w"`.-]+|\S""")
 
@@ -32,6 +34,7 @@ class Match(Enum):
 class CodeMatcher:
     def __init__(self, run: Run, manifest_invocation: str, parsed_at: Mapping[str, float]) -> None:
         self._results = run.results
+        self._is_dbt_1 = run.artifact.dbt_version.startswith("1.")
         self._parsed_at = parsed_at
         self._is_same_invocation = bool(manifest_invocation) and run.artifact.invocation_id == manifest_invocation
         ended = run.artifact.generated_at
@@ -41,7 +44,8 @@ class CodeMatcher:
     def match(self, node: Node) -> Match:
         by_time = self._match_by_time(node)
         ran = self._results[node.unique_id].compiled_code
-        if not ran:
+        # Only dbt 1 is known to write the same SQL to both files.
+        if not ran or (self._is_same_invocation and not self._is_dbt_1):
             return by_time
         if ran == node.compiled_code:
             return Match.SAME
@@ -49,12 +53,11 @@ class CodeMatcher:
             return Match.CHANGED
         if not node.compiled_code:
             return by_time
-        now, then = _tokens(node.compiled_code), _tokens(ran)
+        keeps_comments = not _RENDERED_COMMENT.search(node.raw_code)
+        now, then = _tokens(node.compiled_code, keeps_comments), _tokens(ran, keeps_comments)
         if now == then:
             return Match.SAME
-        if _is_steady(node):
-            return Match.CHANGED
-        if by_time is Match.SAME or (node.materialized == "incremental" and _one_extends_other(now, then)):
+        if node.materialized == "incremental" and (by_time is Match.SAME or _one_extends_other(now, then)):
             return by_time
         return Match.CHANGED
 
@@ -78,26 +81,27 @@ def _could_render(template: str, sql: str) -> bool:
 
 
 def _unconditional_text(template: str) -> Iterator[str]:
-    depth = 0
-    for index, part in enumerate(_JINJA.split(template)):
-        if index % 2:
-            depth += bool(_BLOCK_START.match(part)) - bool(_BLOCK_END.match(part))
-        elif depth == 0:
-            # dbt splices ephemeral parents in after the first `with`.
-            yield from (
-                "".join(piece.split()) for piece in re.split(r"(?i)\bwith(?:\s+recursive)?\b", part, maxsplit=1)
-            )
+    import jinja2
+
+    depth, tag = 0, list[str]()
+    # What is not a template, such as a Python model, vouches for no more text.
+    with contextlib.suppress(jinja2.TemplateSyntaxError):
+        for _, kind, text in jinja2.Environment().lex(template):
+            if kind == "data" and depth == 0:
+                yield from ("".join(piece.split()) for piece in _SPLICE.split(text))
+            elif kind == "block_begin":
+                tag = []
+            elif kind == "block_end" and tag:
+                opens = tag[0] in _BLOCKS or (tag[0] == "set" and "=" not in tag)
+                depth += opens - (tag[0] in _BLOCK_ENDS)
+            elif kind != "whitespace":
+                tag.append(text)
 
 
-def _is_steady(node: Node) -> bool:
-    """Whether the node compiles to the same SQL every time."""
-    if "__dbt__cte__" in (node.compiled_code or "") or node.config.get("incremental_strategy") == "microbatch":
-        return False
-    return all(_STEADY_JINJA.match(tag) for tag in _JINJA.findall(node.raw_code))
-
-
-def _tokens(sql: str) -> list[str]:
-    sql = _STRING.sub("''", _EMPTY_WRAPPER.sub(r"\1", sql))
+def _tokens(sql: str, keeps_comments: bool) -> list[str]:
+    """Without what dbt renders differently from one run to the next."""
+    sql = _EMPTY_WRAPPER.sub(r"\1", sql)
+    sql = _STRING_OR_COMMENT.sub(lambda found: found[0] if keeps_comments and found[0][0] != "'" else "", sql)
     return [token.rpartition(".")[2] for token in _TOKEN.findall(sql)]
 
 

@@ -4,11 +4,10 @@ import codecs
 import gzip
 import io
 import json
+import math
 import re
 import zlib
 from typing import Any
-
-import orjson
 
 from ropagate.artifacts import limits
 from ropagate.errors import UnusableInput
@@ -22,12 +21,17 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_ORJSON_MAX_NESTING = 254
-_FETCH_AGAIN = "Copy or download it again, or have the tool that wrote it write it again."
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+# An escaped backslash, a surrogate pair, or half of one.
+_ESCAPES = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\w))", re.IGNORECASE)
+_CONTAINERS = frozenset((dict, list))
+_MAX_DIGITS = 19
+_FETCH_AGAIN = "Copy or download it again, or write it afresh with the tool that made it."
 
 
 def decode_text(data: bytes, name: str) -> str:
-    return to_utf8(data, name).decode()
+    with limits.memory_for(name):
+        return to_utf8(data, name).decode()
 
 
 def to_utf8(data: bytes, name: str) -> bytes:
@@ -53,9 +57,14 @@ def parse_json(text: bytes, name: str) -> Any:
             "Check that it is the file you meant; if it is, split the dbt project.",
         )
     try:
-        value = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        value = _parse_as_python_writes(text, name)
+        # Not orjson: it reserves twelve times the file's size, and crashes the process where a cap denies it.
+        value = json.loads(
+            _without_lone_surrogates(text), parse_int=_integer, parse_float=_finite, parse_constant=_finite
+        )
+    except RecursionError:
+        raise _too_deep(name) from None
+    except json.JSONDecodeError as error:
+        raise _not_json(text, name, error) from None
     if _nests_too_deeply(value):
         raise _too_deep(name)
     return value
@@ -96,20 +105,25 @@ def _is_utf8(data: bytes) -> bool:
         return False
 
 
-def _parse_as_python_writes(text: bytes, name: str) -> Any:
-    """dbt writes with Python's `json`, which lets NaN and lone surrogates through. Strict parsers do not."""
-    try:
-        value = json.loads(text, parse_constant=lambda _: None)
-        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-    except RecursionError:
-        raise _too_deep(name) from None
-    except MemoryError:
-        raise UnusableInput(f"There is not enough memory to read {name}.", "Allow ten times its size.") from None
-    except ValueError as error:
-        raise _not_json(text, name, error) from None
+def _without_lone_surrogates(text: bytes) -> bytes:
+    """dbt lets half an emoji through, which no UTF-8 file or stream will take."""
+    if not _SURROGATE.search(text):
+        return text
+    return _ESCAPES.sub(lambda escape: rb"\ufffd" if escape["lone"] else escape[0], text)
 
 
-def _not_json(text: bytes, name: str, error: ValueError) -> UnusableInput:
+def _integer(digits: str) -> float | None:
+    """Later writers take 64 bits at most."""
+    return int(digits) if len(digits) < _MAX_DIGITS else _finite(digits)
+
+
+def _finite(digits: str) -> float | None:
+    """dbt writes NaN and Infinity, which are not JSON."""
+    number = float(digits)
+    return number if math.isfinite(number) else None
+
+
+def _not_json(text: bytes, name: str, error: json.JSONDecodeError) -> UnusableInput:
     start = text[:1000].lstrip()
     if not start:
         return UnusableInput(f"{name} is empty.", _FETCH_AGAIN)
@@ -120,8 +134,6 @@ def _not_json(text: bytes, name: str, error: ValueError) -> UnusableInput:
         )
     if start.startswith(b"version https://git-lfs"):
         return UnusableInput(f"{name} is a Git LFS pointer, not JSON.", "Run `git lfs pull`.")
-    if not isinstance(error, json.JSONDecodeError):
-        return UnusableInput(f"{name} holds a number too long to read.", _FETCH_AGAIN)
     place = f"line {error.lineno}, column {error.colno}"
     if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.\\-]*\s*", error.doc[error.pos :]):
         return UnusableInput(f"{name} is not valid JSON: it is truncated at {place}.", _FETCH_AGAIN)
@@ -129,14 +141,15 @@ def _not_json(text: bytes, name: str, error: ValueError) -> UnusableInput:
 
 
 def _nests_too_deeply(value: Any) -> bool:
-    """orjson refuses to write past a fixed depth, and finds that out ten times faster than a walk in Python."""
-    for _ in range(_ORJSON_MAX_NESTING - limits.MAX_NESTING):
-        value = [value]
-    try:
-        orjson.dumps(value)
-    except orjson.JSONEncodeError:
-        return True
-    return False
+    level = [value] if type(value) in _CONTAINERS else []
+    for _ in range(limits.MAX_NESTING):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if type(outer) is dict else outer)
+            if type(inner) in _CONTAINERS
+        ]
+    return bool(level)
 
 
 def _too_deep(name: str) -> UnusableInput:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from ropagate.artifacts.decode import parse_json, to_utf8
+from ropagate.artifacts.limits import memory_for
 from ropagate.errors import UnusableInput
 
 Json = Mapping[str, Any]
@@ -58,7 +59,8 @@ def find_documents(files: Mapping[str, bytes], all_expected: bool = False) -> It
     names = [name for name in files if all_expected or may_be_artifact(name)]
     for name in sorted(names, key=lambda name: (kind_by_name(name) is None, name)):
         try:
-            document = _read(name, files[name], is_expected=all_expected or kind_by_name(name) is not None)
+            with memory_for(name):
+                document = _read(name, files[name], is_expected=all_expected or kind_by_name(name) is not None)
         except UnusableInput as error:
             yield Unreadable(name, error)
             continue

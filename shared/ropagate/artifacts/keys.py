@@ -79,11 +79,17 @@ def _parents(raw: Json) -> list[str]:
 
 
 def _constraints(raw: Json) -> Iterator[tuple[object, Json]]:
-    for rule in raw.get("constraints") or ():
+    for rule in _rules(raw):
         yield rule.get("columns"), rule
     for column in (raw.get("columns") or {}).values():
-        for rule in column.get("constraints") or ():
+        for rule in _rules(column):
             yield column["name"], rule
+
+
+def _rules(holder: Json) -> list[Json]:
+    """Before dbt 1.5 a project could put anything under this name."""
+    rules = holder.get("constraints")
+    return [rule for rule in rules if isinstance(rule, dict)] if isinstance(rules, list) else []
 
 
 def _single_column(declared: object) -> str | None:

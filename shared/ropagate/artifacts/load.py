@@ -45,11 +45,7 @@ def is_artifact_name(name: str) -> bool:
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:
     with _collector_paused():
-        documents = _choose(read_documents(files))
-        manifest = next((document for document in documents if document.kind is Kind.MANIFEST), None)
-        if not manifest:
-            raise _no_manifest(documents)
-        return _read(manifest, documents, _accepted_records(documents))
+        return _read(_choose(read_documents(files)))
 
 
 def validate_artifacts(files: Mapping[str, bytes], all_expected: bool = False) -> list[ArtifactRecord]:
@@ -106,7 +102,11 @@ def _accepted_records(documents: Sequence[Document]) -> dict[str, ArtifactRecord
     }
 
 
-def _read(manifest: Document, documents: Sequence[Document], records: Mapping[str, ArtifactRecord]) -> Artifacts:
+def _read(documents: Sequence[Document]) -> Artifacts:
+    manifest = next((document for document in documents if document.kind is Kind.MANIFEST), None)
+    if not manifest:
+        raise _no_manifest(documents)
+    records = _accepted_records(documents)
     by_age = sorted(documents, key=lambda document: (records[document.name].generated_at, document.name))
     runs = tuple(read_run(each.content, records[each.name]) for each in by_age if each.kind is Kind.RUN_RESULTS)
     checks = tuple(read_freshness(each.content, records[each.name]) for each in by_age if each.kind is Kind.SOURCES)

@@ -140,11 +140,12 @@ def _is_idle_test(kind: NodeKind, raw: Json) -> bool:
 
 
 def _raw_code(raw: Json) -> str:
-    code: str = raw.get("raw_code") or raw.get("raw_sql") or ""
-    if code == _PLACEHOLDER and isinstance(checksum := raw.get("checksum"), dict):
-        # Otherwise an edited model would look unchanged.
-        return f"{{{{ withheld_{checksum.get('checksum')} }}}}"
-    return code
+    """Where the code is withheld its checksum stands in, or an edited model would look empty or unchanged."""
+    code: str | None = raw.get("raw_code", raw.get("raw_sql"))
+    checksum = raw.get("checksum")
+    if code in (None, _PLACEHOLDER) and raw["original_file_path"].endswith((".sql", ".py")):
+        return f"{{{{ withheld_{checksum.get('checksum') if isinstance(checksum, dict) else ''} }}}}"
+    return code or ""
 
 
 def _yaml_file(raw: Json) -> str:

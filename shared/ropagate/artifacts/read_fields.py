@@ -44,7 +44,6 @@ _TEXTS = _list(_TEXT)
 _ONE_OR_MORE_TEXTS = _typed("string", "array", items=_TEXT)
 
 _LABELS = {"meta": _OBJECT, "tags": _ONE_OR_MORE_TEXTS}
-_CONSTRAINTS = _list(_record(type=_TEXT, columns=_TEXTS, to=_TEXT))
 _COLUMNS = _map(
     _record(
         {"name": _TEXT},
@@ -52,7 +51,6 @@ _COLUMNS = _map(
         config=_record(**_LABELS),
         data_type=_TEXT,
         classifiers=_ONE_OR_MORE_TEXTS,
-        constraints=_CONSTRAINTS,
     )
 )
 
@@ -81,7 +79,6 @@ _NODE_FIELDS = {
     "config": _CONFIG,
     "unrendered_config": _OBJECT,
     "depends_on": _MAY_DEPEND,
-    "constraints": _CONSTRAINTS,
     "primary_key": _TEXTS,
     "test_metadata": _record(name=_TEXT, kwargs=_OBJECT),
     "attached_node": _TEXT,

@@ -58,7 +58,7 @@ def _from_result(node: Node, run: Run, result: Result, match: Match) -> NodeEvid
     is_loaded_seed = state is NodeState.BUILT_EMPTY and node.kind is NodeKind.SEED and result.rows_affected != 0
     notes = {
         "The artifacts cannot confirm that this is the code that ran.": match is Match.UNCONFIRMED,
-        "dbt loads a seed's rows even with --empty.": is_loaded_seed,
+        "dbt loaded this seed's rows despite --empty.": is_loaded_seed,
         "It ran against empty tables.": run.empty and node.kind is NodeKind.TEST and state is NodeState.PASSED,
     }
     return NodeEvidence(

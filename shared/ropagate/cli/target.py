@@ -43,7 +43,8 @@ def read_artifact_files(folder: Path) -> dict[str, bytes]:
 def read_file(path: Path) -> bytes:
     try:
         _checked_size(path)
-        return path.read_bytes()
+        with limits.memory_for(path.name):
+            return path.read_bytes()
     except OSError as error:
         raise _unreadable(path, error) from None
 

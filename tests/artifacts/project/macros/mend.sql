@@ -1,0 +1,3 @@
+{% macro mend() %}
+  {% do run_query("insert into raw.mended values (1); commit") %}
+{% endmacro %}
