@@ -49,8 +49,12 @@ class Input(NamedTuple):
 
 
 class Field(NamedTuple):
+    """A field named `UNLISTED` says that there may be more. A map's are `#key` and `#value`, a tuple's `#1`, `#2`..."""
+
     name: str
     fields: tuple["Field", ...] = ()
+    # How many arrays are known to be wrapped around it.
+    depth: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +67,10 @@ class Column:
     # A digest of the expression with CTEs and ephemeral models inlined, in which every column of a table looks the
     # same. Numbers count, and so do strings that stand in the raw code of the model or its macros.
     shape: int = 0
+    # How many arrays are known to be wrapped around its values.
+    depth: int = 0
+    # Its place among the table's columns is not known.
+    is_loose: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,155 @@
+"""Traces one node of any kind, given those above it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from ropagate.artifacts.model import Node, NodeKind, Project
+from ropagate.lineage.cache import Lookups, ModelCache
+from ropagate.lineage.columns import columns_of, with_inputs
+from ropagate.lineage.hooks import Hooks
+from ropagate.lineage.listings import Listing, listing_of
+from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation, Transform
+from ropagate.lineage.raw_code import RawCode, without_comments
+from ropagate.lineage.snapshots import with_snapshot_columns
+from ropagate.lineage.sql.grammar import grammar_of
+from ropagate.lineage.sql.parsing import Unreadable, parse
+from ropagate.lineage.sql.positions import by_name
+from ropagate.lineage.sql.values import raised
+from ropagate.lineage.sql_nodes import trace_sql
+from ropagate.lineage.table_names import EPHEMERAL_PREFIX, TableNames
+from ropagate.lineage.upstream import NotYetTraced, ReadersView, Upstream
+
+_MAY_SHAPE_ROWS = re.compile(
+    r"\b(where|join|having|qualify|group|distinct|except|intersect|limit|top)\b", re.IGNORECASE
+)
+
+
+class NodeTracer:
+    def __init__(self, project: Project, known_columns: Mapping[str, Collection[str]], cache: ModelCache) -> None:
+        self.names = TableNames(project)
+        self._raw_code = RawCode(project)
+        self.hooks = Hooks(project, self._raw_code, self.names)
+        self._project, self._known_columns, self._cache = project, known_columns, cache
+        self._grammar = grammar_of(project.adapter)
+
+    def trace(self, node: Node, upstream: Upstream) -> Relation:
+        """Raises NotYetTraced if another node must come first."""
+        listing = listing_of(node, self._project, self._known_columns)
+        if not node.has_query:
+            relation = self._stored(node, listing, upstream)
+        elif node.language != "sql":
+            relation = self._blind(node, BlindSpotKind.PYTHON, "It is a Python model.", listing, upstream)
+        elif not node.compiled_code:
+            reason = "The manifest has no compiled SQL for it; `dbt compile` writes that."
+            relation = self._blind(node, BlindSpotKind.UNCOMPILED, reason, listing, upstream)
+        else:
+            relation = self._from_sql(node, listing, upstream)
+        if node.kind is NodeKind.SNAPSHOT:
+            relation = replace(relation, columns=tuple(with_snapshot_columns(relation.columns, node, self._grammar)))
+        return self._with_hooks(node, relation, upstream) if node.hooks else relation
+
+    def _stored(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
+        """A source, a seed, or a model of another project."""
+        listed = listing.columns(self._grammar.dialect)
+        fillers = self.names.fillers(node)
+        if not fillers:
+            return Relation(tuple(listed) if listing.catalog else (*listed, Column(UNLISTED, is_loose=True)))
+        filled = by_name([upstream.rows(filler) for filler in fillers])
+        columns = columns_of(filled, listed, upstream.is_blank, lambda value: "")
+        own = [column for column in listed if not any(other.name.lower() == column.name.lower() for other in columns)]
+        carried = [replace(column, inputs=tuple(raised(column.inputs, Transform.CARRIED))) for column in columns]
+        return Relation((*carried, *[replace(column, is_loose=True) for column in own]), reads=tuple(fillers))
+
+    def _from_sql(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
+        def look_up(name: Sequence[str]) -> list[tuple[str, str]]:
+            return [
+                (found, "" if found == node.unique_id else upstream.outline(found))
+                for found in self.names.find(name, node)
+            ]
+
+        key = self._cache.key(lambda: self._dependencies(node, listing, upstream))
+        if relation := self._cache.get(key, look_up):
+            return relation
+        view = ReadersView(node, self._project, self.names, upstream)
+        try:
+            relation = self._evaluate(node, listing, view)
+        except NotYetTraced:
+            raise
+        except Unreadable as error:
+            return self._blind(node, error.kind, error.reason, listing, upstream)
+        except RecursionError:
+            return self._blind(node, BlindSpotKind.TOO_LARGE, "Its SQL is nested too deeply.", listing, upstream)
+        except Exception as error:  # One odd model must not stop the project, and the error's text may quote SQL.
+            reason = f"Its SQL has syntax that is not understood ({type(error).__name__})."
+            return self._blind(node, BlindSpotKind.UNSUPPORTED, reason, listing, upstream)
+        if key:
+            lookups: Lookups = [(name, look_up(name)) for name in view.found]
+            self._cache.put(key, lookups, relation)
+        return relation
+
+    def _dependencies(self, node: Node, listing: Listing, upstream: Upstream) -> object:
+        """All that its lineage depends on, but for the tables that only parsing reveals."""
+        functions = [
+            self._project.nodes[parent]
+            for parent in node.parents
+            if parent.startswith("function.") and parent in self._project.nodes
+        ]
+        return [
+            [node.unique_id, node.compiled_code, node.raw_code, self._raw_code.macros_digest(node)],
+            [listing.catalog, listing.documented],
+            [(parent, upstream.outline(parent)) for parent in self.names.parents(node)],
+            [self.names.declared(node), [(f.name, str(f.relation), self.names.parents(f)) for f in functions]],
+        ]
+
+    def _evaluate(self, node: Node, listing: Listing, view: ReadersView) -> Relation:
+        def is_ephemeral(cte: str) -> bool:
+            return cte.lower().startswith(EPHEMERAL_PREFIX) and bool(view.find([cte]))
+
+        grammar = self._grammar
+        parsed = parse(node.compiled_code or "", grammar.dialect, is_ephemeral)
+        rendered = self._raw_code.rendered(node, parsed.strings)
+        parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
+        columns, conditions, effects = trace_sql(parsed, grammar, rendered, view, parents, listed)
+        reads = sorted(effects.reads.keys() - {node.unique_id})
+        code = self._code(node) if effects.doubts else ""
+        spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]
+        return Relation(tuple(columns), tuple(conditions), tuple(reads), self._undeclared(node, reads), tuple(spots))
+
+    def _blind(self, node: Node, kind: BlindSpotKind, reason: str, listing: Listing, upstream: Upstream) -> Relation:
+        """Every column may hold all that the node reads."""
+        code = without_comments(node.compiled_code or node.raw_code)
+        reads = tuple(sorted({*self.names.parents(node), *self._undeclared(node, self.names.mentioned(code, node))}))
+        inputs = upstream.everything(reads)
+        listed = [*listing.columns(self._grammar.dialect), Column(UNLISTED, is_loose=True)]
+        may_shape_rows = (
+            inputs and kind not in (BlindSpotKind.PYTHON, BlindSpotKind.UNCOMPILED) and _MAY_SHAPE_ROWS.search(code)
+        )
+        return Relation(
+            tuple(replace(column, inputs=inputs) for column in listed),
+            (Condition("unknown", inputs),) if may_shape_rows else (),
+            reads,
+            self._undeclared(node, reads),
+            (BlindSpot(node.unique_id, kind, reason, reads, self._code(node)),),
+        )
+
+    def _undeclared(self, node: Node, reads: Sequence[str]) -> tuple[str, ...]:
+        declared = self.names.declared(node)
+        return tuple(read for read in reads if read not in declared)
+
+    def _code(self, node: Node) -> str:
+        return self._raw_code.digest(node.raw_code, self._raw_code.macros_of(node), node.language)
+
+    def _with_hooks(self, node: Node, relation: Relation, upstream: Upstream) -> Relation:
+        for spot, writes_here in self.hooks.blind_spots(node):
+            others = [read for read in spot.reads if read != node.unique_id] if writes_here else []
+            inputs = upstream.everything(others)
+            relation = replace(
+                relation,
+                columns=tuple(with_inputs(column, inputs) for column in relation.columns)
+                if inputs
+                else relation.columns,
+                reads=tuple(sorted({*relation.reads, *others})),
+                blind_spots=(*relation.blind_spots, spot),
+            )
+        return relation

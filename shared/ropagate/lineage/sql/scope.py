@@ -1,0 +1,167 @@
+"""What a query can see while it is evaluated, and what it leaves behind besides columns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from sqlglot import exp
+
+from ropagate.lineage.model import BlindSpotKind, ColumnRef
+from ropagate.lineage.sql.grammar import Grammar
+from ropagate.lineage.sql.rows import Rows, Slot, Source
+from ropagate.lineage.sql.values import Value, untraced
+
+
+class Tables(Protocol):
+    """The project, as one model's SQL sees it."""
+
+    def find(self, name: Sequence[str]) -> Sequence[str]:
+        """The nodes that a table name can mean."""
+
+    def rows(self, node: str) -> Rows: ...
+
+    def suspects(self) -> Sequence[str]:
+        """The nodes whose data a table that no node declares is assumed to hold."""
+
+    def behind_function(self, name: str) -> Sequence[str]:
+        """The nodes that one of the project's own functions reads."""
+
+
+class Term(NamedTuple):
+    clause: str
+    value: Value
+    node: exp.Expr | None
+
+
+@dataclass(slots=True)
+class Effects:
+    """Each is a set that keeps its order."""
+
+    terms: dict[int, Term] = field(default_factory=dict)
+    reads: dict[str, None] = field(default_factory=dict)
+    # The kind, the reason, and the nodes whose data is assumed to pass.
+    doubts: dict[tuple[BlindSpotKind, str, tuple[str, ...]], None] = field(default_factory=dict)
+
+    def add(self, other: "Effects", *, with_terms: bool = True) -> None:
+        self.reads |= other.reads
+        self.doubts |= other.doubts
+        if with_terms:
+            self.terms |= other.terms
+
+
+class Cte(NamedTuple):
+    rows: Rows
+    # They count only if the CTE is read.
+    effects: Effects
+
+
+@dataclass(slots=True)
+class Context:
+    """One evaluation of one model. Expressions and queries hold each other, so both are reached through here."""
+
+    grammar: Grammar
+    tables: Tables
+    # In lower case, the strings that Jinja put into the SQL.
+    rendered: frozenset[str]
+    evaluate: Callable[[exp.Expr, "Scope"], Value]
+    query: Callable[[exp.Expr, "Scope"], Rows]
+    effects: Effects = field(default_factory=Effects)
+
+    @contextmanager
+    def apart(self) -> Iterator[Effects]:
+        around, self.effects = self.effects, Effects()
+        try:
+            yield self.effects
+        finally:
+            self.effects = around
+
+    def shape_rows(self, clause: str, value: Value, node: exp.Expr | None = None) -> None:
+        if value.inputs:
+            term = Term(clause, value, node if value.node is None else value.node)
+            self.effects.terms[id(term)] = term
+
+    def assume(self, reason: str, values: Sequence[Value], kind: BlindSpotKind = BlindSpotKind.UNSUPPORTED) -> Value:
+        """Give up on something, which then holds all that these values hold."""
+        value = untraced(values)
+        self.effects.doubts[kind, reason, tuple(sorted({route.node for route in value.inputs}))] = None
+        return value
+
+    def read(self, node: str) -> Rows:
+        self.effects.reads[node] = None
+        return self.tables.rows(node)
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    """One SELECT."""
+
+    context: Context
+    outer: "Scope | None" = None
+    ctes: Mapping[str, Cte] = field(default_factory=dict)
+    # Lambda parameters and the like, which hide columns.
+    bindings: Mapping[str, Value] = field(default_factory=dict)
+    level: int = 0
+    # A subquery in FROM without LATERAL looks outwards only for names that it cannot have itself.
+    is_sealed: bool = False
+    sources: list[Source] = field(default_factory=list)
+    # What `*` and unqualified names see.
+    rows: Rows = field(default_factory=Rows)
+    aliases: dict[str, Value] = field(default_factory=dict)
+    # In HAVING and the like, a name may be an alias even if it is also a column.
+    aliases_compete: bool = False
+    # ClickHouse's aliases, which hold everywhere but inside themselves, and are evaluated on first use.
+    definitions: dict[str, exp.Expr | Value] = field(default_factory=dict)
+    windows: dict[str, exp.Window] = field(default_factory=dict)
+    # The values of outer queries that it uses, and how many aggregates it has met.
+    correlated: list[Value] = field(default_factory=list)
+    aggregates: int = 0
+    has_windows: bool = False
+    # The columns that DuckDB's COLUMNS(...) matched in the current expression, and the one whose turn it is.
+    matches: Sequence[tuple[Slot, Sequence[str]]] | None = None
+    match: Slot | None = None
+
+    def value(self, node: exp.Expr) -> Value:
+        return self.context.evaluate(node, self)
+
+    def inner(self, *, is_sealed: bool = False) -> "Scope":
+        return Scope(self.context, self, self.ctes, self.bindings, self.level + 1, is_sealed)
+
+    def beside(self) -> "Scope":
+        """A fresh scope with the same surroundings, for a CTE or a branch of a union."""
+        inherited = dict(self.definitions)
+        return Scope(
+            self.context, self.outer, self.ctes, self.bindings, self.level, self.is_sealed, definitions=inherited
+        )
+
+    def over(self, rows: Rows, sources: Sequence[Source] = ()) -> "Scope":
+        scope = self.beside()
+        scope.rows, scope.sources = rows, list(sources)
+        return scope
+
+    def outwards(self) -> Iterator["Scope"]:
+        scope: Scope | None = self
+        while scope is not None:
+            yield scope
+            scope = scope.outer
+
+    @contextmanager
+    def binding(self, values: Mapping[str, Value]) -> Iterator[None]:
+        around, self.bindings = self.bindings, {**self.bindings, **values}
+        try:
+            yield
+        finally:
+            self.bindings = around
+
+    def assume_everything(self, reason: str) -> Value:
+        return self.context.assume(reason, [value for scope in self.outwards() for value in scope.rows.values()])
+
+    @property
+    def group_keys(self) -> ColumnRef:
+        """Stands in a grouping for the GROUP BY keys, which can only be evaluated after the select list."""
+        return ColumnRef("", f"group {self.level}")
+
+    @property
+    def outer_keys(self) -> ColumnRef:
+        """Likewise for the columns that tie a subquery to the outer row."""
+        return ColumnRef("", f"outer {self.level}")

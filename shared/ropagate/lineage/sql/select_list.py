@@ -1,0 +1,186 @@
+"""Turns a select list into columns."""
+
+import re
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from ropagate.lineage.sql.calls import call
+from ropagate.lineage.sql.functions import function_name
+from ropagate.lineage.sql.names import defined, find_source, name_parts
+from ropagate.lineage.sql.operands import spread
+from ropagate.lineage.sql.positions import renamed
+from ropagate.lineage.sql.rows import Rows, Slot, field_slots, open_end
+from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.stars import Match, expand, match_columns
+from ropagate.lineage.sql.structs import element, is_closed, members
+from ropagate.lineage.sql.table_functions import table_function
+from ropagate.lineage.sql.values import Value, pack
+
+_GENERATORS = frozenset(
+    ["explode", "explodeouter", "posexplode", "posexplodeouter", "inline", "inlineouter", "stack", "jsontuple", "parseurltuple"]
+)
+_EXPANDED_RECORDS = re.compile(r"jsonb?each(text)?|each")
+_COPIES = (exp.Paren, exp.Cast, exp.TryCast)
+_ELEMENT = "__element__"
+
+
+def select_list(items: Sequence[exp.Expr], scope: Scope) -> tuple[Rows, list[Slot]]:
+    """The columns, and those of them that hold no aggregate."""
+    slots: list[Slot] = []
+    plain: list[Slot] = []
+    spares: list[Slot] = []
+    for item in items:
+        aggregates = scope.aggregates
+        rows = _several(item, scope)
+        added = _expression(item, len(slots), scope) if rows is None else rows.slots
+        spares += rows.spares if rows else ()
+        slots += added
+        plain += added if scope.aggregates == aggregates else ()
+        if type(item) is exp.Alias and added and scope.context.grammar.lateral_aliases:
+            scope.aliases[added[0].name.lower()] = added[0].value
+    return Rows(slots, list(dict.fromkeys(spares))), plain
+
+
+def _expression(item: exp.Expr, place: int, scope: Scope) -> list[Slot]:
+    alias = scope.context.grammar.spell(item.args["alias"]) if type(item) is exp.Alias else ""
+    node = item.this if alias else item
+    scope.matches = None
+    value = defined(alias, scope) if alias in scope.definitions else scope.value(node)
+    if scope.matches is not None:
+        return [_repeated(node, alias, match, scope) for match in scope.matches]
+    value = _shown(value, node)
+    return [Slot(alias, value) if alias else _unnamed(node, value, place, scope)]
+
+
+def _shown(value: Value, node: exp.Expr) -> Value:
+    copied = node
+    while isinstance(copied, _COPIES):
+        copied = copied.this
+    return value if type(copied) is exp.Column or not value.inputs else value.with_node(node)
+
+
+def _repeated(node: exp.Expr, alias: str, match: Match, scope: Scope) -> Slot:
+    """DuckDB's `f(columns('(.*)_id')) as "\\1"`, for one of the columns."""
+    slot, groups = match
+    scope.match = slot._replace(value=slot.whole) if slot.holds_fields else slot
+    value = scope.value(node)
+    scope.match = None
+    value = value if type(node) is exp.Columns else _shown(value, node)
+    if slot.is_open:
+        return open_end(pack(value) if alias else value)
+    name = re.sub(r"\\(\d)", lambda number: [*groups, *[""] * 10][int(number[1])], alias) if alias else slot.name
+    return slot._replace(name=name, value=value)
+
+
+def _unnamed(node: exp.Expr, value: Value, place: int, scope: Scope) -> Slot:
+    grammar = scope.context.grammar
+    last = node.unnest() if type(node) is exp.Paren else node
+    last = last.this if type(last) is exp.Column else last.expression if type(last) is exp.Dot else last
+    if type(last) is exp.Identifier:
+        return Slot(grammar.spell(last), value)
+    while isinstance(node, (*_COPIES, exp.Window, exp.Filter, exp.Bracket)):
+        node = node.this
+    if type(node) is exp.Column and type(node.this) is exp.Identifier:
+        return Slot(grammar.spell(node.this), value, is_guessed=True)
+    if isinstance(node, exp.Func) and grammar.dialect in ("postgres", "redshift"):
+        return Slot((node.name if isinstance(node, exp.Anonymous) else node.sql_name()).lower(), value, is_guessed=True)
+    return Slot(f"_col{place}", value, is_guessed=True)
+
+
+def _several(item: exp.Expr, scope: Scope) -> Rows | None:
+    """The columns of an item that can give more than one."""
+    if type(item) is exp.Alias:
+        return _duckdb_unnest(item.this, item.alias, scope) if type(item.this) is exp.Explode else None
+    if type(item) is exp.Column:
+        return expand(item, scope) or _spark_pattern(item, scope)
+    if type(item) is exp.Aliases:
+        names = [scope.context.grammar.spell(name) for name in item.expressions]
+        rows = expand(item.this, scope) or table_function(item.this, names, scope)
+        return renamed(rows, names, scope.context)
+    if type(item) is exp.Apply and scope.context.grammar.dialect == "clickhouse":
+        return _applied(item, scope)
+    if type(item) is exp.Dot:
+        return _dotted(item, scope)
+    if isinstance(item, exp.QueryTransform):
+        value = scope.context.assume("It runs a script on its rows.", [scope.value(item)])
+        names = [column.name for column in item.args["schema"].expressions] if item.args.get("schema") else []
+        return Rows([Slot(name, value) for name in names or ("key", "value")])
+    return expand(item, scope) or (_generated(item, scope) if isinstance(item, exp.Func) else None)
+
+
+def _generated(function: exp.Expr, scope: Scope) -> Rows | None:
+    name, dialect = function_name(function), scope.context.grammar.dialect
+    if name in _GENERATORS and dialect in ("databricks", "hive"):
+        return table_function(function, [], scope)
+    if name == "untuple":
+        return Rows(
+            [slot._replace(is_guessed=not slot.is_open) for slot in field_slots(scope.value(function.expressions[0]))]
+        )
+    if name == "columns" and dialect == "clickhouse":
+        return Rows(spread(function, scope) or [])
+    return _duckdb_unnest(function, "", scope) if name == "explode" else None
+
+
+def _dotted(item: exp.Dot, scope: Scope) -> Rows | None:
+    function = item.this.unnest()
+    if item.is_star and isinstance(function, exp.Anonymous) and _EXPANDED_RECORDS.fullmatch(function_name(function)):
+        return table_function(function, [], scope)
+    if isinstance(item.expression, exp.Anonymous) and item.expression.name.lower() == "columns":
+        located = find_source(name_parts(item.this, scope.context.grammar) or [""], scope)
+        matches = match_columns(item.expression.expressions[0], scope, located and located[0].rows)
+        return Rows([slot for slot, _ in matches])
+    return expand(item, scope)
+
+
+def _duckdb_unnest(function: exp.Expr, alias: str, scope: Scope) -> Rows | None:
+    """unnest gives a struct's fields as columns, and with `recursive` those of the structs inside it as well."""
+    if scope.context.grammar.dialect != "duckdb" or function.find(exp.Columns):
+        return None
+    subject = scope.value(function.this).with_node(function)
+    options = {option.name.lower(): option.expression for option in function.expressions}
+    if not options and (subject.depth or (alias and not is_closed(subject))):
+        return None
+    if subject.depth and not subject.fields:
+        return Rows([Slot(alias or "unnest", element(subject).with_depth(0), is_guessed=not alias)])
+    if not is_closed(subject):
+        return Rows([Slot(alias or "unnest", element(subject), is_loose=True), open_end(pack(subject))])
+    subject = subject.with_depth(0)
+    if set(options) <= {"recursive"}:
+        return Rows(_leaves(subject) if options else field_slots(subject))
+    return Rows([Slot(alias or "unnest", subject, is_loose=True), open_end(pack(subject))])
+
+
+def _leaves(struct: Value) -> list[Slot]:
+    slots = []
+    for name, member in members(struct):
+        if member.depth or not member.fields:
+            slots.append(Slot(name, member, is_guessed=name.startswith("#")))
+        else:
+            slots += _leaves(member) if is_closed(member) else [open_end(pack(member))]
+    return slots
+
+
+def _spark_pattern(column: exp.Column, scope: Scope) -> Rows | None:
+    """With `spark.sql.parser.quotedRegexColumnNames`, a quoted name is a pattern."""
+    if (
+        scope.context.grammar.dialect != "databricks"
+        or not re.search(r"\.[+*]", column.name)
+        or scope.rows.find(column.name)
+    ):
+        return None
+    located = find_source([column.table], scope) if column.table else None
+    pattern = exp.Literal.string(f"(?i)^(?:{column.name})$")
+    return Rows([slot for slot, _ in match_columns(pattern, scope, located and located[0].rows)])
+
+
+def _applied(item: exp.Apply, scope: Scope) -> Rows:
+    """ClickHouse's `* apply(f)`."""
+    name = item.expression.name
+    function = exp.Anonymous(this=name, expressions=[exp.to_identifier(_ELEMENT)])
+    slots = []
+    for slot in (_several(item.this, scope) or Rows([Slot("", scope.value(item.this))])).slots:
+        with scope.binding({_ELEMENT: slot.whole}):
+            value = call(function, scope).with_node(item)
+        slots.append(open_end(value) if slot.is_open else slot._replace(name=f"{name}({slot.name})", value=value))
+    return Rows(slots)

@@ -1,0 +1,39 @@
+"""A query inside an expression. What picks its rows decides that value, and does not shape the outer rows."""
+
+from sqlglot import exp
+
+from ropagate.lineage.sql.names import name_parts
+from ropagate.lineage.sql.operands import operands_of
+from ropagate.lineage.sql.rows import Rows
+from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.structs import blend
+from ropagate.lineage.sql.values import Value, compute
+
+
+def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value]]:
+    context = scope.context
+    with context.apart() as effects:
+        rows = context.query(node, scope.inner())
+    context.effects.add(effects, with_terms=False)
+    return rows, sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
+
+
+def scalar(node: exp.Expr, scope: Scope) -> Value:
+    rows, conditions = _run(node, scope)
+    is_one_column = len(rows.slots) == 1 and rows.row is None
+    return blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
+
+
+def exists(node: exp.Exists, scope: Scope) -> Value:
+    if node.expression:  # Spark's exists(array, x -> ...)
+        return compute("exists", [scope.value(node.this), scope.value(node.expression)])
+    return compute("exists", _run(node.this, scope)[1])
+
+
+def membership(node: exp.In, scope: Scope) -> Value:
+    label, operands = operands_of(node)
+    table = node.args.get("field") if scope.context.grammar.dialect == "clickhouse" else None
+    parts = table and name_parts(table, scope.context.grammar)
+    if parts and (parts[-1] in scope.ctes or scope.context.tables.find(parts)):  # x in some_table
+        operands = [node.this, exp.table_(*parts[::-1][:3], quoted=True)]
+    return compute(f"in{label}", [scope.value(operand) for operand in operands])

@@ -1,0 +1,105 @@
+"""Which node a table name in SQL means."""
+
+import re
+from collections.abc import Sequence
+
+from ropagate.artifacts.model import Node, NodeKind, Project, RelationName
+
+EPHEMERAL_PREFIX = "__dbt__cte__"
+
+_Name = tuple[str, str, str]
+_QUOTES = '"`[]'
+_DOTTED_NAME = re.compile(r"[\w$-]+(?:\.[\w$*-]+)+")
+
+
+def _plain(relation: RelationName) -> _Name:
+    database, schema, identifier = relation.database, relation.schema, relation.identifier
+    return database.strip(_QUOTES).lower(), schema.strip(_QUOTES).lower(), identifier.strip(_QUOTES).lower()
+
+
+class TableNames:
+    def __init__(self, project: Project) -> None:
+        self._nodes = project.nodes
+        self._tables: dict[str, list[tuple[_Name, str]]] = {}
+        self._declared: dict[str, Sequence[str]] = {}
+        by_table: dict[_Name, list[str]] = {}
+        for node_id, node in sorted(project.nodes.items()):
+            if node.holds_data and node.relation and not node.is_ephemeral:
+                by_table.setdefault(_plain(node.relation), []).append(node_id)
+                for name in dict.fromkeys(map(_plain, (node.relation, *node.other_relations))):
+                    self._tables.setdefault(name[2], []).append((name, node_id))
+        self.twins = tuple(tuple(group) for group in by_table.values() if len(group) > 1)
+        self._twins_of = {node_id: group for group in self.twins for node_id in group}
+
+    def fillers(self, node: Node) -> list[str]:
+        """For a source, the seeds and models that write its table."""
+        twins = self._twins_of.get(node.unique_id, ()) if node.kind is NodeKind.SOURCE else ()
+        return [twin for twin in twins if self._nodes[twin].kind is not NodeKind.SOURCE]
+
+    def parents(self, node: Node) -> list[str]:
+        """The nodes with data that it declares, itself or through the project's functions."""
+        return [parent for parent in self._above(node, through_ephemerals=False) if self._nodes[parent].holds_data]
+
+    def declared(self, node: Node) -> Sequence[str]:
+        """Its parents, and those of its ephemeral parents, whose SQL it holds."""
+        if node.unique_id not in self._declared:
+            above = self._above(node, through_ephemerals=True)
+            self._declared[node.unique_id] = [parent for parent in above if self._nodes[parent].holds_data]
+        return self._declared[node.unique_id]
+
+    def _above(self, node: Node, *, through_ephemerals: bool) -> list[str]:
+        found = list(dict.fromkeys(parent for parent in node.parents if parent in self._nodes))
+        seen = {node.unique_id, *found}
+        for parent in map(self._nodes.__getitem__, found):
+            if parent.kind is NodeKind.FUNCTION or (through_ephemerals and parent.is_ephemeral):
+                further = [name for name in parent.parents if name in self._nodes and name not in seen]
+                seen.update(further)
+                found += further
+        return sorted(parent for parent in found if parent != node.unique_id)
+
+    def find(self, parts: Sequence[str], reader: Node) -> list[str]:
+        """One node as a rule; several if the name cannot tell them apart."""
+        *_, database, schema, identifier = "", "", *[part.lower() for part in parts]
+        if identifier.startswith(EPHEMERAL_PREFIX):
+            return self._ephemeral(identifier.removeprefix(EPHEMERAL_PREFIX), reader)
+        namesakes = self._tables.get(identifier, [])
+        if identifier.endswith("*"):  # BigQuery's wildcard tables
+            namesakes = [
+                table for name in self._tables if name.startswith(identifier[:-1]) for table in self._tables[name]
+            ]
+        matches = [
+            node
+            for (its_database, its_schema, _), node in namesakes
+            if schema in ("", its_schema) and (not its_database or database in ("", its_database))
+        ]
+        declared = self.declared(reader)
+        if found := [node for node in matches if node in declared]:
+            return self._without_twins(found)
+        if schema and matches:
+            return [reader.unique_id] if reader.unique_id in matches else self._without_twins(matches)
+        # Slim CI names a parent by its production schema. Only models and the like are deferred.
+        parents = [node for _, node in namesakes if node in declared]
+        deferred = [node for node in parents if self._nodes[node].kind is not NodeKind.SOURCE]
+        return self._without_twins(
+            deferred or parents or [node for node in matches if node != reader.unique_id] or matches
+        )
+
+    def _without_twins(self, nodes: Sequence[str]) -> list[str]:
+        """Of nodes that are one table, the source: it comes after the others, and holds what they do."""
+        by_table = {
+            self._twins_of.get(node, node): node
+            for node in sorted(nodes, key=lambda node: (node.startswith("source."), node))
+        }
+        return sorted(by_table.values())
+
+    def _ephemeral(self, name: str, reader: Node) -> list[str]:
+        parents = [node for node in map(self._nodes.__getitem__, self.declared(reader)) if node.is_ephemeral]
+        aliased = [node for node in parents if node.relation and _plain(node.relation)[2] == name]
+        named = [node for node in parents if name in (node.name.lower(), node.label.lower().replace(".", "_"))]
+        return [node.unique_id for node in aliased or named if node.compiled_code]
+
+    def mentioned(self, code: str, reader: Node) -> list[str]:
+        """The nodes whose qualified names stand anywhere in code that cannot be parsed."""
+        names = set(_DOTTED_NAME.findall(code.translate(dict.fromkeys(map(ord, _QUOTES)))))
+        tables = [name.split(".") for name in names if name.rpartition(".")[2].lower() in self._tables]
+        return sorted({node for parts in tables for node in self.find(parts, reader)} - {reader.unique_id})

@@ -1,0 +1,117 @@
+"""Traces a whole project, each node after those that it reads."""
+
+import gc
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from graphlib import CycleError, TopologicalSorter
+from types import MappingProxyType
+
+from ropagate.artifacts.model import NodeKind, Project
+from ropagate.errors import UnusableInput
+from ropagate.lineage.cache import ModelCache
+from ropagate.lineage.model import Cache, Lineage, Relation
+from ropagate.lineage.nodes import NodeTracer
+from ropagate.lineage.sql.grammar import GRAMMARS
+from ropagate.lineage.sql.parsing import DEEPEST_NESTING
+from ropagate.lineage.upstream import NotYetTraced, Upstream
+
+Progress = Callable[[int, int], None]
+
+_FRAMES_PER_LEVEL = 16
+_NODES_BETWEEN_COLLECTIONS = 25
+_MOST_ROUNDS = 8
+
+
+def trace_project(
+    project: Project,
+    known_columns: Mapping[str, Collection[str]] = MappingProxyType({}),
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> Lineage:
+    """`known_columns` are names that a node is known to have, although neither YAML nor catalog may list them."""
+    with _room_to_work():
+        model_cache = ModelCache(cache, project.name, project.adapter)
+        tracer = NodeTracer(project, known_columns, model_cache)
+        order = _declared_order(project, tracer)
+        upstream = _round(project, order, tracer, {}, progress)
+        # In a cycle, some node was read before its columns were known.
+        for _ in range(_MOST_ROUNDS if upstream.cycles else 0):
+            earlier, upstream = upstream, _round(project, order, tracer, upstream.relations, None)
+            if all(earlier.outline(cycle[0]) == upstream.outline(cycle[0]) for cycle in upstream.cycles):
+                break
+        model_cache.save()
+    operations = [node for _, node in sorted(project.nodes.items()) if node.kind is NodeKind.OPERATION]
+    spots = tuple(spot for node in operations for spot, _ in tracer.hooks.blind_spots(node))
+    return Lineage(upstream.relations, tracer.names.twins, spots, tuple(_warnings(project, upstream)))
+
+
+@contextmanager
+def _room_to_work() -> Iterator[None]:
+    """Full garbage collections would take a third of the time, going over results that are all kept."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), DEEPEST_NESTING * _FRAMES_PER_LEVEL))
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _declared_order(project: Project, tracer: NodeTracer) -> list[str]:
+    parents = {
+        node_id: tracer.names.parents(node) for node_id, node in sorted(project.nodes.items()) if node.holds_data
+    }
+    try:
+        return list(TopologicalSorter(parents).static_order())
+    except CycleError as error:
+        raise UnusableInput(
+            f"These nodes depend on each other in a cycle: {_path(project, error.args[1])}.",
+            "Remove one of the refs, and compile again.",
+        ) from None
+
+
+def _round(
+    project: Project,
+    order: Sequence[str],
+    tracer: NodeTracer,
+    earlier: Mapping[str, Relation],
+    progress: Progress | None,
+) -> Upstream:
+    upstream = Upstream(project, earlier)
+    for done, first in enumerate(order, 1):
+        if first not in upstream.relations:
+            upstream.waiting[first] = None
+        while upstream.waiting:
+            _advance(project, tracer, upstream)
+        if done % _NODES_BETWEEN_COLLECTIONS == 0:
+            gc.collect(0)  # Syntax trees are cyclic.
+        if progress:
+            progress(done, len(order))
+    return upstream
+
+
+def _advance(project: Project, tracer: NodeTracer, upstream: Upstream) -> None:
+    """Trace the node that the others wait for, or find what it must wait for itself."""
+    node = project.nodes[next(reversed(upstream.waiting))]
+    try:
+        for parent in tracer.names.parents(node):
+            upstream.columns(parent)
+        upstream.add(node.unique_id, tracer.trace(node, upstream))
+        del upstream.waiting[node.unique_id]
+    except NotYetTraced as missing:
+        upstream.waiting[missing.node] = None
+
+
+def _warnings(project: Project, upstream: Upstream) -> Iterator[str]:
+    if project.adapter not in GRAMMARS:
+        adapter = project.adapter or "unnamed"
+        yield f"There are no rules for the {adapter} adapter, so its SQL is read as a generic dialect."
+    for cycle in upstream.cycles:
+        path = _path(project, [cycle[0], *reversed(cycle)])
+        yield f"These nodes read each other in a cycle, through a table that is named without ref: {path}."
+
+
+def _path(project: Project, nodes: Sequence[str]) -> str:
+    return " -> ".join(project.nodes[node].label for node in nodes)
