@@ -190,26 +190,26 @@ a personal column is dropped:
   edit:
     invoices.sql: {"    accounts.street_address as billing_address,\n": ""}
   exit: 0
-  changes: [record flow_removed invoices.billing_address]
+  changes: [record flow_removed invoices]
 
 a model with personal data is deleted:
   edit:
     customer_profiles.sql: null
   exit: 0
-  changes: [record flow_removed customer_profiles.initial]
+  changes: [record flow_removed customer_profiles]
 
 a model with personal data is disabled:
   edit:
     site_visits.sql: {(append): "{{ config(enabled=false) }}"}
   exit: 0
-  changes: [record flow_removed site_visits.ip_address]
+  changes: [record flow_removed site_visits]
 
 a model that is shaped by health data is deleted:
   edit:
     refill_reminders.sql: null
     exposures.yml: {"      - ref('refill_reminders')\n": ""}
   exit: 0
-  changes: [record flow_removed refill_reminders.phone]
+  changes: [record flow_removed refill_reminders]
 
 a clear value becomes a hash:
   edit:

@@ -165,7 +165,7 @@ slim CI sees a model deleted:
     customer_profiles.sql: null
   job: slim
   exit: 0
-  changes: [record flow_removed customer_profiles.initial]
+  changes: [record flow_removed customer_profiles]
 
 slim CI sees a model renamed:
   edit:

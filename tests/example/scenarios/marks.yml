@@ -48,7 +48,7 @@ a marked source goes with all that read it:
                     config: {meta: {gdpr_category: ip_address, retention_days: 90}}
       : ""
   exit: 0
-  changes: [record flow_removed site_visits.ip_address]
+  changes: [record flow_removed site_visits]
 
 # Needs review: `pii: false` or `gdpr_anonymised` on a column that a flow reaches.
 

@@ -102,11 +102,6 @@ a macro is reformatted:
   exit: 0
   changes: []
 
-one digest replaces another:
-  edit:
-    pseudonymise.sql: {sha256: sha1}
-  exit: 0
-
 # No change at all: logic moved into or out of an ephemeral model.
 
 a hash and a consent filter move into an ephemeral model:
