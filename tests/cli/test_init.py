@@ -45,7 +45,7 @@ def test_the_starter_covers_the_personal_data_and_invents_no_answer(tmp_path):
 
 def test_the_starters_questions_are_keys_that_the_reader_knows(tmp_path):
     ropagate("init", shop().write(tmp_path))
-    text = re.sub(r"(?m)^( +)# (?=(?!name|dpo)[a-z_9]+:)", r"\1", (tmp_path / "ropagate.yml").read_text())
+    text = re.sub(r"(?m)^( +)# (?=(?!name|address|email|dpo)[a-z_9]+:)", r"\1", (tmp_path / "ropagate.yml").read_text())
     assert "\n    article_9_condition:\n" in text
     assert read_rules({"ropagate.yml": text.encode()}).policy.marks.columns == {"*_email": ("email",)}
 

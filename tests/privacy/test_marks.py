@@ -205,7 +205,7 @@ def test_what_a_node_says_of_itself_names_no_column():
 
 
 def test_a_nested_field_is_marked_apart_from_its_column():
-    marks = marks_of(columns=[DocumentedColumn("Identity.SSN", {"pii_type": "ssn"})])
+    marks = marks_of(columns=[DocumentedColumn("`Identity`.SSN", {"pii_type": "ssn"})])
     assert marks.annotations == (Annotation(PEOPLE, "Identity", ("ssn",), ("national_id",)),)
 
 

@@ -11,7 +11,7 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.category_names import category_by_ending
 from ropagate.privacy.mark_meta import read_meta
 from ropagate.privacy.mark_words import Said, Vocabulary, is_false
-from ropagate.privacy.spelling import by_spelling, squash
+from ropagate.privacy.spelling import by_spelling, squash, unquoted
 
 _FIELDS = by_spelling(
     {
@@ -161,4 +161,4 @@ def _positions(header: list[str]) -> dict[str, int]:
 
 
 def _clean(cell: str) -> str:
-    return " ".join(cell.replace('"', "").replace("`", "").split())
+    return unquoted(" ".join(cell.split()))

@@ -17,7 +17,7 @@ from ropagate.privacy.policy import MarkSettings
 from ropagate.privacy.policy_values import base_name
 from ropagate.privacy.relation_match import match_relations
 from ropagate.privacy.rules import Rules
-from ropagate.privacy.spelling import counted, quoted
+from ropagate.privacy.spelling import counted, quoted, unquoted
 
 _NOTHING = Said()
 _CONFLICT = (
@@ -128,7 +128,7 @@ class _Reader:
 
     def _add(self, unique_id: str, name: str, said: Said) -> None:
         if said != _NOTHING:
-            name = name.replace('"', "").replace("`", "")
+            name = unquoted(name)
             earlier = self._said.get(key := (unique_id, name.lower()))
             self._said[key] = (earlier[0], earlier[1].joined(said)) if earlier else (name, said)
 

@@ -43,7 +43,7 @@ _ALWAYS = _endings(
 _USUALLY = _endings(
     {
         "name": "full_name",
-        "email": "email email_address email_addresses email_addr mail_address",
+        "email": "email email_address email_addresses email_addr mail_address to_address from_address",
         "phone": "phone phone_number phone_numbers phone_no phone_num phone_nr telephone telephone_number msisdn "
         "mobile_number mobile_no cellphone cellphone_number cell_number contact_number fax fax_number",
         "address": "address addr address_line street street_address street_name house_number",

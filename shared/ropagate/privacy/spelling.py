@@ -8,6 +8,7 @@ from functools import lru_cache
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 _WORD = re.compile(r"[^\W_]+")
+_QUOTED_PART = re.compile(r"""(?<![^.])(["`])([^"`]+)\1(?![^.])""")
 _LONGEST_QUOTE = 80
 
 
@@ -65,6 +66,11 @@ def did_you_mean(typed: str, choices: Iterable[str]) -> str:
 def quoted(value: object) -> str:
     text = " ".join(str(value).split())
     return f"'{text[:_LONGEST_QUOTE]}...'" if len(text) > _LONGEST_QUOTE else f"'{text}'"
+
+
+def unquoted(name: str) -> str:
+    """A SQL name without the quotes around its parts."""
+    return _QUOTED_PART.sub(r"\2", name)
 
 
 def counted(count: int, noun: str) -> str:

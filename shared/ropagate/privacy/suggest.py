@@ -15,6 +15,7 @@ from ropagate.privacy.model import Analysis, Annotation, Finding, Flow, Form, Or
 from ropagate.privacy.names import guess_category
 from ropagate.privacy.placement import place
 from ropagate.privacy.rules import Rules
+from ropagate.privacy.spelling import unquoted
 from ropagate.privacy.tracing import Tracing, names_read, trace_marks
 
 
@@ -150,6 +151,6 @@ def _undocumented(project: Project) -> Iterator[Undocumented]:
     """Sources and seeds come first, since nothing but a mark can tell what they hold."""
     nodes = (project.nodes[uid] for uid in project.catalog if uid in project.nodes)
     for node in sorted(nodes, key=lambda each: (each.has_query, each.label)):
-        documented = {column.name.strip('"`').lower() for column in node.columns}
+        documented = {unquoted(column.name).lower() for column in node.columns}
         if missing := tuple(name for name in project.catalog[node.unique_id].columns if name.lower() not in documented):
             yield Undocumented(node.unique_id, node.label, missing)
