@@ -579,7 +579,7 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt ApiLogs.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
                 Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/gsi1"]
               - Effect: Allow
                 Action: s3:ListBucket
