@@ -93,7 +93,7 @@ def test_renaming_the_model_and_column_that_carry_the_mark_is_only_recorded():
         marked = shop().model(model, f"select id, plan || score as {column} from {{people}}", columns={column: "name"})
         return marked.model("below", f"select {column} as shown from {{{model}}}")
 
-    assert told(project("a", "x"), project("b", "y")) == [("renamed", "record", "b"), ("renamed", "record", "below")]
+    assert told(project("a", "x"), project("b", "y")) == [("renamed", "record", "b")]
 
 
 @pytest.mark.parametrize("catalog", [True, False])

@@ -75,7 +75,7 @@ class Propagation:
         looks_ahead = False
         for node, relation in self._relations.items():
             self._listed[node] = {column.name for column in relation.columns}
-            while self._fill(node, relation) and node in relation.reads:
+            while self._fill(node, relation) and _reads_itself(node, relation):
                 pass
             done.add(node)
             looks_ahead |= not done.issuperset(relation.reads)
@@ -152,6 +152,10 @@ class Propagation:
                         earlier.feeders if is_inlined else frozenset((via,)),
                     ),
                 )
+
+
+def _reads_itself(node: str, relation: Relation) -> bool:
+    return any(each.node == node for column in relation.columns for each in column.inputs)
 
 
 def _repeats(mark: Mark, origin: Origin, path: FieldPath, arrival: Arrival) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ropagate.lineage.model import UNLISTED, BlindSpot
-from ropagate.privacy.model import Analysis, Flow, Form, Origin, Table
+from ropagate.privacy.model import UNSPECIFIED, Analysis, Flow, Form, Origin, Table
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.pair import Pair
 from ropagate.review.wording import FORMS, counted, data_named, listing, origin_named
@@ -17,11 +17,14 @@ def flow_changes(pair: Pair) -> Iterator[Change]:
         before = {flow.key: flow for flow in earlier.flows} if earlier else {}
         # What was assumed of columns that could not be listed was assumed of each of them.
         anywhere = {flow.origin.folded for flow in before.values() if flow.column == UNLISTED}
+        routes = {_route(flow) for flow in before.values()}
         untraced = []
         for flow in table.flows:
             was = before.get(flow.key)
             if table.is_external and flow.origin.node == table.unique_id:
                 continue
+            if was is None and flow.category == UNSPECIFIED and _route(flow) in routes:
+                continue  # The same flow under a vaguer mark, which is asked about as a mark removed.
             if flow.form is Form.ASSUMED:
                 if not (was and was.form is Form.ASSUMED) and flow.origin.folded not in anywhere:
                     untraced.append(flow)
@@ -32,6 +35,10 @@ def flow_changes(pair: Pair) -> Iterator[Change]:
         if untraced and table.unique_id not in told_blind:
             yield _untraced(pair, earlier, table, untraced)
     yield from _removed(pair)
+
+
+def _route(flow: Flow) -> tuple[str, str, str, Form]:
+    return flow.column.lower(), flow.origin.node, flow.origin.column.lower(), flow.form
 
 
 def meaning_of(flow: Flow) -> list[object]:

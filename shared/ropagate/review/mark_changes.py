@@ -25,7 +25,8 @@ def mark_changes(
     newly_marked = {origin.folded for origin in added}
     existing = {flow.key for origin in newly_marked for flow in before.get(origin, ())}
     for origin, flows in after.items():
-        if origin in newly_marked or (origin not in before and pair.after.tables[origin.node].is_external):
+        is_in_new_source = origin not in newly_marked and pair.after.tables[origin.node].is_external
+        if origin in newly_marked if origin in before else is_in_new_source:
             yield _added(pair, flows[0].origin, [flow for flow in flows if flow.key in existing or not flow.via])
     yield from (_unclaimed(pair, column) for column in unclaimed)
     for uid, table in pair.after.tables.items():

@@ -1,5 +1,6 @@
 """A project with its rules, and how one build's gaps are filled from another's."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -47,9 +48,9 @@ def align(base: State, head: State) -> State:
         node = replace(node, other_relations=_other_relations(node, later))
         if uid in unchanged and node.compiled_code is None:
             node = replace(node, compiled_code=later.compiled_code)
-        if later.is_ephemeral:
+        if later.is_ephemeral and node.relation and not node.is_ephemeral:
             # Its children inline its logic now, so they must be seen to have done so before.
-            node = replace(node, materialized=later.materialized)
+            node = replace(node, materialized="ephemeral", other_relations=(node.relation, *node.other_relations))
         nodes[uid] = node
         if entry := head.project.catalog.get(uid):
             catalog[uid] = _aligned_entry(node, catalog.get(uid), entry, is_unchanged=uid in unchanged)
@@ -81,16 +82,19 @@ def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:
 
 
 def _incremental_code(node: Node, base: State) -> str | None:
-    if node.materialized != "incremental" or _names_itself(node):
+    """No artifact says which way a model was compiled. The branch names the model's table, or else adds code."""
+    own = node.compiled_code
+    if node.materialized != "incremental" or own is None or _names_itself(node, own):
         return None
-    earlier = base.project.nodes[node.unique_id]
-    return earlier.compiled_code if _names_itself(earlier) else base.incremental_code.get(node.unique_id)
+    earlier = (base.project.nodes[node.unique_id].compiled_code, base.incremental_code.get(node.unique_id))
+    code = max(filter(None, (own, *earlier)), key=lambda each: (_names_itself(node, each), len(each)))
+    return code if code != own and (_names_itself(node, code) or "is_incremental" in node.raw_code) else None
 
 
-def _names_itself(node: Node) -> bool:
-    code = (node.compiled_code or "").translate(str.maketrans("", "", '"`[]')).lower()
+def _names_itself(node: Node, code: str) -> bool:
+    unquoted = code.translate(str.maketrans("", "", '"`[]')).lower()
     relations = (each for each in (node.relation, *node.other_relations) if each)
-    return any(f"{each.schema}.{each.identifier}".lower() in code for each in relations)
+    return any(re.search(re.escape(f"{each.schema}.{each.identifier}".lower()) + r"\b", unquoted) for each in relations)
 
 
 def _other_relations(node: Node, other: Node) -> tuple[RelationName, ...]:
