@@ -97,8 +97,9 @@ def test_a_decision_file_shows_who_approved_a_flow(target, tmp_path):
     }
 
 
-def upload(stack, folder, revision):  # noqa: F811
-    result = ropagate("upload", folder, "--project", "shop", "--branch", "main", "--revision", revision)
+def upload(stack, folder, revision, day="2024-03-01"):  # noqa: F811
+    commit = ("--revision", revision, "--commit-time", f"{day}T12:00:00Z")
+    result = ropagate("upload", folder, "--project", "shop", "--branch", "main", *commit)
     assert result.exit_code == 0, result.stderr
     stack.drain()
 
@@ -117,6 +118,12 @@ def test_the_service_gives_the_same_answers_as_the_files(stack, target):  # noqa
 
 def test_the_service_knows_undecided_flows_and_tables_left_behind(stack, target, tmp_path):  # noqa: F811
     upload(stack, shop().model("old_list", "select email from {people}").write(tmp_path / "first"), "a1")
-    upload(stack, shop().model("names", "select full_name from {people}").write(tmp_path / "second"), "a2")
+    upload(
+        stack, shop().model("names", "select full_name from {people}").write(tmp_path / "second"), "a2", "2024-04-01"
+    )
     assert "old_list: its model was renamed or deleted" in ropagate("where", "--category", "email").stdout
     assert "1 flow undecided" in ropagate("record").stdout
+    assert ropagate("where", "--table", "old_list").exit_code == 2
+    then = ropagate("where", "--table", "old_list", "--as-of", "2024-03-14").stdout
+    assert then.startswith("old_list holds:")
+    assert "as things stood on 2024-03-14" in then

@@ -6,7 +6,7 @@ import pytest
 from ropagate.privacy.policy import Obligations
 from ropagate.reports.record_facts import activity_facts, summary_facts
 from ropagate.review.ledger import Answer
-from tests.projects import DbtProject
+from tests.projects import PEOPLE, DbtProject
 from tests.reports.records import NOW, POLICY, decision, key_of, record_of, shop
 
 
@@ -62,6 +62,14 @@ def test_a_reviewers_answer_closes_a_gap_and_approves_nothing():
     assert use.obligations.retention_days == 30
     assert use.sources["retention_days"] == ("decision",)
     assert use.review == {"not_reviewed": 1}
+
+
+def test_a_basis_taken_from_the_origin_is_a_gap_until_the_use_is_approved():
+    collected = {"email": {"gdpr_category": "email", "gdpr_legal_basis": "contract"}}
+    project = shop(POLICY.replace("legal_basis: consent", "")).source("people", PEOPLE | collected)
+    assert said(record_of(project), "newsletter", "Legal basis") == ["contract, Art. 6(1)(b) (see gaps)"]
+    approved = decision("approved", key_of("audience", "email"), key_of("audience", "email_hash"))
+    assert entry(record_of(project, decisions=[approved]), "newsletter").gaps == ()
 
 
 def test_data_that_no_activity_selects_has_its_own_section():

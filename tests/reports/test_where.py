@@ -33,6 +33,14 @@ def test_a_category_is_listed_with_types_row_counts_and_the_way_to_find_a_person
     assert "audience: table, 1,200 rows" in category_text(answer)
 
 
+def test_the_surest_way_to_find_a_person_comes_first():
+    sql = "select left(full_name, 1) as initial, email, 'v' as dbt_scd_id from {people}"
+    project = shop().model("history", sql, kind="snapshot", config={"unique_key": "dbt_scd_id"})
+    ways = by_name(where_category(ledger_of(project), "email"))["history"]["find_person_by"]
+    assert ways[0]["name"] == "email"
+    assert "dbt_scd_id" not in [way["name"] for way in ways]
+
+
 def test_a_table_that_is_only_shaped_by_the_category_is_listed(ledger):
     diabetics = by_name(where_category(ledger, "health"))["diabetics"]
     assert (diabetics["columns"], diabetics["shaped"]) == ([], True)

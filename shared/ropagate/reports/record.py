@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ropagate.privacy.model import Analysis, Table
 from ropagate.privacy.obligations import Binding, Recipient, Source, said
 from ropagate.privacy.policy import Activity, Obligations
-from ropagate.reports.record_gaps import activity_gaps, binding_gaps, record_gaps
+from ropagate.reports.record_gaps import activity_gaps, binding_gaps, proposal_gaps, record_gaps
 from ropagate.reports.record_holdings import (
     Holding,
     anonymity_claims,
@@ -107,6 +107,7 @@ def _use(analysis: Analysis, category: str, group: Sequence[Bound]) -> Use:
     # Thousands of flows share a few bindings.
     bindings = {(tuple(binding.sources.items()), binding.recipients): binding for _, binding in group}.values()
     obligations = group[0][1].obligations
+    gaps = [gap for binding in bindings for gap in binding_gaps(analysis, category, binding)]
     return Use(
         category=category_of(analysis, category),
         forms=forms_in(holdings),
@@ -118,7 +119,7 @@ def _use(analysis: Analysis, category: str, group: Sequence[Bound]) -> Use:
         recipients=recipients_in(bindings),
         tables=_table_names(holdings),
         review=review_counts(holdings),
-        gaps=tuple(dict.fromkeys(gap for binding in bindings for gap in binding_gaps(analysis, category, binding))),
+        gaps=tuple(dict.fromkeys((*gaps, *proposal_gaps(category, group)))),
     )
 
 

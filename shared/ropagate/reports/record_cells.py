@@ -80,11 +80,17 @@ def conditions_cell(use: Use) -> Cell:
         "balancing_test": use.obligations.legal_basis == "legitimate_interests",
     }
     return tuple(
-        line if line.tone == "quiet" else Line(f"{label}: {line.text}", line.tone)
+        _labelled(label, line)
         for field, label in CONDITIONS.items()
         if needed[field]
         for line in sourced_cell(use, field)
     )
+
+
+def _labelled(label: str, line: Line) -> Line:
+    if line in GAP:
+        return Line(f"GAP: {label} not recorded", line.tone)
+    return line if line.tone == "quiet" else Line(f"{label}: {line.text}", line.tone)
 
 
 def summary_cell(entry: ActivityEntry, field: str) -> Cell:

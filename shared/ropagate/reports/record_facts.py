@@ -62,13 +62,14 @@ def summary_facts(record: Record) -> Facts:
     gaps = len(record.gaps) + sum(len(entry.gaps) for entry in record.entries)
     outside = record.outside_activities
     clouded = sum(bool(spot.categories) for spot in record.blind_spots)
+    review = review_cell(Counter(flow.review for flow in record.flows))
     held = f"in {words.counted(len(record.tables), 'table')}"
     facts = {
         "Activities": lines(str(len(record.activities))),
         "Personal data": lines(held) if record.tables else lines("none is marked, which proves nothing", tone="gap"),
         "Outside any activity": lines(words.counted(len(outside.tables), "table"), tone="gap") if outside else (),
         "Gaps": lines(f"{gaps:,}", tone="gap") if gaps else (),
-        "Review": review_cell(Counter(flow.review for flow in record.flows)),
+        "Review": review + lines("a flow is one marked column reaching one place", tone="quiet") if review else (),
         "Blind spots": lines(f"{len(record.blind_spots):,}, {clouded:,} with personal data")
         if record.blind_spots
         else (),

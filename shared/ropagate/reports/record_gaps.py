@@ -7,7 +7,9 @@ from ropagate.privacy.model import UNSPECIFIED, Analysis
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import binding_problems
 from ropagate.privacy.policy import Activity, Policy
+from ropagate.reports.record_holdings import Holding
 from ropagate.reports.record_model import Gap, Use
+from ropagate.review.ledger import ReviewStatus
 
 
 def record_gaps(policy: Policy) -> tuple[Gap, ...]:
@@ -22,6 +24,12 @@ def record_gaps(policy: Policy) -> tuple[Gap, ...]:
 def binding_gaps(analysis: Analysis, category: str, binding: Binding) -> Iterator[Gap]:
     for problem in binding_problems(analysis, category, binding):
         yield Gap(problem.field, problem.message, (category,))
+
+
+def proposal_gaps(category: str, bound: Iterable[tuple[Holding, Binding]]) -> Iterator[Gap]:
+    if any(binding.basis_is_proposal and holding.status is not ReviewStatus.APPROVED for holding, binding in bound):
+        message = "The legal basis is the one on which the data was collected. Nobody has confirmed it for this use."
+        yield Gap("legal_basis", message, (category,))
 
 
 def activity_gaps(analysis: Analysis, activity: Activity | None, uses: Sequence[Use]) -> tuple[Gap, ...]:

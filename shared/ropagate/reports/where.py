@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Table
+from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Form, Table
 from ropagate.reports.record_holdings import (
     FORMS,
     Holding,
@@ -32,6 +32,8 @@ FORMAT_VERSION = 1
 # Erasing at the source and running dbt again does not reach these.
 _OUTLIVES_REBUILD = ("snapshot", "incremental", "stored_failures")
 LEFT_BEHIND = "left_behind"
+# A snapshot's own key picks one version of a row, and an erasure must find them all.
+_VERSION_KEY = "dbt_scd_id"
 
 Json = dict[str, Any]
 
@@ -108,7 +110,7 @@ def _copy(table: Table, category: str) -> Json:
     return _identity(table) | {
         "columns": [_column(each, category) for each in columns if _form(each, category)],
         "shaped": category in table.shaped_by,
-        "find_person_by": [_column(each) for each in columns if each.finds_person],
+        "find_person_by": _ways_to_a_person(table),
         "outlives_rebuild": storage_of(table) if storage_of(table) in _OUTLIVES_REBUILD else None,
         "recipients": [],
         "retention_days": [],
@@ -122,6 +124,12 @@ def _managed_copy(ledger: Ledger, table: Table, category: str) -> Json:
         "recipients": [asdict(recipient) for recipient in recipients_in(bindings)],
         "retention_days": sorted(days for days in limits if days is not None),
     }
+
+
+def _ways_to_a_person(table: Table) -> list[Json]:
+    """A derived column comes last, as it may hold only a part of the identifier."""
+    columns = [each for each in table.columns.values() if each.finds_person and each.name.lower() != _VERSION_KEY]
+    return sorted(map(_column, columns), key=lambda column: column["form"] == Form.DERIVED)
 
 
 def _column(column: ColumnFacts, category: str | None = None) -> Json:

@@ -49,7 +49,8 @@ def find_holder(analysis: Analysis, name: str) -> Holder:
     spellings |= {_unquoted(each.name): each.name for each in holders}
     raise UnusableInput(
         f'This build has no table or exposure "{one_line(name)}".',
-        _did_you_mean(wanted, spellings) + "If it was renamed or deleted, ask about a date on which it existed.",
+        _did_you_mean(wanted, spellings)
+        + "If it was renamed or deleted, ask the service about a date on which it existed.",
     )
 
 

@@ -123,3 +123,8 @@ def _caveats(answer: Json) -> Iterator[str]:
         if items:
             yield from ["", heading, *(f"  {one_line(item)}" for item in dict.fromkeys(items))]
     yield from ["", "This covers marked data in the dbt project only."]
+    # Only the service's answers have these.
+    if build := answer.get("build"):
+        moment = answer.get("as_of")
+        when = f", as things stood on {words.moment_words(datetime.fromisoformat(moment))}" if moment else ""
+        yield one_line(f"It comes from build {build['build']}{when}.")
