@@ -152,6 +152,11 @@ def test_a_pattern_marks_a_column_that_only_the_sql_names():
     assert held(project, "a") == {("contact", "email", "raw")}
 
 
+def test_a_pattern_marks_a_new_column_that_a_stale_catalog_lacks():
+    project = shop().model("a", "select id, plan || score as work_email from {people}").listed("a", ["id"])
+    assert held(project.policy("marks: {columns: {'*_email': email}}"), "a") == {("work_email", "email", "raw")}
+
+
 def test_data_that_an_incremental_model_shifts_between_its_own_columns_is_followed():
     sql = "select email as a, '' as b, '' as c from {people} union all select '', a, b from {this}"
     project = shop().model("m", sql, config={"materialized": "incremental"})

@@ -25,8 +25,6 @@ class Form(StrEnum):
 
 FORM_RANK = {form: rank for rank, form in enumerate(Form)}
 
-UNSPECIFIED = "unspecified"
-
 
 @dataclass(frozen=True, slots=True)
 class Category:

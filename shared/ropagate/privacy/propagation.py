@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import UNLISTED, ColumnRef, FieldPath, Input, Lineage, Relation, Transform
-from ropagate.privacy.model import FORM_RANK, UNSPECIFIED, Category, Form, Origin
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.model import FORM_RANK, Category, Form, Origin
 from ropagate.privacy.person_keys import PersonKeys
 from ropagate.privacy.placement import Mark, Placement
 

@@ -37,7 +37,8 @@ def trace_marks(
     marks = read_marks(project, rules)
     known = _merged(_marked_names(marks), also_known or {})
     lineage = trace(known)
-    if traced_names := _names_found_by_tracing(project, lineage):
+    marks_by_name = rules.policy.marks.columns or rules.classifications
+    if marks_by_name and (traced_names := _names_found_by_tracing(project, lineage)):
         marks = read_marks(project, rules, traced_names)
     placement = place(project, lineage, marks.annotations)
     index = TracedColumns(lineage)
@@ -70,17 +71,16 @@ def names_read(lineage: Lineage) -> dict[str, set[str]]:
 
 
 def _names_found_by_tracing(project: Project, lineage: Lineage) -> dict[str, set[str]]:
-    """Columns that neither YAML nor catalog lists, for the policy's patterns to match."""
-    uncatalogued = [node for node in lineage.relations if node not in project.catalog]
-    if not uncatalogued:
-        return {}
+    """Columns that the catalog lacks, be it absent or stale, for the policy's patterns to match."""
     read = names_read(lineage)
-    return {
-        node: {column.name for column in lineage.relations[node].columns} - {UNLISTED}
-        if project.nodes[node].has_query
-        else read.get(node, set())
-        for node in uncatalogued
-    }
+    found = {}
+    for node, relation in lineage.relations.items():
+        names = {each.name for each in relation.columns} if project.nodes[node].has_query else read.get(node, set())
+        entry = project.catalog.get(node)
+        listed = {UNLISTED, *(name.lower() for name in entry.columns)} if entry else {UNLISTED}
+        if missing := {name for name in names if name.lower() not in listed}:
+            found[node] = missing
+    return found
 
 
 def _marked_names(marks: Marks) -> dict[str, set[str]]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ropagate.lineage.model import UNLISTED, BlindSpot
-from ropagate.privacy.model import UNSPECIFIED, Analysis, Flow, Form, Origin, Table
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.model import Analysis, Flow, Form, Origin, Table
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.pair import Pair
 from ropagate.review.wording import FORMS, counted, data_named, listing, origin_named

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.lineage.model import UNLISTED, ColumnRef
-from ropagate.privacy.model import UNSPECIFIED, Analysis, ColumnFacts, Flow, Form, Origin, Table
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Table
 from ropagate.privacy.names import guess_category
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.flow_changes import is_made_differently, meaning_of
