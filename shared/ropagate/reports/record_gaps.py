@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ropagate.privacy.model import UNSPECIFIED, Analysis
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.model import Analysis
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import binding_problems
 from ropagate.privacy.policy import Activity, Policy
