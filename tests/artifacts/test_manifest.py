@@ -1,8 +1,10 @@
 import pytest
 
 from ropagate.artifacts.model import NodeKind, RelationName
-from tests.artifacts.recorded import RELEASES, as_v2_preview, find_test, project_of, recorded
+from tests.artifacts.recorded import RELEASES, as_v2_preview, evidence_of, find_test, project_of, recorded, result_of
 from tests.projects import PEOPLE, DbtProject
+
+CUSTOMERS = "model.shop.customers"
 
 
 def model(**fields):
@@ -88,11 +90,22 @@ def test_a_snapshot_is_also_known_by_its_target_schema():
     assert project.nodes["snapshot.shop.s"].other_relations == (RelationName("warehouse", "history", "s"),)
 
 
-def test_an_external_sources_location_is_kept_out_of_its_name():
-    lake = project_of(recorded("parse")).nodes["source.shop.lake.countries"]
-    assert str(lake.relation) == "warehouse.lake.countries"
-    assert lake.external_location == "read_csv('seeds/countries.csv')"
-    assert "countries.csv" not in str(lake.relation)
+def test_an_external_source_is_read_by_its_name_in_the_manifest_and_in_results_alike():
+    artifacts = recorded("run")
+    location = artifacts["manifest.json"]["sources"]["source.shop.lake.countries"]["relation_name"]
+    for holder in (artifacts["manifest.json"]["nodes"][CUSTOMERS], result_of(artifacts, CUSTOMERS)):
+        holder["compiled_code"] = holder["compiled_code"].replace('"warehouse"."raw"."customers"', location)
+    nodes = project_of(artifacts).nodes
+    assert location == "read_csv('seeds/countries.csv')"
+    assert str(nodes["source.shop.lake.countries"].relation) == "warehouse.lake.countries"
+    assert nodes[CUSTOMERS].compiled_code.endswith('from "warehouse"."lake"."countries"')
+    assert evidence_of(artifacts).nodes[CUSTOMERS].state == "built"
+
+
+def test_a_location_that_two_sources_share_is_given_to_neither():
+    project = DbtProject().source("a", PEOPLE, relation_name="'x.csv'").source("b", PEOPLE, relation_name="'x.csv'")
+    nodes = project.model("m", "select 1 from {a}").project().nodes
+    assert nodes["model.shop.m"].compiled_code == "select 1 from 'x.csv'"
 
 
 def test_meta_is_merged_key_by_key_with_the_most_specific_winning():

@@ -18,6 +18,7 @@ from ropagate.artifacts.documents import (
 from ropagate.artifacts.evidence_model import ArtifactRecord, Outcome
 from ropagate.artifacts.manifest import parse_times, read_project
 from ropagate.artifacts.model import Project
+from ropagate.artifacts.relations import ExternalSources
 from ropagate.artifacts.runs import FreshnessCheck, Run, read_freshness, read_run
 from ropagate.artifacts.validation import validate
 from ropagate.errors import UnusableInput
@@ -108,7 +109,10 @@ def _read(documents: Sequence[Document]) -> Artifacts:
         raise _no_manifest(documents)
     records = _accepted_records(documents)
     by_age = sorted(documents, key=lambda document: (records[document.name].generated_at, document.name))
-    runs = tuple(read_run(each.content, records[each.name]) for each in by_age if each.kind is Kind.RUN_RESULTS)
+    external = ExternalSources(manifest.content)
+    runs = tuple(
+        read_run(each.content, records[each.name], external) for each in by_age if each.kind is Kind.RUN_RESULTS
+    )
     checks = tuple(read_freshness(each.content, records[each.name]) for each in by_age if each.kind is Kind.SOURCES)
     catalog = next((each.content for each in documents if each.kind is Kind.CATALOG), None)
     told_to_store = {unique_id for run in runs if run.stores_failures for unique_id in run.results}

@@ -8,7 +8,7 @@ from ropagate.artifacts.catalog import read_catalog
 from ropagate.artifacts.documents import Json
 from ropagate.artifacts.keys import KeyIndex
 from ropagate.artifacts.model import DocumentedColumn, Exposure, Macro, Node, NodeKind, Project
-from ropagate.artifacts.relations import external_location, read_relations
+from ropagate.artifacts.relations import ExternalSources, read_relations
 
 _KINDS = {kind.value: kind for kind in NodeKind}
 _SECTION_KINDS = {"sources": NodeKind.SOURCE, "unit_tests": NodeKind.UNIT_TEST, "functions": NodeKind.FUNCTION}
@@ -53,6 +53,7 @@ class _Reader:
         self.kinds = {unique_id: kind for unique_id, (kind, _) in found.items()}
         self._raw = {unique_id: raw for unique_id, (_, raw) in found.items()}
         self._keys = KeyIndex(self._raw)
+        self._external = ExternalSources(manifest)
         self._told_to_store = told_to_store
         self._is_dbt_1 = str(manifest["metadata"].get("dbt_version")).startswith("1.")
         self._semantic_layer = {
@@ -74,11 +75,10 @@ class _Reader:
             description=raw.get("description") or "",
             relation=relations[0] if relations else None,
             other_relations=relations[1:],
-            external_location=external_location(raw),
             materialized=config.get("materialized") or "",
             language=raw.get("language") or "sql",
             raw_code=_raw_code(raw),
-            compiled_code=raw.get("compiled_code", raw.get("compiled_sql")),
+            compiled_code=self._external.named_in(raw.get("compiled_code", raw.get("compiled_sql"))),
             parents=self._parents(raw),
             macros=_depends_on(raw, "macros"),
             columns=tuple(map(_column, (raw.get("columns") or {}).values())),

@@ -73,8 +73,6 @@ class Node:
     keys: tuple[str, ...] = ()
     # From relationships tests: a column, and the node whose key it holds.
     foreign_keys: Mapping[str, str] = field(default_factory=dict)
-    # What compiled SQL has in place of an external source's name: a quoted path, or a call such as `read_csv(...)`.
-    external_location: str = field(default="", repr=False)
 
     @property
     def is_ephemeral(self) -> bool:

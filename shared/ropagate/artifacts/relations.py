@@ -1,6 +1,8 @@
 """What a node is called in the warehouse."""
 
 import re
+from collections import Counter
+from dataclasses import astuple
 
 from ropagate.artifacts.documents import Json
 from ropagate.artifacts.model import RelationName
@@ -19,10 +21,27 @@ def read_relations(raw: Json) -> tuple[RelationName, ...]:
     return (written,) if str(written).lower() == str(spelled).lower() else (written, spelled)
 
 
-def external_location(raw: Json) -> str:
-    """dbt-duckdb gives an external source a file's path or a function call where its name would be."""
-    name: str = raw.get("relation_name") or ""
-    return "" if _NAME.fullmatch(name) else name
+class ExternalSources:
+    """dbt-duckdb compiles an external source to a file's path, or a call such as `read_csv(...)`, not to a name."""
+
+    def __init__(self, manifest: Json) -> None:
+        external = [raw for raw in manifest["sources"].values() if not _NAME.fullmatch(raw.get("relation_name") or "_")]
+        shared = Counter(raw["relation_name"] for raw in external)
+        # A location of two sources could be either, and is left for lineage to report as a blind spot.
+        self._names = {raw["relation_name"]: _quoted(raw) for raw in external if shared[raw["relation_name"]] == 1}
+        locations = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        self._reading = re.compile(rf"(\b(?i:from|join)\s+)({locations})")
+
+    def named_in(self, sql: str | None) -> str | None:
+        """The SQL with each source's name in place of its location."""
+        if not sql or not self._names:
+            return sql
+        return self._reading.sub(lambda found: found[1] + self._names[found[2]], sql)
+
+
+def _quoted(raw: Json) -> str:
+    parts = astuple(_from_fields(raw))
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts if part)
 
 
 def _from_fields(raw: Json) -> RelationName:

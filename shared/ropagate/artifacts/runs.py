@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from ropagate.artifacts.documents import Json
 from ropagate.artifacts.evidence_model import ArtifactRecord, Freshness, SourceEvidence
+from ropagate.artifacts.relations import ExternalSources
 
 _FRESHNESS = {
     "pass": Freshness.FRESH,
@@ -43,14 +44,14 @@ class FreshnessCheck:
     sources: Mapping[str, SourceEvidence]
 
 
-def read_run(content: Json, artifact: ArtifactRecord) -> Run:
+def read_run(content: Json, artifact: ArtifactRecord, external: ExternalSources) -> Run:
     arguments = content.get("args") or {}
     return Run(
         artifact=artifact,
         empty=bool(arguments.get("empty")),
         stores_failures=bool(arguments.get("store_failures")),
         wall_clock_seconds=content.get("elapsed_time"),
-        results={raw["unique_id"]: _result(raw) for raw in content["results"]},
+        results={raw["unique_id"]: _result(raw, external) for raw in content["results"]},
     )
 
 
@@ -91,7 +92,7 @@ def utc_time(value: object) -> str:
         return ""
 
 
-def _result(raw: Json) -> Result:
+def _result(raw: Json, external: ExternalSources) -> Result:
     response = raw.get("adapter_response") or {}
     return Result(
         status=_status(raw),
@@ -101,7 +102,7 @@ def _result(raw: Json) -> Result:
         has_response=bool(response),
         rows_affected=_count(response.get("rows_affected")),
         query_id=plain_word(response.get("query_id") or response.get("job_id")),
-        compiled_code=raw.get("compiled_code"),
+        compiled_code=external.named_in(raw.get("compiled_code")),
     )
 
 
