@@ -50,7 +50,7 @@ jobs:
         run: |
           base="$RUNNER_TEMP/base/$DBT_FOLDER"
           set -- "$DBT_FOLDER/target" --base "$base/target"
-          if [ -f "$base/ropagate.yml" ]; then set -- "$@" --base-policy "$base/ropagate.yml"; fi
+          for policy in "$base"/ropagate.y*ml; do if [ -f "$policy" ]; then set -- "$@" --base-policy "$policy"; fi; done
           "$RUNNER_TEMP/ropagate/bin/ropagate" check "$@" --format markdown > "$RUNNER_TEMP/ropagate.md"
 
       - name: Comment

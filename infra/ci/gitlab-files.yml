@@ -20,7 +20,7 @@ ropagate:
     - base="$worktree/$DBT_FOLDER"
     - for folder in "$base" "$DBT_FOLDER"; do (cd "$folder" && dbt deps && dbt docs generate) || exit 2; done
     - set -- "$DBT_FOLDER/target" --base "$base/target"
-    - if [ -f "$base/ropagate.yml" ]; then set -- "$@" --base-policy "$base/ropagate.yml"; fi
+    - for policy in "$base"/ropagate.y*ml; do if [ -f "$policy" ]; then set -- "$@" --base-policy "$policy"; fi; done
     - ropagate check "$@" --format markdown > ropagate.md
   after_script:
     - python .ropagate/post_comment.py ropagate.md

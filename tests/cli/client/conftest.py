@@ -36,6 +36,7 @@ class Clock:
 
     def sleep(self, seconds):
         self.now += seconds
+        assert self.now < 60, "the command line keeps waiting for something that will not come"
         self.while_asleep()
 
 

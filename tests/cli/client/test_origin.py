@@ -176,9 +176,11 @@ def test_a_gitlab_merge_request_is_based_on_what_its_pipeline_holds(history, set
     setenv(CI_COMMIT_SHA=history.trial if is_merged else history.feature, CI_COMMIT_AUTHOR="An Author <a@example.com>")
     setenv(CI_MERGE_REQUEST_SOURCE_BRANCH_SHA=history.feature if is_merged else "")
     setenv(CI_MERGE_REQUEST_TARGET_BRANCH_SHA=history.tip if is_merged else "")
+    setenv(CI_MERGE_REQUEST_PROJECT_URL="https://example.com/shop")
     origin = origin_in(Repository(tmp_path))
+    link = "https://example.com/shop/-/merge_requests/12"
     base = history.tip if is_merged else history.fork
-    assert origin == Origin("main", history.feature, None, base, "12", "a@example.com")
+    assert origin == Origin("main", history.feature, None, base, "12", "a@example.com", pull_request_url=link)
     assert not origin.is_of("main")
 
 

@@ -17,6 +17,8 @@ from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.service.marker import MAX_FILES, Marker
 
+_GZIP = b"\x1f\x8b"
+
 
 @dataclass(frozen=True, slots=True)
 class Bundle:
@@ -60,8 +62,11 @@ def build_name(marker: Marker) -> str:
 
 
 def _compressed(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """With no time in the header, the same content has the same hash."""
-    return {
-        f"{name}.gz" if not name.endswith(".gz") else name: gzip.compress(data, 6, mtime=0)
-        for name, data in files.items()
-    }
+    """With no time in the header, the same content has the same hash. Two files never get one name."""
+    packed = {}
+    for name, data in files.items():
+        keeps_name = name.lower().endswith(".gz") or f"{name}.gz" in files
+        packed[name if keeps_name else f"{name}.gz"] = (
+            data if data.startswith(_GZIP) else gzip.compress(data, 6, mtime=0)
+        )
+    return packed

@@ -58,6 +58,7 @@ def _github_pull_request(event: object, checkout: Checkout, default_branch: str)
         branch=setting("GITHUB_HEAD_REF") or _at(event, "pull_request.head.ref"),
         revision=revision or setting("GITHUB_SHA") or None,
         pull_request=_at(event, "pull_request.number") or (number[1] if number else None),
+        pull_request_url=_at(event, "pull_request.html_url"),
         is_proposal=True,
     )
     targets_default = (setting("GITHUB_BASE_REF") or _at(event, "pull_request.base.ref")) in (default_branch, None)
@@ -78,6 +79,7 @@ def _gitlab_job(checkout: Checkout, default_branch: str) -> Job:
     # The first is set only where the pipeline runs on a trial merge, whose artifacts include that commit.
     merge_base = setting("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or setting("CI_MERGE_REQUEST_DIFF_BASE_SHA")
     targets_default = setting("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") in (default_branch, "")
+    project_url = setting("CI_MERGE_REQUEST_PROJECT_URL")
     author = re.search(r"<(.+)>", setting("CI_COMMIT_AUTHOR"))
     origin = Origin(
         branch=setting("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
@@ -88,6 +90,7 @@ def _gitlab_job(checkout: Checkout, default_branch: str) -> Job:
         commit_time=_time(setting("CI_COMMIT_TIMESTAMP")),
         merge_base=merge_base if merge_base and targets_default else None,
         pull_request=request or None,
+        pull_request_url=f"{project_url}/-/merge_requests/{request}" if project_url else None,
         author=author[1] if author else None,
         is_proposal=bool(setting("CI_COMMIT_TAG")),
     )

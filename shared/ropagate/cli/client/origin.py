@@ -16,6 +16,7 @@ class Origin:
     author: str | None = None
     # A pull request or a tag. Anyone can name its ref like the default branch.
     is_proposal: bool = False
+    pull_request_url: str | None = None
 
     def completed_by(self, other: "Origin") -> "Origin":
         return Origin(**{each.name: getattr(self, each.name) or getattr(other, each.name) for each in fields(self)})

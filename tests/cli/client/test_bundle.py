@@ -6,6 +6,8 @@ from ropagate.artifacts.decode import decode_text
 from ropagate.artifacts.load import load_artifacts
 from ropagate.cli.client.bundle import pack
 from ropagate.errors import UnusableInput
+from ropagate.privacy.rules import read_rules, scrub_rules
+from tests.cli.client.builds import POLICY, shop
 
 START = b'{"metadata": {"env": {"TOKEN": "s3cret"}}'
 
@@ -38,3 +40,18 @@ def test_an_unreadable_file_is_replaced_by_one_with_the_same_fault_and_no_conten
     assert str(seen_by_service.value) == str(real.value)
     [data] = sent.values()
     assert "s3cret" not in (decode_text(data, "sent") if data.startswith(b"\x1f\x8b\x08") else repr(data))
+
+
+@pytest.mark.parametrize("save", [gzip.compress, lambda data: data.decode().encode("utf-16")])
+def test_files_mean_the_same_to_the_service_however_they_were_saved(save):
+    clean = shop().files()
+    saved = {name: save(data) for name, data in clean.items()}
+    sent = pack(saved, scrub_rules(saved)).files
+    assert load_artifacts(sent).project == load_artifacts(clean).project
+    assert read_rules(sent) == read_rules({"ropagate.yml": POLICY.encode()})
+
+
+def test_two_different_manifests_stay_two():
+    other = gzip.compress(shop("email").files()["manifest.json"])
+    with pytest.raises(UnusableInput, match="manifest"):
+        load_artifacts(pack(shop().files() | {"manifest.json.gz": other}, {}).files)
