@@ -79,6 +79,12 @@ def test_a_mark_on_a_plain_copy_marks_the_column_that_it_copies(catalog):
     assert (flow.origin, flow.form) == (("source.shop.raw.people", "mail", "email"), "raw")
 
 
+def test_a_databricks_tag_beside_meta_is_a_mark():
+    project = DbtProject().source("people", {"mail": None})
+    project.nodes["people"]["columns"]["mail"]["databricks_tags"] = {"pii_type": "email"}
+    assert held(project, "people") == {("mail", "email", "raw")}
+
+
 def test_a_mark_on_a_computed_column_stays_there():
     project = DbtProject().source("people", {"a": None, "b": None})
     project.model("staged", "select a || b as email from {people}", columns={"email": "email"})

@@ -86,6 +86,13 @@ def test_a_supplied_value_holds_until_the_declared_one_changes():
     assert entry_of(adding(), decisions=[decision]).bindings[0].obligations.retention_days == 30
 
 
+def test_a_decision_on_shaping_shows_in_the_ledger():
+    comparison = adding("select id from {people} where diagnosis = 'flu'")
+    (implied,) = comparison.analysis.tables["model.shop.list"].implied
+    assert Ledger(comparison.analysis).entry(implied).status == "not_reviewed"
+    assert Ledger(comparison.analysis, [approval(comparison)]).entry(implied).state == "reviewed"
+
+
 def test_an_answer_fills_gaps_and_approves_nothing():
     given = Obligations(retention_days=7, purpose="Another purpose")
     answer = Answer(activity="mail", category="email", obligations=given, reviewer="dpo", reason="r", answered_at=NOW)

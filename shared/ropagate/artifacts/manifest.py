@@ -188,9 +188,11 @@ def _grantee_name(grantee: object) -> str:
 
 def _column(raw: Json) -> DocumentedColumn:
     config = raw.get("config") or {}
+    # dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
+    warehouse_tags = raw.get("databricks_tags") or config.get("databricks_tags")
     return DocumentedColumn(
         name=raw["name"],
-        meta=_meta(raw),
+        meta={"databricks_tags": warehouse_tags, **_meta(raw)} if warehouse_tags else _meta(raw),
         tags=_tags(raw),
         policy_tags=_texts(raw.get("policy_tags") or config.get("policy_tags")),
         classifiers=_texts(raw.get("classifiers") or config.get("classifiers")),

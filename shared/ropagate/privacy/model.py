@@ -160,6 +160,12 @@ class Table:
     def flows(self) -> list[Flow]:
         return [flow for column in self.columns.values() for flow in column.flows]
 
+    @property
+    def implied(self) -> list[Flow]:
+        """For each category that shapes the rows and is in no column: a flow without a column, to be answered for."""
+        names = sorted(set(self.shaped_by) - {flow.category for flow in self.flows}) if self.shaped_by else ()
+        return [Flow(self.unique_id, "", Origin(self.unique_id, "", name), Form.DERIVED) for name in names]
+
 
 @dataclass(frozen=True, slots=True)
 class ExposureFacts:
@@ -198,6 +204,13 @@ class Analysis:
         for table in self.tables.values():
             if not table.is_ephemeral:
                 yield from table.flows
+
+    def uses(self) -> Iterator[Flow]:
+        """All that needs obligations: the flows, and the implied ones."""
+        yield from self.flows()
+        for table in self.tables.values():
+            if not table.is_ephemeral:
+                yield from table.implied
 
     def path(self, flow: Flow) -> list[Hop]:
         """The kept path, from the origin to the flow's column."""

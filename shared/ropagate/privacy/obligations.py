@@ -65,9 +65,8 @@ def said(obligations: Obligations | None) -> dict[str, object]:
 
 def bind(analysis: Analysis, flow: Flow) -> tuple[Binding, ...]:
     table = analysis.tables[flow.node]
-    return bind_table(
-        analysis, table, flow.category, table.columns[flow.column].obligations, origin_obligations(analysis, flow)
-    )
+    own = table.columns[flow.column].obligations if flow.column in table.columns else None
+    return bind_table(analysis, table, flow.category, own, origin_obligations(analysis, flow))
 
 
 def origin_obligations(analysis: Analysis, flow: Flow) -> Obligations | None:

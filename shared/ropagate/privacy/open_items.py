@@ -44,7 +44,7 @@ class OpenItem:
 
 def open_items(analysis: Analysis, bound: Iterable[tuple[Flow, tuple[Binding, ...]]] | None = None) -> list[OpenItem]:
     """Article 9 and 10 data comes first, then whatever affects most flows."""
-    pairs = list(((flow, bind(analysis, flow)) for flow in analysis.flows()) if bound is None else bound)
+    pairs = list(((flow, bind(analysis, flow)) for flow in analysis.uses()) if bound is None else bound)
     kept_at_origin = _retention_at_origins(analysis, pairs)
     problems: dict[tuple[str | None, str], dict[Problem, None]] = defaultdict(dict)
     tables: dict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.privacy.categories import unknown_category
-from ropagate.privacy.model import Analysis, Category, Flow, Form, Origin, Table
-from ropagate.privacy.obligations import Binding, Recipient, bind_table
+from ropagate.privacy.model import Analysis, Category, Flow, Form, Table
+from ropagate.privacy.obligations import Binding, Recipient
 from ropagate.reports.record_model import BlindSpotLine, Claim, Signature
 from ropagate.review.decisions import Decision
 from ropagate.review.ledger import Ledger, ReviewStatus
@@ -41,24 +41,17 @@ class Holding:
 
 def holdings_of(ledger: Ledger, table: Table) -> list[Holding]:
     flows = sorted(table.flows, key=lambda flow: (flow.column.lower(), flow.category, flow.origin))
-    holdings = [
-        Holding(table, entry.flow.category, entry.flow, entry.bindings, entry.status, entry.decision)
-        for entry in map(ledger.entry, flows)
+    return [
+        Holding(
+            table,
+            each.flow.category,
+            each.flow if each.flow.column else None,
+            each.bindings,
+            each.status,
+            each.decision,
+        )
+        for each in map(ledger.entry, (*flows, *table.implied))
     ]
-    only_shaping = sorted(set(table.shaped_by) - {flow.category for flow in flows})
-    return holdings + [_shaping(ledger, table, category) for category in only_shaping]
-
-
-def _shaping(ledger: Ledger, table: Table, category: str) -> Holding:
-    """Bound as a column that says nothing of its own would be, so that reviewers' answers fill its gaps too."""
-    name = next((name for name, column in table.columns.items() if not (column.flows and column.obligations)), None)
-    if name is None:
-        bindings = bind_table(ledger.analysis, table, category)
-    else:
-        bindings = ledger.entry(
-            Flow(table.unique_id, name, Origin(table.unique_id, name, category), Form.DERIVED)
-        ).bindings
-    return Holding(table, category, None, bindings, ReviewStatus.NOT_REVIEWED, None)
 
 
 def categories_in(table: Table) -> set[str]:

@@ -57,6 +57,9 @@ class Pair:
         names = tuple(sorted({*categories, *(flow.category for flow in flows)}))
         widest = min(flows, key=lambda flow: (FORM_RANK[flow.form], not self.is_special(flow.category)), default=None)
         node = table.unique_id if table else ""
+        implied = (
+            [each for each in table.implied if each.category in names] if table and action is Action.REVIEW else []
+        )
         return Change(
             kind=kind,
             action=action,
@@ -71,7 +74,7 @@ class Pair:
             form=widest.form if widest else None,
             path=tuple(self.after.path(widest)) if widest else (),
             bindings=bindings,
-            flows=tuple(dict.fromkeys(flow.key for flow in flows)),
+            flows=tuple(dict.fromkeys(flow.key for flow in (*flows, *implied))),
         )
 
 
