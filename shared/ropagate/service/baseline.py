@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.decisions import Outcome, Verdict
+from ropagate.service.archive import fetch_analysis
 from ropagate.service.audit import name_changes
 from ropagate.service.book import Ruling, Spending, as_decided, fingerprints_of
 from ropagate.service.items import Snapshot, baselines
@@ -75,10 +76,18 @@ def _approvals(transaction: Transaction) -> list[Ruling]:
 
 
 def _spend_on_dropped_flows(transaction: Transaction, baseline: Snapshot, changes: Iterable[Change]) -> None:
-    dropped = {flow for change in changes if change.kind is ChangeKind.FLOW_REMOVED for flow in change.flows}
-    for ruling in _approvals(transaction) if dropped else ():
-        gone = [change.fingerprint for change in ruling.changes if change.flows and dropped.issuperset(change.flows)]
-        _spend(transaction, ruling, gone, baseline)
+    thinned = tuple(f"{change.node}|" for change in changes if change.kind is ChangeKind.FLOW_REMOVED)
+    at_stake = [
+        (ruling, change)
+        for ruling in (_approvals(transaction) if thinned else ())
+        for change in ruling.changes
+        if change.flows and all(flow.startswith(thinned) for flow in change.flows)
+    ]
+    if at_stake:
+        kept = {flow.key for flow in fetch_analysis(transaction.service.bucket, baseline.analysis).flows()}
+        for ruling, change in at_stake:
+            if kept.isdisjoint(change.flows):
+                _spend(transaction, ruling, [change.fingerprint], baseline)
 
 
 def spend_on_returning(transaction: Transaction, base: Snapshot, changes: Iterable[Change]) -> None:

@@ -24,9 +24,13 @@ def show_build(service: Service, project: str, build_id: str, scope: Scope | Non
     build = _find_build(service, project, build_id, scope)
     if isinstance(build, Claim):
         return BuildView(**dict(build.ref), project=project, status=BuildStatus.PROCESSING)
+    return _view(service, build)
+
+
+def _view(service: Service, build: Build) -> BuildView:
     if not (snapshot := build.snapshot):
         return BuildView(**dict(_unusable(build)))
-    head, now = find_project(service, project), service.clock()
+    head, now = find_project(service, build.project), service.clock()
     book = fetch_book(service.bucket, head)
     verdict = book.judge(fetch_changes(service.bucket, snapshot.changes), snapshot.sequence, now)
     return BuildView(
@@ -47,7 +51,11 @@ def show_baseline(service: Service, project: str) -> BuildView:
     baseline = find_project(service, project).baseline
     if not baseline:
         raise NotFound("This project has no baseline yet.", "Upload a usable build of its default branch.")
-    return show_build(service, project, baseline.ref.build, Scope.DEFAULT)
+    build = Build.at(service.table, Build.key(BuildKey(project, Scope.DEFAULT, baseline.ref.build)))
+    if not build or build.snapshot != baseline:
+        # A later upload has taken its id.
+        build = Build(project=project, ref=baseline.ref, upload="", received_at=baseline.received_at, snapshot=baseline)
+    return _view(service, build)
 
 
 def list_builds(service: Service, project: str, scope: Scope | None, paging: Paging) -> Page[BuildSummary]:
@@ -75,7 +83,8 @@ def show_evidence(service: Service, project: str, build_id: str, scope: Scope | 
     unapproved = _unapproved_when_built(snapshot, verdict) if build.ref.scope is Scope.DEFAULT else {}
     evidence = fetch_document(service.bucket, snapshot.evidence, StoredEvidence).evidence
     report = evidence_json(evidence, fetch_analysis(service.bucket, snapshot.analysis), unapproved)
-    return report | {"build": build.ref.model_dump(mode="json"), "approval": unapproved}
+    revision = build.ref.commit.revision or report["revision"]
+    return report | {"revision": revision, "build": build.ref, "approval": unapproved}
 
 
 def _unapproved_when_built(build: Snapshot, verdict: Verdict) -> dict[str, str]:
@@ -110,7 +119,7 @@ def _summary(service: Service, book: Book, build: Build, verdict: Verdict) -> Bu
         status=_status(book, build, verdict, service.clock()),
         review_id=review_id,
         review_url=service.review_url(review_id),
-        change_count=build.change_count,
+        change_count=build.change_count or len(verdict.changes),
     )
 
 

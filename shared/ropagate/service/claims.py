@@ -25,10 +25,14 @@ def is_finished(table: Table, claim: Claim) -> bool:
     return build.upload == claim.upload or build.ref.uploaded_at > claim.uploaded_at
 
 
+def is_claimed(table: Table, claim: Claim) -> bool:
+    """Whether a claim is stored for this upload or an earlier one. That of a later one is not ours to end."""
+    current = Claim.at(table, Claim.key(claim.build))
+    return current is not None and (current.upload == claim.upload or current.uploaded_at <= claim.uploaded_at)
+
+
 def release(transaction: Transaction, claim: Claim) -> None:
-    """The claim of a later upload under the same id stays."""
-    current = Claim.at(transaction.service.table, Claim.key(claim.build))
-    if current and (current.upload == claim.upload or current.uploaded_at <= claim.uploaded_at):
+    if is_claimed(transaction.service.table, claim):
         transaction.delete(Claim.key(claim.build))
 
 
@@ -38,22 +42,31 @@ def new_build(transaction: Transaction, claim: Claim, ref: BuildRef) -> Build:
 
 
 def reject_build(service: Service, claim: Claim, ref: BuildRef, error: RopagateError) -> None:
-    _end_badly(service, claim, ref, problem_of("unusable_input", error), is_failed=False)
+    def step(transaction: Transaction) -> None:
+        release(transaction, claim)
+        if not is_finished(service.table, claim):
+            _end_badly(transaction, new_build(transaction, claim, ref), problem_of("unusable_input", error))
+
+    transact(service, claim.build.project, step)
 
 
 def fail_build(service: Service, claim: Claim) -> None:
-    _end_badly(service, claim, claim.ref, claim.problem or _WORKER_DIED, is_failed=True)
+    """A failure never replaces what another worker made of the same files."""
 
-
-def _end_badly(service: Service, claim: Claim, ref: BuildRef, problem: Problem, *, is_failed: bool) -> None:
     def step(transaction: Transaction) -> None:
-        release(transaction, claim)
-        earlier = Build.at(service.table, Build.key(claim.build))
-        if is_finished(service.table, claim) or (is_failed and earlier and earlier.upload == claim.upload):
+        if Claim.at(service.table, Claim.key(claim.build)) != claim:
             return
-        build = new_build(transaction, claim, ref)
-        build.error, build.is_failed = problem, is_failed
-        transaction.put(build.row())
-        transaction.audit("build.failed" if is_failed else "build.rejected", reason=problem.message, build=ref)
+        transaction.delete(Claim.key(claim.build))
+        earlier = Build.at(service.table, Build.key(claim.build))
+        if not earlier or earlier.ref.uploaded_at < claim.uploaded_at:
+            build = new_build(transaction, claim, claim.ref)
+            build.is_failed = True
+            _end_badly(transaction, build, claim.problem or _WORKER_DIED)
 
     transact(service, claim.build.project, step)
+
+
+def _end_badly(transaction: Transaction, build: Build, problem: Problem) -> None:
+    build.error = problem
+    transaction.put(build.row())
+    transaction.audit("build.failed" if build.is_failed else "build.rejected", reason=problem.message, build=build.ref)

@@ -78,7 +78,7 @@ class Examiner:
         contents = {
             "analysis": dump_analysis(comparison.analysis),
             "changes": dump_changes(comparison.changes),
-            "findings": pack(Findings(findings=comparison.analysis.findings)),
+            "findings": pack(Findings(findings=comparison.findings)),
             "evidence": pack(StoredEvidence(evidence=self._evidence)),
         }
         objects = {}

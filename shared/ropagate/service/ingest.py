@@ -8,7 +8,7 @@ from ropagate.service import baseline
 from ropagate.service.audit import name_changes
 from ropagate.service.bases import choose_bases, order_of
 from ropagate.service.book import fingerprints_of
-from ropagate.service.claims import fail_build, is_finished, new_build, problem_of, reject_build, release
+from ropagate.service.claims import fail_build, is_claimed, is_finished, new_build, problem_of, reject_build, release
 from ropagate.service.examine import Examiner
 from ropagate.service.items import Build, Claim, Snapshot, default_builds, revision_key
 from ropagate.service.lines import follow
@@ -35,6 +35,9 @@ def ingest(service: Service, key: BuildKey, *, is_last_try: bool = False) -> Ing
         return Ingested.GONE
     claim = Claim(build=key, upload=upload.identity, uploaded_at=upload.uploaded_at, started_at=service.clock())
     if is_finished(service.table, claim):
+        # A slower worker may have left it after the build was finished.
+        if is_claimed(service.table, claim):
+            service.table.delete(Claim.key(key))
         return Ingested.REPEATED
     service.table.put(claim.row())
     try:

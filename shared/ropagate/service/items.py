@@ -159,7 +159,7 @@ class Claim(Stored):
 class Review(Stored, ReviewSummary):
     # The key of its changes in the bucket.
     changes: str
-    # The line whose builds keep those changes up to date.
+    # The line that `build` belongs to.
     line: str
     sequence: int
     stamp: Stamp

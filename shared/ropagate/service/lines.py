@@ -1,13 +1,12 @@
 """Keeps the open reviews equal to what the newest build of each branch asks, with no question put twice."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
-from ropagate.review.changes import Action, Change
+from ropagate.review.changes import Action
 from ropagate.service.book import DEFAULT_LINE, Book, Line, fingerprints_of
 from ropagate.service.items import Snapshot
 from ropagate.service.marker import Scope
-from ropagate.service.reviews import add_authors, as_questions, ask, describe
+from ropagate.service.reviews import add_authors, as_questions, ask
 from ropagate.service.transaction import Transaction
 
 _LATE = "late "
@@ -85,13 +84,13 @@ def reconcile(transaction: Transaction, name: str) -> None:
     before = [review_id for review_id in dict.fromkeys(line.reviews) if review_id in book.open]
     asking = _reviews_that_ask(book, wanted, before)
     if asking is None:
-        continued = [each for each in before if not wanted.isdisjoint(book.open[each].undecided)]
+        continued = [each for each in before if name != DEFAULT_LINE or wanted & set(book.open[each].undecided)]
         authors = [author for each in continued for author in transaction.review(each).authors]
         line.reviews = [ask(transaction, name, line.build, pending, authors + _author_of(line.build))]
     else:
         line.reviews = asking
         for review_id in asking:
-            _join(transaction, name, review_id, changes)
+            _join(transaction, name, review_id)
     for review_id in before:
         if review_id not in line.reviews:
             book.stale_reviews[review_id] = next(iter(line.reviews), None)
@@ -108,26 +107,17 @@ def _reviews_that_ask(book: Book, wanted: set[str], own: list[str]) -> list[str]
     return None if unasked else chosen
 
 
-def _join(transaction: Transaction, name: str, review_id: str, changes: Sequence[Change]) -> None:
-    """A review shows the newest build of the branch that raised it, or of the default branch once it is there."""
+def _join(transaction: Transaction, name: str, review_id: str) -> None:
+    """A review names the build that raised it, until its changes reach the default branch."""
     build, review = transaction.book.lines[name].build, transaction.review(review_id)
-    if transaction.is_full:
+    if review.line in (name, DEFAULT_LINE) or transaction.is_full:
         return
-    before = review.model_copy(deep=True)
-    if name != DEFAULT_LINE and review.line not in (name, DEFAULT_LINE):
+    if name == DEFAULT_LINE:
+        # Whoever merged the changes did not write them.
+        review.line, review.build, review.stamp = name, build.ref, build.stamp
+    else:
         add_authors(review, _author_of(build))
-    elif name in (review.line, DEFAULT_LINE):
-        # Fingerprints leave out what may be mended without a new question, such as a purpose that was missing.
-        newer = {change.fingerprint: change for change in changes}
-        shown = transaction.changes(review.changes)
-        updated = tuple(newer.get(change.fingerprint, change) for change in shown)
-        if updated != shown:
-            describe(transaction, review, updated)
-            review.version += 1
-        if updated != shown or name != review.line:
-            review.line, review.build, review.stamp = name, build.ref, build.stamp
-    if review != before:
-        transaction.save(review)
+    transaction.save(review)
 
 
 def _raise_notice(transaction: Transaction, build: Snapshot) -> list[str]:

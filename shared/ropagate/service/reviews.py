@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ropagate.digest import digest
 from ropagate.review.changes import Action, Change
@@ -41,28 +42,24 @@ def judge_review(transaction: Transaction, review: Review) -> Verdict:
 
 def ask(transaction: Transaction, line: str, build: Snapshot, changes: Sequence[Change], authors: list[str]) -> str:
     """Open the review of exactly these changes. One that was closed opens again, with its history."""
-    review_id = _review_id(transaction, changes)
+    project, review_id = transaction.head.project, _review_id(transaction, changes)
     earlier = transaction.find_review(review_id)
     review = Review(
         id=review_id,
-        project=transaction.head.project,
+        project=project,
         status=ReviewState.PENDING,
         version=earlier.version + 1 if earlier else 1,
-        blocking=changes[0].action is Action.REVIEW,
-        title="",
         build=build.ref,
         authors=earlier.authors if earlier else [],
-        change_count=len(changes),
-        pending_count=len(changes),
         requested_at=transaction.now,
         updated_at=transaction.now,
-        changes="",
+        changes=store(transaction.service.bucket, reviews_prefix(project) + review_id, dump_changes(changes)),
         line=line,
         sequence=build.sequence,
         stamp=build.stamp,
+        **_describe(changes),
     )
     add_authors(review, authors)
-    describe(transaction, review, changes)
     transaction.book.open[review_id] = OpenReview(blocking=review.blocking, undecided=fingerprints_of(changes))
     transaction.save(review)
     announce(transaction, review, MessageType.REQUESTED, changes=name_changes(fingerprints_of(changes)))
@@ -81,15 +78,19 @@ def add_authors(review: Review, authors: Iterable[str]) -> None:
     review.authors = list(dict.fromkeys([*review.authors, *authors]))[:_MAX_AUTHORS]
 
 
-def describe(transaction: Transaction, review: Review, changes: Sequence[Change]) -> None:
-    stem = f"{reviews_prefix(review.project)}{review.id}"
-    review.changes = store(transaction.service.bucket, stem, dump_changes(tuple(changes)))
+def _describe(changes: Sequence[Change]) -> dict[str, Any]:
     gravest = sorted(changes, key=lambda change: (not change.is_special, not change.leaves_company))
-    review.summaries = [change.summary[:_MAX_SENTENCE] for change in gravest[:MAX_SUMMARIES]]
-    review.title = review.summaries[0] + (f" (and {len(changes) - 1} more)" if len(changes) > 1 else "")
-    review.categories = sorted({category for change in changes for category in change.categories})
-    review.is_special = any(change.is_special for change in changes)
-    review.leaves_company = any(change.leaves_company for change in changes)
+    summaries = [change.summary[:_MAX_SENTENCE] for change in gravest[:MAX_SUMMARIES]]
+    return {
+        "blocking": changes[0].action is Action.REVIEW,
+        "title": summaries[0] + (f" (and {len(changes) - 1} more)" if len(changes) > 1 else ""),
+        "summaries": summaries,
+        "change_count": len(changes),
+        "pending_count": len(changes),
+        "categories": sorted({category for change in changes for category in change.categories}),
+        "is_special": any(change.is_special for change in changes),
+        "leaves_company": any(change.leaves_company for change in changes),
+    }
 
 
 def recount(transaction: Transaction, review: Review) -> None:

@@ -27,11 +27,13 @@ class Upload:
 
     @property
     def uploaded_at(self) -> datetime:
-        return self.objects[MARKER_NAME].modified
+        """That of the files, as the scheduled job writes a marker long after them."""
+        files = (each.modified for name, each in self.objects.items() if name != MARKER_NAME)
+        return max(files, default=self.objects[MARKER_NAME].modified)
 
     @property
     def identity(self) -> str:
-        return digest([self.uploaded_at.isoformat(), {name: each.etag for name, each in self.objects.items()}])
+        return digest({name: [each.etag, each.modified.isoformat()] for name, each in self.objects.items()})
 
 
 def find_upload(bucket: Bucket, key: BuildKey) -> Upload | None:

@@ -1,0 +1,1 @@
+from tests.service.driver import empty, service  # noqa: F401

@@ -1,0 +1,184 @@
+import gzip
+import hashlib
+import json
+
+import pytest
+
+from ropagate.aws.table import DynamoTable
+from ropagate.aws.wiring import SqsQueues, wiring
+from ropagate.service import examine
+from ropagate.service.ingest import ingest
+from ropagate.service.marker import BuildKey, Scope
+from ropagate.service.ports import LostRace
+from tests.service.driver import day, shop
+
+FILES = shop("mailing").files()
+HASHES = {name: hashlib.sha256(data).hexdigest() for name, data in FILES.items()}
+
+
+def test_plain_uploads_work_gzipped_or_not_with_an_empty_marker(empty):
+    first = empty.main({f"{name}.gz": gzip.compress(data) for name, data in shop().files().items()})
+    pull = empty.upload("branch", FILES | {"notes.txt": b"hello", "build.json": "\ufeff{}\r\n".encode("utf-16-le")})
+    assert (first["is_baseline"], pull["status"]) == (True, "review_required")
+    assert pull["files"]["manifest.json"] == HASHES["manifest.json"]
+
+
+def test_unusable_builds_are_rejected_for_good_with_cause_and_remedy(service):
+    uncompiled = shop("mailing")
+    del uncompiled.nodes["mailing"]["compiled_code"]
+    cases = [
+        ("manifest.json", FILES | {"manifest.json": FILES["manifest.json"][:99]}),
+        ("manifest", {"catalog.json": FILES["catalog.json"]}),
+        ("mailing", uncompiled.files()),
+        ("ropagate.yml", FILES | {"ropagate.yml": b"activities: ["}),
+        ("hash", FILES | {"build.json": json.dumps({"files": HASHES | {"manifest.json": "0" * 64}})}),
+        ("not a JSON object", FILES | {"build.json": b"[1]"}),
+        ("commit_time", FILES | {"build.json": b'{"commit_time": "yesterday"}'}),
+        ("year ahead", FILES | {"build.json": b'{"commit_time": "2999-01-01T00:00:00Z"}'}),
+        ("files", FILES | {"build.json": json.dumps({"files": {"../first/manifest.json": "0" * 64}})}),
+        ("64 KB", FILES | {"build.json": b" " * 70_000}),
+    ]
+    for cause, files in cases:
+        build = service.send("default", files)
+        assert service.ingest("default", build), cause
+        reply = service.build(build, "default")
+        assert (reply["status"], bool(reply["error"]["remedy"])) == ("rejected", True)
+        assert cause in reply["error"]["message"]
+    assert (service.news(), service.baseline()) == ([], "first")
+    assert [entry["type"] for entry in service.audit()].count("build.rejected") == len(cases)
+
+
+def test_a_pull_request_without_a_baseline_neither_passes_nor_becomes_one(empty):
+    pull = empty.push(shop())
+    assert (pull["status"], empty.get("")["baseline"]) == ("rejected", None)
+    assert "default branch first" in pull["error"]["remedy"]
+
+
+def test_a_repeated_event_changes_nothing(service):
+    pull = service.push(shop("mailing"))
+    before = service.audit()
+    assert service.ingest("branch", pull["build"])
+    assert (service.audit(), len(service.tasks())) == (before, 1)
+
+
+def test_other_files_under_a_used_build_id_are_judged_afresh(service):
+    assert service.push(shop(), build="latest")["status"] == "passed"
+    assert service.push(shop("mailing"), build="latest")["status"] == "review_required"
+
+
+def test_a_broken_upload_under_the_baselines_id_leaves_the_baseline(service):
+    assert service.main({"manifest.json": b"{"}, build="first")["status"] == "rejected"
+    assert service.get("baseline")["commit"]["revision"] == "aaaaaaa1"
+    assert service.push(shop("mailing"))["status"] == "review_required"
+
+
+@pytest.mark.parametrize("tidy", ["retry", "sweep"])
+def test_a_slow_worker_that_missed_files_cannot_spoil_the_finished_build(service, monkeypatch, tidy):
+    service.send("branch", {}, "early", files=HASHES)
+    put = DynamoTable.put
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        service.put("branch", "early", FILES)
+        ingest(wiring().service, BuildKey("shop", Scope.BRANCH, "early"))
+        put(*arguments)
+
+    monkeypatch.setattr(DynamoTable, "put", overtaken)
+    assert not service.ingest("branch", "early")
+    service.travel(minutes=17)
+    service.sweep() if tidy == "sweep" else service.ingest("branch", "early")
+    assert service.build("early", "branch")["status"] == "review_required"
+
+
+def test_a_marker_that_overtakes_its_files_is_tried_again(service):
+    service.send("branch", {}, "early", files=HASHES)
+    assert not service.ingest("branch", "early")
+    assert service.build("early", "branch")["status"] == "processing"
+    service.put("branch", "early", FILES)
+    assert service.ingest("branch", "early", tries=2)
+    assert service.build("early", "branch")["status"] == "review_required"
+
+
+def test_files_that_never_come_fail_the_build_and_a_replay_can_still_mend_it(service):
+    service.send("branch", {}, "early", files=HASHES)
+    assert not service.ingest("branch", "early", tries=5)
+    failed = service.build("early", "branch")
+    assert (failed["status"], failed["error"]["code"]) == ("failed", "files_missing")
+    service.put("branch", "early", FILES)
+    assert service.ingest("branch", "early")
+    assert service.build("early", "branch")["status"] == "review_required"
+
+
+@pytest.mark.parametrize("error", [LostRace, ConnectionError])
+def test_a_commit_that_succeeds_but_seems_to_fail_is_not_made_twice(service, monkeypatch, error):
+    transact = DynamoTable.transact
+
+    def lose_the_reply(*arguments):
+        monkeypatch.undo()
+        transact(*arguments)
+        raise error
+
+    monkeypatch.setattr(DynamoTable, "transact", lose_the_reply)
+    service.through_queue = True
+    pull = service.push(shop("mailing"))
+    assert service.tasks() == [pull["review_id"]]
+    assert [entry["type"] for entry in service.audit()][2:] == ["build.accepted", "review.requested"]
+
+
+def test_a_build_is_compared_again_if_the_baseline_moved_meanwhile(empty, monkeypatch):
+    empty.send("default", shop(), "older", commit_time=day(1))
+    empty.send("default", shop("mailing"), "newer", commit_time=day(2))
+    transact = DynamoTable.transact
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        ingest(wiring().service, BuildKey("shop", Scope.DEFAULT, "older"))
+        transact(*arguments)
+
+    monkeypatch.setattr(DynamoTable, "transact", overtaken)
+    assert empty.ingest("default", "newer")
+    assert (empty.baseline(), empty.build("newer", "default")["status"]) == ("older", "review_required")
+
+
+def test_a_failing_queue_keeps_its_letters_and_repeats_nothing_on_the_other(service, monkeypatch):
+    send, sent = SqsQueues.send, []
+
+    def refuse_the_notifier(self, audience, body):
+        if audience == "notifier":
+            raise ConnectionError
+        send(self, audience, body)
+
+    monkeypatch.setattr(SqsQueues, "send", refuse_the_notifier)
+    pull = service.push(shop("mailing"))
+    service.stack.drain()
+    assert [message["review_id"] for message in service.take()] == [pull["review_id"]]
+    monkeypatch.setattr(SqsQueues, "send", lambda _, audience, body: sent.append(audience))
+    service.stack.drain()
+    assert sent == ["notifier"]
+
+
+def test_a_crash_is_logged_without_its_text(service, monkeypatch, caplog):
+    secret = "salt-" + "9f3k"
+
+    def crash(*_):
+        raise ValueError(f"cannot parse md5('{secret}')")
+
+    monkeypatch.setattr(examine, "compare", crash)
+    build = service.send("branch", FILES)
+    assert not service.ingest("branch", build, tries=5)
+    reply, logged = service.build(build, "branch"), str([vars(record) for record in caplog.records])
+    assert (reply["status"], "ValueError" in logged) == ("failed", True)
+    assert secret not in logged + str(reply)
+
+
+def test_only_uploads_and_states_hold_sql_literals(service):
+    salted = shop().model("hashed", "select md5(email || 'salt-7q2x') as key from {people}")
+    merge = service.main(salted, commit_time=day(1))
+    service.approve(merge)
+    table = service.stack.client("dynamodb").scan(TableName=service.stack.env["ROPAGATE_TABLE"])
+    replies = [merge, service.review(merge), service.messages(), service.audit(), table["Items"]]
+    replies += [service.get(path) for path in ("flows", "map", "record", f"builds/{merge['build']}/evidence")]
+    assert "salt-7q2x" not in str(replies)
+    objects = {key: wiring().bucket.get(key) for key in service.keys()}
+    plain = {key: gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for key, data in objects.items()}
+    assert {key.partition("/")[0] for key, data in plain.items() if b"salt-7q2x" in data} == {"incoming", "state"}
