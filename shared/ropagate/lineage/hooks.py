@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.lineage.model import BlindSpot, BlindSpotKind
 from ropagate.lineage.raw_code import RawCode, without_comments
+from ropagate.lineage.sql.functions import words
 from ropagate.lineage.table_names import TableNames
 
 _FLAGS = re.IGNORECASE | re.DOTALL
@@ -30,10 +31,17 @@ _WRITES_THIS = re.compile(r"\b(?:into|update|merge|copy|overwrite|insert|table)\
 _ONLY_A_SETTING = re.compile(r"\s*\{\{-?\s*(?:env_)?var\s*\([^{}]*\}\}\s*")
 
 # What Jinja and dbt offer without a macro.
-_BUILT_IN = frozenset(
-    ["and", "as_bool", "as_text", "config", "dict", "elif", "env_var", "for", "fromjson", "fromyaml", "if", "in", "is_incremental", "list", "log", "namespace", "not", "or", "print", "range", "ref", "return", "set", "source", "tojson", "toyaml", "var", "zip"]
+_BUILT_IN = words(
+    """
+    and as_bool as_text config dict elif env_var for fromjson fromyaml if in is_incremental list log namespace not
+    or print range ref return set source tojson toyaml var zip
+    """
 )
-_BUILT_IN_OBJECTS = frozenset(["adapter", "api", "config", "exceptions", "modules", "target", "this"])
+_BUILT_IN_OBJECTS = words(
+    """
+    adapter api config exceptions modules target this
+    """
+)
 
 
 def moves_data(code: str) -> bool:
@@ -98,10 +106,10 @@ class Hooks:
 
     def _reads(self, node: Node, code: str) -> tuple[str, ...]:
         arguments = " ".join(_NAMED_PARENT.findall(code))
-        words = set(re.findall(r"\w+", arguments))
+        names = set(re.findall(r"\w+", arguments))
         is_computed = any("'" not in call and '"' not in call for call in _NAMED_PARENT.findall(code))
         nodes: Sequence[str] = self._names.declared(node)
-        named = [parent for parent in nodes if is_computed or self._project.nodes[parent].name in words]
+        named = [parent for parent in nodes if is_computed or self._project.nodes[parent].name in names]
         itself = [node.unique_id] if node.holds_data else nodes
         return tuple(sorted({*itself, *named, *self._names.mentioned(code, node)}))
 

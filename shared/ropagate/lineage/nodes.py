@@ -111,7 +111,7 @@ class NodeTracer:
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
         columns, conditions, effects = trace_sql(parsed, grammar, rendered, view, parents, listed)
-        reads = sorted(effects.reads.keys() - {node.unique_id})
+        reads = sorted(effects.reads)
         code = self._code(node) if effects.doubts else ""
         spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]
         return Relation(tuple(columns), tuple(conditions), tuple(reads), self._undeclared(node, reads), tuple(spots))
@@ -135,7 +135,7 @@ class NodeTracer:
 
     def _undeclared(self, node: Node, reads: Sequence[str]) -> tuple[str, ...]:
         declared = self.names.declared(node)
-        return tuple(read for read in reads if read not in declared)
+        return tuple(read for read in reads if read not in declared and read != node.unique_id)
 
     def _code(self, node: Node) -> str:
         return self._raw_code.digest(node.raw_code, self._raw_code.macros_of(node), node.language)

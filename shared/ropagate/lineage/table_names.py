@@ -62,6 +62,9 @@ class TableNames:
         *_, database, schema, identifier = "", "", *[part.lower() for part in parts]
         if identifier.startswith(EPHEMERAL_PREFIX):
             return self._ephemeral(identifier.removeprefix(EPHEMERAL_PREFIX), reader)
+        return self._stored(database, schema, identifier, reader)
+
+    def _stored(self, database: str, schema: str, identifier: str, reader: Node) -> list[str]:
         namesakes = self._tables.get(identifier, [])
         if identifier.endswith("*"):  # BigQuery's wildcard tables
             namesakes = [

@@ -8,7 +8,7 @@ from sqlglot import exp
 from ropagate.lineage.model import Transform
 from ropagate.lineage.sql import documents
 from ropagate.lineage.sql.functions import AGGREGATES, Role, function_name, role_of
-from ropagate.lineage.sql.names import resolve
+from ropagate.lineage.sql.names import defined, resolve
 from ropagate.lineage.sql.operands import Call, operands_of
 from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.structs import blend, collect, element
@@ -67,6 +67,8 @@ def _split_combinators(call: Call) -> None:
 def apply(call: Call, *, is_foreign: bool) -> Value:
     context = call.scope.context
     role = None if is_foreign or not call.arguments else role_of(call.name)
+    if type(call.node) is exp.Anonymous and call.node.name in call.scope.scalars:
+        return _named_lambda(call)
     value = _RULES[role](call) if role else _compute(call)
     if type(call.node) is exp.Anonymous and (nodes := context.tables.behind_function(call.name.rpartition(".")[2])):
         hidden = context.assume("It calls a function that reads tables.", read_nodes(nodes, context).values())
@@ -76,6 +78,15 @@ def apply(call: Call, *, is_foreign: bool) -> Value:
 
 def _compute(call: Call) -> Value:
     return compute(call.label, [*call.values(), *call.deciding])
+
+
+def _named_lambda(call: Call) -> Value:
+    """ClickHouse's `with x -> x + y as f`, in which the parser takes the arrow for a JSON path."""
+    arrow = call.scope.scalars[call.node.name].find(exp.JSONExtract)
+    parameters = [name.name.lower() for name in arrow.this.find_all(exp.Identifier)] if arrow else []
+    with call.scope.binding(dict.fromkeys(parameters, NOTHING)):
+        body = defined(call.node.name, call.scope)
+    return compute("lambda", [body, *call.values()])
 
 
 def _convert(call: Call) -> Value:
@@ -173,7 +184,7 @@ def _dictionary(call: Call) -> Value:
     table, *others = call.arguments
     context = call.scope.context
     nodes = context.tables.find(split_name(table.name if table.is_string else table.sql()))
-    rows = read_nodes(nodes, context) if nodes else assume_unknown("a dictionary", context)
+    rows = read_nodes(nodes, context) if nodes else assume_unknown("a table named in a string", context)
     column = rows.column(others[0].name) if others and others[0].is_string else None
     return blend(call.label, [column or pack(*rows.values())], [call.scope.value(key) for key in others[1:]])
 

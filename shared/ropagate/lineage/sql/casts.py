@@ -21,6 +21,6 @@ def cast(node: exp.Cast | exp.Convert, scope: Scope) -> Value:
     if fields and fields != (MORE_FIELDS,):
         value = rename_fields(value, fields, also_by_name=scope.context.grammar.dialect == "duckdb")
         return Value(value.inputs, value.shape, value.fields or fields, depth, value.node)
-    if value.fields and not fields and target.this not in DOCUMENTS:
+    if value.fields and (depth > value.depth or not (fields or target.this in DOCUMENTS)):
         return pack(value).with_depth(depth)
     return value.with_depth(depth) if depth > value.depth and not value.fields else value

@@ -36,20 +36,25 @@ def _key(node: exp.Expr, scope: Scope) -> str | None:
     return node.name if is_name else None
 
 
+def pair(key: exp.Expr, value: exp.Expr, scope: Scope) -> list[_Member]:
+    """A member whose key is an expression."""
+    name = _key(key, scope)
+    return [(name, scope.value(value))] if name else [(UNLISTED, scope.value(key)), (UNLISTED, scope.value(value))]
+
+
 def _entry(key: exp.Expr, value: exp.Expr, scope: Scope) -> list[_Member]:
-    name = (
-        key.name if type(key) is exp.Identifier and key.name.lower() not in scope.context.rendered else _key(key, scope)
-    )
-    if name is not None:
-        return [(name, scope.value(value))]
-    keys = [] if type(key) is exp.Identifier else [(UNLISTED, scope.value(key))]
-    return [*keys, (UNLISTED, scope.value(value))]
+    """A member whose key may be a bare name."""
+    if type(key) not in (exp.Identifier, exp.Var) or key.name.lower() in scope.bindings:
+        return pair(key, value, scope)
+    return [(UNLISTED if key.name.lower() in scope.context.rendered else key.name, scope.value(value))]
 
 
 def _members(arguments: Sequence[exp.Expr], scope: Scope) -> list[_Member]:
     found: list[_Member] = []
     for argument in arguments:
-        if isinstance(argument, exp.PropertyEQ | exp.JSONKeyValue | exp.Kwarg):
+        if isinstance(argument, exp.JSONKeyValue):
+            found += pair(argument.this, argument.expression, scope)
+        elif isinstance(argument, exp.PropertyEQ | exp.Kwarg):
             found += _entry(argument.this, argument.expression, scope)
         elif (slots := spread(argument, scope)) is not None:
             found += [(slot.name, slot.value) for slot in slots]
@@ -66,17 +71,11 @@ def build_struct(call: Call) -> Value:
 
 
 def build_object(call: Call) -> Value:
-    arguments = call.node.expressions
+    arguments = call.arguments
     if len(arguments) % 2 or any(isinstance(argument, exp.JSONKeyValue) or argument.is_star for argument in arguments):
         return nest(_members(arguments, call.scope))
     pairs = zip(arguments[::2], arguments[1::2], strict=True)
-    return nest(member for key, value in pairs for member in _pair(key, value, call.scope))
-
-
-def _pair(key: exp.Expr, value: exp.Expr, scope: Scope) -> list[_Member]:
-    if type(key) is exp.Identifier:  # a lambda's parameter, not a name
-        return [(UNLISTED, scope.value(key)), (UNLISTED, scope.value(value))]
-    return _entry(key, value, scope)
+    return nest(member for key, value in pairs for member in pair(key, value, call.scope))
 
 
 def build_map(call: Call) -> Value:
@@ -102,7 +101,7 @@ def insert_fields(call: Call) -> Value:
     struct, *others = call.arguments
     base = call.scope.value(struct)
     is_object = call.name == "objectinsert" and len(others) > 1
-    added = _pair(others[0], others[1], call.scope) if is_object else _members(others, call.scope)
+    added = pair(others[0], others[1], call.scope) if is_object else _members(others, call.scope)
     if not is_closed(base) or is_map(base):
         return nest([(UNLISTED, base), *added])
     kept = dict(members(base)) | {name.lower(): value for name, value in added if name != UNLISTED}
@@ -163,5 +162,5 @@ def _path_step(value: Value, part: exp.Expr, scope: Scope) -> Value:
     step = part.args.get("this")
     if isinstance(part, exp.JSONPathKey) and isinstance(step, str) and (name := _key(exp.Literal.string(step), scope)):
         return read_field(value, name)
-    is_element = isinstance(part, exp.JSONPathSubscript) and (isinstance(step, int) or value.depth > 0)
+    is_element = isinstance(part, exp.JSONPathSubscript) and isinstance(step, int)
     return blend("path", [element(value) if is_element else pack(value)], [scope.value(part)])

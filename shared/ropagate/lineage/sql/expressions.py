@@ -8,7 +8,7 @@ from sqlglot import exp
 from ropagate.lineage.model import Transform
 from ropagate.lineage.sql.calls import call
 from ropagate.lineage.sql.casts import cast
-from ropagate.lineage.sql.documents import subscript
+from ropagate.lineage.sql.documents import pair, subscript
 from ropagate.lineage.sql.functions import BUILT_IN_SCHEMAS, METHODS
 from ropagate.lineage.sql.names import find_source, look_up, name_parts, qualifiers, resolve
 from ropagate.lineage.sql.operands import operands_of
@@ -115,9 +115,7 @@ def _dotted_call(left: exp.Expr, function: exp.Func, scope: Scope) -> Value:
     if function.name.lower() in ("columns", "identifier") and (located := find_source(parts, scope)):
         return call(function, scope.over(located[0].rows))
     is_built_in = parts[-1].lower() in BUILT_IN_SCHEMAS and not scope.rows.find(parts[-1])
-    has_methods = grammar.dialect == "duckdb" or (
-        grammar.dialect == "tsql" and METHODS.fullmatch(function.name.lower())
-    )
+    has_methods = grammar.dialect == "duckdb" or scope.rows.find(parts[-1]) or METHODS.fullmatch(function.name.lower())
     if has_methods and not is_built_in and look_up(parts, scope) is not None:
         return call(function, scope, receiver=left)
     return call(function, scope, is_foreign=not is_built_in)
@@ -167,11 +165,16 @@ def _columns(node: exp.Columns, scope: Scope) -> Value:
 
 def _bracket(node: exp.Bracket, scope: Scope) -> Value:
     value = evaluate(node.this, scope)
-    # The parser counts from zero, unless it can see that this is not an array.
-    first = int(node.args.get("offset") or isinstance(node.this.unnest(), exp.Struct | exp.Cast))
     for index in node.expressions:
-        value = subscript(value, index, scope, first_position=first)
+        # Where the parser takes it for an array, it swaps the index for a new literal that counts from zero.
+        is_as_written = "start" in index.meta and scope.context.grammar.dialect != "bigquery"
+        value = subscript(value, index, scope, first_position=int(node.args.get("offset") or is_as_written))
     return value
+
+
+def _map_literal(node: exp.ToMap, scope: Scope) -> Value:
+    """Unlike a struct's, its keys are expressions."""
+    return nest(member for entry in node.this.expressions for member in pair(entry.this, entry.expression, scope))
 
 
 def _tuple(node: exp.Tuple, scope: Scope) -> Value:
@@ -225,5 +228,6 @@ _RULES: dict[type[exp.Expr], _Rule] = {
     exp.QueryTransform: _transform_script,
     exp.Star: _star,
     exp.Table: scalar,
+    exp.ToMap: _map_literal,
     exp.Tuple: _tuple,
 }

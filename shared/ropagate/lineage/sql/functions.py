@@ -10,6 +10,10 @@ from functools import lru_cache
 from sqlglot import exp
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 class Role(Enum):
     CONVERT = auto()  # a cast by another name, if it has one argument
     PICK_ANY = auto()  # hands on one of its arguments
@@ -67,7 +71,7 @@ _NAMES = {
         try tochar tovarchar tovariant toobject tostring tonullable tolowcardinality assumenotnull materialize
         string laxstring asvarchar aschar asobject asarray tonumber todouble toboolean tsordstodate safefunc
         netfunc jsonformat parsejson tojson tojsonb tojsonstring rowtojson arraytojson jsonparse jsonserialize
-        tryparsejson tovariantobject stripnullvalue jsonstripnulls jsonbstripnulls toarray
+        tryparsejson tovariantobject stripnullvalue jsonstripnulls jsonbstripnulls
     """,
     Role.PICK_ANY: """
         coalesce ifnull nvl isnull greatest least greatestignorenulls leastignorenulls arrayconcat arraycat listconcat
@@ -80,7 +84,9 @@ _NAMES = {
     Role.SHIFT: "lag lead laginframe leadinframe neighbor",
     Role.CHOOSE: "case if iff iif nvl2 decodecase multiif choose elt",
     Role.COLLECT: _COLLECTING_AGGREGATES,
-    Role.ARRAY: "array arrayconstruct arrayconstructcompact listvalue listpack jsonarray jsonbuildarray jsonbbuildarray",
+    Role.ARRAY: """
+        array arrayconstruct arrayconstructcompact listvalue listpack jsonarray jsonbuildarray jsonbbuildarray
+    """,
     Role.ELEMENT: """
         explode explodeouter unnest arrayjoin arrayfirst arraylast listfirst listlast arraymin arraymax listmin listmax
         flatten arrayflatten jsonarrayelements jsonbarrayelements jsonarrayelementstext jsonbarrayelementstext
@@ -93,7 +99,9 @@ _NAMES = {
         jsonextractraw getjsonobject getpath variantget tryvariantget
     """,
     Role.STRUCT: "struct row tuple structpack starmap",
-    Role.OBJECT: "jsonobject jsonbuildobject jsonbbuildobject object objectconstruct objectconstructkeepnull namedstruct",
+    Role.OBJECT: """
+        jsonobject jsonbuildobject jsonbbuildobject object objectconstruct objectconstructkeepnull namedstruct
+    """,
     Role.MAP: f"{_MAPPING_AGGREGATES} map varmap mapfromarrays",
     Role.KEYS: "mapkeys objectkeys jsonkeys jsonobjectkeys jsonbobjectkeys",
     Role.VALUES: "mapvalues",
@@ -102,7 +110,7 @@ _NAMES = {
     Role.PACK: f"""{_PACKING_AGGREGATES}
         arraytostring arraystringconcat sysconnectbypath arrayappend arrayprepend listappend listprepend arraypushback
         arraypushfront mapentries mapfromentries xmlelement xmlforest xmlconcat tocsv toxml hstore jsoneach jsonbeach
-        jsoneachtext jsonbeachtext jsonbpretty mapextract
+        jsoneachtext jsonbeachtext jsonbpretty mapextract toarray
     """,
     Role.SPLIT: "split stringtoarray regexpsplit regexpextractall generatearray generateseries generatedatearray",
     Role.MAP_ELEMENTS: "transform listtransform arraytransform listapply arrayapply apply arraymap zipwith",
@@ -133,34 +141,46 @@ _FAMILIES = (
         Role.DIGEST,
     ),
     (re.compile(r"to(u?int|float)\d+(ornull|orzero)?"), Role.CONVERT),
-    (re.compile(r"(dict|join)get\w*"), Role.DICTIONARY),
+    (re.compile(r"(dict|join)get\w*|(query|table)toxml"), Role.DICTIONARY),
 )
 
-AGGREGATES = frozenset(
-    f"{_PICKING_AGGREGATES} {_COLLECTING_AGGREGATES} {_MAPPING_AGGREGATES} {_PACKING_AGGREGATES} {_STATISTICS}".split()
+AGGREGATES = words(
+    f"{_PICKING_AGGREGATES} {_COLLECTING_AGGREGATES} {_MAPPING_AGGREGATES} {_PACKING_AGGREGATES} {_STATISTICS}"
 )
 
 # A function of the same name in any other schema is somebody's own, and may do anything.
-BUILT_IN_SCHEMAS = frozenset(
-    ["aead", "builtin", "crypto", "extensions", "hll_count", "keys", "main", "net", "pg_catalog", "pgcrypto", "public", "safe", "sys", "system"]
+BUILT_IN_SCHEMAS = words(
+    """
+    aead builtin crypto extensions hll_count keys main net pg_catalog pgcrypto public safe sys system
+    """
 )
 
 # Postgres lets t.f stand for f(t).
-ROW_FUNCTIONS = frozenset(
-    ["array_agg", "concat", "hstore", "json_agg", "json_build_array", "jsonb_agg", "jsonb_build_array", "quote_literal", "row_to_json", "to_json", "to_jsonb"]
+ROW_FUNCTIONS = words(
+    """
+    array_agg concat hstore json_agg json_build_array jsonb_agg jsonb_build_array quote_literal row_to_json to_json
+    to_jsonb
+    """
 )
 
 # The methods of SQL Server's xml, spatial and hierarchy types.
 METHODS = re.compile(r"value|query|nodes|exist|tostring|st[a-z]+|get(ancestor|level|descendant)|isdescendantof")
 
-DATE_PARTS = frozenset(
-    f"{part}{ending}"
-    for part in ["century", "day", "dayofweek", "dayofyear", "dd", "decade", "dow", "doy", "epoch", "hh", "hour", "isoweek", "isoyear", "microsecond", "millisecond", "minute", "mm", "month", "nanosecond", "quarter", "second", "week", "weekday", "year", "yy", "yyyy"]
-    for ending in ("", "s")
+_DATE_PARTS = words(
+    """
+    century day dayofweek dayofyear dd decade dow doy epoch hh hour isoweek isoyear microsecond millisecond minute
+    mm month nanosecond quarter second week weekday year yy yyyy
+    """
 )
+DATE_PARTS = _DATE_PARTS | {f"{part}s" for part in _DATE_PARTS}
 
-PSEUDO_COLUMNS = frozenset(
-    ["_file", "_file_name", "_metadata", "_part", "_partition_id", "_partitiondate", "_partitiontime", "_path", "_table", "_table_suffix", "all", "auto", "connect_by_iscycle", "connect_by_isleaf", "ctid", "current_catalog", "current_database", "current_date", "current_role", "current_schema", "current_time", "current_timestamp", "current_user", "current_user_id", "default", "level", "localtime", "localtimestamp", "nextval", "oid", "rowid", "rownum", "session_user", "sysdate", "system_user", "systimestamp", "tableoid", "user", "xmax", "xmin"]
+PSEUDO_COLUMNS = words(
+    """
+    _file _file_name _metadata _part _partition_id _partitiondate _partitiontime _path _table _table_suffix all auto
+    connect_by_iscycle connect_by_isleaf ctid current_catalog current_database current_date current_role
+    current_schema current_time current_timestamp current_user current_user_id default level localtime
+    localtimestamp nextval oid rowid rownum session_user sysdate system_user systimestamp tableoid user xmax xmin
+    """
 )
 
 

@@ -140,9 +140,11 @@ def _either(likely: Value, possible: Sequence[Value]) -> Value:
 
 def _known_in(scope: Scope, name: str, possible: list[Value]) -> Value | None:
     """What the name is known to mean in one scope. An alias or a row may yet be hidden by an unlisted column."""
-    if scope.definitions and name in scope.definitions:
-        return defined(name, scope)
     grammar, key = scope.context.grammar, name.lower()
+    if key in scope.bindings:
+        return scope.bindings[key]
+    if name in scope.definitions:
+        return defined(name, scope)
     if grammar.dialect == "bigquery" and key not in scope.aliases and (row := _row_named(key, scope)):
         return row
     column = scope.rows.listed(name)
@@ -164,7 +166,8 @@ def _row_named(key: str, scope: Scope) -> Value | None:
 
 def defined(name: str, scope: Scope) -> Value:
     """The value of one of ClickHouse's aliases. Inside its own expression, its name means the column."""
-    definition = scope.definitions.pop(name)
+    definition, scalars = scope.definitions.pop(name), scope.scalars
+    scope.scalars = {other: node for other, node in scalars.items() if other != name}
     value = definition if isinstance(definition, Value) else scope.value(definition)
-    scope.definitions[name] = value
+    scope.definitions[name], scope.scalars = value, scalars
     return value

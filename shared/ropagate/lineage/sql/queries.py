@@ -63,7 +63,7 @@ def _define_ctes(clause: exp.With, scope: Scope) -> None:
     for cte in clause.expressions:
         name = context.grammar.key(cte.args["alias"].this)
         if cte.args.get("scalar"):
-            scope.definitions[name] = cte.this
+            scope.scalars = {**scope.scalars, name: cte.this}
         elif not (name.lower().startswith(EPHEMERAL_PREFIX) and context.tables.find([name])):
             is_recursive = may_recur and isinstance(cte.this.unnest(), exp.SetOperation) and _reads(cte.this, name)
             ctes[name] = _recursive(cte, name, clause, scope) if is_recursive else _plain(cte, cte.this, scope)

@@ -12,6 +12,8 @@ _LOOKAHEAD = 8
 def repair(words: list[Word], dialect: str) -> None:
     for level in levels(words):
         _ordered_pivot(level)
+        if dialect == "bigquery":
+            _bare_array_offsets(level)
         for rule in (*_REPAIRS.get(dialect, ()), _using_alias, _row_pattern_subsets):
             _apply(rule, level)
     if dialect == "snowflake":
@@ -86,6 +88,32 @@ def _privacy_clause(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, st
     return 4 if keys[2] == "OPTIONS" else 2, ""
 
 
+def _table_argument(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """f(TABLE t), and ML.PREDICT(MODEL m, ...), which is read as any other unknown function"""
+    arguments = split(words[1].inside, ",") if keys[1] == "(" and keys[0].isidentifier() else []
+    kinds = [part[0].key if len(part) > 1 and part[1].key not in ("AS", "(") else "" for part in arguments]
+    if "TABLE" not in kinds and kinds[:1] != ["MODEL"]:
+        return None
+    kept = [
+        f"(select * from {text_of(part[1:])})" if kind == "TABLE" else text_of(part)
+        for kind, part in zip(kinds, arguments, strict=True)
+        if kind != "MODEL"
+    ]
+    return 2, f"{words[0].text}_({', '.join(kept)})"
+
+
+def _bare_array_offsets(words: list[Word]) -> None:
+    """BigQuery's `from t, t.items as item with offset`, which the parser only takes with UNNEST."""
+    for end in reversed(range(len(words) - 1)):
+        if words[end].key == "WITH" and words[end + 1].key == "OFFSET":
+            start = end - place_of(words[:end][::-1], ",", "JOIN", "FROM")
+            last = start
+            while last + 2 < end and words[last + 1].key == ".":
+                last += 2
+            if words[start].key != "UNNEST":
+                words[start : last + 1] = [Word(f"unnest({text_of(words[start : last + 1])})")]
+
+
 def _with_offset(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
     """Redshift's unnest(a) with offset as t(x, n)"""
     return (4, f"{text_of(words[:2])} with ordinality") if keys[:4] == ["UNNEST", "(", "WITH", "OFFSET"] else None
@@ -129,7 +157,8 @@ def _strict(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | Non
 
 
 _REPAIRS: dict[str, tuple[_Repair, ...]] = {
-    "bigquery": (_with_expression, _privacy_clause),
+    "bigquery": (_with_expression, _privacy_clause, _table_argument),
+    "databricks": (_table_argument,),
     "clickhouse": (_modified_columns, _bare_apply, _strict),
     "redshift": (_with_offset,),
     "snowflake": (_spread,),

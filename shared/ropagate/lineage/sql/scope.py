@@ -99,14 +99,16 @@ class Scope:
     context: Context
     outer: "Scope | None" = None
     ctes: Mapping[str, Cte] = field(default_factory=dict)
-    # Lambda parameters and the like, which hide columns.
-    bindings: Mapping[str, Value] = field(default_factory=dict)
+    # ClickHouse's `with lower(email) as login`, which each query below evaluates over its own tables.
+    scalars: Mapping[str, exp.Expr] = field(default_factory=dict)
     level: int = 0
     # A subquery in FROM without LATERAL looks outwards only for names that it cannot have itself.
     is_sealed: bool = False
     sources: list[Source] = field(default_factory=list)
     # What `*` and unqualified names see.
     rows: Rows = field(default_factory=Rows)
+    # Lambda parameters and the like, which hide columns.
+    bindings: Mapping[str, Value] = field(default_factory=dict)
     aliases: dict[str, Value] = field(default_factory=dict)
     # In HAVING and the like, a name may be an alias even if it is also a column.
     aliases_compete: bool = False
@@ -125,18 +127,15 @@ class Scope:
         return self.context.evaluate(node, self)
 
     def inner(self, *, is_sealed: bool = False) -> "Scope":
-        return Scope(self.context, self, self.ctes, self.bindings, self.level + 1, is_sealed)
+        return Scope(self.context, self, self.ctes, self.scalars, self.level + 1, is_sealed)
 
     def beside(self) -> "Scope":
         """A fresh scope with the same surroundings, for a CTE or a branch of a union."""
-        inherited = dict(self.definitions)
-        return Scope(
-            self.context, self.outer, self.ctes, self.bindings, self.level, self.is_sealed, definitions=inherited
-        )
+        return Scope(self.context, self.outer, self.ctes, self.scalars, self.level, self.is_sealed)
 
     def over(self, rows: Rows, sources: Sequence[Source] = ()) -> "Scope":
         scope = self.beside()
-        scope.rows, scope.sources = rows, list(sources)
+        scope.rows, scope.sources, scope.bindings = rows, list(sources), self.bindings
         return scope
 
     def outwards(self) -> Iterator["Scope"]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from ropagate.lineage.sql.calls import call
-from ropagate.lineage.sql.functions import function_name
+from ropagate.lineage.sql.functions import function_name, words
 from ropagate.lineage.sql.names import defined, find_source, name_parts
 from ropagate.lineage.sql.operands import spread
 from ropagate.lineage.sql.positions import renamed
@@ -17,8 +17,10 @@ from ropagate.lineage.sql.structs import element, is_closed, members
 from ropagate.lineage.sql.table_functions import table_function
 from ropagate.lineage.sql.values import Value, pack
 
-_GENERATORS = frozenset(
-    ["explode", "explodeouter", "posexplode", "posexplodeouter", "inline", "inlineouter", "stack", "jsontuple", "parseurltuple"]
+_GENERATORS = words(
+    """
+    explode explodeouter posexplode posexplodeouter inline inlineouter stack jsontuple parseurltuple
+    """
 )
 _EXPANDED_RECORDS = re.compile(r"jsonb?each(text)?|each")
 _COPIES = (exp.Paren, exp.Cast, exp.TryCast)

@@ -19,13 +19,13 @@ def select(node: exp.Select, scope: Scope) -> Rows:
     context = scope.context
     with context.apart() as effects:
         _read_tables(node, scope)
-        # A count over nothing but an outer row's array is a fact about that row.
-        are_single_rows = not effects.reads and bool(scope.correlated)
+        reads_tables = bool(effects.reads)
         rows, plain = select_list(node.expressions, scope)
         keys = _pick_rows(node, rows.slots, plain, scope)
     slots = list(rows.slots)
     if scope.aggregates or scope.has_windows:
-        groups = Groups(keys, scope, are_single_rows=are_single_rows)
+        # A count over nothing but an outer row's array is a fact about that row.
+        groups = Groups(keys, scope, are_single_rows=bool(scope.correlated) and not reads_tables)
         slots = [slot._replace(value=groups.settle(slot.value)) for slot in slots]
         terms = effects.terms.items()
         effects.terms = {key: Term(clause, groups.settle(value), at) for key, (clause, value, at) in terms}
@@ -38,7 +38,7 @@ def select(node: exp.Select, scope: Scope) -> Rows:
 def _read_tables(node: exp.Select, scope: Scope) -> None:
     args = node.args
     if scope.context.grammar.dialect == "clickhouse":
-        scope.definitions |= _aliases_within(node)
+        scope.definitions = {**scope.scalars, **_aliases_within(node)}
     scope.windows = {window.name.lower(): window for window in args.get("windows") or ()}
     if args.get("from_"):
         read_from(args["from_"].this, _in_written_order(args.get("joins") or [], args.get("laterals") or []), scope)

@@ -1,9 +1,11 @@
 """One item of a FROM clause."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from sqlglot import exp
 
+from ropagate.lineage.model import Transform
 from ropagate.lineage.sql.names import find_source, name_parts, resolve
 from ropagate.lineage.sql.pivots import pivoted
 from ropagate.lineage.sql.positions import by_position, renamed
@@ -31,9 +33,18 @@ def read_source(node: exp.Expr, scope: Scope) -> Source:
     else:
         names = column_aliases(node, scope)
         source = _aliased(node, _unnamed(node, names, scope), names, scope)
+    if isinstance(node, exp.Unnest) or isinstance(node.this, exp.Unnest | exp.Explode):
+        _shape_by_computed_arrays(source, scope)
     for pivot in node.args.get("pivots") or ():
         source = pivoted(pivot, source.rows, scope, [source])
     return source
+
+
+def _shape_by_computed_arrays(source: Source, scope: Scope) -> None:
+    """`unnest(if(condition, [1], []))` is a filter by another name."""
+    value = pack(*source.rows.values())
+    computed = tuple(route for route in value.inputs if route.transform is Transform.COMPUTED)
+    scope.context.shape_rows("join", value.with_inputs(computed))
 
 
 def _is_call(node: exp.Expr) -> bool:
@@ -52,7 +63,12 @@ def _aliased(node: exp.Expr, rows: Rows, names: Sequence[str], scope: Scope) -> 
     if node.args.get("ordinality"):
         rows = Rows([*rows.slots, Slot("ordinality", NOTHING)], rows.spares)
     rows = renamed(rows, names, scope.context)
-    if is_function and len(rows.slots) == 1 and scope.context.grammar.dialect == "postgres":
+    if (
+        is_function
+        and len(rows.slots) == 1
+        and not rows.slots[0].holds_fields
+        and scope.context.grammar.dialect == "postgres"
+    ):
         only = rows.slots[0]  # from f(x) as y: y is both the table and its one value
         rows = Rows(
             [only._replace(name=alias, is_guessed=False) if only.is_guessed and alias else only],
@@ -70,6 +86,8 @@ def _named(table: exp.Table, scope: Scope) -> Source:
     if grammar.dialect in ("bigquery", "redshift") and len(parts) > 1 and _is_path(parts, table, scope):
         return elements_of(resolve(parts, scope), table.alias or parts[-1], "", scope)
     rows = renamed(read_table(parts, scope), column_aliases(table, scope), scope.context)
+    if any(source.rows is rows for source in scope.sources):  # in a self-join, each side needs columns of its own
+        rows = Rows([slot._replace(value=copy(slot.value)) for slot in rows.slots], rows.spares, rows.row)
     if alias := table.alias:
         return Source(alias.lower(), rows)
     return Source(parts[-1].lower(), rows, parts[-2].lower() if len(parts) > 1 else "")

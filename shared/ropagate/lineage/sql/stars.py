@@ -82,11 +82,7 @@ def without(slots: Sequence[Slot], excluded: exp.Expr, scope: Scope) -> list[Slo
     found = (located[0].rows if located else Rows(slots)).find(parts[0])
     if len(parts) > 1:
         return [_without_field(slot, parts[1:]) if slot in found else slot for slot in slots]
-    kept = list(slots)
-    for slot in found:  # one at a time: both sides of a self-join have the same slots
-        if slot in kept:
-            kept.remove(slot)
-    return kept
+    return [slot for slot in slots if slot not in found]
 
 
 def _without_field(slot: Slot, path: Sequence[str]) -> Slot:
@@ -109,7 +105,7 @@ def _renamed(slots: list[Slot], renames: Sequence[exp.Expr], before: Rows, scope
         located = find_source(parts[:-1], scope) if len(parts) > 1 else None
         found = (located[0].rows if located else current).find(parts[-1])
         places = [place for place, slot in enumerate(slots) if slot in found]
-        for place in places[: len(found)]:
+        for place in places:
             result[place] = slots[place]._replace(name=name, is_guessed=False)
         if not places:
             result.append(Slot(name, before.column(parts[-1]) or resolve(parts, scope), is_loose=True))

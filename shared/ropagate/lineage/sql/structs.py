@@ -104,7 +104,8 @@ def entry_keys(value: Value) -> Value:
     """The keys of a map or an object. Those that the SQL spells out hold nothing."""
     if not is_closed(value):
         return pack(value)
-    return pack(*[member for name, member in members(value) if name == KEY])
+    deciding = [route for route in value.inputs if not route.into and route.transform > Transform.CARRIED]
+    return pack(*[member for name, member in members(value) if name == KEY], value.with_inputs(tuple(deciding)))
 
 
 def entry_values(value: Value) -> Value:

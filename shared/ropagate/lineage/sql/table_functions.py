@@ -87,10 +87,9 @@ _Rule = Callable[[str, exp.Expr, Sequence[exp.Expr], Sequence[str], Scope], list
 def _expand(name: str, node: exp.Expr, arguments: Sequence[exp.Expr], names: Sequence[str], scope: Scope) -> list[Slot]:
     values = [scope.value(argument) for argument in arguments]
     keeps_layout = all(isinstance(part, exp.Kwarg) and part.name.lower() in ("outer", "mode") for part in arguments[1:])
+    subject = values[0] if values and keeps_layout else pack(*values)
     if name in _COMPUTING:
         subject = compute(name, values)
-    else:
-        subject = values[0] if values and keeps_layout else pack(*values)
     is_array = subject.depth > 0 or "arrayelements" in name
     held = {
         "": element(subject) if is_array else entry_values(subject),

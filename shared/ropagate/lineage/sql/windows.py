@@ -40,10 +40,8 @@ def _over(function: exp.Expr, window: exp.Window, scope: Scope) -> tuple[Value, 
     grouping = (
         (*grouping_of(keys), scope.outer_keys) if is_whole and not (frame and frame.args.get("exclude")) else None
     )
-    if isinstance(function, exp.Func):
-        value = call_over(function, scope, grouping)
-    else:  # schema.f(x) over (...)
-        value = ungrouped(scope.value(function))
+    is_plain = isinstance(function, exp.Func)  # as against schema.f(x)
+    value = call_over(function, scope, grouping) if is_plain else ungrouped(scope.value(function))
     return value, keys + [scope.value(part) for part in (order, frame) if part]
 
 
