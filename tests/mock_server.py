@@ -51,6 +51,8 @@ class MockServer:
 
         class Handler(BaseHTTPRequestHandler):
             def handle_any(self):
+                if self.headers.get("Expect") == "100-continue":
+                    self.handle_expect_100()
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 request = Request(self.command, self.path, self.headers, body)
                 mock.requests.append(request)

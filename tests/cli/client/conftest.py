@@ -1,9 +1,15 @@
 import os
+from functools import cache
 
+import botocore.session
 import pytest
 
 from ropagate.cli.client import patience
 from ropagate.local.stack import LocalStack
+
+
+# Reading AWS's service models again would be most of each command's time.
+_shared_loader = cache(botocore.session.create_loader)
 
 
 @pytest.fixture(autouse=True)
@@ -12,6 +18,7 @@ def bare_environment(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(("GITHUB_", "GITLAB_", "CI_", "ROPAGATE_", "DBT_CLOUD_", "AWS_")):
             monkeypatch.delenv(name)
+    monkeypatch.setattr(botocore.session, "create_loader", _shared_loader)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for name in ("XDG_CONFIG_HOME", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
         monkeypatch.setenv(name, str(tmp_path / "home" / name.lower()))

@@ -185,8 +185,11 @@ def test_the_report_is_the_one_that_check_prints(stack, baseline, base, head, ou
 
 
 def test_ci_needs_no_token_and_learns_the_bucket_from_the_service(stack, base):
+    # The functions share this process's environment, so they must have read theirs before it is cut down.
+    upload(base, "main", "r0", "--wait")
     env = {"ROPAGATE_TOKEN": "", "ROPAGATE_BUCKET": "", "ROPAGATE_DEFAULT_BRANCH": ""}
-    assert upload(base, "main", "r1", "--wait", env=env).exit_code == 0
+    result = upload(base, "main", "r1", "--wait", env=env)
+    assert result.exit_code == 0, result.stderr
 
 
 def test_no_verdict_in_time_is_exit_3(stack, base, clock):

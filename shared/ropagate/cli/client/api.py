@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -73,11 +74,15 @@ class Api:
         route = re.fullmatch(r"/(?:api|ci)(/projects/[^/?]+/.+)", path)
         if method != "GET" or not route:
             raise UnusableInput("This needs a person to be signed in.", _SIGN_IN)
-        # boto3 takes a while to import, and people with a token do without it.
-        from ropagate.cli.client.aws import signed_headers
-
         url = f"{self._url}/ci{route[1]}"
-        return url, signed_headers(url)
+        return url, self._sign(url)
+
+    @cached_property
+    def _sign(self) -> Callable[[str], dict[str, str]]:
+        """One session, so that a long wait assumes its role once. People with a token never pay for importing boto3."""
+        from ropagate.cli.client.aws import aws_session, signed_headers
+
+        return partial(signed_headers, aws_session())
 
 
 def project_path(project: str, *parts: str) -> str:

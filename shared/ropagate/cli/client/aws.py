@@ -28,9 +28,9 @@ def aws_session() -> boto3.Session:
         return boto3.Session(region_name=setting("AWS_REGION") or None)
 
 
-def signed_headers(url: str) -> dict[str, str]:
+def signed_headers(session: boto3.Session, url: str) -> dict[str, str]:
     """Signature Version 4 for a GET of API Gateway."""
-    session, request = aws_session(), AWSRequest("GET", url)
+    request = AWSRequest("GET", url)
 
     def sign() -> None:
         credentials = session.get_credentials()

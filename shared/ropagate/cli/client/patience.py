@@ -47,5 +47,5 @@ def polls(seconds: float) -> Iterator[None]:
     started = time.monotonic()
     yield
     while (waited := time.monotonic() - started) < seconds:
-        time.sleep(min(max(0.2, waited / 10), 15, seconds - waited))
+        time.sleep(max(0.2, min(waited / 10, 15, seconds - waited)))
         yield
