@@ -11,6 +11,7 @@ import pytest
 from ropagate.aws import notify, notify_receipts
 from ropagate.local.stack import LocalStack
 from ropagate.service.notify import dispatch
+from tests.cli.client.builds import shop, upload
 from tests.mock_server import HANG_UP, MockServer, Reply
 from tests.projects import ropagate
 from tests.service.notify.messages import example_in_manual, message
@@ -71,6 +72,17 @@ def test_each_channel_gets_the_message_with_a_link_to_the_review(stack, channels
     assert webhook.json == json.loads(body)
     assert mail.json["Destination"] == {"ToAddresses": ["dpo@example.com", "privacy@example.com"]}
     assert message().url in mail.json["Content"]["Simple"]["Body"]["Text"]["Data"]
+
+
+def test_an_upload_with_a_new_flow_reaches_people_in_words(stack, channels, tmp_path):
+    for branch, project in (("main", shop()), ("feature", shop("diagnosis"))):
+        upload(project.write(tmp_path / branch), branch, f"revision-of-{branch}")
+        stack.drain()
+    assert channels.counts() == [1, 1, 1]
+    text = channels.ses.requests[0].json["Content"]["Simple"]["Body"]["Text"]["Data"]
+    assert "Article 9" in text
+    assert "- export_diagnosis.diagnosis now holds" in text
+    assert text.endswith(f"{stack.url}/#/reviews/{channels.webhook.requests[0].json['review_id']}\n")
 
 
 def test_the_manuals_code_verifies_the_webhook_and_refuses_an_altered_body(stack, channels):

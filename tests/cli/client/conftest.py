@@ -7,7 +7,6 @@ import pytest
 from ropagate.cli.client import patience
 from ropagate.local.stack import LocalStack
 
-
 # Reading AWS's service models again would be most of each command's time.
 _shared_loader = cache(botocore.session.create_loader)
 

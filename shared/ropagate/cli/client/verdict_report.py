@@ -27,7 +27,8 @@ def conclude(key: BuildKey, build: BuildView | None, output_format: str, *, need
         _fail(build, output_format)
     _print_report(build, output_format)
     if build.is_baseline:
-        note("This build is the baseline.")
+        first = "" if build.base else " It is the first, so its flows are pre-existing and not reviewed."
+        note(f"This build is the baseline.{first}")
     if build.status is BuildStatus.REVIEW_REQUIRED and build.review_id:
         note(f"A reviewer can read it with: ropagate reviews {build.review_id}")
         if needs_decision:
