@@ -195,7 +195,11 @@ Resources:
               - !Sub ${Bucket.Arn}/state/*
               - !Sub ${Bucket.Arn}/cache/*
             Condition:
-              ArnNotEquals: {aws:PrincipalArn: !GetAtt IngestRole.Arn}
+              # AWS names the role here, and MiniStack its session.
+              ArnNotLike:
+                aws:PrincipalArn:
+                  - !GetAtt IngestRole.Arn
+                  - !Sub arn:${AWS::Partition}:sts::${AWS::AccountId}:assumed-role/${IngestRole}/*
 
   Table:
     Type: AWS::DynamoDB::Table

@@ -151,7 +151,9 @@ def test_only_the_ingest_function_can_read_compiled_sql(of_type, key):
     statements = of_type("S3::BucketPolicy")["BucketPolicy"]["PolicyDocument"]["Statement"]
     (denial,) = (each for each in statements if each["Sid"] == "OnlyIngestReadsSql")
     assert may({"Policies": [{"PolicyDocument": {"Statement": [denial]}}]}, "s3:GetObject", key)
-    assert (denial["Effect"], named(denial["Condition"]["ArnNotEquals"]["aws:PrincipalArn"])) == ("Deny", "IngestRole")
+    role, session = denial["Condition"]["ArnNotLike"]["aws:PrincipalArn"]
+    assert (denial["Effect"], named(role)) == ("Deny", "IngestRole")
+    assert session["Fn::Sub"].endswith(":assumed-role/${IngestRole}/*")
 
 
 def test_only_the_page_and_its_settings_are_open_to_all(of_type):

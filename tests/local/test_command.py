@@ -40,8 +40,7 @@ def users_own(trap):
     return dict.fromkeys(elsewhere, trap) | dict.fromkeys(keys, "the-users-own") | {"AWS_REGION": "eu-west-1"}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_it_announces_itself_serves_a_sourced_shell_and_stops_cleanly(tmp_path, trap, stop):
+def test_it_announces_itself_serves_a_sourced_shell_and_stops_cleanly(tmp_path, trap):
     user = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "ROPAGATE_DEFAULT_BRANCH": "trunk"} | users_own(trap)
     with local_process(tmp_path, env=user) as (process, env):
         assert stat.S_IMODE((tmp_path / "stack.env").stat().st_mode) == 0o600
@@ -52,7 +51,7 @@ def test_it_announces_itself_serves_a_sourced_shell_and_stops_cleanly(tmp_path, 
         assert (settings["default_branch"], settings["bucket"]) == ("trunk", env["ROPAGATE_BUCKET"])
         eventually(lambda: "?token=" in (tmp_path / "stack.log").read_text())
 
-        process.send_signal(stop)
+        process.send_signal(signal.SIGTERM)
 
         assert process.wait() == 0
     said = (tmp_path / "stack.log").read_text()

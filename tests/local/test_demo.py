@@ -35,6 +35,6 @@ def test_serve_stays_up_on_a_pending_review_and_its_link_signs_in(tmp_path):
                 "GET", f"{url}/api/reviews/{review_id}", headers={"Authorization": f"Bearer {token}"}
             )
         finally:
-            process.send_signal(signal.SIGTERM)
+            process.send_signal(signal.SIGINT)
 
     assert (reply.json()["status"], process.returncode, list(tmp_path.iterdir())) == ("pending", 0, [])

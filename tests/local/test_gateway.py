@@ -38,10 +38,10 @@ def test_what_the_template_does_not_route_is_not_found(stack, events, method, pa
     assert events == []
 
 
-@pytest.mark.parametrize("host", ["example.org", "127.0.0.1.example.org", "localhost@example.org", ""])
 @pytest.mark.parametrize("path", ["/", "/api/projects"])
-def test_a_request_for_another_host_is_refused_even_with_the_token(stack, events, host, path):
-    assert call(stack, "GET", path, headers={"Host": host}).status == 403
+def test_a_request_for_another_host_is_refused_even_with_the_token(stack, events, path):
+    for host in ("example.org", "127.0.0.1.example.org", "localhost@example.org", ""):
+        assert call(stack, "GET", path, headers={"Host": host}).status == 403, host
     assert events == []
 
 

@@ -53,6 +53,7 @@ def test_a_message_that_keeps_failing_ends_as_a_dead_letter(stack, replace_handl
 
     assert len(eventually(dead_letters)) == 1
     assert [event["Records"][0]["attributes"]["ApproximateReceiveCount"] for event in events] == list("12345")
+    assert ("RuntimeError" in caplog.text) == (fail is crash)
     assert "a-salt" not in caplog.text
 
 
@@ -86,6 +87,15 @@ def test_only_inserts_into_the_outbox_wake_the_publisher(stack, replace_handler)
     assert models.EventBridgeModel.model_validate(scheduled).detail_type == "Scheduled Event"
     (record,) = models.DynamoDBStreamModel.model_validate(streamed).Records
     assert (record.eventName, record.dynamodb.Keys["pk"]) == ("INSERT", "OUTBOX")
+
+
+def test_what_handlers_log_goes_to_stderr(stack, capfd):
+    stack.client("s3").put_object(Bucket=stack.env["ROPAGATE_BUCKET"], Key="incoming/misplaced/build.json", Body=b"{}")
+
+    stack.drain()
+
+    out, err = capfd.readouterr()
+    assert (out, "incoming/misplaced/build.json" in err) == ("", True)
 
 
 def test_a_timer_fires_once_a_period(monkeypatch):

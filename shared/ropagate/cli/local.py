@@ -3,10 +3,9 @@
 import os
 import shlex
 import signal
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -31,10 +30,8 @@ def until_stopped() -> Iterator[None]:
 
 
 def stay_up() -> None:
-    # Powertools logs to stdout.
-    with redirect_stdout(sys.stderr):
-        while True:
-            time.sleep(1)
+    while True:
+        time.sleep(1)
 
 
 @contextmanager

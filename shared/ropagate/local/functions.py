@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import logging
 import sys
 import threading
 import time
@@ -10,6 +11,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ropagate.local.template import ACCOUNT, REGION, Properties, Template
+
+# Threads that import a package's cycle from two ends get half-loaded modules.
+_IMPORTING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Function:
         with self._busy:
             with _IMPORTING:
                 handler = getattr(importlib.import_module(self._module), self._attribute)
+            _keep_logs_off_stdout()
             context = Context(self.name, self._memory, time.monotonic() + self._timeout)
             return json.loads(json.dumps(handler(json.loads(json.dumps(event)), context)))
 
@@ -51,8 +56,11 @@ class Function:
         return idle
 
 
-# Threads that import a package's cycle from two ends get half-loaded modules.
-_IMPORTING = threading.Lock()
+def _keep_logs_off_stdout() -> None:
+    """Powertools logs there, where a command's results belong."""
+    for handler in logging.getLogger("ropagate").handlers:
+        if type(handler) is logging.StreamHandler:
+            handler.stream = sys.__stderr__
 
 
 def read_functions(template: Template) -> dict[str, Function]:

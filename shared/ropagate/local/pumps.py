@@ -13,7 +13,8 @@ from ropagate.local.emulator import Emulator
 from ropagate.local.functions import Function
 from ropagate.local.template import ACCOUNT, REGION, Properties
 
-log = logging.getLogger(__name__)
+# Not below "ropagate", which is the handlers' logger and writes JSON.
+log = logging.getLogger("ropagate-local")
 
 # Time for a file to catch up with its marker. On AWS a handler may ask for minutes, which nobody at a laptop waits.
 LONGEST_RETRY_SECONDS = 15
