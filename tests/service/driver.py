@@ -138,7 +138,7 @@ class Driver:
         verify_export(text)
         return [json.loads(line) for line in text.splitlines()[:-1]]
 
-    def keys(self, prefix=""):
+    def objects(self, prefix=""):
         return [each.key for each in wiring().bucket.list(prefix)]
 
     def travel(self, **span):

@@ -11,6 +11,7 @@ from ropagate.service.ingest import ingest
 from ropagate.service.marker import BuildKey, Scope
 from ropagate.service.ports import LostRace
 from tests.service.driver import day, shop
+from tests.stack import eventually
 
 FILES = shop("mailing").files()
 HASHES = {name: hashlib.sha256(data).hexdigest() for name, data in FILES.items()}
@@ -94,9 +95,9 @@ def test_a_marker_that_overtakes_its_files_is_tried_again(service):
     service.send("branch", {}, "early", files=HASHES)
     assert not service.ingest("branch", "early")
     assert service.build("early", "branch")["status"] == "processing"
+    service.stack.drain()
     service.put("branch", "early", FILES)
-    assert service.ingest("branch", "early", tries=2)
-    assert service.build("early", "branch")["status"] == "review_required"
+    eventually(lambda: service.stack.drain() or service.build("early", "branch")["status"] == "review_required")
 
 
 def test_files_that_never_come_fail_the_build_and_a_replay_can_still_mend_it(service):
@@ -179,6 +180,6 @@ def test_only_uploads_and_states_hold_sql_literals(service):
     replies = [merge, service.review(merge), service.messages(), service.audit(), table["Items"]]
     replies += [service.get(path) for path in ("flows", "map", "record", f"builds/{merge['build']}/evidence")]
     assert "salt-7q2x" not in str(replies)
-    objects = {key: wiring().bucket.get(key) for key in service.keys()}
+    objects = {key: wiring().bucket.get(key) for key in service.objects()}
     plain = {key: gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for key, data in objects.items()}
     assert {key.partition("/")[0] for key, data in plain.items() if b"salt-7q2x" in data} == {"incoming", "state"}

@@ -99,7 +99,7 @@ def test_a_pull_requests_marker_cannot_speak_for_the_default_branch(service):
     merge = service.main(shop("mailing"), build="same", branch="main", commit_time=day(1))
     claims = {"branch": "main", "revision": "aaaaaaa1", "commit_time": day(9), "author": "officer@example.com"}
     service.upload("branch", shop("mailing"), **claims)
-    forged = service.upload("branch", shop(), build="same", **claims, **{"default": True, "project_name": "x"})
+    forged = service.upload("branch", shop(), build="same", **claims, default=True, project_name="x")
     assert (forged["status"], service.status(merge)) == ("passed", "review_required")
     assert service.get("builds/same")["scope"] == "default"
     assert service.approve(merge)["status"] == "approved"

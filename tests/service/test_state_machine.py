@@ -3,13 +3,14 @@
 import os
 from contextlib import ExitStack
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from ropagate.local.stack import LocalStack
 from tests.service.driver import Driver, day, shop
 
+CLOSING = ("review.decided", "review.superseded", "review.withdrawn")
 models = st.frozensets(st.sampled_from(["mailing", "greeting", "care"]))
 branches = st.sampled_from(["one", "two"])
 
@@ -132,9 +133,8 @@ class History(RuleBasedStateMachine):
                 asked = self.undecided_in(message["review_id"])
                 assert asked not in self.asking.values(), "two reviews were raised for one question"
                 self.asking[message["review_id"]] = asked
-            elif message["type"] in ("review.decided", "review.superseded", "review.withdrawn"):
-                if message["status"] != "pending":
-                    del self.asking[message["review_id"]]
+            elif message["type"] in CLOSING and message["status"] != "pending":
+                del self.asking[message["review_id"]]
         pending = self.service.get("reviews", status="pending")["items"]
         assert {review["id"] for review in pending} == self.asking.keys(), "a task was lost"
         self.asking = {review_id: self.undecided_in(review_id) for review_id in self.asking}
@@ -147,5 +147,9 @@ class History(RuleBasedStateMachine):
 
 TestHistory = History.TestCase
 TestHistory.settings = settings(
-    max_examples=int(os.environ.get("HISTORIES", 3)), stateful_step_count=20, suppress_health_check=list(HealthCheck)
+    max_examples=int(os.environ.get("HISTORIES", 3)),
+    stateful_step_count=20,
+    # Shrinking would start hundreds of stacks, and a history is short as it is.
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
 )

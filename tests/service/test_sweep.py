@@ -15,7 +15,7 @@ def test_a_folder_with_a_manifest_gets_its_marker_once_it_is_quiet(service):
     service.put("branch", "plain", shop("mailing").files())
     service.put("branch", "stray", {"catalog.json": b"{}"})
     service.sweep()
-    assert "incoming/shop/branch/plain/build.json" not in service.keys()
+    assert "incoming/shop/branch/plain/build.json" not in service.objects()
     service.travel(minutes=11)
     service.sweep()
     service.stack.drain()
@@ -57,8 +57,8 @@ def test_old_builds_are_deleted_but_never_what_a_baseline_or_an_open_review_need
     sweep(short_lived, failures.append)
     prune_states(short_lived, "shop")
     assert failures == []
-    assert [key.split("/")[4] for key in service.keys("state/")] == [baseline["build"]]
-    assert len(service.keys("archive/shop/books/")) == 1
+    assert [key.split("/")[4] for key in service.objects("state/")] == [baseline["build"]]
+    assert len(service.objects("archive/shop/books/")) == 1
     assert [service.fetch(f"builds/{build}").status for build in ("first", clean["build"])] == [410, 410]
     assert len(service.get("builds")["items"]) == 4
     assert service.approve(waiting)["status"] == "approved"
