@@ -49,10 +49,12 @@ def test_a_transaction_can_delete_and_leaves_other_items_alone(stack):
     assert sort_keys(stack) == ["b", "c"]
 
 
-def test_a_long_poll_holds_up_nobody_and_gets_what_is_sent_meanwhile(stack):
+@pytest.mark.parametrize(("queues_wait", "options"), [("0", {"WaitTimeSeconds": 20}), ("20", {})])
+def test_a_long_poll_holds_up_nobody_and_gets_what_is_sent_meanwhile(stack, queues_wait, options):
     sqs, queue = stack.client("sqs"), stack.env["ROPAGATE_QUEUE_URL"]
+    sqs.set_queue_attributes(QueueUrl=queue, Attributes={"ReceiveMessageWaitTimeSeconds": queues_wait})
     with ThreadPoolExecutor(1) as pool:
-        poll = pool.submit(sqs.receive_message, QueueUrl=queue, WaitTimeSeconds=20)
+        poll = pool.submit(sqs.receive_message, QueueUrl=queue, **options)
         for _ in range(10):
             sqs.get_queue_attributes(QueueUrl=queue)
         assert not poll.done()

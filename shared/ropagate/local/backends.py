@@ -92,6 +92,9 @@ class Backends:
     def has_visible_message(self, queue: str) -> bool:
         return queue not in self._sqs.queues or bool(self._sqs.queues[queue].messages)
 
+    def default_wait(self, queue: str) -> int:
+        return int(getattr(self._sqs.queues.get(queue), "receive_message_wait_time_seconds", 0))
+
     def hide_at_most(self, queue: str, seconds: float) -> None:
         for message in self._sqs.queues[queue]._messages:
             message.visible_at = min(message.visible_at, (time.time() + seconds) * 1000)

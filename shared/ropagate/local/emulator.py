@@ -43,9 +43,9 @@ class Emulator:
 
     def respond(self, service: str, request: Request) -> Response:
         body = request.get_data()
-        if service == "sqs":
-            body = self._await_message(request, body)
         action = request.headers.get("X-Amz-Target", "").rpartition(".")[2]
+        if service == "sqs" and (action or _parameters(request, body).get("Action")) == "ReceiveMessage":
+            body = self._await_message(request, body)
         with self._turn:
             if self._closed:
                 return Response(status=503)
@@ -110,10 +110,10 @@ class Emulator:
     def _await_message(self, request: Request, body: bytes) -> bytes:
         """Does a long poll's waiting here, where it holds up nobody, and leaves moto a short one."""
         parameters = _parameters(request, body)
-        seconds = str(parameters.get("WaitTimeSeconds", ""))
+        queue = str(parameters.get("QueueUrl", request.path)).rpartition("/")[2]
+        seconds = str(parameters.get("WaitTimeSeconds", self._backends.default_wait(queue)))
         if not seconds.isdecimal() or not 0 < int(seconds) <= _LONGEST_POLL:
             return body
-        queue = str(parameters.get("QueueUrl", request.path)).rpartition("/")[2]
         deadline = time.monotonic() + int(seconds)
         while not self.has_visible_message(queue) and time.monotonic() < deadline:
             self.await_change()
