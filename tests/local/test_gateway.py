@@ -1,9 +1,11 @@
 import base64
 
+import boto3
 import pytest
 from aws_lambda_powertools.utilities.parser.models import APIGatewayProxyEventV2Model
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
 
-from ropagate.cli.client.aws import signed_headers
 from ropagate.local.access import LOCAL_REVIEWER, Access
 from tests.stack import call
 
@@ -47,7 +49,9 @@ def test_a_request_for_another_host_is_refused_even_with_the_token(stack, events
 
 def test_aws_credentials_open_the_routes_for_ci_and_not_those_for_people(stack, events):
     def signed(path):
-        return call(stack, "GET", path, token="", headers=signed_headers(stack.url + path)).status
+        request = AWSRequest("GET", stack.url + path)
+        SigV4Auth(boto3.Session().get_credentials(), "execute-api", "us-east-1").add_auth(request)
+        return call(stack, "GET", path, token="", headers=dict(request.headers)).status
 
     assert [signed(path) for path in GUARDED] == [401, 200]
     assert list(events[0]["requestContext"]["authorizer"]) == ["iam"]
