@@ -74,7 +74,7 @@ def _named_by_catalog(slots: Sequence[Slot], catalog: Sequence[Column]) -> list[
     return [Slot(column.name, slot.value) for slot, column in zip(slots, catalog, strict=True)]
 
 
-def _in_catalog_order(slots: Sequence[Slot], catalog: Sequence[Column]) -> Sequence[Slot]:
+def _in_catalog_order(slots: list[Slot], catalog: Sequence[Column]) -> list[Slot]:
     if not catalog or not any(slot.is_loose for slot in slots):
         return slots
     places = {column.name.lower(): place for place, column in enumerate(catalog)}
@@ -103,6 +103,33 @@ def _one_of_each(slots: Sequence[Slot], rest: Value | None) -> list[Slot]:
 def _column(slot: Slot, show: Callable[[Value], str]) -> Column:
     value = slot.value
     return Column(slot.name, value.inputs, value.fields, show(value), value.shape, value.depth, slot.is_loose)
+
+
+def twin_columns(listed: Sequence[Column], fillers: Sequence[tuple[str, Sequence[Column]]]) -> list[Column]:
+    """The columns of a source whose table other nodes write."""
+    inputs: dict[str, list[Input]] = {}
+    columns: dict[str, Column] = {}
+    for filler, written in fillers:
+        for column in written:
+            columns.setdefault(column.name.lower(), column)
+            inputs.setdefault(column.name.lower(), []).append(Input(filler, column.name, Transform.CARRIED))
+    rest = inputs.get(UNLISTED, [])
+    is_placed_by_own_catalog = rest and any(not column.is_loose for column in listed)
+    own = {column.name.lower(): column for column in listed}
+    first, second = (own, columns) if is_placed_by_own_catalog else (columns, own)
+    columns = first | {key: replace(column, is_loose=True) for key, column in second.items() if key not in first}
+    return [
+        Column(
+            c.name,
+            tuple(inputs.get(key) or [r._replace(column=c.name) for r in rest]),
+            c.fields,
+            "",
+            0,
+            c.depth,
+            c.is_loose,
+        )
+        for key, c in columns.items()
+    ]
 
 
 def with_inputs(column: Column, more: Sequence[Input]) -> Column:

@@ -6,16 +6,14 @@ from dataclasses import replace
 
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.lineage.cache import Lookups, ModelCache
-from ropagate.lineage.columns import columns_of, with_inputs
+from ropagate.lineage.columns import twin_columns, with_inputs
 from ropagate.lineage.hooks import Hooks
 from ropagate.lineage.listings import Listing, listing_of
-from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation, Transform
+from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation
 from ropagate.lineage.raw_code import RawCode, without_comments
 from ropagate.lineage.snapshots import with_snapshot_columns
 from ropagate.lineage.sql.grammar import grammar_of
-from ropagate.lineage.sql.parsing import Unreadable, parse
-from ropagate.lineage.sql.positions import by_name
-from ropagate.lineage.sql.values import raised
+from ropagate.lineage.sql.parsing import Unreadable, parse, release
 from ropagate.lineage.sql_nodes import trace_sql
 from ropagate.lineage.table_names import EPHEMERAL_PREFIX, TableNames
 from ropagate.lineage.upstream import NotYetTraced, ReadersView, Upstream
@@ -55,11 +53,8 @@ class NodeTracer:
         fillers = self.names.fillers(node)
         if not fillers:
             return Relation(tuple(listed) if listing.catalog else (*listed, Column(UNLISTED, is_loose=True)))
-        filled = by_name([upstream.rows(filler) for filler in fillers])
-        columns = columns_of(filled, listed, upstream.is_blank, lambda value: "")
-        own = [column for column in listed if not any(other.name.lower() == column.name.lower() for other in columns)]
-        carried = [replace(column, inputs=tuple(raised(column.inputs, Transform.CARRIED))) for column in columns]
-        return Relation((*carried, *[replace(column, is_loose=True) for column in own]), reads=tuple(fillers))
+        filled = twin_columns(listed, [(filler, upstream.columns(filler)) for filler in fillers])
+        return Relation(tuple(filled), reads=tuple(fillers))
 
     def _from_sql(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
         def look_up(name: Sequence[str]) -> list[tuple[str, str]]:
@@ -111,6 +106,9 @@ class NodeTracer:
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
         columns, conditions, effects = trace_sql(parsed, grammar, rendered, view, parents, listed)
+        release(parsed.tree)
+        if not columns:  # The parser takes some faulty SQL for an empty select list.
+            raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL seems to select no column.")
         reads = sorted(effects.reads)
         code = self._code(node) if effects.doubts else ""
         spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]

@@ -15,20 +15,21 @@ _WORD = re.compile(rf"({_STRING})|(\w+|\S)")
 _ARGUMENTS = rf"""\((?:{_STRING}|[^()'"]|\((?:{_STRING}|[^()'"])*+\))*+\)"""
 _TARGET = r"""target\s*(?:\.\s*\w+|\[[^\]]*\])(?:\s*\|\s*\w+|\.\w+\(\))*"""
 # Strings that stand in these can only reach the SQL as the value of a setting.
-_SETTINGS = re.compile(
-    rf"(?:env_var|var|ref|source|config)\s*{_ARGUMENTS}"
-    rf"|{_TARGET}\s*(?:(?:[=!]=|(?:not\s+)?in\b)\s*(?:{_STRING}|[\[(][^\])]*[\])])|\.\w+{_ARGUMENTS})"
+_SETTINGS = re.compile(rf"(?:var|ref|source|config)\s*{_ARGUMENTS}")
+_TARGET_TESTS = re.compile(
+    rf"{_TARGET}\s*(?:(?:[=!]=|(?:not\s+)?in\b)\s*(?:{_STRING}|[\[(][^\])]*[\])])|\.\w+{_ARGUMENTS})"
     rf"|(?:{_STRING})\s*(?:[=!]=|(?:not\s+)?in\b)\s*{_TARGET}"
 )
 
 
 def without_comments(code: str) -> str:
-    return _COMMENT.sub(lambda found: found[1] or " ", code)
+    return "".join([" " if part is None else part for part in _COMMENT.split(code)])
 
 
 def _quoted(code: str) -> frozenset[str]:
     """All that stands between two quotes in a row. SQL and Jinja quote each other, so pairs cannot be told."""
     code = _SETTINGS.sub(" ", without_comments(code))
+    code = _TARGET_TESTS.sub(" ", code) if "target" in code else code
     return frozenset(code.split("'")[1:-1] + code.split('"')[1:-1])
 
 

@@ -19,7 +19,6 @@ from ropagate.lineage.upstream import NotYetTraced, Upstream
 Progress = Callable[[int, int], None]
 
 _FRAMES_PER_LEVEL = 16
-_NODES_BETWEEN_COLLECTIONS = 25
 _MOST_ROUNDS = 8
 
 
@@ -48,7 +47,7 @@ def trace_project(
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """Full garbage collections would take a third of the time, going over results that are all kept."""
+    """Collecting garbage would take a third of the time and find next to nothing, as trees are released by hand."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), DEEPEST_NESTING * _FRAMES_PER_LEVEL))
     was_collecting = gc.isenabled()
     gc.disable()
@@ -85,8 +84,6 @@ def _round(
             upstream.waiting[first] = None
         while upstream.waiting:
             _advance(project, tracer, upstream)
-        if done % _NODES_BETWEEN_COLLECTIONS == 0:
-            gc.collect(0)  # Syntax trees are cyclic.
         if progress:
             progress(done, len(order))
     return upstream

@@ -1,7 +1,7 @@
 """Evaluates a function call by the role of its name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
@@ -15,7 +15,7 @@ from ropagate.lineage.sql.structs import blend, collect, element
 from ropagate.lineage.sql.tables import assume_unknown, read_nodes, split_name
 from ropagate.lineage.sql.values import NOTHING, Grouping, Value, compute, grouped, merge, operate, pack
 
-_COMBINATORS = re.compile(r"(\w+?)((?:if|array|distinct|ornull|ordefault|state|merge|simplestate)+)")
+_COMBINATOR = re.compile(r"(\w+?)(if|array|distinct|ornull|ordefault|simplestate|state|merge)")
 # max(x, 3) is an array. These are the numbers of arguments with which it is not.
 _PICKS_SEVERAL_AFTER = {"max": 1, "min": 1, "argmax": 2, "argmin": 2, "maxby": 2, "minby": 2}
 
@@ -56,12 +56,12 @@ def prepare(node: exp.Expr, scope: Scope, receiver: exp.Expr | None) -> Call:
 
 def _split_combinators(call: Call) -> None:
     """ClickHouse's maxIf(x, c) is max(x) filter (where c)."""
-    found = _COMBINATORS.fullmatch(call.name)
-    if found and role_of(call.name) is None:
-        call.name = found[1]
-        count = len(call.node.args.get("params") or call.arguments)
-        if "if" in found[2] and count > 1:
-            call.deciding.append(call.scope.value(call.arguments.pop(count - 1)))
+    is_filtered = False
+    while role_of(call.name) is None and (found := _COMBINATOR.fullmatch(call.name)):
+        call.name, is_filtered = found[1], is_filtered or found[2] == "if"
+    count = len(call.node.args.get("params") or call.arguments)
+    if is_filtered and count > 1:
+        call.deciding.append(call.scope.value(call.arguments.pop(count - 1)))
 
 
 def apply(call: Call, *, is_foreign: bool) -> Value:
@@ -114,6 +114,7 @@ def _shift(call: Call) -> Value:
 
 def _choose(call: Call) -> Value:
     node, arguments = call.node, call.arguments
+    picked: Sequence[exp.Expr | None]
     if isinstance(node, exp.Case):
         deciding = [node.this, *[branch.this for branch in node.args["ifs"]]]
         picked = [*[branch.args["true"] for branch in node.args["ifs"]], node.args.get("default")]
@@ -222,6 +223,7 @@ _RULES: dict[Role, Callable[[Call], Value]] = {
     Role.MAP: documents.build_map,
     Role.KEYS: documents.map_keys,
     Role.VALUES: documents.map_values,
+    Role.ENTRIES: documents.map_entries,
     Role.INSERT: documents.insert_fields,
     Role.ZIP: documents.zip_arrays,
     Role.PACK: _pack,

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from sqlglot import ErrorLevel, exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from ropagate.lineage.sql.parsing import STRINGS, dialect_named
 

@@ -122,6 +122,11 @@ def map_values(call: Call) -> Value:
     return collect(blend(call.label, [entry_values(first)], others))
 
 
+def map_entries(call: Call) -> Value:
+    first, *others = call.values()
+    return collect(blend(call.label, [nest([("key", entry_keys(first)), ("value", entry_values(first))])], others))
+
+
 def subscript(value: Value, index: exp.Expr, scope: Scope, *, first_position: int) -> Value:
     """`value[index]`, on an array, a map or a struct."""
     if name := _key(index, scope):

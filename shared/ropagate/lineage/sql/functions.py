@@ -30,6 +30,7 @@ class Role(Enum):
     MAP = auto()  # all keys, then all values
     KEYS = auto()
     VALUES = auto()
+    ENTRIES = auto()
     INSERT = auto()  # adds fields to a struct
     ZIP = auto()
     PACK = auto()  # keeps its arguments whole, but not apart
@@ -52,7 +53,7 @@ _PICKING_AGGREGATES = """
 """
 _COLLECTING_AGGREGATES = """
     arrayagg arrayuniqueagg list collectlist collectset grouparray groupuniqarray grouparraysample grouparraysorted
-    grouparraylast jsonarrayagg jsonagg jsonbagg jsongrouparray setagg approxquantiles topk
+    grouparraylast jsonarrayagg jsonagg jsonbagg jsongrouparray setagg approxquantiles quantiles topk
 """
 _MAPPING_AGGREGATES = "objectagg jsonbobjectagg jsonobjectagg jsongroupobject mapagg multimapagg"
 _PACKING_AGGREGATES = (
@@ -105,11 +106,12 @@ _NAMES = {
     Role.MAP: f"{_MAPPING_AGGREGATES} map varmap mapfromarrays",
     Role.KEYS: "mapkeys objectkeys jsonkeys jsonobjectkeys jsonbobjectkeys",
     Role.VALUES: "mapvalues",
+    Role.ENTRIES: "mapentries",
     Role.INSERT: "structinsert structupdate objectinsert",
     Role.ZIP: "arrayszip arrayzip listzip zip",
     Role.PACK: f"""{_PACKING_AGGREGATES}
         arraytostring arraystringconcat sysconnectbypath arrayappend arrayprepend listappend listprepend arraypushback
-        arraypushfront mapentries mapfromentries xmlelement xmlforest xmlconcat tocsv toxml hstore jsoneach jsonbeach
+        arraypushfront mapfromentries xmlelement xmlforest xmlconcat tocsv toxml hstore jsoneach jsonbeach
         jsoneachtext jsonbeachtext jsonbpretty mapextract toarray
     """,
     Role.SPLIT: "split stringtoarray regexpsplit regexpextractall generatearray generateseries generatedatearray",

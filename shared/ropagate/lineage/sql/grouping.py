@@ -32,6 +32,8 @@ def key_values(
         named = [slot.value for slot in outputs if slot.name.lower() == key.name.lower()] if is_bare else []
         if key.is_int:
             found.append((at_position(outputs, int(key.to_py()) - 1, scope.context), None))
+        elif type(key) is exp.PositionalColumn and outputs_first:
+            found.append((at_position(outputs, int(key.name) - 1, scope.context), None))
         elif is_everything(key, scope):
             found += [(slot.whole, None) for slot in outputs]
         elif named and (outputs_first or not scope.rows.find(key.name)):

@@ -2,18 +2,19 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from ropagate.lineage.model import BlindSpotKind
 from ropagate.lineage.sql.pipes import rewrite_pipe
 from ropagate.lineage.sql.repairs import repair
-from ropagate.lineage.sql.tokens import Word, levels, text_of, words_of
+from ropagate.lineage.sql.tokens import MADE_UP, levels, text_of, words_of
+from ropagate.lineage.table_names import EPHEMERAL_PREFIX
 
 # The compiled parser overflows the stack, and so ends the process, at a few thousand levels.
 DEEPEST_NESTING = 300
@@ -58,53 +59,83 @@ def dialect_named(name: str) -> Dialect:
 def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Parsed:
     """`is_traced_apart` knows the CTEs whose text is not needed, so that a fault in one stays its own."""
     tokens = _tokenize(sql, dialect)
+    if EPHEMERAL_PREFIX in sql.lower():
+        tokens = _without_bodies(tokens, is_traced_apart)
+    _refuse_deep_nesting(tokens)
     strings = [(token.text, sql[token.start : token.end + 1]) for token in tokens if token.token_type in STRINGS]
-    failures = []
-    for text in _readings(sql, tokens, dialect, is_traced_apart):
+    where = ""
+    if not _needs_rewriting(sql, dialect):
         try:
-            statements = (
-                dialect_named(dialect).parser().parse(tokens if text is sql else _tokenize(text, dialect), text)
-            )
-        except RecursionError:
-            raise
-        except Exception as error:  # The parser also fails on odd input with IndexError and the like.
-            failures.append(error)
-        else:
-            return Parsed(_only_query(statements), strings)
-    first = failures[0]
-    place = (
-        first.errors[0] if isinstance(first, ParseError) and first.errors and not _needs_rewriting(sql, dialect) else {}
-    )
-    where = f" near line {place['line']} of the compiled code" if place.get("line") else ""
-    raise Unreadable(BlindSpotKind.UNPARSABLE, f"Its SQL could not be parsed{where}.")
+            return Parsed(_only_query(_statements(tokens, sql, dialect)), strings)
+        except ParseError as error:
+            line = error.errors[0].get("line") if error.errors else None
+            where = f" near line {line} of the compiled code" if line else ""
+    sql = _rewritten(tokens, sql, dialect)
+    tokens = _tokenize(sql, dialect)
+    _refuse_deep_nesting(tokens)
+    for token in tokens:  # The parser knows the clause in every dialect, but the keyword only in some.
+        if token.token_type is TokenType.VAR and token.text.upper() == "MATCH_RECOGNIZE":
+            token.token_type = TokenType.MATCH_RECOGNIZE
+    try:
+        return Parsed(_only_query(_statements(tokens, sql, dialect)), strings)
+    except ParseError:
+        raise Unreadable(BlindSpotKind.UNPARSABLE, f"Its SQL could not be parsed{where}.") from None
+
+
+def release(tree: exp.Expr) -> None:
+    """Each node points at its parent. Without that, the tree is freed at once, and far faster."""
+    for node in tree.dfs():
+        node.parent = None
+
+
+def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | None]:
+    try:
+        return dialect_named(dialect).parser().parse(tokens, sql)
+    except (ParseError, RecursionError):
+        raise
+    except Exception:  # On odd input the parser also fails with IndexError and the like.
+        raise ParseError("") from None
+
+
+def _without_bodies(tokens: Sequence[Token], is_traced_apart: Callable[[str], bool]) -> list[Token]:
+    kept: list[Token] = []
+    depth = 0
+    for token in tokens:
+        kind = token.token_type
+        if depth:
+            depth += (kind is TokenType.L_PAREN) - (kind is TokenType.R_PAREN)
+        if depth:
+            continue
+        kept.append(token)
+        is_body = kind is TokenType.L_PAREN and len(kept) > 2 and kept[-2].token_type is TokenType.ALIAS
+        if is_body and is_traced_apart(kept[-3].text):
+            kept.append(Token(TokenType.SELECT, "select", start=MADE_UP))
+            depth = 1
+    return kept
 
 
 def _needs_rewriting(sql: str, dialect: str) -> bool:
     return "|>" in sql or bool(dialect in _MISREAD and _MISREAD[dialect].search(sql))
 
 
-def _readings(sql: str, tokens: list[Token], dialect: str, is_traced_apart: Callable[[str], bool]) -> Iterator[str]:
-    if not _needs_rewriting(sql, dialect):
-        yield sql
+def _rewritten(tokens: Sequence[Token], sql: str, dialect: str) -> str:
     words = words_of(tokens, sql)
-    for level in levels(words):
-        for name, keyword, body in zip(level, level[1:], level[2:], strict=False):
-            if keyword.key == "AS" and body.key == "(" and is_traced_apart(name.text.strip('"`[]')):
-                body.inside = [Word("select 1")]
     repair(words, dialect)
     for level in levels(words):
         rewrite_pipe(level)
-    yield text_of(words)
+    return text_of(words)
 
 
 def _tokenize(sql: str, dialect: str) -> list[Token]:
     try:
-        tokens = dialect_named(dialect).tokenize(sql)
+        return dialect_named(dialect).tokenize(sql)
     except TokenError:
         raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL has a string or a comment that never ends.") from None
+
+
+def _refuse_deep_nesting(tokens: Sequence[Token]) -> None:
     if len(tokens) > DEEPEST_NESTING and _is_too_deep([token.token_type for token in tokens]):
         raise Unreadable(BlindSpotKind.TOO_LARGE, f"Its SQL is nested more than {DEEPEST_NESTING} levels deep.")
-    return tokens
 
 
 def _is_too_deep(kinds: Sequence[TokenType]) -> bool:

@@ -7,6 +7,7 @@ from ropagate.lineage.sql.tokens import Word, levels, place_of, split, text_of
 # Given the words from some place on: how many of them to replace, and with what.
 _Repair = Callable[[Sequence[Word], Sequence[str]], tuple[int, str] | None]
 _LOOKAHEAD = 8
+_JSON_KEYWORDS = ("AS", "FORMAT", "RETURNING", "WITH", "WITHOUT", "KEEP", "OMIT", "NULL", "ERROR", "EMPTY", "ON")
 
 
 def repair(words: list[Word], dialect: str) -> None:
@@ -14,7 +15,7 @@ def repair(words: list[Word], dialect: str) -> None:
         _ordered_pivot(level)
         if dialect == "bigquery":
             _bare_array_offsets(level)
-        for rule in (*_REPAIRS.get(dialect, ()), _using_alias, _row_pattern_subsets):
+        for rule in (*_REPAIRS.get(dialect, ()), _using_alias, _row_pattern_subsets, _json_clauses):
             _apply(rule, level)
     if dialect == "snowflake":
         _chained_statements(words)
@@ -34,12 +35,36 @@ def _using_alias(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] 
 
 
 def _row_pattern_subsets(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """match_recognize (... subset u = (a, b) define ...)"""
+    """match_recognize (... subset u = (a, b) define ... options (...))"""
     if keys[:2] != ["MATCH_RECOGNIZE", "("]:
         return None
     inside = words[1].inside
     subset, define = place_of(inside, "SUBSET"), place_of(inside, "DEFINE")
-    return 2, f"match_recognize ({text_of(inside[: min(subset, define)])} {text_of(inside[define:])})"
+    options = define + place_of(inside[define:], "OPTIONS")
+    return 2, f"match_recognize ({text_of(inside[: min(subset, define)])} {text_of(inside[define:options])})"
+
+
+def _json_clauses(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """json_value(x, '$.a' passing y as v returning text default z on empty)"""
+    if keys[0] not in ("JSON_VALUE", "JSON_QUERY", "JSON_EXISTS") or keys[1] != "(":
+        return None
+    parts = split(words[1].inside, ",", "PASSING", "DEFAULT")
+    arguments = [part[: place_of(part, *_JSON_KEYWORDS)] for part in parts]
+    if len(parts) < 3 and arguments == parts:
+        return None
+    return 2, f"{words[0].text}_({', '.join(text_of(argument) for argument in arguments if argument)})"
+
+
+def _xml_namespaces(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    if keys[:3] != ["WITH", "XMLNAMESPACES", "("]:
+        return None
+    return (4, "with") if keys[3] == "," else (3, "")
+
+
+def _late_except(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """* replace (a as b) except (a)"""
+    is_late = keys[0] in ("REPLACE", "APPLY") and keys[1:4] == ["(", "EXCEPT", "("]
+    return (4, text_of([*words[2:4], *words[:2]])) if is_late else None
 
 
 def _ordered_pivot(words: list[Word]) -> None:
@@ -159,7 +184,8 @@ def _strict(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | Non
 _REPAIRS: dict[str, tuple[_Repair, ...]] = {
     "bigquery": (_with_expression, _privacy_clause, _table_argument),
     "databricks": (_table_argument,),
-    "clickhouse": (_modified_columns, _bare_apply, _strict),
+    "clickhouse": (_modified_columns, _late_except, _bare_apply, _strict),
     "redshift": (_with_offset,),
     "snowflake": (_spread,),
+    "tsql": (_xml_namespaces,),
 }

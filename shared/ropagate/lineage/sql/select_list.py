@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from ropagate.lineage.sql.calls import call
 from ropagate.lineage.sql.functions import function_name, words
+from ropagate.lineage.sql.grammar import Grammar
 from ropagate.lineage.sql.names import defined, find_source, name_parts
 from ropagate.lineage.sql.operands import spread
 from ropagate.lineage.sql.positions import renamed
@@ -45,14 +46,21 @@ def select_list(items: Sequence[exp.Expr], scope: Scope) -> tuple[Rows, list[Slo
 
 
 def _expression(item: exp.Expr, place: int, scope: Scope) -> list[Slot]:
-    alias = scope.context.grammar.spell(item.args["alias"]) if type(item) is exp.Alias else ""
-    node = item.this if alias else item
+    alias, node = _alias_and_expression(item, scope.context.grammar)
     scope.matches = None
     value = defined(alias, scope) if alias in scope.definitions else scope.value(node)
     if scope.matches is not None:
         return [_repeated(node, alias, match, scope) for match in scope.matches]
     value = _shown(value, node)
     return [Slot(alias, value) if alias else _unnamed(node, value, place, scope)]
+
+
+def _alias_and_expression(item: exp.Expr, grammar: Grammar) -> tuple[str, exp.Expr]:
+    if type(item) is exp.Alias:
+        return grammar.spell(item.args["alias"]), item.this
+    if type(item) is exp.EQ and item.this.is_string and grammar.dialect == "tsql":  # 'name' = x
+        return item.this.name, item.expression
+    return item.alias if type(item) is exp.Subquery else "", item
 
 
 def _shown(value: Value, node: exp.Expr) -> Value:

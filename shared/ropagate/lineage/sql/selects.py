@@ -12,6 +12,7 @@ from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
 from ropagate.lineage.sql.scope import Scope, Term
 from ropagate.lineage.sql.select_list import select_list
 from ropagate.lineage.sql.stars import without
+from ropagate.lineage.sql.structs import unite
 from ropagate.lineage.sql.values import Value, compute, pack
 
 
@@ -30,6 +31,7 @@ def select(node: exp.Select, scope: Scope) -> Rows:
         terms = effects.terms.items()
         effects.terms = {key: Term(clause, groups.settle(value), at) for key, (clause, value, at) in terms}
     context.effects.add(effects)
+    slots = _interpolated(node, slots, scope)
     for excluded in node.args.get("exclude") or ():
         slots = without(slots, excluded, scope)
     return _shaped(node, Rows(slots, rows.spares, sources=scope.sources), scope)
@@ -117,6 +119,14 @@ def _is_cut_outside(node: exp.Expr) -> bool:
         parent = parent.parent
     is_cut = isinstance(parent, exp.Query) and parent.args.get("limit") and not parent.args.get("order")
     return isinstance(parent, exp.Array) or bool(is_cut)
+
+
+def _interpolated(node: exp.Select, slots: list[Slot], scope: Scope) -> list[Slot]:
+    """ClickHouse's ORDER BY ... WITH FILL INTERPOLATE (a AS b) fills the gaps in one column from others."""
+    for fill in node.args["order"].find_all(exp.WithFill) if node.args.get("order") else ():
+        fillers = {part.alias: scope.value(part) for part in fill.args.get("interpolate") or () if part.alias}
+        slots = [s._replace(value=unite([s.value, fillers[s.name]])) if s.name in fillers else s for s in slots]
+    return slots
 
 
 def _shaped(node: exp.Select, rows: Rows, scope: Scope) -> Rows:

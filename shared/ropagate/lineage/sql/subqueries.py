@@ -35,5 +35,5 @@ def membership(node: exp.In, scope: Scope) -> Value:
     table = node.args.get("field") if scope.context.grammar.dialect == "clickhouse" else None
     parts = table and name_parts(table, scope.context.grammar)
     if parts and (parts[-1] in scope.ctes or scope.context.tables.find(parts)):  # x in some_table
-        operands = [node.this, exp.table_(*parts[::-1][:3], quoted=True)]
+        operands = [node.this, exp.table_(parts[-1], parts[-2] if parts[1:] else None, quoted=True)]
     return compute(f"in{label}", [scope.value(operand) for operand in operands])

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
+
+# The start of a token that is not in the text.
+MADE_UP = -1
 
 
 class Word:
@@ -32,8 +35,11 @@ def words_of(tokens: Iterable[Token], sql: str) -> list[Word]:
     open_words = [Word("")]
     end = 0
     for token in tokens:
-        word = Word(sql[max(token.start, end) : token.end + 1], " " if token.start > end else "")
-        end = token.end + 1
+        if token.start == MADE_UP:
+            word = Word(token.text)
+        else:
+            word = Word(sql[max(token.start, end) : token.end + 1], " " if token.start > end else "")
+            end = token.end + 1
         if token.token_type in _CLOSING and len(open_words) > 1:
             open_words.pop().closing = word.text
         else:

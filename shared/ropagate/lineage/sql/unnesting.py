@@ -38,8 +38,8 @@ def _columns(arrays: Sequence[Value], names: Sequence[str], table: str, scope: S
     dialect = scope.context.grammar.dialect
     if dialect == "duckdb" or len(names) == len(arrays):
         slots = [Slot("unnest", element(array)) for array in arrays]
-    elif len(arrays) == 1 and names:
-        slots = _several(arrays[0], names)
+    elif names:
+        slots = _spread(arrays, names)
     else:
         slots = [slot for array in arrays for slot in _unnamed(array, table or "unnest")]
     if not names:
@@ -49,6 +49,18 @@ def _columns(arrays: Sequence[Value], names: Sequence[str], table: str, scope: S
     if dialect != "duckdb" and len(names) == 1 and len(slots[0].value.fields) == 1:  # an array of one-field rows
         return [Slot(names[0], pack(slots[0].value))]
     return [*[Slot(name, slot.value) for name, slot in zip(names, slots, strict=False)], *slots[len(names) :]]
+
+
+def _spread(arrays: Sequence[Value], names: Sequence[str]) -> list[Slot]:
+    """There are more names than arrays. If only one array's width is not known, it takes those left over."""
+    columns = [_unnamed(array, "") for array in arrays]
+    unknown = [
+        place for place, array in enumerate(arrays) if not is_closed(array) and (array.fields or not array.depth)
+    ]
+    width = len(names) - sum(map(len, columns)) + 1
+    if len(unknown) == 1 and width > 1:
+        columns[unknown[0]] = _several(arrays[unknown[0]], names[:width])
+    return [slot for slots in columns for slot in slots]
 
 
 def _several(array: Value, names: Sequence[str]) -> list[Slot]:

@@ -1,8 +1,8 @@
 """What is known of one expression, and what operations do to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import blake2b
 
 from sqlglot import exp
@@ -15,6 +15,9 @@ _LARGEST_DIGEST = 2**63 - 1
 _ARGUMENT_STEP = 0x1E3779B97F4A7C15
 # Forgetting a grouping can only overstate a form, and without a bound the routes through diamonds multiply.
 _MOST_GROUPINGS = 3
+
+# Input(...) without its handling of keywords, which takes longer than all the rest.
+_input: Callable[[tuple[object, ...]], Input] = partial(tuple.__new__, Input)
 
 
 @dataclass(slots=True, eq=False)
@@ -79,9 +82,8 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
             keeps_fields, entered = transform <= Transform.CARRIED, frozenset((step,))
             for node, column, before, field, into, groupings, logic in value.inputs:
                 after = before if before > transform else transform
-                inputs.append(
-                    Input(node, column, after, field, into if keeps_fields else (), groupings, logic | entered)
-                )
+                landing = into if keeps_fields else ()
+                inputs.append(_input((node, column, after, field, landing, groupings, logic | entered)))
     return Value(merge(inputs), shape)
 
 
@@ -93,7 +95,7 @@ def raised(inputs: Iterable[Input], transform: Transform) -> list[Input]:
     """The same routes with at least this transform, and no more logic."""
     keeps_fields = transform <= Transform.CARRIED
     return [
-        Input(node, column, max(before, transform), field, into if keeps_fields else (), groupings, logic)
+        _input((node, column, max(before, transform), field, into if keeps_fields else (), groupings, logic))
         for node, column, before, field, into, groupings, logic in inputs
     ]
 

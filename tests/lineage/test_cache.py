@@ -1,0 +1,98 @@
+import random
+import zlib
+
+import pytest
+
+from ropagate.lineage import nodes
+from ropagate.lineage.trace import trace_project
+from tests.lineage.cases import with_sources
+from tests.lineage.chains import Chain
+from tests.projects import DbtProject
+
+
+class Store(dict):
+    puts = 0
+
+    def put(self, key, value):
+        self[key] = value
+        self.puts += 1
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The SQL texts that reach the parser."""
+    texts, parse = [], nodes.parse
+    monkeypatch.setattr(nodes, "parse", lambda sql, *rest: texts.append(sql) or parse(sql, *rest))
+    return texts
+
+
+def shop(first="select email, tier from {users}"):
+    project = with_sources().model("a", first).model("b", "select * from {a}")
+    return (
+        project.model("hard_coded", "select * from analytics.a").model("other", "select street from {sales}").project()
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_warm_results_equal_cold_ones_through_any_series_of_edits(seed):
+    chance, store, chain = random.Random(seed), Store(), Chain(seed)
+    project = chain.into(DbtProject())
+    edits = [
+        lambda name: project.model(name, Chain(chance.random(), length=1).models["m0"]),
+        lambda name: project.listed(name, chance.sample("abcdefg", 3)),
+        lambda name: project.listed("left_source", chance.sample("abcdx", 4)),
+        lambda name: project.catalog.clear(),
+        lambda name: project.nodes[name]["config"].update(materialized="ephemeral"),
+        lambda name: project.nodes[name]["depends_on"].update(nodes=[]),
+        lambda name: project.nodes[name].update(raw_code="{{ all_strings_are_rendered_in() }}"),
+    ]
+    for _ in range(6):
+        known = {"source.shop.raw.right_source": chance.sample("xy", chance.randint(0, 1))}
+        cold = trace_project(project.project(), known)
+        assert trace_project(project.project(), known, store) == cold
+        assert trace_project(project.project(), known, store) == cold
+        chance.choice(edits)(chance.choice(list(chain.models)))
+
+
+def test_a_warm_run_parses_nothing_and_writes_nothing(parsed):
+    store = Store()
+    trace_project(shop(), cache=store)
+    parsed.clear()
+    trace_project(shop(), cache=store)
+    assert (parsed, store.puts, len(store)) == ([], 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("edited", "count"), [("select lower(email) email, tier from {users}", 1), ("select phone from {users}", 3)]
+)
+def test_readers_are_traced_again_only_if_the_columns_changed(parsed, edited, count):
+    store = Store()
+    trace_project(shop(), cache=store)
+    parsed.clear()
+    warm = trace_project(shop(edited), cache=store)
+    assert len(parsed) == count
+    assert warm == trace_project(shop(edited))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda blob: blob[: len(blob) // 2],
+        lambda blob: blob[:40] + bytes([blob[40] ^ 1]) + blob[41:],
+        lambda blob: b"",
+        lambda blob: zlib.compress(b"something else"),
+        lambda blob: zlib.compress(zlib.decompress(blob).replace(b"[[", b"[")),
+    ],
+)
+def test_a_damaged_cache_is_ignored(damage):
+    store = Store()
+    cold = trace_project(shop(), cache=store)
+    assert trace_project(shop(), cache=Store({key: damage(blob) for key, blob in store.items()})) == cold
+
+
+def test_the_cache_holds_no_literal():
+    store = Store()
+    trace_project(shop("select md5(email || 'hunter2') x from {users} where tier = 'hunter2'"), cache=store)
+    [text] = map(zlib.decompress, store.values())
+    assert b"email" in text
+    assert b"hunter2" not in text
