@@ -101,6 +101,15 @@ def test_a_revoked_approval_fails_the_gate_and_asks_again(service):
     assert (service.status(pull), service.news()) == ("review_required", ["review.revoked", "review.requested"])
 
 
+def test_revoking_what_no_branch_asks_any_more_raises_no_task(service):
+    pull = service.push(shop("mailing"))
+    service.approve(pull)
+    service.push(shop())
+    service.messages()
+    service.revoke(pull)
+    assert [(each["type"], each["status"]) for each in service.messages()] == [("review.revoked", "withdrawn")]
+
+
 def test_revoking_what_the_baseline_has_reopens_the_review_and_moves_nothing_back(service):
     merge = service.main(shop("mailing"), commit_time=day(1))
     service.approve(merge)

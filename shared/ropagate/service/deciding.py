@@ -20,7 +20,7 @@ from ropagate.service.ports import Service
 from ropagate.service.refusals import Conflict, Forbidden
 from ropagate.service.review_reads import find_review
 from ropagate.service.reviews import announce, conclude, judge_review, recount
-from ropagate.service.settle import change_project
+from ropagate.service.settle import change_project, settle_lines
 from ropagate.service.transaction import Transaction
 from ropagate.service.views import (
     AnswerRequest,
@@ -107,10 +107,15 @@ def revoke_decisions(service: Service, review_id: str, person: Person, request: 
         recount(transaction, review)
         for ruling in rulings:
             book.open[review.id].landed |= {key: at for key, at in ruling.landed.items() if key not in ruling.spent}
+        was_pending = review.status is ReviewState.PENDING
         _reopen_questions(transaction, rulings)
+        book.stale_reviews.setdefault(review.id)
+        conclude(transaction, review.id, quietly=True)
         ids = [ruling.decision.id for ruling in rulings]
         facts = {"actor": person.name, "reason": request.reason, "decision_id": ids[-1], "decisions": ids}
-        announce(transaction, review.model_copy(update={"status": ReviewState.PENDING}), MessageType.REVOKED, **facts)
+        announce(transaction, review, MessageType.REVOKED, **facts)
+        if review.status is ReviewState.PENDING and not was_pending:
+            announce(transaction, review, MessageType.REQUESTED)
 
     _change_review(service, review_id, person, request, step)
 
@@ -136,6 +141,7 @@ def _reopen_questions(transaction: Transaction, revoked: Sequence[Ruling]) -> No
         is_touched = bool(line.fingerprints) and (is_standing or not undecided.isdisjoint(line.fingerprints))
         if is_touched and name not in book.stale_lines:
             book.stale_lines.append(name)
+    settle_lines(transaction)
 
 
 def override_review(service: Service, review_id: str, person: Person, request: OverrideRequest) -> None:

@@ -27,11 +27,16 @@ def finish_settling(service: Service, project: str) -> None:
         pass
 
 
-def _settle(transaction: Transaction) -> None:
+def settle_lines(transaction: Transaction) -> None:
     book = transaction.book
     while book.stale_lines and not transaction.is_full:
         if (name := book.stale_lines.pop(0)) in book.lines:
             reconcile(transaction, name)
+
+
+def _settle(transaction: Transaction) -> None:
+    book = transaction.book
+    settle_lines(transaction)
     while book.stale_reviews and not transaction.is_full:
         conclude(transaction, next(iter(book.stale_reviews)))
     advance(transaction)
