@@ -1,0 +1,80 @@
+// Calls to the API, as the person who is signed in.
+
+import { queryString } from "./routes.js";
+import { currentToken, endSession, renewToken } from "./session/session.js";
+
+export class ApiError extends Error {
+  constructor(status, { message, remedy } = {}) {
+    super(message ?? (status === 429 ? "The service is busy." : "The service did not answer as it should."));
+    this.status = status;
+    this.remedy = remedy ?? "Try again in a moment.";
+  }
+}
+
+let onSessionEnd = () => {};
+
+export function whenSessionEnds(listener) {
+  onSessionEnd = listener;
+}
+
+export const ofProject = (project, path) => `/api/projects/${segment(project)}/${path}`;
+
+export const segment = (text) => encodeURIComponent(text);
+
+export async function get(path, query = {}) {
+  return readJson(await send(path + queryString(query)));
+}
+
+export async function getAll(path, query = {}) {
+  const items = [];
+  let cursor = null;
+  do {
+    const page = await get(path, { ...query, limit: 200, cursor });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return items;
+}
+
+export async function post(path, body) {
+  return readJson(await send(path, { method: "POST", body: JSON.stringify(body) }));
+}
+
+export async function download(path, query, name) {
+  const reply = await send(path + queryString(query));
+  const link = document.createElement("a");
+  link.href = reply.headers.get("Location") ?? URL.createObjectURL(await reply.blob());
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+async function readJson(reply) {
+  if (reply.headers.has("Location")) {
+    throw new ApiError(413, { message: "There is too much to show here.", remedy: "Narrow it down, or download it." });
+  }
+  return reply.json();
+}
+
+async function send(url, options = {}) {
+  let reply = await attempt(url, options, currentToken);
+  if (reply?.status === 401) reply = await attempt(url, options, renewToken);
+  if (!reply || reply.status === 401) {
+    if (endSession()) onSessionEnd("expired");
+    throw new ApiError(401, { message: "You are no longer signed in.", remedy: "Sign in again." });
+  }
+  if (!reply.ok) throw new ApiError(reply.status, (await reply.json().catch(() => null))?.error);
+  return reply;
+}
+
+async function attempt(url, options, findToken) {
+  try {
+    const token = await findToken();
+    // The page may not follow a redirect to the bucket, so it asks for the link to a large reply instead.
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json", Prefer: "return=link" };
+    return token && (await fetch(url, { ...options, headers }));
+  } catch {
+    const remedy = "Check your connection and try again.";
+    throw new ApiError(0, { message: "The service could not be reached.", remedy });
+  }
+}

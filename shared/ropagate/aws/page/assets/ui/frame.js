@@ -1,0 +1,64 @@
+// The bar at the top, and the place under it where views go.
+
+import { linkTo } from "../routes.js";
+import { signOut } from "../session/session.js";
+import { fill, focusOn, h } from "./dom.js";
+
+const SECTIONS = [
+  ["Inbox", ["", "reviews"]],
+  ["Data map", ["map", "where", "held"]],
+  ["Open items", ["open-items"]],
+  ["Record", ["record"]],
+  ["Audit log", ["audit"]],
+];
+
+const main = document.getElementById("main");
+
+export function showView(view) {
+  const heading = fill(main, view).querySelector("h1");
+  document.title = heading ? `${heading.textContent} · ropagate` : "ropagate";
+  scrollTo(0, 0);
+  focusOn(heading, { preventScroll: true });
+}
+
+export function showFrame({ me, route, projects, canSignOut }) {
+  const icon = document.querySelector("link[rel=icon]").href;
+  fill(
+    document.getElementById("top"),
+    h("button.skip", { onclick: () => focusOn(main) }, "Skip to content"),
+    h("a.brand", { href: linkTo("") }, h("img", { src: icon, alt: "", width: 26, height: 26 }), "ropagate"),
+    me && navigation(route, projects),
+    h(
+      "div.account",
+      me && h("span.who", h("bdi", me.name), h("small", me.role)),
+      canSignOut && h("button.plain", { onclick: signOut }, "Sign out"),
+    ),
+  );
+}
+
+function navigation(route, projects) {
+  const waiting = projects.reduce((sum, each) => sum + each.pending_reviews, 0);
+  const count = waiting > 0 && h("span.count", waiting, h("span.unseen", " waiting"));
+  const link = ([label, names]) =>
+    h("a", { href: linkTo(names[0]), "aria-current": names.includes(route.name) && "page" }, label, !names[0] && count);
+  return h("nav", { "aria-label": "Sections" }, SECTIONS.map(link));
+}
+
+/** A view's heading, with a choice of project if the view is about one. */
+export function pageHead({ route, project, projects }, title, lead) {
+  const onchange = ({ target }) => location.assign(linkTo(route.name, { project: target.value }));
+  const names = new Set([...projects.map((each) => each.project), project]);
+  const options = [...names].map((name) => h("option", { value: name, selected: name === project }, name));
+  return h(
+    "div.page-head",
+    h("div", h("h1", title), h("p.quiet", lead)),
+    project &&
+      h("div.field", h("label", { for: "project" }, "Project"), h("select", { id: "project", onchange }, options)),
+  );
+}
+
+/** `links` are `[label, address, isCurrent]`. */
+export function tabs(label, links) {
+  const link = ([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent && "page" }, text);
+  return h("nav.tabs", { "aria-label": label }, links.map(link));
+}
