@@ -1,7 +1,7 @@
 """The columns that dbt adds to a snapshot's table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ropagate.artifacts.model import Node
 from ropagate.lineage.model import Column, Transform
@@ -19,7 +19,8 @@ def with_snapshot_columns(columns: Sequence[Column], node: Node, grammar: Gramma
     }
     if node.config.get("hard_deletes") == "new_record":
         added["dbt_is_deleted"] = Value()
-    names = node.config.get("snapshot_meta_column_names") or {}
+    setting = node.config.get("snapshot_meta_column_names")
+    names = setting if isinstance(setting, Mapping) else {}
     own = [Column(grammar.fold(str(names.get(name) or name)), value.inputs) for name, value in added.items()]
     taken = {column.name.lower() for column in own}
     return [column for column in columns if column.name.lower() not in taken] + own

@@ -55,6 +55,8 @@ def _room_to_work() -> Iterator[None]:
         yield
     finally:
         if was_collecting:
+            gc.freeze()  # With the next line, this makes the results old without going over them.
+            gc.unfreeze()
             gc.enable()
 
 

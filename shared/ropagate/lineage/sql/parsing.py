@@ -18,18 +18,26 @@ from ropagate.lineage.table_names import EPHEMERAL_PREFIX
 
 # The compiled parser overflows the stack, and so ends the process, at a few thousand levels.
 DEEPEST_NESTING = 300
+# On date(date(date(...))) and on joins without ON it backtracks, doubling its work with each. This ends that.
+_NODES_PER_TOKEN = 30
+_SPARE_NODES = 100_000
+# On struct(struct(...)) it backtracks without making nodes, so each counts as many levels. BigQuery allows 15.
+_STRUCT_LEVELS = 17
 
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
 # These nest without brackets: not not x, - - x, x -> y -> z, array<array<int>>, a join b join c on ... on ...
 _PREFIXES = {TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE, TokenType.INTERVAL, TokenType.PARAMETER}
 _CHAINING = {TokenType.ARROW, TokenType.COLON_EQ, TokenType.FARROW, TokenType.LT, TokenType.PIPE_GT, TokenType.JOIN}
-_UNCHAINING = {TokenType.COMMA, TokenType.AND, TokenType.OR, TokenType.WHEN, TokenType.SELECT, TokenType.ON}
+_UNCHAINING = {
+    TokenType[name] for name in ("COMMA", "AND", "OR", "WHEN", "SELECT", "ON", "USING", "CROSS", "DPIPE", "PLUS")
+}
 _NESTING = _OPENING | _PREFIXES | _CHAINING
 
 STRINGS = {kind for kind in TokenType if kind.name.endswith("STRING")}
 
 # Valid SQL that parses, but into something else.
+_PIPE = re.compile(r"\|>")
 _MISREAD = {"clickhouse": re.compile(r"\bstrict\b", re.IGNORECASE), "snowflake": re.compile(r"\*\*|->>")}
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Summarize)
 
@@ -64,7 +72,7 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
     _refuse_deep_nesting(tokens)
     strings = [(token.text, sql[token.start : token.end + 1]) for token in tokens if token.token_type in STRINGS]
     where = ""
-    if not _needs_rewriting(sql, dialect):
+    if not _needs_rewriting(tokens, sql, dialect):
         try:
             return Parsed(_only_query(_statements(tokens, sql, dialect)), strings)
         except ParseError as error:
@@ -89,9 +97,14 @@ def release(tree: exp.Expr) -> None:
 
 
 def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | None]:
+    parser = dialect_named(dialect).parser(max_nodes=_SPARE_NODES + _NODES_PER_TOKEN * len(tokens))
     try:
-        return dialect_named(dialect).parser().parse(tokens, sql)
-    except (ParseError, RecursionError):
+        return parser.parse(tokens, sql)
+    except ParseError as error:
+        if str(error).startswith("Maximum number of AST nodes"):
+            raise Unreadable(BlindSpotKind.TOO_LARGE, "Its SQL is nested too deeply to parse in time.") from None
+        raise
+    except RecursionError:
         raise
     except Exception:  # On odd input the parser also fails with IndexError and the like.
         raise ParseError("") from None
@@ -114,8 +127,10 @@ def _without_bodies(tokens: Sequence[Token], is_traced_apart: Callable[[str], bo
     return kept
 
 
-def _needs_rewriting(sql: str, dialect: str) -> bool:
-    return "|>" in sql or bool(dialect in _MISREAD and _MISREAD[dialect].search(sql))
+def _needs_rewriting(tokens: Sequence[Token], sql: str, dialect: str) -> bool:
+    """The text is searched first, which is fast, but finds what stands in strings and comments too."""
+    starts = {found.start() for found in _MISREAD.get(dialect, _PIPE).finditer(sql)}
+    return bool(starts) and any(token.start in starts for token in tokens)
 
 
 def _rewritten(tokens: Sequence[Token], sql: str, dialect: str) -> str:
@@ -134,23 +149,23 @@ def _tokenize(sql: str, dialect: str) -> list[Token]:
 
 
 def _refuse_deep_nesting(tokens: Sequence[Token]) -> None:
-    if len(tokens) > DEEPEST_NESTING and _is_too_deep([token.token_type for token in tokens]):
-        raise Unreadable(BlindSpotKind.TOO_LARGE, f"Its SQL is nested more than {DEEPEST_NESTING} levels deep.")
+    if _is_too_deep([token.token_type for token in tokens]):
+        raise Unreadable(BlindSpotKind.TOO_LARGE, "Its SQL is nested too deeply to parse.")
 
 
 def _is_too_deep(kinds: Sequence[TokenType]) -> bool:
-    if sum(map(_NESTING.__contains__, kinds)) <= DEEPEST_NESTING:
+    if sum(map(_NESTING.__contains__, kinds)) + _STRUCT_LEVELS * kinds.count(TokenType.STRUCT) <= DEEPEST_NESTING:
         return False
-    around: list[tuple[int, TokenType]] = []
+    around: list[tuple[int, int, TokenType]] = []
     base = chained = prefixes = 0
     for kind in kinds:
         if kind in _OPENING:
-            around.append((base, kind))
+            around.append((base, chained + (kind is TokenType.L_BRACKET), kind))  # x[1][2][3] nests too
             base, chained, prefixes = base + chained + prefixes + 1, 0, 0
-        elif around and (kind in _CLOSING or (kind is TokenType.END and around[-1][1] is TokenType.CASE)):
-            base, chained, prefixes = around.pop()[0], 0, 0
+        elif around and (kind in _CLOSING or (kind is TokenType.END and around[-1][2] is TokenType.CASE)):
+            (base, chained, _), prefixes = around.pop(), 0
         else:
-            prefixes = prefixes + 1 if kind in _PREFIXES else 0
+            prefixes = prefixes + 1 if kind in _PREFIXES else _STRUCT_LEVELS * (kind is TokenType.STRUCT)
             chained = 0 if kind in _UNCHAINING else chained + (kind in _CHAINING)
         if base + chained + prefixes > DEEPEST_NESTING:
             return True

@@ -108,7 +108,8 @@ def _labels(field: exp.Expr, scope: Scope) -> list[tuple[str, bool]]:
             is_plain = (
                 isinstance(option, exp.Column) or option.is_string or (option.is_int and grammar.dialect != "bigquery")
             )
-            labels.append((name or option.key, not is_plain or not name))
+            is_respelled = grammar.dialect == "bigquery" and not name.isidentifier()
+            labels.append((name or option.key, not is_plain or not name or is_respelled))
     return labels
 
 

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from ropagate.lineage.model import Field
 from ropagate.lineage.sql.structs import MORE_FIELDS
@@ -46,6 +45,6 @@ def read_type(text: str, dialect: str) -> Layout:
     for reader in (dialect, "databricks"):  # Athena's catalog spells types as Hive does.
         try:
             return layout_of(exp.DataType.build(text, dialect=reader))
-        except (SqlglotError, RecursionError, ValueError):
+        except Exception:  # On odd input the parser fails in many ways.
             continue
     return (), 0
