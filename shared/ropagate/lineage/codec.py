@@ -29,7 +29,9 @@ def encode_relation(relation: Relation) -> list[Any]:
         [c.name, numbered(c.inputs), _encode_fields(c.fields), c.expression, c.shape, c.depth, c.is_loose]
         for c in relation.columns
     ]
-    conditions = [[c.clause, numbered(c.inputs), c.shape, c.expression, c.is_incremental] for c in relation.conditions]
+    conditions = [
+        [c.clause, numbered(c.inputs), c.shape, c.expression, c.is_incremental, c.bypasses] for c in relation.conditions
+    ]
     spots = [[spot.node, spot.kind.value, spot.reason, spot.reads, spot.code] for spot in relation.blind_spots]
     return [
         [_encode_input(route) for route in numbers],
@@ -38,6 +40,7 @@ def encode_relation(relation: Relation) -> list[Any]:
         relation.reads,
         relation.undeclared,
         spots,
+        relation.bypasses,
     ]
 
 
@@ -53,7 +56,7 @@ def _encode_fields(fields: Sequence[Field]) -> list[Any]:
 
 
 def decode_relation(encoded: Sequence[Any]) -> Relation:
-    routes, columns, conditions, reads, undeclared, spots = encoded
+    routes, columns, conditions, reads, undeclared, spots, bypasses = encoded
     numbered = [_decode_input(*route) for route in routes].__getitem__
     return Relation(
         tuple(
@@ -64,6 +67,7 @@ def decode_relation(encoded: Sequence[Any]) -> Relation:
         tuple(reads),
         tuple(undeclared),
         tuple(BlindSpot(node, BlindSpotKind(kind), why, tuple(nodes), code) for node, kind, why, nodes, code in spots),
+        tuple(map(tuple, bypasses)),
     )
 
 

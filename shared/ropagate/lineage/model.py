@@ -83,6 +83,8 @@ class Condition:
     expression: str = ""
     # It reads the model's own table, so it is only compiled once that table exists.
     is_incremental: bool = False
+    # How many union branches and outer joins bring in rows that it does not apply to.
+    bypasses: int = 0
 
 
 class BlindSpotKind(StrEnum):
@@ -115,6 +117,8 @@ class Relation:
     # Those of them that are named in the SQL without `ref` or `source`.
     undeclared: tuple[str, ...] = ()
     blind_spots: tuple[BlindSpot, ...] = ()
+    # As in a condition, for each node in `reads` that has any.
+    bypasses: tuple[tuple[str, int], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -112,7 +112,10 @@ class NodeTracer:
         reads = sorted(effects.reads)
         code = self._code(node) if effects.doubts else ""
         spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]
-        return Relation(tuple(columns), tuple(conditions), tuple(reads), self._undeclared(node, reads), tuple(spots))
+        bypasses = tuple((read, effects.reads[read]) for read in reads if effects.reads[read])
+        return Relation(
+            tuple(columns), tuple(conditions), tuple(reads), self._undeclared(node, reads), tuple(spots), bypasses
+        )
 
     def _blind(self, node: Node, kind: BlindSpotKind, reason: str, listing: Listing, upstream: Upstream) -> Relation:
         """Every column may hold all that the node reads."""

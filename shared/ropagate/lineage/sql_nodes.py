@@ -10,7 +10,7 @@ from ropagate.lineage.sql.grammar import Grammar
 from ropagate.lineage.sql.parsing import Parsed
 from ropagate.lineage.sql.queries import query
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Context, Effects, Scope
+from ropagate.lineage.sql.scope import Context, Effects, Scope, Term
 from ropagate.lineage.upstream import ReadersView
 
 
@@ -49,8 +49,19 @@ def _own_columns(rows: Rows, listed: Sequence[Column], view: ReadersView) -> lis
 
 
 def _conditions(effects: Effects, own_id: str, display: Display) -> list[Condition]:
-    terms = {(term.clause, term.value.inputs, term.value.shape): term.node for term in effects.terms.values()}
+    terms: dict[object, Term] = {}
+    for term in effects.terms.values():
+        key = term.clause, term.meaning
+        if key not in terms or term.bypasses < terms[key].bypasses:
+            terms[key] = term
     return [
-        Condition(clause, inputs, shape, display.text(node), any(route.node == own_id for route in inputs))
-        for (clause, inputs, shape), node in terms.items()
+        Condition(
+            clause,
+            value.inputs,
+            value.shape,
+            display.text(node),
+            any(route.node == own_id for route in value.inputs),
+            bypasses,
+        )
+        for clause, value, node, bypasses in terms.values()
     ]

@@ -24,10 +24,12 @@ class TableNames:
         self._declared: dict[str, Sequence[str]] = {}
         by_table: dict[_Name, list[str]] = {}
         for node_id, node in sorted(project.nodes.items()):
-            if node.holds_data and node.relation and not node.is_ephemeral:
-                by_table.setdefault(_plain(node.relation), []).append(node_id)
-                for name in dict.fromkeys(map(_plain, (node.relation, *node.other_relations))):
-                    self._tables.setdefault(name[2], []).append((name, node_id))
+            # An ephemeral model has no table, but older SQL may name the one that it used to have.
+            own = [node.relation] if node.holds_data and node.relation and not node.is_ephemeral else []
+            for relation in own:
+                by_table.setdefault(_plain(relation), []).append(node_id)
+            for name in dict.fromkeys(map(_plain, (*own, *node.other_relations))) if node.holds_data else ():
+                self._tables.setdefault(name[2], []).append((name, node_id))
         self.twins = tuple(tuple(group) for group in by_table.values() if len(group) > 1)
         self._twins_of = {node_id: group for group in self.twins for node_id in group}
 

@@ -121,6 +121,8 @@ class RowCondition:
     expression: str
     logic: str
     is_incremental: bool = False
+    # How many union branches and outer joins bring in rows that it does not apply to.
+    bypasses: int = 0
 
     @property
     def category(self) -> str:
@@ -142,6 +144,8 @@ class Table:
     shaped_by: tuple[str, ...] = ()
     conditions: tuple[RowCondition, ...] = ()
     reads: tuple[str, ...] = ()
+    # As in a condition, for each table in `reads` that has any.
+    bypasses: tuple[tuple[str, int], ...] = ()
     row_count: int | None = None
     grantees: tuple[str, ...] = ()
     exposures: tuple[str, ...] = ()

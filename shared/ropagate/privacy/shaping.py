@@ -1,5 +1,7 @@
 """Finds the categories that pick, group or order each relation's rows."""
 
+from dataclasses import replace
+
 from ropagate.artifacts.model import Project
 from ropagate.digest import digest
 from ropagate.lineage.model import Lineage
@@ -11,7 +13,10 @@ def row_conditions(project: Project, lineage: Lineage, spread: Propagation) -> d
     found: dict[str, tuple[RowCondition, ...]] = {}
     for node, relation in lineage.relations.items():
         inlined = [
-            each for parent in relation.reads if project.nodes[parent].is_ephemeral for each in found.get(parent, ())
+            replace(each, bypasses=each.bypasses + dict(relation.bypasses).get(parent, 0))
+            for parent in relation.reads
+            if project.nodes[parent].is_ephemeral
+            for each in found.get(parent, ())
         ]
         own = [
             RowCondition(
@@ -20,6 +25,7 @@ def row_conditions(project: Project, lineage: Lineage, spread: Propagation) -> d
                 condition.expression,
                 digest([condition.shape, sorted(arrival.logic)])[:16],
                 condition.is_incremental,
+                condition.bypasses,
             )
             for condition in relation.conditions
             for (origin, _), arrival in spread.through(condition.inputs).items()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ropagate.privacy.model import Analysis, Origin, Table
+from ropagate.privacy.model import Analysis, Origin, RowCondition, Table
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.pair import Pair
 from ropagate.review.wording import data_named, listing, origin_named
@@ -26,12 +26,12 @@ class _Shaping:
         self.own: dict[str, set[_Term]] = {}
         self.parents: dict[str, set[str]] = {}
         self.all: dict[str, set[_Term]] = {}
+        # For each test of consent: how many union branches and outer joins lead around it.
+        self.bypasses: dict[str, dict[_Term, int]] = {}
         for uid, table in analysis.tables.items():
-            self.own[uid] = {
-                _Term(each.origin.folded, each.logic, not each.clause.lower().startswith(_ARRANGING))
-                for each in table.conditions
-                if not each.is_incremental
-            }
+            conditions = [each for each in table.conditions if not each.is_incremental]
+            self.own[uid] = set(map(_term, conditions))
+            self.bypasses[uid] = self._bypasses(table, conditions)
             self.parents[uid] = {
                 parent
                 for read in table.reads
@@ -40,6 +40,17 @@ class _Shaping:
             }
             self.all[uid] = self.own[uid].union(*(self.all[parent] for parent in self.parents[uid]))
 
+    def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[_Term, int]:
+        of_reads = dict(table.bypasses)
+        routes = [(_term(each), each.bypasses) for each in conditions if each.category == _CONSENT]
+        for read in table.reads:
+            routes += [(term, number + of_reads.get(read, 0)) for term, number in self.bypasses.get(read, {}).items()]
+        return {term: number for term, number in sorted(routes, reverse=True) if term.is_test}
+
+
+def _term(condition: RowCondition) -> _Term:
+    return _Term(condition.origin.folded, condition.logic, not condition.clause.startswith(_ARRANGING))
+
 
 def shaping_changes(pair: Pair) -> Iterator[Change]:
     before, after = _Shaping(pair.before), _Shaping(pair.after)
@@ -47,6 +58,8 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
     for earlier, table in pair.tables():
         uid = table.unique_id
         was = before.all[uid] if earlier else set()
+        if earlier and pair.personal_data(table)[1]:
+            yield from _bypassed(pair, table, before, after)
         if was == after.all[uid]:
             continue
         new_categories = _categories(after.all[uid]) - _categories(was)
@@ -71,6 +84,31 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             is_watched = pair.is_special(category) or (category == _CONSENT and category in _categories(removed))
             if is_watched:
                 yield _changed(pair, table, category, _of(category, removed), _of(category, added))
+
+
+def _bypassed(pair: Pair, table: Table, before: _Shaping, after: _Shaping) -> Iterator[Change]:
+    def growth(uid: str, term: _Term) -> int:
+        now = after.bypasses[uid].get(term, 0)
+        return now - before.bypasses[uid].get(term, now)
+
+    uid = table.unique_id
+    parents = before.parents[uid] & after.parents[uid]
+    terms = {
+        term: number
+        for term, number in after.bypasses[uid].items()
+        if growth(uid, term) > max((0, *(growth(parent, term) for parent in parents)))
+    }
+    if terms:
+        sources = listing(origin_named(pair.after, term.origin) for term in sorted(terms))
+        yield pair.change(
+            ChangeKind.CONDITION_CHANGED,
+            Action.REVIEW,
+            ["bypassed", sorted(terms.items())],
+            f"{table.name} now also takes in rows to which its condition on {sources} does not apply, "
+            "so people who have not consented may be in it.",
+            table,
+            categories=[_CONSENT],
+        )
 
 
 def _categories(terms: Iterable[_Term]) -> set[str]:

@@ -58,14 +58,22 @@ def _join(join: exp.Expr, scope: Scope) -> None:
     if kind == "ARRAY":
         _array_join([join.this, *join.expressions], scope)
         return
-    left = scope.rows
-    right, sources = _operand(join.this if isinstance(join, exp.Join) else join, scope)
-    scope.sources = [*scope.sources, *sources]
-    scope.rows = _merged(left, right, _shared_names(join, left, right, scope), join, scope)
-    for key in ("on", "match_condition", "nearest"):
-        add_conditions("join", join.args.get(key), scope)
-    if kind in ("SEMI", "ANTI") and scope.context.grammar.dialect != "clickhouse":
-        scope.rows = right if join.text("side").upper() == "RIGHT" else left
+    context, left, side = scope.context, scope.rows, join.text("side").upper()
+    with context.apart() as effects:
+        right, sources = _operand(join.this if isinstance(join, exp.Join) else join, scope)
+        scope.sources = [*scope.sources, *sources]
+        scope.rows = _merged(left, right, _shared_names(join, left, right, scope), join, scope)
+        for key in ("on", "match_condition", "nearest"):
+            add_conditions("join", join.args.get(key), scope)
+    if kind in ("SEMI", "ANTI"):
+        if context.grammar.dialect != "clickhouse":
+            scope.rows = right if side == "RIGHT" else left
+    else:
+        if side in ("LEFT", "FULL"):
+            effects.add_bypass()
+        if side in ("RIGHT", "FULL"):
+            context.effects.add_bypass()
+    context.effects.add(effects)
     for pivot in join.args.get("pivots") or ():
         scope.sources = [pivoted(pivot, scope.rows, scope, scope.sources)]
         scope.rows = scope.sources[0].rows

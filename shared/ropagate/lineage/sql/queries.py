@@ -137,15 +137,24 @@ def _branches(node: exp.SetOperation) -> list[exp.Expr]:
 
 def _set_operations(node: exp.SetOperation, scope: Scope) -> Rows:
     context, spine = scope.context, _spine(node)
-    rows = query(spine[0].this, scope.beside())
+    with context.apart() as effects:
+        rows = query(spine[0].this, scope.beside())
     for (kind, is_by_name), run in groupby(spine, lambda operation: (operation.key, operation.args.get("by_name"))):
         operations = list(run)
-        branches = [rows, *[query(operation.expression, scope.beside()) for operation in operations]]
-        united = _by_name(branches, operations[-1]) if is_by_name else by_position(branches, context)
-        if kind != "union" or any(operation.args.get("distinct") for operation in operations):
-            for slot in united.slots:
-                context.shape_rows("distinct" if kind == "union" else kind, slot.whole)
+        branches, of_branches = [rows], [effects]
+        for operation in operations:
+            with context.apart() as of_branch:
+                branches.append(query(operation.expression, scope.beside()))
+            of_branches.append(of_branch)
+        with context.apart() as effects:
+            for group in [of_branches] if kind == "union" else [[each] for each in of_branches]:
+                effects.add_union(group)
+            united = _by_name(branches, operations[-1]) if is_by_name else by_position(branches, context)
+            if kind != "union" or any(operation.args.get("distinct") for operation in operations):
+                for slot in united.slots:
+                    context.shape_rows("distinct" if kind == "union" else kind, slot.whole)
         rows = rows if kind == "except" else united
+    context.effects.add(effects)
     return rows
 
 

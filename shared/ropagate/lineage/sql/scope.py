@@ -1,8 +1,10 @@
 """What a query can see while it is evaluated, and what it leaves behind besides columns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple, Protocol
 
 from sqlglot import exp
@@ -32,6 +34,11 @@ class Term(NamedTuple):
     clause: str
     value: Value
     node: exp.Expr | None
+    bypasses: int = 0
+
+    @property
+    def meaning(self) -> object:
+        return self.value.inputs, self.value.shape
 
 
 @dataclass(slots=True)
@@ -39,15 +46,36 @@ class Effects:
     """Each is a set that keeps its order."""
 
     terms: dict[int, Term] = field(default_factory=dict)
-    reads: dict[str, None] = field(default_factory=dict)
+    # With the number of bypasses, as in a term.
+    reads: dict[str, int] = field(default_factory=dict)
     # The kind, the reason, and the nodes whose data is assumed to pass.
     doubts: dict[tuple[BlindSpotKind, str, tuple[str, ...]], None] = field(default_factory=dict)
 
     def add(self, other: "Effects", *, with_terms: bool = True) -> None:
-        self.reads |= other.reads
+        for node, bypasses in other.reads.items():
+            self.reads[node] = min(bypasses, self.reads.get(node, bypasses))
         self.doubts |= other.doubts
-        if with_terms:
-            self.terms |= other.terms
+        for key, term in other.terms.items() if with_terms else ():
+            if key not in self.terms or term.bypasses < self.terms[key].bypasses:
+                self.terms[key] = term
+
+    def add_bypass(self) -> None:
+        """An outer join keeps rows that none of this applies to."""
+        self.reads = {node: bypasses + 1 for node, bypasses in self.reads.items()}
+        self.terms = {key: term._replace(bypasses=term.bypasses + 1) for key, term in self.terms.items()}
+
+    def add_union(self, branches: Sequence["Effects"]) -> None:
+        """Each branch that lacks a term or a read is a way around it."""
+        having: Counter[object] = Counter()
+        for branch in branches:
+            having.update({*branch.reads, *(term.meaning for term in branch.terms.values())})
+        for branch in branches:
+            terms = {
+                key: term._replace(bypasses=term.bypasses + len(branches) - having[term.meaning])
+                for key, term in branch.terms.items()
+            }
+            reads = {node: bypasses + len(branches) - having[node] for node, bypasses in branch.reads.items()}
+            self.add(Effects(terms, reads, branch.doubts))
 
 
 class Cte(NamedTuple):
@@ -67,6 +95,7 @@ class Context:
     evaluate: Callable[[exp.Expr, "Scope"], Value]
     query: Callable[[exp.Expr, "Scope"], Rows]
     effects: Effects = field(default_factory=Effects)
+    term_numbers: Iterator[int] = field(default_factory=count)
 
     @contextmanager
     def apart(self) -> Iterator[Effects]:
@@ -79,7 +108,7 @@ class Context:
     def shape_rows(self, clause: str, value: Value, node: exp.Expr | None = None) -> None:
         if value.inputs:
             term = Term(clause, value, node if value.node is None else value.node)
-            self.effects.terms[id(term)] = term
+            self.effects.terms[next(self.term_numbers)] = term
 
     def assume(self, reason: str, values: Sequence[Value], kind: BlindSpotKind = BlindSpotKind.UNSUPPORTED) -> Value:
         """Give up on something, which then holds all that these values hold."""
@@ -88,7 +117,7 @@ class Context:
         return value
 
     def read(self, node: str) -> Rows:
-        self.effects.reads[node] = None
+        self.effects.reads[node] = 0
         return self.tables.rows(node)
 
 

@@ -9,7 +9,7 @@ from ropagate.lineage.sql.joins import add_conditions, read_from
 from ropagate.lineage.sql.patterns import match_recognize
 from ropagate.lineage.sql.pivots import pivoted
 from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
-from ropagate.lineage.sql.scope import Scope, Term
+from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.select_list import select_list
 from ropagate.lineage.sql.stars import without
 from ropagate.lineage.sql.structs import unite
@@ -29,7 +29,7 @@ def select(node: exp.Select, scope: Scope) -> Rows:
         groups = Groups(keys, scope, are_single_rows=bool(scope.correlated) and not reads_tables)
         slots = [slot._replace(value=groups.settle(slot.value)) for slot in slots]
         terms = effects.terms.items()
-        effects.terms = {key: Term(clause, groups.settle(value), at) for key, (clause, value, at) in terms}
+        effects.terms = {key: term._replace(value=groups.settle(term.value)) for key, term in terms}
     context.effects.add(effects)
     slots = _interpolated(node, slots, scope)
     for excluded in node.args.get("exclude") or ():
