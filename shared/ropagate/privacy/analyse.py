@@ -34,9 +34,9 @@ class Analyser:
         self.spread = Propagation(self._project, self._lineage, self._placement, self._categories)
 
     @property
-    def flagged(self) -> set[str]:
-        """The nodes that are marked as a whole."""
-        return {node for node, annotation in self._placement.of_nodes.items() if annotation.categories}
+    def flags(self) -> dict[str, tuple[str, ...]]:
+        """The categories of the nodes that are marked as a whole."""
+        return {node: said.categories for node, said in self._placement.of_nodes.items() if said.categories}
 
     def analysis(self) -> Analysis:
         project, lineage = self._project, self._lineage
@@ -75,8 +75,10 @@ class Analyser:
                 shaped_by=tuple(sorted(shaping[uid])),
                 conditions=conditions[uid],
                 reads=relation.reads,
+                bypasses=relation.bypasses,
                 row_count=entry.row_count if entry else None,
-                grantees=node.grantees,
+                # It inherits its folder's grants, but has no relation to grant anything on.
+                grantees=() if node.is_ephemeral else node.grantees,
                 exposures=tuple(read_by.get(uid, ())),
                 activities=activities.get(uid, ()),
             )

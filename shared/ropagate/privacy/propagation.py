@@ -89,7 +89,7 @@ class Propagation:
         held = {name: contents for name, contents in arrived if contents}
         for mark in self._marks.get(node, ()):
             self._start(held, mark)
-        if not held:
+        if all(_is_flagged(arrival) for contents in held.values() for arrival in contents.values()):
             for mark in self._marks_of_flag(node, relation):
                 self._start(held, mark)
         for name in list(held):
@@ -157,6 +157,10 @@ class Propagation:
 
 def _reads_itself(node: str, relation: Relation) -> bool:
     return any(each.node == node for column in relation.columns for each in column.inputs)
+
+
+def _is_flagged(arrival: Arrival) -> bool:
+    return arrival.form is Form.ASSUMED and arrival.via is None
 
 
 def _repeats(mark: Mark, origin: Origin, path: FieldPath, arrival: Arrival) -> bool:

@@ -6,7 +6,7 @@ from ropagate.lineage.model import UNLISTED, BlindSpot
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.model import Analysis, Flow, Form, Origin, Table
 from ropagate.review.changes import Action, Change, ChangeKind
-from ropagate.review.pair import Pair
+from ropagate.review.pair import Pair, column_of, flows_by_origin
 from ropagate.review.wording import FORMS, counted, data_named, listing, origin_named
 
 
@@ -15,20 +15,10 @@ def flow_changes(pair: Pair) -> Iterator[Change]:
     yield from blind
     told_blind = {change.node for change in blind}
     for earlier, table in pair.tables():
-        before = {flow.key: flow for flow in earlier.flows} if earlier else {}
-        # What was assumed of columns that could not be listed was assumed of each of them.
-        anywhere = {flow.origin.folded for flow in before.values() if flow.column == UNLISTED}
-        routes = {_route(flow) for flow in before.values()}
         untraced = []
-        for flow in table.flows:
-            was = before.get(flow.key)
-            if table.is_external and flow.origin.node == table.unique_id:
-                continue
-            if was is None and flow.category == UNSPECIFIED and _route(flow) in routes:
-                continue  # The same flow under a vaguer mark, which is asked about as a mark removed.
+        for was, flow in () if table.is_external else _with_predecessors(pair, earlier, table):
             if flow.form is Form.ASSUMED:
-                if not (was and was.form is Form.ASSUMED) and flow.origin.folded not in anywhere:
-                    untraced.append(flow)
+                untraced += [] if was and was.form is Form.ASSUMED else [flow]
             elif was is None or was.form is Form.ASSUMED:
                 yield _added(pair, table, flow)
             elif change := _altered(pair, table, was, flow):
@@ -36,6 +26,21 @@ def flow_changes(pair: Pair) -> Iterator[Change]:
         if untraced and table.unique_id not in told_blind:
             yield _untraced(pair, earlier, table, untraced)
     yield from _removed(pair)
+
+
+def _with_predecessors(pair: Pair, earlier: Table | None, table: Table) -> Iterator[tuple[Flow | None, Flow]]:
+    """Each flow of the table, after what it was."""
+    flows = earlier.flows if earlier else []
+    before = {flow.key: flow for flow in flows}
+    # What was assumed of columns that could not be listed was assumed of each of them.
+    anywhere = {flow.origin.folded for flow in flows if flow.column == UNLISTED}
+    routes = set(map(_route, flows))
+    for flow in table.flows:
+        was = before.get(pair.former_key(flow))
+        # The same flow under a vaguer mark is asked about as a mark removed.
+        is_vaguer = was is None and flow.category == UNSPECIFIED and _route(flow) in routes
+        if not is_vaguer and not (flow.form is Form.ASSUMED and pair.former_origin(flow) in anywhere):
+            yield was, flow
 
 
 def _route(flow: Flow) -> tuple[str, str, str, Form]:
@@ -116,10 +121,19 @@ def _untraced(pair: Pair, earlier: Table | None, table: Table, flows: list[Flow]
 
 
 def _removed(pair: Pair) -> Iterator[Change]:
-    origins = {flow.origin.folded for table in pair.after.tables.values() for flow in table.flows}
+    unmarked = {
+        origin
+        for origin in flows_by_origin(pair.before).keys() - flows_by_origin(pair.after).keys()
+        if _stays(pair, origin.node, origin.column.partition(".")[0])
+    }
     for uid, earlier in pair.before.tables.items():
         table = pair.after.tables.get(uid)
-        gone = [] if earlier.is_ephemeral else _gone(earlier.flows, table.flows if table else [], origins)
+        gone = [
+            flow
+            for flow in ([] if earlier.is_ephemeral else _gone(pair, earlier, table))
+            # The data is still there when only its mark has gone.
+            if not (flow.origin.folded in unmarked and _stays(pair, uid, flow.column))
+        ]
         if not gone:
             continue
         categories = {flow.category for flow in gone}
@@ -136,17 +150,16 @@ def _removed(pair: Pair) -> Iterator[Change]:
         )
 
 
-def _gone(before: list[Flow], after: list[Flow], origins: set[Origin]) -> list[Flow]:
-    kept = {flow.key for flow in after}
-    anywhere = {flow.origin.folded for flow in after if flow.column == UNLISTED}
-    held = {(flow.column.lower(), flow.category) for flow in after}
-    return [
-        flow
-        for flow in before
-        if flow.key not in kept and flow.origin.folded not in anywhere
-        # Where the mark has only moved along the path, the column holds what it held.
-        if flow.origin.folded in origins or (flow.column.lower(), flow.category) not in held
-    ]
+def _gone(pair: Pair, earlier: Table, table: Table | None) -> list[Flow]:
+    flows = [flow for column in table.columns.values() for flow in (*column.flows, *column.ended)] if table else []
+    kept = set(map(pair.former_key, flows))
+    anywhere = {pair.former_origin(flow) for flow in flows if flow.column == UNLISTED}
+    return [flow for flow in earlier.flows if flow.key not in kept and flow.origin.folded not in anywhere]
+
+
+def _stays(pair: Pair, node: str, column: str) -> bool:
+    table = pair.after.tables.get(node)
+    return bool(column_of(table, column) or column_of(table, UNLISTED))
 
 
 def _blind_spots(pair: Pair) -> Iterator[Change]:
@@ -155,7 +168,9 @@ def _blind_spots(pair: Pair) -> Iterator[Change]:
         known.setdefault((spot.node, spot.kind, spot.code), set()).update(_read_by(pair, pair.before, spot))
     for spot in pair.after.blind_spots:
         read = _read_by(pair, pair.after, spot)
-        if read.keys() <= known.get((spot.node, spot.kind, spot.code), set()):
+        if {pair.moves.get(each, each) if isinstance(each, Origin) else each for each in read} <= known.get(
+            (spot.node, spot.kind, spot.code), set()
+        ):
             continue
         table = pair.after.tables.get(spot.node)
         flows = [flow for flow in table.flows if flow.form is Form.ASSUMED] if table else []

@@ -8,15 +8,19 @@ from ropagate.privacy.model import Analysis, Finding
 from ropagate.privacy.policy import Gate
 from ropagate.privacy.tracing import Progress, trace_marks
 from ropagate.review.changes import Action, Change
+from ropagate.review.claim_changes import claim_changes
 from ropagate.review.flow_changes import flow_changes
 from ropagate.review.hindsight import with_hindsight
-from ropagate.review.mark_changes import mark_changes, unmarked_columns
+from ropagate.review.mark_changes import mark_changes
+from ropagate.review.moves import find_moves, with_moved_conditions
 from ropagate.review.obligation_changes import obligation_changes
 from ropagate.review.pair import Pair
 from ropagate.review.renames import find_renames, rename_changes, renamed
+from ropagate.review.roots import Roots
 from ropagate.review.shaping_changes import shaping_changes
 from ropagate.review.state import State, align, complete
 from ropagate.review.table_changes import table_changes
+from ropagate.review.unmarked_columns import unmarked_columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +48,13 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
     now = _analyser(state, cache, progress)
     after = now.analysis()
     then = with_hindsight(align(base, state), now, cache)
-    renames = find_renames(then.analysis, after)
-    pair = Pair(renamed(then.analysis, renames), after)
+    renames = find_renames(then.analysis, after, Roots(then.tracing), Roots(now.tracing))
+    before = renamed(then.analysis, renames)
+    moves = find_moves(before, after, then.tracing, now.tracing, renames)
+    pair = Pair(with_moved_conditions(before, moves), after, moves)
     changes = (
-        *mark_changes(pair, then.added, then.unclaimed, now.flagged),
+        *mark_changes(pair, then.added, now.flags),
+        *claim_changes(pair, then.unclaimed),
         *flow_changes(pair),
         *shaping_changes(pair),
         *table_changes(pair),

@@ -1,115 +1,128 @@
-"""Marks and claims that came or went, and new source columns that look as if they need one."""
+"""Marks that came or went."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
-from ropagate.artifacts.model import NodeKind, Project
-from ropagate.lineage.model import UNLISTED, ColumnRef
+from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.category_names import UNSPECIFIED
-from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Table
-from ropagate.privacy.names import guess_category
+from ropagate.privacy.model import Analysis, Flow, Form, Origin
 from ropagate.review.changes import Action, Change, ChangeKind
-from ropagate.review.flow_changes import is_made_differently, meaning_of
-from ropagate.review.pair import Pair
+from ropagate.review.pair import Pair, column_of, flows_by_origin
 from ropagate.review.wording import column_named, counted, data_named, listing, origin_named
 
+# The categories of the nodes that are marked as a whole.
+Flags = Mapping[str, Collection[str]]
 
-def mark_changes(
-    pair: Pair, added: Collection[Origin], unclaimed: Collection[ColumnRef], flagged: Collection[str]
-) -> Iterator[Change]:
-    """`flagged` are the head's nodes that are marked as a whole."""
-    before, after = _by_origin(pair.before), _by_origin(pair.after)
-    for origin, flows in before.items():
-        is_now_precise = origin.node in flagged and all(flow.form is Form.ASSUMED for flow in flows)
-        if origin not in after and not is_now_precise and (change := _removed(pair, flows)):
-            yield change
+
+def mark_changes(pair: Pair, added: Collection[Origin], flags: Flags) -> Iterator[Change]:
+    before, after = flows_by_origin(pair.before), flows_by_origin(pair.after)
+    yield from _removals(pair, {origin: flows for origin, flows in before.items() if origin not in after}, flags)
     newly_marked = {origin.folded for origin in added}
-    existing = {flow.key for origin in newly_marked for flow in before.get(origin, ())}
+    marks: dict[Origin, list[Flow]] = defaultdict(list)
     for origin, flows in after.items():
         is_in_new_source = origin not in newly_marked and pair.after.tables[origin.node].is_external
         if origin in newly_marked if origin in before else is_in_new_source:
-            yield _added(pair, flows[0].origin, [flow for flow in flows if flow.key in existing or not flow.via])
-    yield from (_unclaimed(pair, column) for column in unclaimed)
-    for uid, table in pair.after.tables.items():
-        for column in table.columns.values():
-            if column.ended or (column.not_personal and column.flows):
-                yield from _claims(pair, table, column, _column(pair.before.tables.get(uid), column.name))
+            existing = {flow.key for flow in before.get(origin, ())}
+            marks[_as_written(flows)] += [flow for flow in flows if flow.key in existing or not flow.via]
+    yield from (_added(pair, origin, flows) for origin, flows in marks.items())
 
 
-def unmarked_columns(pair: Pair, base: Project, head: Project) -> Iterator[Change]:
-    for uid, entry in head.catalog.items():
-        table, earlier = pair.after.tables.get(uid), base.catalog.get(uid)
-        if not table or table.kind is not NodeKind.SOURCE or not earlier or not earlier.columns:
-            continue
-        known = {name.lower() for name in earlier.columns}
-        for name in (name for name in entry.columns if name.lower() not in known):
-            column = _column(table, name)
-            category = guess_category(name, head.nodes[uid].name, entry.columns[name])
-            if category and not (column and (column.flows or column.ended or column.not_personal)):
-                yield pair.change(
-                    ChangeKind.UNMARKED_COLUMN,
-                    Action.REVIEW,
-                    name.lower(),
-                    f"{table.name} has a new column, {name}, that looks like {data_named(pair.after, [category])} "
-                    f"but has no mark: give it gdpr_category: {category}, or pii: false.",
-                    table,
-                    column=name,
-                    categories=[category],
-                )
+def _is_from_flag(flows: list[Flow]) -> bool:
+    return all(flow.form is Form.ASSUMED for flow in flows if not flow.via)
 
 
-def _by_origin(analysis: Analysis) -> dict[Origin, list[Flow]]:
-    flows: dict[Origin, list[Flow]] = defaultdict(list)
-    for table in analysis.tables.values():
-        for column in table.columns.values():
-            for flow in (*column.flows, *column.ended):
-                flows[flow.origin.folded].append(flow)
-    return flows
-
-
-def _column(table: Table | None, name: str) -> ColumnFacts | None:
-    if table is None:
-        return None
-    folded = name.lower()
-    return table.columns.get(name) or next(
-        (each for each in table.columns.values() if each.name.lower() == folded), None
-    )
-
-
-def _removed(pair: Pair, flows: list[Flow]) -> Change | None:
-    unmarked = [flow for flow in flows if _stays_unmarked(pair, flow)]
-    if not unmarked:
-        return None
+def _as_written(flows: list[Flow]) -> Origin:
+    """A flag on a node is one mark without a column, however many columns the catalog lists."""
     origin = flows[0].origin
-    data = data_named(pair.before, [origin.category])
+    return origin._replace(column="") if _is_from_flag(flows) else origin
+
+
+def _named(analysis: Analysis, origin: Origin) -> str:
+    return origin_named(analysis, origin) if origin.column else analysis.tables[origin.node].name
+
+
+def _removals(pair: Pair, lost: Mapping[Origin, list[Flow]], flags: Flags) -> Iterator[Change]:
+    successors = {was: now for now, was in pair.moves.items()}
+    unmarked: dict[Origin, list[Flow]] = defaultdict(list)
+    for origin, flows in lost.items():
+        is_flag_kept = _is_from_flag(flows) and _keeps_flag(pair, origin, flags)
+        if is_flag_kept and not _is_all_assumed(pair, origin.node):
+            continue  # The flag has given way to columns that are known to be personal.
+        mark = flows[0].origin if is_flag_kept else _as_written(flows)
+        unmarked[mark] += [flow for flow in flows if _stays_unmarked(pair, flow)]
+    for mark, flows in unmarked.items():
+        if successor := successors.get(mark.folded):
+            yield from _moved(pair, mark, successor, [each for each in flows if not _is_ephemeral(pair, each)])
+        elif flows:
+            yield _removed(pair, mark, flows)
+
+
+def _keeps_flag(pair: Pair, origin: Origin, flags: Flags) -> bool:
+    if origin.node not in flags:
+        return False
+    held = {flow.category for flow in pair.after.tables[origin.node].flows}
+    return origin.category in (UNSPECIFIED, *flags[origin.node], *held)
+
+
+def _is_all_assumed(pair: Pair, node: str) -> bool:
+    return all(flow.form is Form.ASSUMED and not flow.via for flow in pair.after.tables[node].flows)
+
+
+def _is_ephemeral(pair: Pair, flow: Flow) -> bool:
+    return pair.after.tables[flow.node].is_ephemeral
+
+
+def _stays_unmarked(pair: Pair, flow: Flow) -> bool:
+    table = pair.after.tables.get(flow.node)
+    column = column_of(table, flow.column) or column_of(table, UNLISTED)
+    if column is None:
+        return False
+    held = [each for each in (*column.flows, *column.ended) if flow.category in (each.category, UNSPECIFIED)]
+    if flow.via or (flow.category == UNSPECIFIED and flow.origin.column == flow.column):
+        return not held
+    # In a struct, a field's mark is kept by one on the whole, but not by its neighbour's.
+    field = f"{flow.origin.column.lower()}."
+    return not any(each.via or field.startswith(f"{each.origin.column.lower()}.") for each in held)
+
+
+def _removed(pair: Pair, origin: Origin, unmarked: list[Flow]) -> Change:
     others = [column_named(pair.before, flow.node, flow.column) for flow in unmarked if flow.via]
-    consequence = f", so it would drop out of sight in {listing(others, 3)}" if others else ""
+    consequence = f", so that data would drop out of sight in {listing(others, 3)}" if others else ""
+    data = data_named(pair.before, [origin.category])
     return pair.change(
         ChangeKind.MARK_REMOVED,
         Action.REVIEW,
         origin.folded,
-        f"{origin_named(pair.before, origin)} is no longer marked as {data}{consequence}.",
+        f"{_named(pair.before, origin)} is no longer marked as holding {data}{consequence}.",
         pair.after.tables.get(origin.node) or pair.before.tables[origin.node],
         column=origin.column,
         categories=[origin.category],
     )
 
 
-def _stays_unmarked(pair: Pair, flow: Flow) -> bool:
-    table = pair.after.tables.get(flow.node)
-    column = _column(table, flow.column) or _column(table, UNLISTED)
-    if column is None:
-        return False
-    held = (*column.flows, *column.ended)
-    if flow.category == UNSPECIFIED:
-        return not held
-    # A field of a struct can lose its mark while its neighbour keeps the same one.
-    lost_field = flow.via is None and "." in flow.origin.column and all(each.via is None for each in held)
-    return lost_field or all(each.category != flow.category for each in held)
+def _moved(pair: Pair, origin: Origin, successor: Origin, unmarked: list[Flow]) -> Iterator[Change]:
+    """No mark was deleted. That stops no one while all that drops out of sight is on the way to the mark."""
+    column = column_of(pair.before.tables.get(successor.node), successor.column)
+    arrivals = [flow for flow in column.flows if flow.origin == origin] if column else []
+    on_the_way = {(hop.node, hop.column) for flow in arrivals for hop in pair.before.path(flow)}
+    if any((flow.node, flow.column) not in on_the_way for flow in unmarked):
+        yield _removed(pair, origin, unmarked)
+    elif unmarked:
+        name = origin_named(pair.before, origin)
+        yield pair.change(
+            ChangeKind.MARK_REMOVED,
+            Action.NOTIFY,
+            [origin.folded, successor],
+            f"The mark on {origin_named(pair.after, successor)} no longer covers {name}, as it is no plain copy now: "
+            f"give {name} gdpr_category: {origin.category}.",
+            pair.after.tables.get(origin.node),
+            column=origin.column,
+            categories=[origin.category],
+        )
 
 
 def _added(pair: Pair, origin: Origin, flows: list[Flow]) -> Change:
-    counted_flows = [flow for flow in flows if not pair.after.tables[flow.node].is_ephemeral]
+    counted_flows = [flow for flow in flows if not _is_ephemeral(pair, flow)]
     reach = len({(flow.node, flow.column) for flow in counted_flows if flow.via})
     consequence = f"; it already reaches {counted(reach, 'other column')}" if reach else ""
     data = data_named(pair.after, [origin.category])
@@ -117,52 +130,9 @@ def _added(pair: Pair, origin: Origin, flows: list[Flow]) -> Change:
         ChangeKind.MARK_ADDED,
         Action.NOTIFY,
         origin.folded,
-        f"{origin_named(pair.after, origin)} is now marked as {data}{consequence}.",
+        f"{_named(pair.after, origin)} is now marked as holding {data}{consequence}.",
         pair.after.tables[origin.node],
         column=origin.column,
         flows=counted_flows,
         categories=[origin.category],
-    )
-
-
-def _unclaimed(pair: Pair, ref: ColumnRef) -> Change:
-    table = pair.after.tables[ref.node]
-    column = _column(table, ref.column)
-    return pair.change(
-        ChangeKind.MARK_ADDED,
-        Action.NOTIFY,
-        [ref.column.lower(), "claim withdrawn"],
-        f"{table.name}.{ref.column} is no longer claimed to be anonymous.",
-        table,
-        column=ref.column,
-        flows=column.flows if column else (),
-    )
-
-
-def _claims(pair: Pair, table: Table, column: ColumnFacts, earlier: ColumnFacts | None) -> Iterator[Change]:
-    if column.ended:
-        # A claim was reviewed for what the column then was, so it is asked again when the column changes.
-        before = {flow.key: flow for flow in earlier.ended} if earlier else {}
-        flows = [flow for flow in column.ended if _reveals_more(before.get(flow.key), flow)]
-        claim = f"is claimed to be anonymous (“{column.anonymised}”), which ends the flow of"
-    else:
-        flows = [] if earlier and earlier.not_personal else list(column.flows)
-        claim = "is declared not personal, but holds"
-    if flows:
-        sources = listing(origin_named(pair.after, flow.origin) for flow in flows)
-        data = data_named(pair.after, {flow.category for flow in flows})
-        yield pair.change(
-            ChangeKind.CLAIM_ADDED,
-            Action.REVIEW,
-            [bool(column.ended), [meaning_of(flow) for flow in flows]],
-            f"{table.name}.{column.name} {claim} {data} from {sources}.",
-            table,
-            column=column.name,
-            flows=flows,
-        )
-
-
-def _reveals_more(was: Flow | None, flow: Flow) -> bool:
-    return (
-        was is None or flow.form.is_wider_than(was.form) or (flow.form is was.form and is_made_differently(was, flow))
     )

@@ -10,13 +10,13 @@ from ropagate.privacy.policy import Obligations, Transfer
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.pair import Pair
 from ropagate.review.policy_changes import loosenings
-from ropagate.review.wording import OBLIGATIONS, counted, data_named, obligation_value
+from ropagate.review.wording import OBLIGATIONS, counted, data_named, listing, obligation_value
 
 
 class _Edit(NamedTuple):
     kind: ChangeKind
     action: Action
-    # The table, unless the policy was edited for all alike.
+    # The node whose YAML or activity was edited. Empty where the policy was edited for all alike.
     node: str
     activity: str | None
     # What happened, such as "the retention goes from 30 days to 90 days".
@@ -36,7 +36,7 @@ def obligation_changes(pair: Pair) -> Iterator[Change]:
     edits: dict[_Edit, _Reach] = {}
     for table, category, flow, before, after in _uses_that_stay(pair):
         for binding in after if before != after else ():
-            for edit in _edits(pair, table, before, after, binding):
+            for edit in _edits(pair, table, flow, before, after, binding):
                 reach = edits.setdefault(edit, _Reach())
                 reach.flows += [flow] if flow else []
                 reach.tables.add(table.unique_id)
@@ -56,14 +56,16 @@ def _uses_that_stay(pair: Pair) -> Iterator[tuple[Table, str, Flow | None, _Bind
             continue
         before = {flow.key: flow for flow in earlier.flows}
         for flow in table.flows:
-            if flow.key in before and pair.matters(flow):
-                yield table, flow.category, flow, bind(pair.before, before[flow.key]), bind(pair.after, flow)
+            if (was := before.get(pair.former_key(flow))) and pair.matters(flow):
+                yield table, flow.category, flow, bind(pair.before, was), bind(pair.after, flow)
         for name in table.shaped_by:
             if pair.is_special(name) and name in earlier.shaped_by:
                 yield table, name, None, bind_table(pair.before, earlier, name), bind_table(pair.after, table, name)
 
 
-def _edits(pair: Pair, table: Table, before: _Bindings, after: _Bindings, binding: Binding) -> Iterator[_Edit]:
+def _edits(
+    pair: Pair, table: Table, flow: Flow | None, before: _Bindings, after: _Bindings, binding: Binding
+) -> Iterator[_Edit]:
     was = _predecessor(before, after, binding)
     if was is None:
         clause = "the data is now also used for this activity"
@@ -78,10 +80,10 @@ def _edits(pair: Pair, table: Table, before: _Bindings, after: _Bindings, bindin
     for name in OBLIGATIONS:
         old, new = getattr(was.obligations, name), getattr(binding.obligations, name)
         if _plain(old) != _plain(new):
-            is_own = has_moved or Source.COLUMN in (was.sources.get(name), binding.sources.get(name))
+            sources = {was.sources.get(name), binding.sources.get(name)}
             yield _Edit(
                 *_judged(name, old, new),
-                table.unique_id if is_own else "",
+                table.unique_id if has_moved else _edited_node(table, flow, sources),
                 binding.activity,
                 _clause(name, old, new),
                 (name, _plain(old), _plain(new)),
@@ -99,6 +101,12 @@ def _edits(pair: Pair, table: Table, before: _Bindings, after: _Bindings, bindin
                 f"the data now goes to {party.name}, {'outside' if party.outside else 'inside'} the company",
                 ("party", party.name.casefold(), party.outside),
             )
+
+
+def _edited_node(table: Table, flow: Flow | None, sources: set[Source | None]) -> str:
+    if Source.COLUMN in sources:
+        return table.unique_id
+    return flow.origin.node if flow and Source.ORIGIN in sources and Source.ACTIVITY not in sources else ""
 
 
 def _predecessor(before: _Bindings, after: _Bindings, binding: Binding) -> Binding | None:
@@ -137,7 +145,8 @@ def _clause(name: str, old: object, new: object) -> str:
 
 def _change(pair: Pair, edit: _Edit, reach: _Reach) -> Change:
     table = pair.after.tables.get(edit.node)
-    where = table.name if table else counted(len(reach.tables), "table")
+    names = [each.name for uid, each in pair.after.tables.items() if uid in reach.tables]
+    where = listing(names, 3) if table else counted(len(names), "table")
     activity = f" (activity {edit.activity})" if edit.activity else ""
     return pair.change(
         edit.kind,

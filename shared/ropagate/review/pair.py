@@ -1,10 +1,11 @@
 """Two analyses side by side, and the making of a change from what differs."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ropagate.digest import digest
-from ropagate.privacy.model import FORM_RANK, Analysis, Flow, Form, Table
+from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Origin, Table
 from ropagate.privacy.obligations import Binding, bind, bind_table
 from ropagate.review.changes import Action, Change, ChangeKind
 
@@ -14,6 +15,15 @@ class Pair:
     # Under the names that things have in `after`.
     before: Analysis
     after: Analysis
+    # From each origin of the head that only moved along its path, to where it was.
+    moves: Mapping[Origin, Origin] = field(default_factory=dict)
+
+    def former_origin(self, flow: Flow) -> Origin:
+        return self.moves.get(flow.origin.folded, flow.origin.folded)
+
+    def former_key(self, flow: Flow) -> str:
+        """The key under which the base has this flow of the head, if it has it."""
+        return flow._replace(origin=self.former_origin(flow)).key if self.moves else flow.key
 
     def tables(self) -> Iterator[tuple[Table | None, Table]]:
         """Each relation of the head, after what it was, if it was one."""
@@ -76,6 +86,26 @@ class Pair:
             bindings=bindings,
             flows=tuple(dict.fromkeys(flow.key for flow in (*flows, *implied))),
         )
+
+
+def flows_by_origin(analysis: Analysis) -> dict[Origin, list[Flow]]:
+    """With those of ephemeral models, and those that a claim ends."""
+    flows: dict[Origin, list[Flow]] = defaultdict(list)
+    for table in analysis.tables.values():
+        for column in table.columns.values():
+            for flow in (*column.flows, *column.ended):
+                flows[flow.origin.folded].append(flow)
+    return flows
+
+
+def column_of(table: Table | None, name: str) -> ColumnFacts | None:
+    """In any letter case, which differs between a build with a catalog and one without."""
+    if table is None:
+        return None
+    folded = name.lower()
+    return table.columns.get(name) or next(
+        (each for each in table.columns.values() if each.name.lower() == folded), None
+    )
 
 
 def _terms(binding: Binding) -> str:

@@ -7,6 +7,7 @@ from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Table
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.pair import Pair
+from ropagate.review.roots import Roots
 
 
 @dataclass(slots=True)
@@ -22,7 +23,16 @@ class Renames:
         return ColumnRef(self.node(node), self.columns.get((node, old.lower()), old))
 
     def origin(self, old: Origin) -> Origin:
-        return Origin(*self.column(old.node, old.column), old.category)
+        column, dot, path = old.column.partition(".")
+        if (old.node, old.column.lower()) in self.columns:
+            column, dot, path = old.column, "", ""
+        node, name = self.column(old.node, column)
+        return Origin(node, name + dot + path, old.category)
+
+    def former_column(self, node: str, column: str) -> ColumnRef:
+        uid = next((old for old, new in self.nodes.items() if new == node), node)
+        names = (old for (owner, old), new in self.columns.items() if (owner, new.lower()) == (uid, column.lower()))
+        return ColumnRef(uid, next(names, column))
 
     def flow(self, old: Flow) -> Flow:
         node, column = self.column(old.node, old.column)
@@ -35,7 +45,7 @@ class Renames:
         )
 
 
-def find_renames(before: Analysis, after: Analysis) -> Renames:
+def find_renames(before: Analysis, after: Analysis, old_roots: Roots, roots: Roots) -> Renames:
     """Goes down the head's tables, so that a renamed origin is known by the time its flows are compared."""
     renames = Renames()
     gone = {uid: table for uid, table in before.tables.items() if uid not in after.tables}
@@ -47,6 +57,7 @@ def find_renames(before: Analysis, after: Analysis) -> Renames:
             renames.nodes[gone.pop(earlier.unique_id).unique_id] = uid
         if not table.is_external and earlier.columns.keys() != table.columns.keys():
             renames.columns |= _renamed_columns(earlier, table, renames)
+            renames.columns |= _renamed_origins(earlier, table, renames, old_roots, roots)
     return renames
 
 
@@ -64,7 +75,7 @@ def _former_self(table: Table, gone: dict[str, Table], renames: Renames) -> Tabl
 def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
     """Zero unless the new table can pass for the old one. Whatever else differs is then still a change."""
     if table.is_external:
-        return earlier.relation.rpartition(".")[2].lower() == table.relation.rpartition(".")[2].lower()
+        return _is_same_table(earlier, table)
     old_names, names = ({name.lower() for name in each.columns} for each in (earlier, table))
     shared_names = len(old_names & names) / max(len(old_names | names), 1)
     same_parents = {renames.node(uid) for uid in earlier.reads if uid != earlier.unique_id} == (
@@ -75,6 +86,13 @@ def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
     old_contents = {_contents(column, renames) for column in earlier.columns.values()} - {frozenset()}
     contents = {_contents(column, Renames()) for column in table.columns.values()} - {frozenset()}
     return shared_names + same_parents + 2 * len(old_contents & contents) / max(len(old_contents | contents), 1)
+
+
+def _is_same_table(earlier: Table, table: Table) -> bool:
+    """Schemas differ between targets. But if the source's name and its schema both differ, so does the system."""
+    old, new = (each.relation.lower().split(".") for each in (earlier, table))
+    is_same_source = earlier.name.partition(".")[0] == table.name.partition(".")[0]
+    return old[-1] == new[-1] and (is_same_source or old[-2:] == new[-2:])
 
 
 def _contents(column: ColumnFacts, renames: Renames) -> frozenset[tuple[object, ...]]:
@@ -98,6 +116,24 @@ def _renamed_columns(earlier: Table, table: Table, renames: Renames) -> dict[tup
     for name, column in table.columns.items():
         if name.lower() not in old_names and (candidates := vacated.get(_contents(column, Renames()))):
             found[earlier.unique_id, candidates.pop(0)] = name
+    return found
+
+
+def _renamed_origins(
+    earlier: Table, table: Table, renames: Renames, old_roots: Roots, roots: Roots
+) -> dict[tuple[str, str], str]:
+    """A column in which a flow starts may be renamed and leave its mark behind, so it is known by its inputs."""
+    old_uid = earlier.unique_id
+    old_names, names = ({name.lower() for name in each.columns} for each in (earlier, table))
+    taken = {new for (owner, _), new in renames.columns.items() if owner == old_uid}
+    fresh = [name for name in table.columns if name.lower() not in old_names and name not in taken]
+    found = {}
+    for name in dict.fromkeys(flow.column.lower() for flow in earlier.flows if not flow.via):
+        if name in names or (old_uid, name) in renames.columns or not (inputs := old_roots.of(old_uid, name)):
+            continue
+        if successor := next((each for each in fresh if roots.of(table.unique_id, each) == inputs), None):
+            found[old_uid, name] = successor
+            fresh.remove(successor)
     return found
 
 
@@ -130,6 +166,7 @@ def _renamed_table(table: Table, renames: Renames) -> Table:
         columns={column.name: column for column in columns},
         conditions=tuple(replace(each, origin=renames.origin(each.origin)) for each in table.conditions),
         reads=tuple(map(renames.node, table.reads)),
+        bypasses=tuple((renames.node(uid), number) for uid, number in table.bypasses),
     )
 
 

@@ -16,6 +16,7 @@ _COMPILE = (
 )
 # Bounds what a long line of builds on ever-new targets would pile up.
 _REMEMBERED_RELATIONS = 4
+_BY_TARGET = re.compile(r"\btarget\s*[.\[]|\benv_var\s*\(")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +32,10 @@ def complete(head: State, base: State | None) -> State:
     if base is None:
         _require_some_sql(head.project)
         return head
-    unchanged = unchanged_nodes(base.project, head.project)
-    _require_changed_sql(head.project, unchanged)
-    project = _filled(head.project, base.project, unchanged)
+    project = _as_on_base_target(head.project, base.project)
+    unchanged = unchanged_nodes(base.project, project)
+    _require_changed_sql(project, unchanged)
+    project = _filled(project, base.project, unchanged)
     branches = {uid: code for uid in sorted(unchanged) if (code := _incremental_code(project.nodes[uid], base))}
     return State(project, head.rules, branches)
 
@@ -46,6 +48,8 @@ def align(base: State, head: State) -> State:
     for uid in nodes.keys() & head.project.nodes.keys():
         node, later = nodes[uid], head.project.nodes[uid]
         node = replace(node, other_relations=_other_relations(node, later))
+        # A new test tells that a column is a key. It was one before.
+        node = replace(node, keys=later.keys, foreign_keys=later.foreign_keys)
         if uid in unchanged and node.compiled_code is None:
             node = replace(node, compiled_code=later.compiled_code)
         if later.is_ephemeral and node.relation and not node.is_ephemeral:
@@ -65,6 +69,26 @@ def _aligned_entry(node: Node, own: CatalogEntry | None, later: CatalogEntry, is
     # A column that only the catalog knew, and no longer does, may just be missing from a stale one.
     kept = {name.lower() for name in (*later.columns, *(column.name for column in node.columns))}
     return replace(own, columns={name: type_ for name, type_ in own.columns.items() if name.lower() in kept})
+
+
+def _as_on_base_target(head: Project, base: Project) -> Project:
+    """Settings whose Jinja is the same, and which came out otherwise on another target, keep the base's values."""
+    nodes = dict(head.nodes)
+    for uid, node in head.nodes.items():
+        earlier = base.nodes.get(uid)
+        if earlier is None or node.relation == earlier.relation:
+            continue
+        if _is_set_by_target("grants", node, earlier):
+            nodes[uid] = replace(nodes[uid], grantees=earlier.grantees)
+        # Whether a model is ephemeral shows in its children's SQL, so that must stay as it was compiled.
+        if _is_set_by_target("materialized", node, earlier) and not (node.is_ephemeral or earlier.is_ephemeral):
+            nodes[uid] = replace(nodes[uid], materialized=earlier.materialized)
+    return replace(head, nodes=nodes)
+
+
+def _is_set_by_target(key: str, node: Node, earlier: Node) -> bool:
+    written = node.unrendered_config.get(key)
+    return written == earlier.unrendered_config.get(key) and bool(_BY_TARGET.search(str(written)))
 
 
 def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:

@@ -1,0 +1,59 @@
+"""The gate, where only settings, tests or declarations change."""
+
+from tests.projects import PEOPLE, DbtProject
+from tests.review.test_gate import EPHEMERAL, shop, stopped, told, uncompiled
+
+
+def granted(schema, grantee, written):
+    grants, unrendered = ({"grants": {"select": [name]}} for name in (grantee, written))
+    return shop(schema).model("a", "select email from {people}", config=grants, unrendered_config=unrendered)
+
+
+def test_a_grantee_that_the_target_names_is_no_new_recipient_on_another_target():
+    by_target = "{{ target.name }}_reader"
+    base = granted("prod", "prod_reader", by_target)
+    assert told(base, granted("ci", "ci_reader", by_target)) == []
+    assert stopped(base, granted("ci", "ci_vendor", "{{ target.name }}_vendor")) == [("recipient_added", "a")]
+    assert stopped(base, granted("prod", "vendor", by_target)) == [("recipient_added", "a")]
+
+
+def test_a_materialisation_that_the_target_picks_is_no_change_on_another_target():
+    def project(schema, materialized):
+        written = {"materialized": "{{ 'view' if target.name == 'prod' else 'table' }}"}
+        config = {"materialized": materialized}
+        return shop(schema).model("a", "select email from {people}", config=config, unrendered_config=written)
+
+    assert told(project("prod", "view"), uncompiled(project("ci", "table"), "a")) == []
+
+
+def test_an_ephemeral_model_grants_nothing():
+    grants = {"grants": {"select": ["analysts"]}}
+    base = shop().model("a", "select email from {people}", config=grants)
+    head = shop().model("inner", "select email from {people}", config=EPHEMERAL | grants)
+    assert told(base, head.model("a", "select email from {inner}", config=grants)) == []
+
+
+def test_declaring_a_key_changes_no_form():
+    def project(config):
+        keyed = shop().model("a", "select plan, email from {people}", config=config)
+        return keyed.model("b", "select plan, count(email) as n from {a} group by 1")
+
+    assert told(project({}), project({"unique_key": "plan"})) == []
+
+
+def test_a_source_may_be_renamed_but_another_systems_table_is_a_new_origin():
+    def project(source, schema):
+        identity = {"unique_id": f"source.shop.{source}.people", "relation_name": f"warehouse.{schema}.people"}
+        declared = DbtProject().source("people", PEOPLE, source_name=source, schema=schema, **identity)
+        return declared.model("a", "select email from {people}")
+
+    assert told(project("eu", "eu"), project("europe", "eu")) == [("renamed", "record", "europe.people")]
+    assert stopped(project("eu", "eu"), project("us", "us")) == [("flow_added", "a")]
+
+
+def test_declaring_a_models_table_as_a_source_puts_no_data_to_use():
+    def project():
+        return shop().model("a", "select email from {people}")
+
+    twin = {"schema": "analytics", "identifier": "a", "relation_name": "warehouse.analytics.a"}
+    assert told(project(), project().source("again", {"email": None}, **twin)) == []
