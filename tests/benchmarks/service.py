@@ -1,0 +1,55 @@
+"""The service on the local stack. The ingest runs in a process of its own, so the emulator's time is left out."""
+
+import gzip
+import json
+import sys
+from collections import Counter
+
+from ropagate.aws.wiring import wiring
+from ropagate.service.items import Build, Review
+from ropagate.service.marker import BuildKey, Scope
+from tests.benchmarks.measure import measure
+from tests.service.driver import shop
+
+# What a Lambda that starts cold does: imports, then one event.
+_INGEST = """
+import json, sys
+from ropagate_functions.ingest import handler
+sys.exit(len(handler(json.loads(sys.argv[1]), None)["batchItemFailures"]))
+"""
+
+
+def ingest(driver, scope, target, expect):
+    files = {f"{path.name}.gz": gzip.compress(path.read_bytes(), 1) for path in target.glob("*.json")}
+    build = driver.send(scope, files)
+    news = {"Records": [{"s3": {"object": {"key": f"incoming/{driver.project}/{scope}/{build}/build.json"}}}]}
+    record = {"messageId": build, "body": json.dumps(news), "attributes": {"ApproximateReceiveCount": "1"}}
+    cost = measure([sys.executable, "-c", _INGEST, json.dumps({"Records": [record]})])
+    if (status := driver.build(build, scope)["status"]) != expect:
+        raise SystemExit(f"The build is {status}, not {expect}.")
+    return cost
+
+
+def table_calls(driver, builds):
+    """DynamoDB's calls for each read, once a real pull request's build and review are copied to that many."""
+    pull = driver.push(shop("mailing"))
+    table = wiring().service.table
+    build = Build.at(table, Build.key(BuildKey(driver.project, Scope.BRANCH, pull["build"])))
+    review = Review.at(table, Review.key(pull["review_id"]))
+    for number in range(1, builds):
+        name = f"copy{number}"
+        table.put(build.model_copy(update={"ref": build.ref.model_copy(update={"build": name})}).row())
+        table.put(review.model_copy(update={"id": name}).row())
+    calls = []
+    table.client.meta.events.register("before-call", lambda model, **_: calls.append(model.name))
+
+    def calls_of(path, **query):
+        calls.clear()
+        driver.get(path, **query)
+        return ", ".join(f"{count} {name}" for name, count in Counter(calls).items())
+
+    return {
+        "A verdict": calls_of(f"builds/{pull['build']}", scope="branch"),
+        "A page of pending reviews": calls_of("reviews", status="pending"),
+        "A page of all reviews": calls_of("reviews"),
+    }
