@@ -127,3 +127,22 @@ def test_one_edit_of_an_origins_meta_is_one_change():
     assert (
         change.summary == "For e-mail addresses in raw.people, a and b, the retention changes from 30 days to 90 days."
     )
+
+
+def test_a_model_may_be_renamed_and_gain_a_mark_at_once():
+    def project(name, mark):
+        return unmarked().model(name, "select id, lower(mail) as v from {users}", columns={"v": mark})
+
+    assert told(project("a", None), project("b", "email")) == [
+        ("mark_added", "notify", "b"),
+        ("renamed", "record", "b"),
+    ]
+
+
+def test_dropping_the_only_marked_copy_says_where_the_mark_was():
+    base = unmarked().model("a", "select id, mail from {users}", columns={"mail": "email"})
+    change, _ = changes(base, unmarked().model("a", "select id from {users}"))
+    assert (change.action, change.summary) == (
+        "review",
+        "raw.users.mail is no longer marked as holding e-mail addresses; its mark was on the copy a.mail.",
+    )

@@ -1,7 +1,8 @@
 """The gate, where only settings, tests or declarations change."""
 
+from ropagate.review.gate import compare
 from tests.projects import PEOPLE, DbtProject
-from tests.review.test_gate import EPHEMERAL, shop, stopped, told, uncompiled
+from tests.review.test_gate import EPHEMERAL, INCREMENTAL, shop, state, stopped, told, uncompiled
 
 
 def granted(schema, grantee, written):
@@ -57,3 +58,18 @@ def test_declaring_a_models_table_as_a_source_puts_no_data_to_use():
 
     twin = {"schema": "analytics", "identifier": "a", "relation_name": "warehouse.analytics.a"}
     assert told(project(), project().source("again", {"email": None}, **twin)) == []
+
+
+def test_an_edited_incremental_branch_that_was_not_compiled_is_warned_of_if_it_may_bring_in_data():
+    def project(branch, compiled=""):
+        raw_code = f"select plan as v from {{{{ ref('people') }}}} {{% if is_incremental() %}} {branch} {{% endif %}}"
+        return shop().model("a", "select plan as v from {people} " + compiled, config=INCREMENTAL, raw_code=raw_code)
+
+    def warnings(base, head):
+        return [finding.code for finding in compare(state(base), state(head)).findings]
+
+    usual = "where plan not in (select v from {{ this }})"
+    more = usual + " union all select email from {{ ref('people') }}"
+    assert warnings(project(usual), project(more)) == ["incremental_branch_unseen"]
+    assert warnings(project(usual), project(more, "where plan not in (select v from {this})")) == []
+    assert warnings(project(more), project(more)) == warnings(project(""), project(usual)) == []

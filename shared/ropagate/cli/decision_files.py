@@ -33,7 +33,7 @@ def _read_decision(path: Path) -> Decision:
         decision = Decision.model_validate_json(decode_text(read_file(path), str(path)))
     except ValidationError as error:
         fault = error.errors()[0]
-        if fault["loc"] == ("format_version",):
+        if fault["loc"] == ("format_version",) and isinstance(fault["input"], int) and fault["input"] > 1:
             raise UnusableInput(f"{path} was written by a later release.", "Upgrade ropagate.") from None
         place = ".".join(map(str, fault["loc"])) or "the file"
         raise UnusableInput(f"{path} is no decision: in {place}, {fault['msg']}.", _REMEDY) from None

@@ -75,10 +75,16 @@ class Document:
         """An alias is paid for each time it is used, which bounds both bombs and loops."""
         self._values_left -= 1
         self._characters_left -= len(node.value) if isinstance(node, yaml.ScalarNode) else 0
-        if depth > MAX_DEPTH or self._values_left < 0 or self._characters_left < 0:
+        if depth > MAX_DEPTH:
             raise self.fault(
                 _line(node),
-                f"With its aliases written out, the file passes {MAX_VALUES:,} values or {MAX_DEPTH} levels.",
+                f"With its aliases written out, the file is nested too deeply: over {MAX_DEPTH} levels.",
+                "Check the indentation, and remove aliases that contain each other.",
+            )
+        if self._values_left < 0 or self._characters_left < 0:
+            raise self.fault(
+                _line(node),
+                f"With its aliases written out, the file passes {MAX_VALUES:,} values.",
                 "Remove the aliases that repeat or contain each other.",
             )
 

@@ -12,7 +12,7 @@ from ropagate.review.claim_changes import claim_changes
 from ropagate.review.flow_changes import flow_changes
 from ropagate.review.hindsight import with_hindsight
 from ropagate.review.mark_changes import mark_changes
-from ropagate.review.moves import find_moves, with_moved_conditions
+from ropagate.review.moves import find_moves, with_moved_conditions, written_marks
 from ropagate.review.obligation_changes import obligation_changes
 from ropagate.review.pair import Pair
 from ropagate.review.renames import find_renames, rename_changes, renamed
@@ -21,6 +21,7 @@ from ropagate.review.shaping_changes import shaping_changes
 from ropagate.review.state import State, align, complete
 from ropagate.review.table_changes import table_changes
 from ropagate.review.unmarked_columns import unmarked_columns
+from ropagate.review.unseen_branches import unseen_branches
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +48,13 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
     cache = _Remembering(cache)
     now = _analyser(state, cache, progress)
     after = now.analysis()
-    then = with_hindsight(align(base, state), now, cache)
+    then = with_hindsight(align(base, state), now, after, cache)
     renames = find_renames(then.analysis, after, Roots(then.tracing), Roots(now.tracing))
     before = renamed(then.analysis, renames)
     moves = find_moves(before, after, then.tracing, now.tracing, renames)
     pair = Pair(with_moved_conditions(before, moves), after, moves)
     changes = (
-        *mark_changes(pair, then.added, now.flags),
+        *mark_changes(pair, then.added, now.flags, written_marks(then.tracing, renames)),
         *claim_changes(pair, then.unclaimed),
         *flow_changes(pair),
         *shaping_changes(pair),
@@ -65,6 +66,7 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
     distinct = sorted({change.fingerprint: change for change in changes}.values(), key=_urgency)
     known = set(then.analysis.findings)
     findings = tuple(finding for finding in after.findings if finding not in known)
+    findings += tuple(unseen_branches(base.project, state.project, after))
     return Comparison(state, after, tuple(distinct), base.rules.policy.gate, findings)
 
 

@@ -7,6 +7,7 @@ from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.model import Analysis, Origin
 from ropagate.privacy.placement import Mark, TracedColumns, shared_with_twins
 from ropagate.privacy.tracing import Tracing, names_read, trace_marks
+from ropagate.review.renames import find_renames
 from ropagate.review.roots import Roots
 from ropagate.review.state import State
 
@@ -21,29 +22,44 @@ class Hindsight:
     unclaimed: tuple[ColumnRef, ...]
 
 
-def with_hindsight(base: State, head: Analyser, cache: Cache) -> Hindsight:
+def with_hindsight(base: State, head: Analyser, after: Analysis, cache: Cache) -> Hindsight:
+    """`after` is the head's analysis."""
     tracing = trace_marks(base.project, base.rules, cache, incremental_code=base.incremental_code)
     plain = Analyser(tracing)
-    known = {origin.folded for origin in plain.spread.origins}
-    added = _on_existing_columns(
-        [mark for mark in head.spread.origins.values() if mark.origin.folded not in known], tracing, head.tracing
-    )
+    added = _on_existing_columns(_new_marks(plain, head, after), tracing, head.tracing)
     unclaimed = _withdrawn_claims(plain, head)
     if not added and not unclaimed:
         return Hindsight(tracing, plain.analysis(), (), ())
+    marks = list(added.values())
     index = TracedColumns(tracing.lineage)
-    if any(index.find(*mark.column) is None for mark in added):
+    if any(index.find(*mark.column) is None for mark in marks):
         names: dict[str, set[str]] = {}
-        for mark in added:
+        for mark in marks:
             names.setdefault(mark.column.node, set()).add(mark.column.column)
         tracing = trace_marks(base.project, base.rules, cache, None, names, base.incremental_code)
-    analysis = Analyser(_annotated(tracing, added, unclaimed)).analysis()
+    analysis = Analyser(_annotated(tracing, marks, unclaimed)).analysis()
     return Hindsight(tracing, analysis, tuple(mark.origin for mark in added), unclaimed)
 
 
-def _on_existing_columns(marks: list[Mark], base: Tracing, head: Tracing) -> list[Mark]:
+def _new_marks(base: Analyser, head: Analyser, after: Analysis) -> dict[Mark, Mark]:
+    """Each mark that only the head has, to the same on the base's node, which may have had another name."""
+    nodes = base.tracing.lineage.relations.keys()
+    former: dict[str, str] = {}
+    if nodes - after.tables.keys() and any(origin.node not in nodes for origin in head.spread.origins):
+        renames = find_renames(base.analysis(), after, Roots(base.tracing), Roots(head.tracing))
+        former = {new: old for old, new in renames.nodes.items()}
+    known = {origin.folded for origin in base.spread.origins}
+    marks = {}
+    for origin, mark in head.spread.origins.items():
+        earlier = origin._replace(node=former.get(origin.node, origin.node))
+        if earlier.folded not in known:
+            marks[mark] = mark._replace(column=mark.column._replace(node=earlier.node), origin=earlier)
+    return marks
+
+
+def _on_existing_columns(marks: dict[Mark, Mark], base: Tracing, head: Tracing) -> dict[Mark, Mark]:
     if not marks:
-        return []
+        return {}
     index = TracedColumns(base.lineage)
     read = names_read(base.lineage)
     old_roots, roots = Roots(base), Roots(head)
@@ -55,22 +71,23 @@ def _on_existing_columns(marks: list[Mark], base: Tracing, head: Tracing) -> lis
         is_open = not base.project.nodes[node].has_query and node not in base.project.catalog
         return is_open or bool(index.find(node, column)) or column.lower() in map(str.lower, read.get(node, ()))
 
-    def held_the_same(node: str, column: str) -> bool:
+    def held_the_same(now: ColumnRef, was: ColumnRef) -> bool:
         """A column that is filled from elsewhere now is new in all but name."""
-        return not base.project.nodes[node].has_query or roots.of(node, column) <= old_roots.of(node, column)
+        return not base.project.nodes[was.node].has_query or roots.of(*now) <= old_roots.of(*was)
 
-    def only_gained_logic(node: str, column: str) -> bool:
+    def only_gained_logic(now: ColumnRef, was: ColumnRef) -> bool:
         """A mark below an ephemeral model stops in it once logic moves there."""
-        earlier = index.find(node, column)
+        earlier, said = index.find(*was), head.placement.of_columns.get(now)
         was_copy = earlier is not None and [each.transform for each in earlier.inputs] == [Transform.COPIED]
-        said = head.placement.of_columns.get(ColumnRef(node, column))
-        return was_copy and head.project.nodes[node].is_ephemeral and not (said and said.categories)
+        return was_copy and head.project.nodes[now.node].is_ephemeral and not (said and said.categories)
 
-    return [
-        mark
-        for mark in marks
-        if existed(*mark.column) and held_the_same(*mark.column) and not only_gained_logic(*mark.column)
-    ]
+    return {
+        now: was
+        for now, was in marks.items()
+        if existed(*was.column)
+        and held_the_same(now.column, was.column)
+        and not only_gained_logic(now.column, was.column)
+    }
 
 
 def _withdrawn_claims(base: Analyser, head: Analyser) -> tuple[ColumnRef, ...]:

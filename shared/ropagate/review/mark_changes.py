@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from ropagate.lineage.model import UNLISTED
+from ropagate.lineage.model import UNLISTED, ColumnRef
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.model import Analysis, Flow, Form, Origin
 from ropagate.review.changes import Action, Change, ChangeKind
@@ -14,9 +14,13 @@ from ropagate.review.wording import column_named, counted, data_named, listing, 
 Flags = Mapping[str, Collection[str]]
 
 
-def mark_changes(pair: Pair, added: Collection[Origin], flags: Flags) -> Iterator[Change]:
+def mark_changes(
+    pair: Pair, added: Collection[Origin], flags: Flags, written: Collection[ColumnRef]
+) -> Iterator[Change]:
     before, after = flows_by_origin(pair.before), flows_by_origin(pair.after)
-    yield from _removals(pair, {origin: flows for origin, flows in before.items() if origin not in after}, flags)
+    yield from _removals(
+        pair, {origin: flows for origin, flows in before.items() if origin not in after}, flags, written
+    )
     newly_marked = {origin.folded for origin in added}
     marks: dict[Origin, list[Flow]] = defaultdict(list)
     for origin, flows in after.items():
@@ -41,7 +45,9 @@ def _named(analysis: Analysis, origin: Origin) -> str:
     return origin_named(analysis, origin) if origin.column else analysis.tables[origin.node].name
 
 
-def _removals(pair: Pair, lost: Mapping[Origin, list[Flow]], flags: Flags) -> Iterator[Change]:
+def _removals(
+    pair: Pair, lost: Mapping[Origin, list[Flow]], flags: Flags, written: Collection[ColumnRef]
+) -> Iterator[Change]:
     successors = {was: now for now, was in pair.moves.items()}
     unmarked: dict[Origin, list[Flow]] = defaultdict(list)
     for origin, flows in lost.items():
@@ -54,7 +60,13 @@ def _removals(pair: Pair, lost: Mapping[Origin, list[Flow]], flags: Flags) -> It
         if successor := successors.get(mark.folded):
             yield from _moved(pair, mark, successor, [each for each in flows if not _is_ephemeral(pair, each)])
         elif flows:
-            yield _removed(pair, mark, flows)
+            yield _removed(pair, mark, flows, _marked_copy(pair, lost.get(mark.folded, []), written))
+
+
+def _marked_copy(pair: Pair, flows: list[Flow], written: Collection[ColumnRef]) -> str:
+    """Whoever deleted it may not know that it also marked what it copied."""
+    first = next((flow for flow in flows if ColumnRef(flow.node, flow.column.lower()) in written), None)
+    return column_named(pair.before, first.node, first.column) if first and first.via else ""
 
 
 def _keeps_flag(pair: Pair, origin: Origin, flags: Flags) -> bool:
@@ -85,9 +97,10 @@ def _stays_unmarked(pair: Pair, flow: Flow) -> bool:
     return not any(each.via or field.startswith(f"{each.origin.column.lower()}.") for each in held)
 
 
-def _removed(pair: Pair, origin: Origin, unmarked: list[Flow]) -> Change:
+def _removed(pair: Pair, origin: Origin, unmarked: list[Flow], marked_copy: str = "") -> Change:
     others = [column_named(pair.before, flow.node, flow.column) for flow in unmarked if flow.via]
     consequence = f", so that data would drop out of sight in {listing(others, 3)}" if others else ""
+    consequence += f"; its mark was on the copy {marked_copy}" if marked_copy else ""
     data = data_named(pair.before, [origin.category])
     return pair.change(
         ChangeKind.MARK_REMOVED,

@@ -21,7 +21,7 @@ def find_moves(
     lost, found = old - new, new - old
     if not lost or not found:
         return {}
-    written = {_folded(renames.column(*ref)) for ref, said in base.placement.of_columns.items() if said.categories}
+    written = written_marks(base, renames)
     upward = [(flow.origin.folded, was) for was in lost for flow in _copies_in(after, was)]
     downward = [
         (now, flow.origin.folded)
@@ -36,6 +36,11 @@ def find_moves(
         if now in found and was in lost
         if old_roots.of(*renames.former_column(was.node, was.column)) == roots.of(now.node, now.column)
     }
+
+
+def written_marks(base: Tracing, renames: Renames) -> set[ColumnRef]:
+    """The base's columns that bear a mark themselves, by the head's names in lower case."""
+    return {_folded(renames.column(*ref)) for ref, said in base.placement.of_columns.items() if said.categories}
 
 
 def with_moved_conditions(before: Analysis, moves: dict[Origin, Origin]) -> Analysis:

@@ -108,14 +108,14 @@ def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:
 def _incremental_code(node: Node, base: State) -> str | None:
     """No artifact says which way a model was compiled. The branch names the model's table, or else adds code."""
     own = node.compiled_code
-    if node.materialized != "incremental" or own is None or _names_itself(node, own):
+    if node.materialized != "incremental" or own is None or names_itself(node, own):
         return None
     earlier = (base.project.nodes[node.unique_id].compiled_code, base.incremental_code.get(node.unique_id))
-    code = max(filter(None, (own, *earlier)), key=lambda each: (_names_itself(node, each), len(each)))
-    return code if code != own and (_names_itself(node, code) or "is_incremental" in node.raw_code) else None
+    code = max(filter(None, (own, *earlier)), key=lambda each: (names_itself(node, each), len(each)))
+    return code if code != own and (names_itself(node, code) or "is_incremental" in node.raw_code) else None
 
 
-def _names_itself(node: Node, code: str) -> bool:
+def names_itself(node: Node, code: str) -> bool:
     unquoted = code.translate(str.maketrans("", "", '"`[]')).lower()
     relations = (each for each in (node.relation, *node.other_relations) if each)
     return any(re.search(re.escape(f"{each.schema}.{each.identifier}".lower()) + r"\b", unquoted) for each in relations)
