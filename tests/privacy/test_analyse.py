@@ -142,6 +142,11 @@ def test_a_flag_on_a_node_with_no_personal_column_is_assumed_of_all_not_dismisse
     assert [finding.code for finding in analysed(project).findings] == ["mark_names_no_column"]
 
 
+def test_a_flag_for_health_data_is_not_explained_by_an_e_mail_column():
+    project = DbtProject().source("people", {"email": "email", "note": None}, meta={"gdpr_category": "health"})
+    assert ("note", "health", "assumed") in held(project, "people")
+
+
 def test_a_flag_on_a_model_is_explained_by_the_flows_that_reach_it():
     project = shop().model("a", "select id, email from {people}", meta={"contains_pii": True})
     assert held(project, "a") == {("email", "email", "raw")}

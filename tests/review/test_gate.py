@@ -188,6 +188,15 @@ def test_sql_carried_over_from_production_survives_builds_on_other_targets():
     assert [flow.form for flow in comparison.analysis.tables["model.shop.b"].flows] == ["raw"]
 
 
+def test_a_source_keeps_the_marks_of_its_table_when_ci_builds_that_table_elsewhere():
+    def project(schema):
+        loaded = DbtProject(schema=schema).model("people", "select 'x' || 1 as email", columns={"email": "email"})
+        loaded.nodes["loader"] = loaded.nodes.pop("people")
+        return loaded.source("people", {"email": None})
+
+    assert stopped(project("raw"), project("ci").model("a", "select email from {people}")) == [("flow_added", "a")]
+
+
 def test_a_changed_model_without_sql_is_unusable_and_named():
     head = uncompiled(shop().model("a", "select id, email from {people}"), "a")
     with pytest.raises(UnusableInput, match=r"no compiled SQL: a\..*dbt compile"):

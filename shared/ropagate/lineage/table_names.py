@@ -21,15 +21,19 @@ class TableNames:
     def __init__(self, project: Project) -> None:
         self._nodes = project.nodes
         self._tables: dict[str, list[tuple[_Name, str]]] = {}
+        self._parents: dict[str, Sequence[str]] = {}
         self._declared: dict[str, Sequence[str]] = {}
         by_table: dict[_Name, list[str]] = {}
+        declared = {_plain(n.relation) for n in project.nodes.values() if n.kind is NodeKind.SOURCE and n.relation}
         for node_id, node in sorted(project.nodes.items()):
             # An ephemeral model has no table, but older SQL may name the one that it used to have.
             own = [node.relation] if node.holds_data and node.relation and not node.is_ephemeral else []
-            for relation in own:
-                by_table.setdefault(_plain(relation), []).append(node_id)
-            for name in dict.fromkeys(map(_plain, (*own, *node.other_relations))) if node.holds_data else ():
+            names = list(dict.fromkeys(map(_plain, (*own, *node.other_relations)))) if node.holds_data else []
+            for name in names:
                 self._tables.setdefault(name[2], []).append((name, node_id))
+            if own:
+                # In CI a seed moves to another schema, while the source that declares its table does not.
+                by_table.setdefault(next((name for name in names if name in declared), names[0]), []).append(node_id)
         self.twins = tuple(tuple(group) for group in by_table.values() if len(group) > 1)
         self._twins_of = {node_id: group for group in self.twins for node_id in group}
 
@@ -38,15 +42,16 @@ class TableNames:
         twins = self._twins_of.get(node.unique_id, ()) if node.kind is NodeKind.SOURCE else ()
         return [twin for twin in twins if self._nodes[twin].kind is not NodeKind.SOURCE]
 
-    def parents(self, node: Node) -> list[str]:
+    def parents(self, node: Node) -> Sequence[str]:
         """The nodes with data that it declares, itself or through the project's functions."""
-        return [parent for parent in self._above(node, through_ephemerals=False) if self._nodes[parent].holds_data]
+        if node.unique_id not in self._parents:
+            self._parents[node.unique_id] = self._above(node, through_ephemerals=False)
+        return self._parents[node.unique_id]
 
     def declared(self, node: Node) -> Sequence[str]:
         """Its parents, and those of its ephemeral parents, whose SQL it holds."""
         if node.unique_id not in self._declared:
-            above = self._above(node, through_ephemerals=True)
-            self._declared[node.unique_id] = [parent for parent in above if self._nodes[parent].holds_data]
+            self._declared[node.unique_id] = self._above(node, through_ephemerals=True)
         return self._declared[node.unique_id]
 
     def _above(self, node: Node, *, through_ephemerals: bool) -> list[str]:
@@ -57,7 +62,7 @@ class TableNames:
                 further = [name for name in parent.parents if name in self._nodes and name not in seen]
                 seen.update(further)
                 found += further
-        return sorted(parent for parent in found if parent != node.unique_id)
+        return sorted(parent for parent in found if parent != node.unique_id and self._nodes[parent].holds_data)
 
     def find(self, parts: Sequence[str], reader: Node) -> list[str]:
         """One node as a rule; several if the name cannot tell them apart."""

@@ -50,6 +50,7 @@ class Propagation:
         self._relations = lineage.relations
         self._placement = placement
         self._identifiers = {name for name, category in categories.items() if category.identifier}
+        self._special = {name for name, category in categories.items() if category.article}
         self._marks: dict[str, list[Mark]] = defaultdict(list)
         for mark in sorted(placement.marks, key=lambda each: each.origin.category == UNSPECIFIED):
             self._marks[mark.column.node].append(mark)
@@ -89,9 +90,8 @@ class Propagation:
         held = {name: contents for name, contents in arrived if contents}
         for mark in self._marks.get(node, ()):
             self._start(held, mark)
-        if all(_is_flagged(arrival) for contents in held.values() for arrival in contents.values()):
-            for mark in self._marks_of_flag(node, relation):
-                self._start(held, mark)
+        for mark in self._marks_of_flag(node, relation, held):
+            self._start(held, mark)
         for name in list(held):
             annotation = self._placement.of_columns.get(ColumnRef(node, name))
             if annotation and annotation.anonymised:
@@ -114,13 +114,18 @@ class Propagation:
             self.origins[mark.origin] = mark
         contents[mark.origin, mark.field] = Arrival(mark.form)
 
-    def _marks_of_flag(self, node: str, relation: Relation) -> Iterator[Mark]:
+    def _marks_of_flag(self, node: str, relation: Relation, held: Mapping[str, Contents]) -> Iterator[Mark]:
         """A node that is said to hold personal data, with no column known to: any of them may."""
         flag = self._placement.of_nodes.get(node)
-        for column in relation.columns if flag else ():
+        if flag is None:
+            return
+        known = {origin.category for each in held.values() for (origin, _), how in each.items() if not _is_flagged(how)}
+        # An e-mail column explains a flag for personal data, but not one for health data.
+        unexplained = [name for name in flag.categories if not known or name in self._special - known]
+        for column in relation.columns:
             annotation = self._placement.of_columns.get(ColumnRef(node, column.name))
-            if flag and not (annotation and annotation.not_personal):
-                for category in flag.categories:
+            if not (annotation and annotation.not_personal):
+                for category in unexplained:
                     yield Mark(ColumnRef(node, column.name), (), Origin(node, column.name, category), Form.ASSUMED)
 
     def _identifies(self, contents: Contents) -> bool:
