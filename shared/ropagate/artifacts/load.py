@@ -1,8 +1,6 @@
 """The one way in for artifacts, from a folder or from a bucket."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -45,19 +43,17 @@ def is_artifact_name(name: str) -> bool:
 
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:
-    with _collector_paused():
-        return _read(_choose(read_documents(files)))
+    return _read(_choose(read_documents(files)))
 
 
 def validate_artifacts(files: Mapping[str, bytes], all_expected: bool = False) -> list[ArtifactRecord]:
     """The outcome for every artifact, rejected ones too. With `all_expected`, any other file is rejected."""
-    with _collector_paused():
-        return [
-            ArtifactRecord(found.name, Outcome.REJECTED, cause=found.error.cause, remedy=found.error.remedy)
-            if isinstance(found, Unreadable)
-            else validate(found)
-            for found in find_documents(files, all_expected)
-        ]
+    return [
+        ArtifactRecord(found.name, Outcome.REJECTED, cause=found.error.cause, remedy=found.error.remedy)
+        if isinstance(found, Unreadable)
+        else validate(found)
+        for found in find_documents(files, all_expected)
+    ]
 
 
 def check_folder_contents(records: Sequence[ArtifactRecord]) -> None:
@@ -124,15 +120,3 @@ def _read(documents: Sequence[Document]) -> Artifacts:
         freshness=checks,
         parsed_at=parse_times(manifest.content),
     )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsed JSON has no cycles, and looking for them among millions of new objects costs more than the parse."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

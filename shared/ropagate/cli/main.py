@@ -6,6 +6,7 @@ import sys
 import click
 
 from ropagate import __version__
+from ropagate.collector import collector_paused
 from ropagate.errors import RopagateError
 from ropagate.reports.escape import terminal_text
 
@@ -34,6 +35,7 @@ COMMANDS = {
     "audit": "Export or verify the audit log.",
     "replay": "Send dead letters back to their queue.",
 }
+_SERVERS = ("demo", "local")
 
 
 class LazyGroup(click.Group):
@@ -45,6 +47,13 @@ class LazyGroup(click.Group):
             return None
         command: click.Command = importlib.import_module(f"ropagate.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _SERVERS:
+            ctx.with_resource(collector_paused())
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,11 +1,14 @@
 """Keeps each model's lineage under a digest of what it depends on, all in one blob for a project."""
 
 import hashlib
+import sys
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from itertools import islice
 
 import orjson
+import sqlglot
 
 from ropagate.lineage.codec import decode_relation, encode_relation
 from ropagate.lineage.model import Cache, Relation
@@ -13,57 +16,75 @@ from ropagate.lineage.version import ANALYSER_VERSION
 
 FORMAT_VERSION = 1
 
-# For each table name in the SQL: the nodes that it meant, each with a digest of its columns.
-Lookups = Sequence[tuple[Sequence[str], Sequence[tuple[str, str]]]]
+# The nodes that a table name means, each with a digest of its columns.
+Answer = dict[str, str]
+# For each table name in a model's SQL, what it meant.
+Lookups = Sequence[tuple[Sequence[str], Answer]]
 
 # Besides this run's entries, the blob keeps those of other branches: as many again, and at least this many.
 _FEWEST_SPARE_ENTRIES = 500
 
 
 class ModelCache:
-    """Without a store it does nothing, and costs nothing."""
+    """Tracings that are given the same one share their results in memory, with or without a store behind it."""
 
-    def __init__(self, store: Cache | None, project: str, adapter: str) -> None:
+    def __init__(self, store: Cache | None, project: str) -> None:
         self._store = store
-        identity = hashlib.sha256(ascii((FORMAT_VERSION, ANALYSER_VERSION, project, adapter)).encode())
-        self._name = f"lineage-{identity.hexdigest()}"
-        self._stored = _unpack(store.get(self._name), self._name) if store else {}
-        self._used: dict[bytes, bytes] = {}
+        makers = (FORMAT_VERSION, ANALYSER_VERSION, sqlglot.__version__, sys.version_info[:2])
+        self._name = f"lineage-{hashlib.sha256(ascii((makers, project)).encode()).hexdigest()}"
+        self._stored = _unpack(store.get(self._name), self._name) if store is not None else {}
+        self._used: dict[bytes, tuple[Lookups, Relation]] = {}
+        self._unstored: dict[Hashable, Relation] = {}
         self._has_changed = False
 
-    def key(self, dependencies: Callable[[], object]) -> bytes:
-        if self._store is None:
-            return b""
-        try:
-            return hashlib.sha256(orjson.dumps(dependencies())).hexdigest().encode()
-        except orjson.JSONEncodeError:  # text that is not valid Unicode
-            return b""
-
-    def get(self, key: bytes, look_up: Callable[[Sequence[str]], Sequence[tuple[str, str]]]) -> Relation | None:
-        entry = self._used.get(key) or self._stored.get(key)
-        if entry is None:
-            return None
-        try:
-            lookups, encoded = orjson.loads(entry)
-            if any([tuple(answer) for answer in answers] != look_up(name) for name, answers in lookups):
-                return None
-            relation = decode_relation(encoded)
-        except (ValueError, TypeError, LookupError):
+    def get(self, key: bytes, look_up: Callable[[Sequence[str]], Answer]) -> Relation | None:
+        entry = self._used.get(key) or self._read(key)
+        if entry is None or any(look_up(name) != answer for name, answer in entry[0]):
             return None
         self._used[key] = entry
-        return relation
+        return entry[1]
 
     def put(self, key: bytes, lookups: Lookups, relation: Relation) -> None:
-        self._used[key] = orjson.dumps([lookups, encode_relation(relation)])
-        self._has_changed = True
+        self._used[key] = lookups, relation
+        if self._store is not None:
+            with suppress(orjson.JSONEncodeError):  # text that is not valid Unicode, or fields nested too deeply
+                self._stored[key] = orjson.dumps([lookups, encode_relation(relation)])
+                self._has_changed = True
+
+    def once(self, key: Hashable, make: Callable[[], Relation]) -> Relation:
+        """For a relation that is as quickly made as read from the store."""
+        if key not in self._unstored:
+            self._unstored[key] = make()
+        return self._unstored[key]
 
     def save(self) -> None:
         if self._store is None or not self._has_changed:
             return
-        spare = ((key, entry) for key, entry in self._stored.items() if key not in self._used)
-        entries = [*self._used.items(), *islice(spare, max(len(self._used), _FEWEST_SPARE_ENTRIES))]
-        lines = [self._name.encode(), *[key + b" " + entry for key, entry in entries]]
+        keys = [key for key in self._used if key in self._stored]
+        spare = (key for key in self._stored if key not in self._used)
+        keys += islice(spare, max(len(keys), _FEWEST_SPARE_ENTRIES))
+        lines = [self._name.encode(), *[key + b" " + self._stored[key] for key in keys]]
         self._store.put(self._name, zlib.compress(b"\n".join(lines), 1))
+        self._has_changed = False
+
+    def _read(self, key: bytes) -> tuple[Lookups, Relation] | None:
+        try:
+            lookups, encoded = orjson.loads(self._stored[key])
+            return [(name, answer) for name, answer in lookups], decode_relation(encoded)
+        except (ValueError, TypeError, LookupError):
+            return None
+
+
+def model_cache(cache: Cache | ModelCache | None, project: str) -> ModelCache:
+    return cache if isinstance(cache, ModelCache) else ModelCache(cache, project)
+
+
+def key_of(dependencies: object) -> bytes:
+    try:
+        text = orjson.dumps(dependencies)
+    except orjson.JSONEncodeError:  # text that is not valid Unicode
+        text = ascii(dependencies).encode()
+    return hashlib.sha256(text).hexdigest().encode()
 
 
 def _unpack(blob: bytes | None, name: str) -> dict[bytes, bytes]:

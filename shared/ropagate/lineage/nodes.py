@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ropagate.artifacts.model import Node, NodeKind, Project
-from ropagate.lineage.cache import Lookups, ModelCache
+from ropagate.lineage.cache import Answer, ModelCache, key_of
 from ropagate.lineage.columns import twin_columns, with_inputs
 from ropagate.lineage.hooks import Hooks
 from ropagate.lineage.listings import Listing, listing_of
@@ -49,21 +49,24 @@ class NodeTracer:
 
     def _stored(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
         """A source, a seed, or a model of another project."""
-        listed = listing.columns(self._grammar.dialect)
         fillers = self.names.fillers(node)
+        outlines = tuple((filler, upstream.outline(filler)) for filler in fillers)
+        key = (self._project.adapter, tuple(listing.catalog), tuple(listing.documented), outlines)
+        return self._cache.once(key, lambda: self._listed(listing, fillers, upstream))
+
+    def _listed(self, listing: Listing, fillers: Sequence[str], upstream: Upstream) -> Relation:
+        listed = listing.columns(self._grammar.dialect)
         if not fillers:
             return Relation(tuple(listed) if listing.catalog else (*listed, Column(UNLISTED, is_loose=True)))
         filled = twin_columns(listed, [(filler, upstream.columns(filler)) for filler in fillers])
         return Relation(tuple(filled), reads=tuple(fillers))
 
     def _from_sql(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
-        def look_up(name: Sequence[str]) -> list[tuple[str, str]]:
-            return [
-                (found, "" if found == node.unique_id else upstream.outline(found))
-                for found in self.names.find(name, node)
-            ]
+        def look_up(name: Sequence[str]) -> Answer:
+            found = self.names.find(name, node)
+            return {each: "" if each == node.unique_id else upstream.outline(each) for each in found}
 
-        key = self._cache.key(lambda: self._dependencies(node, listing, upstream))
+        key = key_of(self._dependencies(node, listing, upstream))
         if relation := self._cache.get(key, look_up):
             return relation
         view = ReadersView(node, self._project, self.names, upstream)
@@ -78,9 +81,7 @@ class NodeTracer:
         except Exception as error:  # One odd model must not stop the project, and the error's text may quote SQL.
             reason = f"Its SQL has syntax that is not understood ({type(error).__name__})."
             return self._blind(node, BlindSpotKind.UNSUPPORTED, reason, listing, upstream)
-        if key:
-            lookups: Lookups = [(name, look_up(name)) for name in view.found]
-            self._cache.put(key, lookups, relation)
+        self._cache.put(key, [(name, look_up(name)) for name in view.found], relation)
         return relation
 
     def _dependencies(self, node: Node, listing: Listing, upstream: Upstream) -> object:
@@ -91,7 +92,8 @@ class NodeTracer:
             if parent.startswith("function.") and parent in self._project.nodes
         ]
         return [
-            [node.unique_id, node.compiled_code, node.raw_code, self._raw_code.macros_digest(node)],
+            [self._project.adapter, node.unique_id, node.compiled_code, node.raw_code],
+            self._raw_code.macros_digest(node),
             [listing.catalog, listing.documented],
             [(parent, upstream.outline(parent)) for parent in self.names.parents(node)],
             [self.names.declared(node), [(f.name, str(f.relation), self.names.parents(f)) for f in functions]],

@@ -1,7 +1,7 @@
 """Traces a whole project, each node after those that it reads."""
 
-import gc
 import sys
+import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
@@ -9,7 +9,7 @@ from types import MappingProxyType
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.errors import UnusableInput
-from ropagate.lineage.cache import ModelCache
+from ropagate.lineage.cache import ModelCache, model_cache
 from ropagate.lineage.model import Cache, Lineage, Relation
 from ropagate.lineage.nodes import NodeTracer
 from ropagate.lineage.sql.grammar import GRAMMARS
@@ -20,18 +20,20 @@ Progress = Callable[[int, int], None]
 
 _FRAMES_PER_LEVEL = 16
 _MOST_ROUNDS = 8
+# The limit is the whole process's, so no thread may put it back while another is deep in a query.
+_RECURSION_LIMIT = threading.Lock()
 
 
 def trace_project(
     project: Project,
     known_columns: Mapping[str, Collection[str]] = MappingProxyType({}),
-    cache: Cache | None = None,
+    cache: Cache | ModelCache | None = None,
     progress: Progress | None = None,
 ) -> Lineage:
     """`known_columns` are names that a node is known to have, although neither YAML nor catalog may list them."""
-    with _room_to_work():
-        model_cache = ModelCache(cache, project.name, project.adapter)
-        tracer = NodeTracer(project, known_columns, model_cache)
+    models = model_cache(cache, project.name)
+    with _room_to_recurse():
+        tracer = NodeTracer(project, known_columns, models)
         order = _declared_order(project, tracer)
         upstream = _round(project, order, tracer, {}, progress)
         # In a cycle, some node was read before its columns were known.
@@ -39,25 +41,21 @@ def trace_project(
             earlier, upstream = upstream, _round(project, order, tracer, upstream.relations, None)
             if all(earlier.outline(cycle[0]) == upstream.outline(cycle[0]) for cycle in upstream.cycles):
                 break
-        model_cache.save()
+    models.save()
     operations = [node for _, node in sorted(project.nodes.items()) if node.kind is NodeKind.OPERATION]
     spots = tuple(spot for node in operations for spot, _ in tracer.hooks.blind_spots(node))
     return Lineage(upstream.relations, tracer.names.twins, spots, tuple(_warnings(project, upstream)))
 
 
 @contextmanager
-def _room_to_work() -> Iterator[None]:
-    """Collecting garbage would take a third of the time and find next to nothing, as trees are released by hand."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), DEEPEST_NESTING * _FRAMES_PER_LEVEL))
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.freeze()  # With the next line, this makes the results old without going over them.
-            gc.unfreeze()
-            gc.enable()
+def _room_to_recurse() -> Iterator[None]:
+    with _RECURSION_LIMIT:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + DEEPEST_NESTING * _FRAMES_PER_LEVEL)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
 
 
 def _declared_order(project: Project, tracer: NodeTracer) -> list[str]:

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from ropagate.collector import collector_paused
 from ropagate.errors import UnusableInput
 from ropagate.review.changes import Action
 from ropagate.service import baseline
@@ -10,14 +11,23 @@ from ropagate.service.bases import choose_bases, order_of
 from ropagate.service.book import fingerprints_of
 from ropagate.service.claims import fail_build, is_claimed, is_finished, new_build, problem_of, reject_build, release
 from ropagate.service.examine import Examiner
-from ropagate.service.items import Build, Claim, Snapshot, default_builds, revision_key
+from ropagate.service.items import Build, Claim, Head, Snapshot, default_builds, revision_key
 from ropagate.service.lines import follow
 from ropagate.service.marker import BuildKey, Scope
 from ropagate.service.ports import Key, Row, Service
 from ropagate.service.retention import prune_states
 from ropagate.service.settle import change_project
 from ropagate.service.transaction import Transaction
-from ropagate.service.uploads import FilesMissing, Upload, fetch_files, fetch_marker, find_upload
+from ropagate.service.uploads import (
+    BaselineMissing,
+    TooEarly,
+    Upload,
+    default_uploads,
+    fetch_files,
+    fetch_marker,
+    find_upload,
+    hashes_of,
+)
 from ropagate.service.views import BuildRef
 
 
@@ -43,27 +53,39 @@ def ingest(service: Service, key: BuildKey, *, is_last_try: bool = False) -> Ing
     try:
         return _work_on(service, upload, claim)
     except Exception as error:
-        if isinstance(error, FilesMissing):
-            claim.problem = problem_of("files_missing", error)
+        if isinstance(error, TooEarly):
+            claim.problem = problem_of(error.code, error)
             service.table.put(claim.row())
         if is_last_try:
             fail_build(service, claim)
         raise
 
 
+@collector_paused()
 def _work_on(service: Service, upload: Upload, claim: Claim) -> Ingested:
-    ref = claim.ref
+    ref, files = claim.ref, {}
     try:
         marker = fetch_marker(service.bucket, upload)
         ref = ref.model_copy(update={"commit": marker.commit})
-        examiner = Examiner(service, upload, fetch_files(service.bucket, upload, marker))
+        files = fetch_files(service.bucket, upload, marker)
+        if ref.scope is Scope.BRANCH:
+            _await_first_baseline(service, upload.key.project)
+        examiner = Examiner(service, upload, files)
         change_project(service, upload.key.project, lambda transaction: _accept(transaction, claim, ref, examiner))
     except UnusableInput as error:
-        reject_build(service, claim, ref, error)
+        reject_build(service, claim, ref, hashes_of(files), error)
         return Ingested.REJECTED
     if ref.scope is Scope.DEFAULT:
         prune_states(service, upload.key.project)
     return Ingested.ACCEPTED
+
+
+def _await_first_baseline(service: Service, project: str) -> None:
+    head = Head.at(service.table, Head.key(project))
+    if head and head.baseline:
+        return
+    if any(not service.table.get(Build.key(key)) for key in default_uploads(service.bucket, project)):
+        raise BaselineMissing("The project's first baseline is still being read.", "Upload this build again.")
 
 
 def _accept(transaction: Transaction, claim: Claim, ref: BuildRef, examiner: Examiner) -> None:
@@ -71,7 +93,7 @@ def _accept(transaction: Transaction, claim: Claim, ref: BuildRef, examiner: Exa
     if is_finished(table, claim):
         release(transaction, claim)
         return
-    order = order_of(ref, transaction.sequence)
+    order = order_of(table, head.project, ref, examiner.stamp, transaction.sequence)
     examination = examiner.against(choose_bases(table, head, ref, order))
     snapshot = Snapshot.model_validate(
         {"ref": ref, "stamp": examiner.stamp, "gate_mode": examiner.gate_mode, **examination.objects}
@@ -111,5 +133,6 @@ def _keep_default_build(transaction: Transaction, snapshot: Snapshot) -> None:
     transaction.put(Row(Key(default_builds(head.project), snapshot.order), body))
     if revision := snapshot.ref.commit.revision:
         transaction.put(Row(revision_key(head.project, revision), body))
-    head.last_default_upload_at, head.warned_quiet = transaction.now, False
+    head.last_default_upload_at = transaction.now
+    head.warned_quiet = head.warned_unusable = False
     baseline.offer(transaction, snapshot)
