@@ -47,7 +47,9 @@ class MapNode(BaseModel):
     description: str = ""
     activities: tuple[str, ...] = ()
     shaped_by: tuple[str, ...] = ()
-    # The columns that match. A node without any only lies on their way, or reads them.
+    # False for a node that only lies on the way to a match, or reads one.
+    matches: bool = False
+    # The columns that match.
     columns: list[MapColumn] = []
     blind_spots: list[str] = []
 
@@ -142,7 +144,7 @@ def draw_map(holdings: Holdings, search: Search) -> DataMap:
     edges = _edges(analysis, found)
     drawn = {*found, *(end for edge in edges for end in (edge.source, edge.target))}
     nodes = [
-        _table_node(analysis, table, [ledger.entry(flow) for flow in flows[uid]])
+        _table_node(analysis, table, [ledger.entry(flow) for flow in flows[uid]], matches=uid in found)
         for uid, table in analysis.tables.items()
         if uid in drawn
     ]
@@ -193,7 +195,7 @@ def _edges(analysis: Analysis, found: dict[str, tuple[list[Flow], list[str]]]) -
     ]
 
 
-def _table_node(analysis: Analysis, table: Table, entries: list[Entry]) -> MapNode:
+def _table_node(analysis: Analysis, table: Table, entries: list[Entry], *, matches: bool) -> MapNode:
     widest_first = sorted(entries, key=lambda entry: FORM_RANK[entry.flow.form])
     columns = dict.fromkeys(
         (each.flow.column, each.flow.category, each.flow.form, each.status) for each in widest_first
@@ -206,6 +208,7 @@ def _table_node(analysis: Analysis, table: Table, entries: list[Entry]) -> MapNo
         description=table.description,
         activities=table.activities,
         shaped_by=table.shaped_by,
+        matches=matches,
         columns=[
             MapColumn(name=name, category=category, form=form, status=status)
             for name, category, form, status in columns

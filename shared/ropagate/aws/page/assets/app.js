@@ -25,6 +25,8 @@ let turn = 0;
 
 export async function start(linkToken) {
   whenSessionEnds((trouble) => signIn(trouble));
+  // An inbox that was left open in a tab must not hide what has arrived since.
+  document.addEventListener("visibilitychange", () => !document.hidden && me && !currentRoute().name && show());
   const trouble = await openSession();
   if (trouble) signIn(trouble);
   else show(linkToken);

@@ -6,7 +6,7 @@ import { arrow, box } from "./box.js";
 import { layOut } from "./layers.js";
 
 const WIDTH = 164;
-const GAP = 44;
+const GAP = 40;
 const MARGIN = 16;
 
 /** `nodes` are `{id, parts, tone}`, and `edges` as the API gives them. */

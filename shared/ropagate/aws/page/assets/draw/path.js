@@ -46,7 +46,9 @@ function stagesOf(path, recipients, lastCaption) {
     tone: between.some((hop) => hop.form === "assumed") ? "untraced" : "",
     parts: [
       ["caption", "Passes through"],
-      ...between.slice(0, 2).map((hop) => ["title", hop.table]),
+      ["title", between[0]?.table],
+      ["caption", "and then"],
+      ["title", between[1]?.table],
       between.length > 2 && ["detail", `and ${counted(between.length - 2, "more step")}`],
     ],
   };

@@ -11,7 +11,7 @@ import { dataNamed, learnCategories } from "../words/categories.js";
 import { OBLIGATIONS, REQUIRED, obligationWords } from "../words/law.js";
 import { activityName, capital, counted, day, joined, listing, moment } from "../words/text.js";
 import { recipientWords } from "../words/warehouse.js";
-import { caveats, formWord, glossary, reviewBadges, withoutLiveVersion } from "./map/common.js";
+import { caveats, formWord, glossary, ifTooEarly, reviewBadges, withoutLiveVersion } from "./map/common.js";
 
 const FORMATS = { xlsx: "Excel", html: "For printing", csv: "CSV", json: "JSON" };
 
@@ -28,7 +28,7 @@ export async function render(context) {
   let asOf;
   const ask = (values) => {
     setQuery({ as_of: (asOf = values.as_of) });
-    results.load(async () => recordOf(project, await get(path, { as_of: asOf })));
+    results.load(() => get(path, { as_of: asOf }).then((record) => recordOf(project, record), ifTooEarly));
   };
   ask(query);
   const save = (format) =>
@@ -53,7 +53,11 @@ function recordOf(project, record) {
   const entries = [...record.activities, record.outside_activities].filter(Boolean);
   const { as_of: asOf, built_at: builtAt } = record.provenance;
   const withGaps = entries.filter((entry) => entry.gaps.length).length;
-  const toItems = !asOf && h("a", { href: linkTo("open-items", { project }) }, "Answer the open items");
+  const toItems = !asOf && [
+    "You can fill in missing terms under ",
+    h("a", { href: linkTo("open-items", { project }) }, "open items"),
+    "; your data team adds the rest to the project.",
+  ];
   return [
     asOf && notice("info", `This is the record as it stood at the end of ${day(asOf)} (UTC).`),
     withGaps &&

@@ -39,7 +39,7 @@ export const changeTitle = (change) => `${KINDS[change.kind] ?? "A change to"} $
 
 export const askedBy = (review) => listing(review.authors.map(personName), 3) || "an unnamed author";
 
-const EVENTS = {
+export const EVENTS = {
   "review.requested": "Review requested",
   "review.superseded": "Replaced by a newer review",
   "review.withdrawn": "Withdrawn: the engineers dropped the change",
@@ -51,6 +51,7 @@ const EVENTS = {
   "baseline.moved": "Version taken as the reference for later changes",
   "build.accepted": "Version of the project checked",
   "build.rejected": "Upload could not be used",
+  "build.unusable": "The live project's upload could not be checked",
   "build.failed": "Upload could not be checked",
   "open_items.answered": "Open item answered",
   "project.quiet": "No upload for two weeks",

@@ -45,7 +45,7 @@ const STORAGE = new Map([
   ["snapshot", "history table"],
   ["stored_failures", "rows that failed a test"],
   ["test", "rows that failed a test"],
-  ["incremental", "table that is added to"],
+  ["incremental", "table that grows"],
   ["view", "view, stores nothing"],
   ["ephemeral", "step, stores nothing"],
   ["model", "table"],

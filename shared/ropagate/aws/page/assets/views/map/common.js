@@ -9,7 +9,7 @@ import { categoryName, dataNamed, gravestFirst } from "../../words/categories.js
 import { capital, counted, day } from "../../words/text.js";
 import { FLOW_STATUSES, FORMS, versionWords } from "../../words/warehouse.js";
 
-const TABS = { map: "Tables and routes", where: "Where is this data?", held: "What did this hold?" };
+const TABS = { map: "Tables", where: "Where is this data?", held: "What did this hold?" };
 
 export function mapPage(context, ...children) {
   const { project, route } = context;
@@ -25,6 +25,11 @@ export function withoutLiveVersion({ project, projects }) {
   return (
     !found.newest && empty("Nothing to show yet", "This appears once the project's main branch has been uploaded.")
   );
+}
+
+export function ifTooEarly(error) {
+  if (error.status !== 404) throw error;
+  return empty("Nothing is known about that date", "The project's first upload came later.");
 }
 
 export function categoryChoices(map) {

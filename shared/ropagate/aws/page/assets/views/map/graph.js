@@ -1,7 +1,7 @@
 // The API's map, as something to walk.
 
 import { groupBy } from "../../ui/lists.js";
-import { articleOf } from "../../words/categories.js";
+import { articleOf, dataNamed } from "../../words/categories.js";
 import { distinct } from "../../words/text.js";
 
 export class Graph {
@@ -30,6 +30,12 @@ export class Graph {
     const arriving = (this.#into.get(node.id) ?? []).flatMap((edge) => edge.categories);
     const leaving = (this.#outOf.get(node.id) ?? []).flatMap((edge) => edge.categories);
     return distinct([...node.columns.map((column) => column.category), ...arriving, ...leaving]);
+  }
+
+  /** A table in which no column holds the data must not read as if one did. */
+  contents(node, most) {
+    const isImplied = node.matches && !node.columns.length;
+    return (isImplied ? "rows picked by " : "") + dataNamed(this.categoriesOf(node), most);
   }
 
   isSpecial = (node) => this.categoriesOf(node).some(articleOf);

@@ -8,12 +8,13 @@ import { badge, category, facts, gap, lines, table } from "../../ui/lists.js";
 import { empty, region } from "../../ui/states.js";
 import { learnCategories } from "../../words/categories.js";
 import { capital, counted, day, joined, listing, moment } from "../../words/text.js";
-import { FLOW_STATUSES, recipientWords } from "../../words/warehouse.js";
+import { FLOW_STATUSES, FORMS, recipientWords } from "../../words/warehouse.js";
 import {
   caveats,
   columnName,
   formWord,
   glossary,
+  ifTooEarly,
   mapPage,
   provenance,
   reviewBadges,
@@ -30,7 +31,7 @@ export async function render(context) {
     setQuery({ table: name, as_of });
     results.load(async () =>
       name
-        ? answer(await get(ofProject(project, "where"), { table: name, as_of }))
+        ? get(ofProject(project, "where"), { table: name, as_of }).then(answer, ifTooEarly)
         : empty(
             "A table or an application was exposed",
             "Name it and the date, to see whose data it held and who had approved that.",
@@ -60,6 +61,8 @@ export async function render(context) {
 function answer(found) {
   learnCategories(found.categories);
   const held = found.tables.flatMap((each) => each.holds.map((holding) => ({ ...holding, table: each.name })));
+  const rank = (each) => Object.keys(FORMS).indexOf(each.form);
+  held.sort((a, b) => rank(a) - rank(b));
   const title = h(
     "h2",
     { "aria-live": "polite" },
@@ -79,7 +82,7 @@ function answer(found) {
     columnName(each.column),
     category(each.category),
     formWord(each.form),
-    each.origin,
+    each.origin ? named(each.origin) : "A filter or a match",
     badge(...FLOW_STATUSES[each.review]),
   ];
   return [

@@ -6,7 +6,7 @@ import { breakable, fill, focusOn, h } from "../../ui/dom.js";
 import { field, question, select } from "../../ui/forms.js";
 import { inPortions, riskBadges } from "../../ui/lists.js";
 import { empty, region } from "../../ui/states.js";
-import { dataNamed, learnCategories } from "../../words/categories.js";
+import { learnCategories } from "../../words/categories.js";
 import { activityName, capital, counted, number } from "../../words/text.js";
 import { FLOW_STATUSES } from "../../words/warehouse.js";
 import { categoryChoices, glossary, mapPage, provenance, withoutLiveVersion } from "./common.js";
@@ -42,24 +42,14 @@ export async function render(context) {
 
 function searchForm(map, query, ask) {
   const choice = (name, choices) => select({ name }, [["", "Any"], ...choices], query[name]);
+  const activities = map.activities.map((name) => [name, activityName(name)]);
+  const statuses = Object.entries(FLOW_STATUSES).map(([status, [label]]) => [status, label]);
   return question(
     ask,
     field("Table, column or other words", h("input", { type: "search", name: "q", value: query.q })),
     field("Kind of data", choice("category", categoryChoices(map))),
-    field(
-      "Activity",
-      choice(
-        "activity",
-        map.activities.map((name) => [name, activityName(name)]),
-      ),
-    ),
-    field(
-      "Review",
-      choice(
-        "status",
-        Object.entries(FLOW_STATUSES).map(([status, [label]]) => [status, label]),
-      ),
-    ),
+    field("Activity", choice("activity", activities)),
+    field("Review", choice("status", statuses)),
     h("button", "Search"),
   );
 }
@@ -90,10 +80,7 @@ function explorer(project, map, wanted) {
         "button.table-row",
         { value: node.id, "aria-pressed": String(node.id === chosen), onclick: () => pick(node.id) },
         h("strong", breakable(node.name)),
-        h(
-          "small",
-          node.kind === "exposure" ? "Report or application" : capital(dataNamed(graph.categoriesOf(node), 3)),
-        ),
+        h("small", node.kind === "exposure" ? "Report or application" : capital(graph.contents(node, 3))),
         riskBadges({ isSpecial: graph.isSpecial(node), categories: graph.categoriesOf(node) }),
       ),
     );

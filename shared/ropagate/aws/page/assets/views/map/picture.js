@@ -2,7 +2,6 @@
 
 import { lineageDrawing } from "../../draw/lineage.js";
 import { h, named } from "../../ui/dom.js";
-import { dataNamed } from "../../words/categories.js";
 import { counted } from "../../words/text.js";
 import { storageWords } from "../../words/warehouse.js";
 
@@ -28,7 +27,11 @@ export function picture(graph, chosen, onChoose) {
     { class: chosen && "route", tabindex: 0, role: "group", "aria-label": "Lineage" },
     drawing,
   );
-  requestAnimationFrame(() => centreOnChosen(pane));
+  const hint = h("li.overflow", { hidden: true }, "Scroll the drawing to see more");
+  requestAnimationFrame(() => {
+    centreOnChosen(pane);
+    hint.hidden = pane.scrollWidth <= pane.clientWidth && pane.scrollHeight <= pane.clientHeight;
+  });
   const title = chosen ? ["The route through ", named(graph.node(chosen).name)] : "Data moves from left to right";
   return h(
     "figure.card.flush",
@@ -38,6 +41,7 @@ export function picture(graph, chosen, onChoose) {
       "ul.legend",
       { "aria-hidden": "true" },
       LEGEND.map(([tone, text]) => h("li", { class: tone }, text)),
+      hint,
     ),
   );
 }
@@ -63,7 +67,7 @@ function boxOf(graph, node, isChosen) {
     parts: [
       ["caption", storageWords(node.materialized || node.kind)],
       ["title", node.name],
-      ["detail", dataNamed(graph.categoriesOf(node), 2).replace(/other kinds of data$/, "more")],
+      ["detail", graph.contents(node, 2).replace(/other kinds of data$/, "more")],
     ],
   };
 }

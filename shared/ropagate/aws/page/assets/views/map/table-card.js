@@ -2,7 +2,7 @@
 
 import { get, ofProject } from "../../api.js";
 import { pathFigure } from "../../draw/path.js";
-import { linkTo } from "../../routes.js";
+import { currentRoute, linkTo } from "../../routes.js";
 import { disclosure, h } from "../../ui/dom.js";
 import { badge, category, facts, groupBy, inPortions } from "../../ui/lists.js";
 import { obligationsOf } from "../../ui/obligations.js";
@@ -14,6 +14,7 @@ import { FLOW_STATUSES, FORMS, recipientsOf, storageWords } from "../../words/wa
 import { columnName } from "./common.js";
 
 const MOST_ROUTES = 5;
+const SEARCHES = ["q", "category", "activity", "status"];
 
 export function tableCard(project, graph, node, onChoose) {
   const links = (ids) =>
@@ -21,6 +22,7 @@ export function tableCard(project, graph, node, onChoose) {
     joined(ids.map((id) => h("button.plain.to-table", { onclick: () => onChoose(id) }, graph.node(id).name)));
   const columns = [...groupBy(node.columns, (column) => `${column.name} ${column.category}`).values()];
   const list = h("ul.rows.boxed");
+  const isNarrowed = SEARCHES.some((name) => currentRoute().query[name]);
   return h(
     "section.card.stack",
     h("div.headline", h("h2", node.name), badge(storageWords(node.materialized || node.kind))),
@@ -35,6 +37,12 @@ export function tableCard(project, graph, node, onChoose) {
         `${capital(dataNamed(node.shaped_by, Infinity))}. Merely being in this table can reveal something about a person.`,
       ],
     ]),
+    isNarrowed &&
+      h(
+        "p.quiet",
+        "This shows only what matches your search. ",
+        h("a", { href: linkTo("map", { project, table: node.id }) }, "See all of it"),
+      ),
     columns.length && [list, inPortions(list, columns, (alike) => columnRow(project, node, alike), 25)],
     h("a", { href: linkTo("held", { project, table: node.id }) }, "What did it hold on an earlier date?"),
   );

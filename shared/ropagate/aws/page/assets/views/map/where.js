@@ -102,6 +102,8 @@ function cells(project, copy) {
 
 function erasure({ outlives_rebuild: lasting, storage }) {
   if (lasting) return [badge("This copy stays", "warn"), h("small", OUTLIVES[lasting])];
-  if (storage === "source" || storage === "seed") return "This is a source";
+  if (storage === "seed")
+    return ["This is a source", h("small", "Earlier versions of the file may be kept with the code.")];
+  if (storage === "source") return "This is a source";
   return storage === "view" ? "Follows what it reads" : "Follows when rebuilt";
 }

@@ -128,7 +128,11 @@ function row(page, view, isOpen = false) {
   const [title, detail] = changeLine(view.change);
   const summary = h("div", h("div.headline", title, badgesOf([view])), detail);
   const body = () => h("div.stack", changeStory(page.review, view), onlyThese(page, [view], "Decide only this change"));
-  return h("li.ticked", tick(page, [view], view.change.summary), disclosure("details.fold", summary, body, isOpen));
+  return h(
+    "li.ticked",
+    tick(page, [view], view.change.summary),
+    disclosure("details.fold.change", summary, body, isOpen),
+  );
 }
 
 function badgesOf(views) {

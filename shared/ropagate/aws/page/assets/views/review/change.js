@@ -18,12 +18,11 @@ export function changeStory(review, { change, decision_id: decisionId }) {
   const decision = review.decisions.find((each) => each.id === decisionId);
   const supplied = decision?.outcome === "approved" ? decision.obligations : {};
   const terms = (binding) => obligationsOf(binding, alsoExpected(change.categories, binding.obligations), supplied);
-  const isOneFlow = change.path.length > 0 && change.flows.length === 1;
+  const hasRoute = change.path.length > 0 && change.path.length + recipients.length > 1;
   return [
     h("p.story", whatHappens(change, review), whoGetsIt(recipients)),
-    change.form && h("p.quiet", formWords(change.form, isOneFlow)),
-    change.path.length &&
-      pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
+    hasRoute && h("p.quiet", formWords(change.form, change.flows.length === 1)),
+    hasRoute && pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
     change.bindings.map(terms),
     decision && h("p.quiet", `${capital(decision.outcome)} by ${decision.reviewer} on ${moment(decision.decided_at)}.`),
   ];
@@ -38,7 +37,7 @@ function whatHappens(change, review) {
   const data = dataNamed(change.categories);
   const verb = review.build.scope !== "default" ? "would go" : data.endsWith("s") ? "now go" : "now goes";
   return [
-    ["The ", h("strong", data), whose && [" of ", h("strong", whose)]],
+    [h("strong", capital(data)), whose && [" of ", h("strong", whose)]],
     [` ${verb} from `, named(change.path[0].table), " to ", named(change.table)],
     [", ", h("strong", FORMS[change.form].phrase), "."],
     unknown,

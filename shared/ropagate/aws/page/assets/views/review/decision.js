@@ -6,6 +6,7 @@ import { obligationFields } from "../../ui/obligation-fields.js";
 import { notice } from "../../ui/states.js";
 import { OBLIGATIONS, alsoExpected } from "../../words/law.js";
 import { counted, distinct, number } from "../../words/text.js";
+import { missingAdvice, scopeWords } from "./scope.js";
 import { idOf } from "./selection.js";
 
 const OPEN_TO_STANDING = ["flow_added", "form_widened", "logic_changed"];
@@ -94,31 +95,6 @@ const lacking = ({ change }) =>
 
 const canStand = ({ change }) =>
   OPEN_TO_STANDING.includes(change.kind) && change.form !== "assumed" && change.bindings.some((each) => each.activity);
-
-function scopeWords(selection) {
-  const [chosen, all] = [selection.changes.length, selection.undecided.length];
-  const button = (label, views) => h("button.plain", { type: "button", onclick: () => selection.only(views) }, label);
-  return h(
-    "p.scope",
-    h("span", h("strong", number(chosen)), ` of ${number(all)} selected`),
-    chosen < all ? button("Select all", selection.undecided) : button("Select none", []),
-  );
-}
-
-/** What a decision supplies holds for all of its changes, also for those that declare something else. */
-function missingAdvice(selection, required) {
-  const declares = (view) => view.change.bindings.length && required.some((name) => !view.missing.includes(name));
-  const others = selection.changes.filter(declares).length;
-  if (!others) return h("p.quiet", "To approve, fill in the terms that are missing.");
-  const withGaps = selection.changes.filter((view) => view.missing.length);
-  const alike = withGaps.filter((view) => String(view.missing) === String(withGaps[0].missing));
-  const label = `Select only the ${counted(alike.length, "change")} with the same gaps`;
-  return notice(
-    "warn",
-    `What you fill in would also replace the terms already stated for ${counted(others, "selected change")}. `,
-    h("button.plain", { type: "button", onclick: () => selection.only(alike) }, label),
-  );
-}
 
 function outcomeWords(outcome, count, review) {
   const done = `You ${outcome} ${review.changes.length > 1 ? counted(count, "change") : "this change"}.`;

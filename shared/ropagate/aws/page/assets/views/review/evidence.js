@@ -47,7 +47,7 @@ export function evidenceCard({ review, evidence }) {
 
 function blindSpots(review, evidence) {
   const touched = new Set(review.changes.flatMap(({ change }) => [change.node, ...change.path.map((hop) => hop.node)]));
-  const groups = groupBy(evidence.blind_spots ?? [], (spot) => touched.has(spot.node));
+  const groups = groupBy(evidence.blind_spots, (spot) => touched.has(spot.node));
   const [near, far] = [groups.get(true) ?? [], groups.get(false) ?? []];
   const line = (spot) => [named(spot.table), `: ${spot.reason}`];
   return [
@@ -56,7 +56,7 @@ function blindSpots(review, evidence) {
       : h("p", "None on the routes shown here."),
     near.length && lines(near.map(line)),
     far.length &&
-      h("p.quiet", `Elsewhere in the project: `, joined(distinct(far.map((spot) => spot.table)).map(named), 6), "."),
+      h("p.quiet", "Elsewhere in the project: ", joined(distinct(far.map((spot) => spot.table)).map(named), 6), "."),
     h("p.hint", "Only columns that are marked as personal data are followed."),
   ];
 }

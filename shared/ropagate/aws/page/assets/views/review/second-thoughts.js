@@ -30,7 +30,11 @@ function decisionCard(page, decision) {
   const scopes = decision.standing.map((each) => `${dataNamed([each.category])} in “${activityName(each.activity)}”`);
   return h(
     "section.card.stack",
-    h("h2.headline", badge(label, tone), review.changes.length > 1 && counted(count, "change")),
+    h(
+      "h2.headline",
+      review.changes.length > 1 ? `Decision on ${counted(count, "change")}` : "Decision",
+      badge(label, tone),
+    ),
     h("blockquote", decision.reason, h("small", `${decision.reviewer}, ${moment(decision.decided_at)}`)),
     facts([
       ...suppliedWords(decision.obligations),

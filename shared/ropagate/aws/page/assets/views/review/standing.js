@@ -12,7 +12,7 @@ export function standingNotices(review) {
   const { override } = review;
   const whileWaiting = () => [
     !review.blocking && notice("info", "This holds nobody up. It tells you about data that is in use already."),
-    review.blocking && isLive && notice("warn", "This is already in the live project. Nobody has approved it."),
+    review.blocking && isLive && notice("warn", "This is already in the live project: it went in ahead of a decision."),
     override &&
       notice(
         "warn",

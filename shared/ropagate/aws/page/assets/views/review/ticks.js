@@ -1,6 +1,7 @@
 // The controls with which a reviewer picks changes to decide.
 
-import { focusOn, h } from "../../ui/dom.js";
+import { h } from "../../ui/dom.js";
+import { selectButton } from "./scope.js";
 
 function choosable({ me, selection }, views) {
   return me.role === "viewer" || !selection.undecided.length ? [] : views.filter((view) => view.status === "pending");
@@ -21,9 +22,5 @@ export function tick(page, views, label) {
 
 export function onlyThese(page, views, label) {
   const open = choosable(page, views);
-  const onclick = () => {
-    page.selection.only(open);
-    focusOn(document.getElementById("decision"));
-  };
-  return open.length && h("button.plain.only", { onclick }, label);
+  return open.length && selectButton(page.selection, label, open);
 }
