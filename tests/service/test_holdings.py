@@ -2,6 +2,7 @@ import io
 from datetime import UTC, datetime
 
 import openpyxl
+import pytest
 
 from tests.service.driver import OBLIGATIONS, day, shop
 from tests.stack import call
@@ -120,3 +121,44 @@ def test_one_answer_closes_a_group_of_open_items_and_approves_nothing(empty):
     assert {flow["state"] for flow in empty.get("flows", category="email")["items"]} == {"documented"}
     assert {flow["state"] for flow in empty.get("flows", category="email", as_of=before)["items"]} == {"open"}
     assert empty.audit()[-1]["type"] == "open_items.answered"
+
+
+def chain(name, column="email"):
+    project = shop(policy=None).model(name, f"select email as {column} from {{people}}")
+    return project.model("sent", f"select {column} as address from {{{name}}}")
+
+
+@pytest.mark.parametrize("is_held", [False, True])
+def test_an_approval_and_its_obligations_follow_renames(empty, is_held):
+    empty.main(shop(policy=None), commit_time=day(0))
+    empty.approve(empty.main(chain("mailing"), commit_time=day(1)), obligations=OBLIGATIONS)
+    for number, names in enumerate([("offers",), ("offers", "contact"), ("mailing",), ("offers", "contact")], 2):
+        project = chain(*names)
+        if is_held:
+            project.model("care", "select id, diagnosis from {people}")
+        assert empty.main(project, commit_time=day(number))["is_baseline"] is not is_held
+        flows = empty.get("flows", category="email")["items"]
+        assert [flow["state"] for flow in flows] == ["open", "reviewed", "reviewed"], names
+
+
+def test_a_renamed_flows_approval_is_spent_with_it(empty):
+    empty.main(shop(policy=None))
+    empty.approve(empty.main(chain("mailing")), obligations=OBLIGATIONS)
+    for project in (chain("offers"), shop(policy=None)):
+        assert empty.main(project)["is_baseline"]
+    assert empty.main(chain("offers"))["status"] == "review_required"
+    assert {flow["state"] for flow in empty.get("flows", category="email")["items"]} == {"open"}
+
+
+def test_a_category_that_only_shapes_rows_is_an_open_item_that_can_be_answered(empty):
+    policy = "activities: {outreach: {select: [sick]}}"
+    empty.main(shop(policy=policy).model("sick", "select score from {people} where diagnosis = 'x'"))
+
+    def problems():
+        items = [item for item in empty.get("open-items")["items"] if item["activity"] == "outreach"]
+        return [(item["category"], problem["field"]) for item in items for problem in item["problems"]]
+
+    assert ("health", "purpose") in problems()
+    body = {"activity": "outreach", "category": "health", "obligations": OBLIGATIONS, "reason": "Agreed."}
+    assert call(empty.stack, "POST", "/api/projects/shop/answers", json=body).status == 200
+    assert problems() == [("health", "article_9_condition")]

@@ -58,6 +58,8 @@ class Change:
     bindings: tuple[Binding, ...] = ()
     # The keys of the flows that a decision on this change speaks for.
     flows: tuple[str, ...] = ()
+    # For a rename: the old and the new key of each flow into or out of the table.
+    renamed_flows: tuple[tuple[str, str], ...] = ()
 
     @property
     def missing(self) -> tuple[str, ...]:

@@ -66,7 +66,7 @@ class Ledger:
             self._answers.setdefault((answer.activity, answer.category), {}).update(said(answer.obligations))
 
     def entries(self) -> Iterator[Entry]:
-        return (self.entry(flow) for flow in self.analysis.flows())
+        return (self.entry(flow) for flow in self.analysis.uses())
 
     def entry(self, flow: Flow) -> Entry:
         history = self._decided.get(flow.key, [])

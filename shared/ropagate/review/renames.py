@@ -172,6 +172,7 @@ def _renamed_table(table: Table, renames: Renames) -> Table:
 
 def rename_changes(pair: Pair, before: Analysis, renames: Renames) -> Iterator[Change]:
     """`before` still has the old names."""
+    new_keys = _new_keys(before, renames)
     for uid, earlier in before.tables.items():
         table = pair.after.tables.get(renames.node(uid))
         if table is None or table.is_ephemeral:
@@ -186,4 +187,15 @@ def rename_changes(pair: Pair, before: Analysis, renames: Renames) -> Iterator[C
         if names and (moved or pair.personal_data(table)[1]):
             summary = "; ".join(names) + "."
             categories = {flow.category for flow in moved}
-            yield pair.change(ChangeKind.RENAMED, Action.RECORD, summary, summary, table, categories=categories)
+            change = pair.change(ChangeKind.RENAMED, Action.RECORD, summary, summary, table, categories=categories)
+            yield replace(change, renamed_flows=tuple(new_keys.get(uid, {}).items()))
+
+
+def _new_keys(before: Analysis, renames: Renames) -> dict[str, dict[str, str]]:
+    """By the old node at either end of a flow."""
+    found: dict[str, dict[str, str]] = {}
+    for flow in before.uses() if renames.nodes or renames.columns else ():
+        if (key := renames.flow(flow).key) != flow.key:
+            for uid in (flow.node, flow.origin.node):
+                found.setdefault(uid, {})[flow.key] = key
+    return found

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from ropagate.review.changes import Action, Change, ChangeKind
-from ropagate.review.decisions import Outcome, Verdict
+from ropagate.review.decisions import DecidedChange, Outcome, Verdict
 from ropagate.service.archive import fetch_analysis
 from ropagate.service.audit import name_changes
-from ropagate.service.book import Ruling, Spending, as_decided, fingerprints_of
+from ropagate.service.book import Ruling, Spending, as_decided, fingerprints_of, new_flow_keys, under_new_names
 from ropagate.service.items import Snapshot, baselines
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Key, Row
@@ -57,17 +57,30 @@ def _move(transaction: Transaction, build: Snapshot, verdict: Verdict) -> None:
     head.baseline = build
     book.held = [each for each in book.held if each.order > build.order]
     transaction.put(Row(Key(baselines(head.project), build.order), build.model_dump_json()))
-    _spend_on_dropped_flows(transaction, build, [judged.change for judged in verdict.changes])
+    changes = [judged.change for judged in verdict.changes]
+    _follow_renames(transaction, build, changes)
+    _spend_on_dropped_flows(transaction, build, changes)
     rulings = book.rulings_by_id()
-    known = {each: {change.fingerprint for change in rulings[each].changes} for each in decisions}
     for judged in verdict.changes:
         if judged.decision:
-            ruling, fingerprint = rulings[judged.decision.id], judged.change.fingerprint
-            if fingerprint not in known[judged.decision.id]:
-                ruling.covered.append(as_decided(judged.change))
-            # Only a standing approval lets in again what it was spent on.
-            if ruling.spent.pop(fingerprint, None) or fingerprint not in ruling.landed:
-                ruling.landed[fingerprint] = build.order
+            _land(rulings[judged.decision.id], as_decided(judged.change), build)
+
+
+def _land(ruling: Ruling, change: DecidedChange, baseline: Snapshot) -> None:
+    fingerprint = change.fingerprint
+    if fingerprint not in ruling.landed and fingerprint not in ruling.decided:
+        ruling.covered.append(change)
+    # Only a standing approval or a rename lets in again what it was spent on.
+    if ruling.spent.pop(fingerprint, None) or fingerprint not in ruling.landed:
+        ruling.landed[fingerprint] = baseline.order
+
+
+def _follow_renames(transaction: Transaction, baseline: Snapshot, changes: Iterable[Change]) -> None:
+    new_keys = new_flow_keys(changes)
+    for ruling in transaction.book.rulings if new_keys else ():
+        in_baseline = ruling.landed.keys() - ruling.spent.keys()
+        for change in under_new_names([each for each in ruling.changes if each.fingerprint in in_baseline], new_keys):
+            _land(ruling, change, baseline)
 
 
 def _approvals(transaction: Transaction) -> list[Ruling]:
@@ -84,7 +97,7 @@ def _spend_on_dropped_flows(transaction: Transaction, baseline: Snapshot, change
         if change.flows and all(flow.startswith(thinned) for flow in change.flows)
     ]
     if at_stake:
-        kept = {flow.key for flow in fetch_analysis(transaction.service.bucket, baseline.analysis).flows()}
+        kept = {flow.key for flow in fetch_analysis(transaction.service.bucket, baseline.analysis).uses()}
         for ruling, change in at_stake:
             if kept.isdisjoint(change.flows):
                 _spend(transaction, ruling, [change.fingerprint], baseline)

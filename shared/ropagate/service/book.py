@@ -1,10 +1,12 @@
 """All that a project's verdicts depend on besides the builds themselves. It is one object in the bucket."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cached_property
 
 from pydantic import AwareDatetime, BaseModel
 
+from ropagate.digest import digest
 from ropagate.review.changes import Change
 from ropagate.review.decisions import DecidedChange, Decision, Verdict, judge
 from ropagate.review.ledger import Answer
@@ -32,7 +34,7 @@ class Ruling(BaseModel):
     review_id: str
     decision: Decision
     revocation: Revocation | None = None
-    # Changes that came into the baseline under its standing approval.
+    # Changes that came into the baseline under its standing approval, and its own changes under later names.
     covered: list[DecidedChange] = []
     # By fingerprint: the order of the build that brought the change into the baseline.
     landed: dict[str, str] = {}
@@ -41,6 +43,10 @@ class Ruling(BaseModel):
     @property
     def changes(self) -> list[DecidedChange]:
         return [*self.decision.changes, *self.covered]
+
+    @cached_property
+    def decided(self) -> frozenset[str]:
+        return frozenset(change.fingerprint for change in self.decision.changes)
 
     def stood_at(self, moment: datetime) -> bool:
         return self.decision.decided_at <= moment and not (self.revocation and self.revocation.at <= moment)
@@ -114,3 +120,16 @@ def fingerprints_of(changes: Iterable[Change]) -> list[str]:
 def as_decided(change: Change) -> DecidedChange:
     declared = tuple(dict.fromkeys(binding.obligations for binding in change.bindings))
     return DecidedChange(fingerprint=change.fingerprint, summary=change.summary, flows=change.flows, declared=declared)
+
+
+def new_flow_keys(changes: Iterable[Change]) -> dict[str, str]:
+    return dict(pair for change in changes for pair in change.renamed_flows)
+
+
+def under_new_names(decided: Iterable[DecidedChange], new_keys: Mapping[str, str]) -> Iterator[DecidedChange]:
+    """A copy of each that a rename touches. Its fingerprint is no change's, so it labels flows and passes no build."""
+    for change in decided:
+        if not new_keys.keys().isdisjoint(change.flows):
+            flows = tuple(new_keys.get(key, key) for key in change.flows)
+            fingerprint = digest([flows, [each.model_dump(mode="json") for each in change.declared]])
+            yield change.model_copy(update={"fingerprint": fingerprint, "flows": flows})

@@ -10,7 +10,7 @@ from ropagate.review.decisions import Decision, Verdict, judge
 from ropagate.review.ledger import Ledger
 from ropagate.service.archive import LeftBehind, fetch_analysis, fetch_book, fetch_changes, fetch_document
 from ropagate.service.bases import default_build_at
-from ropagate.service.book import Ruling, as_decided
+from ropagate.service.book import Ruling, as_decided, new_flow_keys, under_new_names
 from ropagate.service.items import Snapshot
 from ropagate.service.ports import Service
 from ropagate.service.project_reads import find_project
@@ -64,6 +64,10 @@ def _decisions_on(build: Snapshot, rulings: list[Ruling], verdict: Verdict) -> l
         ruling.decision.id: {each.fingerprint: each for each in ruling.changes if _has(build, ruling, each.fingerprint)}
         for ruling in rulings
     }
+    # While the baseline is held, the book does not know of the build's renames yet.
+    new_keys = new_flow_keys(judged.change for judged in verdict.changes)
+    for own in changes.values():
+        own |= {each.fingerprint: each for each in under_new_names(own.values(), new_keys)}
     as_recorded = {(ruling.decision.id, each.fingerprint): each for ruling in rulings for each in ruling.changes}
     for judged in verdict.changes:
         if judged.decision:
