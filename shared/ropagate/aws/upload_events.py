@@ -10,29 +10,33 @@ from botocore.exceptions import BotoCoreError, ClientError
 from ropagate.aws.telemetry import count, discreetly, logger
 from ropagate.aws.wiring import wiring
 from ropagate.service.ingest import ingest
-from ropagate.service.marker import MARKER_NAME, BuildKey
-from ropagate.service.uploads import FilesMissing
+from ropagate.service.marker import BuildKey
+from ropagate.service.uploads import TooEarly
 
 # Seconds before each further try. The queue itself would wait an hour, while a CI job waits for the verdict.
 # The template's maxReceiveCount allows as many tries.
 _AFTER_ERROR = (0, 5, 60, 600)
-_AFTER_MISSING_FILES = (2, 6, 20, 300)
+_WHEN_TOO_EARLY = (2, 6, 20, 300)
 
 
 def handle_upload_event(record: SQSRecord) -> None:
     tries = int(record.attributes.approximate_receive_count)
     with discreetly(message_id=record.message_id):
-        for key in _builds_in(record.body):
-            try:
-                outcome = ingest(wiring().service, key, is_last_try=tries > len(_AFTER_ERROR))
-            except Exception as error:
-                logger.warning("Not ingested", extra={"folder": key.folder, "tries": tries})
-                _come_back(
-                    record, (_AFTER_MISSING_FILES if isinstance(error, FilesMissing) else _AFTER_ERROR)[tries - 1 :]
-                )
-                raise
-            logger.info("Ingested", extra={"folder": key.folder, "outcome": outcome})
-            count(f"Builds{outcome.capitalize()}")
+        try:
+            for key in _builds_in(record.body):
+                _ingest(key, tries)
+        except Exception as error:
+            waits = _WHEN_TOO_EARLY if isinstance(error, TooEarly) else _AFTER_ERROR
+            _come_back(record, waits[tries - 1] if tries <= len(waits) else 0)
+            raise
+
+
+def _ingest(key: BuildKey, tries: int) -> None:
+    # Said first, so that the log names the folder even if the worker is killed.
+    logger.info("Ingesting", extra={"folder": key.folder, "tries": tries})
+    outcome = ingest(wiring().service, key, is_last_try=tries > len(_AFTER_ERROR))
+    logger.info("Ingested", extra={"folder": key.folder, "outcome": outcome})
+    count(f"Builds{outcome.capitalize()}")
 
 
 def _builds_in(body: str) -> list[BuildKey]:
@@ -41,15 +45,15 @@ def _builds_in(body: str) -> list[BuildKey]:
         return []
     builds = []
     for name in (unquote_plus(each["s3"]["object"]["key"]) for each in event["Records"]):
-        if (key := BuildKey.of_object(name)) and name == key.folder + MARKER_NAME:
+        if key := BuildKey.of_marker(name):
             builds.append(key)
         else:
             logger.warning("Ignored: not incoming/PROJECT/(default|branch)/BUILD/build.json", extra={"key": name})
     return builds
 
 
-def _come_back(record: SQSRecord, waits: tuple[int, ...]) -> None:
+def _come_back(record: SQSRecord, seconds: int) -> None:
     with suppress(BotoCoreError, ClientError):
         wiring().sqs.change_message_visibility(
-            QueueUrl=record.queue_url, ReceiptHandle=record.receipt_handle, VisibilityTimeout=waits[0] if waits else 0
+            QueueUrl=record.queue_url, ReceiptHandle=record.receipt_handle, VisibilityTimeout=seconds
         )

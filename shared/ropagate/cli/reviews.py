@@ -1,10 +1,12 @@
 """`ropagate reviews`."""
 
+from typing import Any
+
 import click
 
-from ropagate.cli.client.api import Api, project_path, read_as, review_path
+from ropagate.cli.client.api import Api, Refused, project_path, read_as, review_path
 from ropagate.cli.client.review_text import review_text, reviews_text
-from ropagate.cli.output import format_option, print_json, print_text
+from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.service.views import ReviewState, ReviewSummary, ReviewView
 
 
@@ -23,8 +25,19 @@ def command(review_id: str | None, project: str | None, status: str | None, outp
         else:
             print_text(review_text(read_as(ReviewView, review)))
         return
-    reviews = list(api.pages(project_path(project, "reviews") if project else "/api/reviews", status=status))
+    reviews = _list(api, project, status)
     if output_format == "json":
         print_json({"reviews": reviews})
     else:
         print_text(reviews_text([read_as(ReviewSummary, review) for review in reviews]))
+
+
+def _list(api: Api, project: str | None, status: str | None) -> list[Any]:
+    try:
+        return list(api.pages(project_path(project, "reviews") if project else "/api/reviews", status=status))
+    except Refused as refusal:
+        if refusal.code != "not_found":
+            raise
+        # A script may ask while the project's first upload is still on its way.
+        note(f"Warning: {refusal}")
+        return []

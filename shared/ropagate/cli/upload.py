@@ -7,7 +7,7 @@ import click
 
 from ropagate.cli.client.api import Api
 from ropagate.cli.client.bucket import send_build
-from ropagate.cli.client.bundle import Bundle, build_name, marker_of, pack
+from ropagate.cli.client.bundle import build_name, marker_of, pack
 from ropagate.cli.client.ci import running_job
 from ropagate.cli.client.dbt_cloud import CloudRun
 from ropagate.cli.client.destination import find_destination
@@ -20,7 +20,7 @@ from ropagate.cli.policy_files import find_policy, read_policy_files
 from ropagate.cli.target import artifact_folder, read_artifact_files
 from ropagate.errors import UnusableInput
 from ropagate.privacy.rules import scrub_rules
-from ropagate.service.marker import BuildKey, Scope
+from ropagate.service.marker import BuildKey, Refusal, Scope
 
 
 def _read_time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
@@ -70,21 +70,22 @@ def command(
         raise UnusableInput(f"There is no {output_format} report without a verdict.", "Add --wait.")
     run = CloudRun(dbt_cloud_run) if dbt_cloud_run else None
     folder = _project_folder(target) if run else artifact_folder(target)
-    bundle = _bundle(folder, run, policy)
+    files, refusal = _bundle(folder, run, policy)
     destination = find_destination(project, must_reach_api=waits)
     flags = Origin(commit_time=commit_time, is_proposal=False, **told)
     origin = _origin(flags, folder, run, destination.default_branch)
-    marker = marker_of(bundle, origin)
+    marker = marker_of(files, origin, refusal)
     scope = Scope.DEFAULT if origin.is_of(destination.default_branch) else Scope.BRANCH
-    key, is_new = send_build(destination.bucket, BuildKey(project, scope, build_name(marker)), bundle.files, marker)
+    key = BuildKey(project, scope, build_name(marker))
+    send_build(destination.bucket, key, files, marker)
     if waits:
-        note(_sent(key, origin, is_new))
+        note(_sent(key, origin))
         build = wait_for_verdict(Api.from_environment(), key, timeout, until_decided=wait_for_decision)
         conclude(key, build, output_format, needs_decision=wait_for_decision)
     elif output_format == "json":
         print_json({"project": key.project, "scope": key.scope, "build": key.build})
     else:
-        print_text(_sent(key, origin, is_new))
+        print_text(_sent(key, origin))
 
 
 def _project_folder(target: Path) -> Path:
@@ -93,12 +94,14 @@ def _project_folder(target: Path) -> Path:
     return target
 
 
-def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> Bundle:
+def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> tuple[dict[str, bytes], Refusal | None]:
     rules = scrub_rules(read_policy_files(policy or find_policy(folder)))
-    bundle = pack(run.files() if run else read_artifact_files(folder), rules)
-    for fault in bundle.faults:
-        note(f"Warning: {fault.cause} It cannot be scrubbed, so none of it is sent and the build will be rejected.")
-    return bundle
+    artifacts = run.files() if run else read_artifact_files(folder)
+    try:
+        return pack(artifacts, rules), None
+    except UnusableInput as fault:
+        note(f"Warning: {fault.cause} No file is sent, and the build will be rejected.")
+        return {}, Refusal(cause=fault.cause, remedy=fault.remedy)
 
 
 def _origin(flags: Origin, folder: Path, run: CloudRun | None, default_branch: str) -> Origin:
@@ -122,8 +125,8 @@ def _checkout(folder: Path, flags: Origin) -> Checkout:
     return Checkout(Path())
 
 
-def _sent(key: BuildKey, origin: Origin, is_new: bool) -> str:
+def _sent(key: BuildKey, origin: Origin) -> str:
     source = f"pull request {origin.pull_request}" if origin.pull_request else origin.branch or "a pull request"
     if key.scope is Scope.DEFAULT:
         source += ", the default branch"
-    return f"{'Sent' if is_new else 'The service already has'} build {key.build} of {key.project} ({source})."
+    return f"Sent build {key.build} of {key.project} ({source})."

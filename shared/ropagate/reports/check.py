@@ -21,14 +21,19 @@ class CheckReport:
     verdict: Verdict
     warn_only: bool = False
     findings: Sequence[Finding] = ()
-    review_url: str = ""
+    # None with files only.
+    review_url: str | None = None
+    # What only the service knows, such as that this is the first baseline. It takes the headline's place.
+    passed_as: str = ""
 
     @property
     def blocks(self) -> bool:
-        return not self.verdict.passes and not self.warn_only
+        return not self.verdict.passes and not self.warn_only and not self.passed_as
 
     @property
     def headline(self) -> str:
+        if self.passed_as:
+            return f"Passed: {self.passed_as}."
         pending, rejected = len(self.verdict.pending), len(self.verdict.rejected)
         if self.verdict.passes:
             decided = sum(bool(each.decision) for each in self.verdict.changes)
@@ -47,7 +52,7 @@ class CheckReport:
 
     @property
     def next_step(self) -> str:
-        if not self.verdict.pending:
+        if not self.verdict.pending or self.review_url == "":
             return ""
         if self.review_url:
             return f"A reviewer decides at {self.review_url}"

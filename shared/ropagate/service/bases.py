@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ropagate.errors import UnusableInput
-from ropagate.service.items import Head, Snapshot, baselines, default_builds, revision_key, sortable
+from ropagate.service.items import Head, Snapshot, Stamp, baselines, default_builds, revision_key, sortable
 from ropagate.service.marker import Scope
 from ropagate.service.ports import Table
 from ropagate.service.views import BuildRef
@@ -21,7 +21,13 @@ class Bases:
     nearest: Snapshot | None
 
 
-def order_of(ref: BuildRef, sequence: int) -> str:
+def order_of(table: Table, project: str, ref: BuildRef, stamp: Stamp, sequence: int) -> str:
+    """The same files for the same default-branch revision keep their place, however late they are sent again."""
+    revision = ref.commit.revision if ref.scope is Scope.DEFAULT else None
+    earlier = Snapshot.at(table, revision_key(project, revision)) if revision else None
+    if earlier and earlier.stamp.files == stamp.files:
+        place = "#".join(earlier.order.split("#")[:3])
+        return f"{place}#{sequence:012}"
     return f"{sortable(ref.commit.commit_time or ref.uploaded_at)}#{sortable(ref.uploaded_at)}#{sequence:012}"
 
 

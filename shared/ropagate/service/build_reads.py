@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from ropagate.reports.evidence import evidence_json
+from ropagate.reports.record_holdings import blind_spot_lines
 from ropagate.review.decisions import Verdict
 from ropagate.service.archive import Findings, StoredEvidence, fetch_analysis, fetch_book, fetch_changes, fetch_document
 from ropagate.service.book import Book, fingerprints_of
 from ropagate.service.items import Build, Claim, Snapshot
-from ropagate.service.marker import BuildKey, Scope, is_name
+from ropagate.service.marker import BuildKey, Scope, is_build_name, is_name
 from ropagate.service.paging import Paging, page_of_rows
 from ropagate.service.ports import Row, Service
 from ropagate.service.project_reads import find_project
@@ -82,7 +83,9 @@ def show_evidence(service: Service, project: str, build_id: str, scope: Scope | 
     verdict = book.judge(fetch_changes(service.bucket, snapshot.changes), snapshot.sequence, service.clock())
     unapproved = _unapproved_when_built(snapshot, verdict) if build.ref.scope is Scope.DEFAULT else {}
     evidence = fetch_document(service.bucket, snapshot.evidence, StoredEvidence).evidence
-    report = evidence_json(evidence, fetch_analysis(service.bucket, snapshot.analysis), unapproved)
+    analysis = fetch_analysis(service.bucket, snapshot.analysis)
+    report = evidence_json(evidence, analysis, unapproved)
+    report |= {"blind_spots": list(blind_spot_lines(analysis)), "categories": list(analysis.categories.values())}
     revision = build.ref.commit.revision or report["revision"]
     return report | {"revision": revision, "build": build.ref, "approval": unapproved}
 
@@ -95,7 +98,7 @@ def _unapproved_when_built(build: Snapshot, verdict: Verdict) -> dict[str, str]:
 
 
 def _find_build(service: Service, project: str, build_id: str, scope: Scope | None) -> Build | Claim:
-    for each in ([scope] if scope else Scope) if is_name(project) and is_name(build_id) else ():
+    for each in ([scope] if scope else Scope) if is_name(project) and is_build_name(build_id) else ():
         key = BuildKey(project, each, build_id)
         # The claim first: its build is written in the transaction that deletes it.
         claim, build = Claim.at(service.table, Claim.key(key)), Build.at(service.table, Build.key(key))

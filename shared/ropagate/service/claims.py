@@ -2,7 +2,9 @@
 
 from ropagate.errors import RopagateError
 from ropagate.service.items import Build, Claim
-from ropagate.service.ports import Service, Table
+from ropagate.service.marker import Scope
+from ropagate.service.messages import MessageType
+from ropagate.service.ports import Audience, Service, Table
 from ropagate.service.transaction import Transaction, transact
 from ropagate.service.views import BuildRef, Problem
 
@@ -41,11 +43,11 @@ def new_build(transaction: Transaction, claim: Claim, ref: BuildRef) -> Build:
     return Build(project=claim.build.project, ref=ref, upload=claim.upload, received_at=transaction.now)
 
 
-def reject_build(service: Service, claim: Claim, ref: BuildRef, error: RopagateError) -> None:
+def reject_build(service: Service, claim: Claim, ref: BuildRef, files: dict[str, str], error: RopagateError) -> None:
     def step(transaction: Transaction) -> None:
         release(transaction, claim)
         if not is_finished(service.table, claim):
-            _end_badly(transaction, new_build(transaction, claim, ref), problem_of("unusable_input", error))
+            _end_badly(transaction, new_build(transaction, claim, ref), problem_of("unusable_input", error), files)
 
     transact(service, claim.build.project, step)
 
@@ -61,12 +63,30 @@ def fail_build(service: Service, claim: Claim) -> None:
         if not earlier or earlier.ref.uploaded_at < claim.uploaded_at:
             build = new_build(transaction, claim, claim.ref)
             build.is_failed = True
-            _end_badly(transaction, build, claim.problem or _WORKER_DIED)
+            _end_badly(transaction, build, claim.problem or _WORKER_DIED, {})
 
     transact(service, claim.build.project, step)
 
 
-def _end_badly(transaction: Transaction, build: Build, problem: Problem) -> None:
+def _end_badly(transaction: Transaction, build: Build, problem: Problem, files: dict[str, str]) -> None:
     build.error = problem
     transaction.put(build.row())
-    transaction.audit("build.failed" if build.is_failed else "build.rejected", reason=problem.message, build=build.ref)
+    kind = "build.failed" if build.is_failed else "build.rejected"
+    transaction.audit(kind, reason=problem.message, build=build.ref, files=files)
+    if build.ref.scope is Scope.DEFAULT and not transaction.head.warned_unusable:
+        _warn(transaction, build, problem)
+
+
+def _warn(transaction: Transaction, build: Build, problem: Problem) -> None:
+    """A pull request's author sees their job fail, but often nobody waits for the default branch's."""
+    transaction.head.warned_unusable = True
+    transaction.send(
+        # It is no review task, so it stays off the review queue.
+        [Audience.NOTIFIER],
+        type=MessageType.BUILD_UNUSABLE,
+        title=f"A default-branch build of {build.project} could not be used.",
+        url=transaction.service.page_url,
+        blocking=False,
+        reason=f"{problem.message} {problem.remedy}",
+        **build.ref.model_dump(exclude={"uploaded_at"}),
+    )

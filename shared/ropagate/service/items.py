@@ -44,7 +44,7 @@ class Snapshot(Stored):
 
     ref: BuildRef
     stamp: Stamp
-    # Builds compare by this text: commit time, else upload time; then upload time; then arrival.
+    # Builds compare by this text: commit time, else upload time; then upload time; then arrival; then its repeats.
     order: str
     # The project's version at which it arrived.
     sequence: int
@@ -72,7 +72,8 @@ def baselines(project: str) -> str:
 
 
 def revision_key(project: str, revision: str) -> Key:
-    return Key(f"REVISION#{project}", revision.lower())
+    """Cut, as a sort key holds 1,024 bytes."""
+    return Key(f"REVISION#{project}", revision.lower()[:250])
 
 
 def audit_log(project: str) -> str:
@@ -93,7 +94,9 @@ class Head(Stored):
     is_settled: bool = True
     last_upload_at: AwareDatetime | None = None
     last_default_upload_at: AwareDatetime | None = None
+    # Each warning is given once, until a usable default-branch build comes.
     warned_quiet: bool = False
+    warned_unusable: bool = False
 
     @staticmethod
     def key(project: str) -> Key:

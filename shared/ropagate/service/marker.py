@@ -6,7 +6,15 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.errors import UnusableInput
@@ -15,10 +23,12 @@ MARKER_NAME = "build.json"
 INCOMING = "incoming/"
 MAX_MARKER_BYTES = 64 * 1024
 MAX_FILES = 100
-# Names of projects and builds stand in keys, URLs and IAM policies.
-NAME_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:+=@-]{0,127}$"
+# A project's name stands in IAM policies. A build's is whatever a job calls its folder.
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:+=@-]{0,127}")
+_MAX_BUILD_NAME = 128
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)]
+_Sentence = Annotated[str, AfterValidator(lambda text: text[:4000])]
 _FileName = Annotated[str, StringConstraints(pattern=r"^[^/\x00-\x1f]{1,200}$")]
 _Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
 
@@ -44,13 +54,21 @@ class BuildKey:
     def of_object(cls, key: str) -> "BuildKey | None":
         """None unless the object lies directly in a build's folder."""
         match = re.fullmatch(rf"{INCOMING}([^/]+)/(default|branch)/([^/]+)/[^/]+", key)
-        if not match or not is_name(match[1]) or not is_name(match[3]):
+        if not match or not is_name(match[1]) or not is_build_name(match[3]):
             return None
         return cls(match[1], Scope(match[2]), match[3])
 
+    @classmethod
+    def of_marker(cls, key: str) -> "BuildKey | None":
+        return cls.of_object(key) if key.endswith(f"/{MARKER_NAME}") else None
+
 
 def is_name(text: str) -> bool:
-    return re.fullmatch(NAME_PATTERN, text) is not None
+    return _NAME.fullmatch(text) is not None
+
+
+def is_build_name(text: str) -> bool:
+    return 0 < len(text) <= _MAX_BUILD_NAME and text.isprintable() and "/" not in text and text not in (".", "..")
 
 
 class Commit(BaseModel):
@@ -88,12 +106,20 @@ class Commit(BaseModel):
         return url if url and re.fullmatch(r"https?://[^\s<>|@\"]+", url) else None
 
 
+class Refusal(BaseModel):
+    """Why the uploader sent no files. One that cannot be read cannot be scrubbed."""
+
+    cause: _Sentence
+    remedy: _Sentence
+
+
 class Marker(Commit):
     """Written last. Every field is optional, and unknown keys are ignored."""
 
     format_version: Literal[1] = 1
     # Each file's name in the folder, and the SHA-256 of its bytes as stored. If there are any, only these are read.
     files: dict[_FileName, _Sha256] = {}
+    refusal: Refusal | None = None
 
     @property
     def commit(self) -> Commit:

@@ -21,6 +21,8 @@ class MessageType(StrEnum):
     REMINDER = "review.reminder"
     # A rejected change is on the default branch.
     BASELINE_HELD = "baseline.held"
+    # A default-branch build was rejected or failed.
+    BUILD_UNUSABLE = "build.unusable"
     # No usable default-branch build has come for a while.
     PROJECT_QUIET = "project.quiet"
 
@@ -37,7 +39,7 @@ class Message(BaseModel):
     # The review's page, or the inbox.
     url: str = ""
 
-    # The rest is about the review, and empty for project.quiet.
+    # The rest is about the review, or the build. It is empty for project.quiet.
     review_id: str | None = None
     status: str | None = None
     blocking: bool = True

@@ -24,7 +24,7 @@ class Row:
 
 
 class LostRace(Exception):
-    """Another transaction on the project came first."""
+    """Another transaction on the project came first, or the table was too busy for this one."""
 
 
 class Table(Protocol):

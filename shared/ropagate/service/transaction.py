@@ -2,7 +2,7 @@
 
 import random
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from ropagate.digest import digest
@@ -72,12 +72,12 @@ class Transaction:
         self.head.audit_length, self.head.audit_hash = entry.sequence, entry.hash
         self.put(Row(Key(audit_log(self.head.project), f"{entry.sequence:012}"), entry.model_dump_json()))
 
-    def send(self, **fields: object) -> None:
+    def send(self, audiences: Iterable[Audience] = Audience, /, **fields: object) -> None:
         project = self.head.project
         message_id = digest([project, self.position, self.now.isoformat()])[:32]
         message = Message.model_validate({"id": message_id, "at": self.now, "project": project, **fields})
         # A letter for each audience, so that a failure of one queue repeats nothing on the other.
-        for audience in Audience:
+        for audience in audiences:
             letter = Letter(audience=audience, body=message.model_dump_json())
             self.put(Row(Key(OUTBOX, f"{project}#{self.position}"), letter.model_dump_json()))
 

@@ -1,13 +1,22 @@
 """Reads a build's folder."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ropagate.digest import digest
 from ropagate.errors import RopagateError, UnusableInput
-from ropagate.service.marker import MARKER_NAME, MAX_FILES, MAX_MARKER_BYTES, BuildKey, Marker, read_marker
+from ropagate.service.marker import (
+    INCOMING,
+    MARKER_NAME,
+    MAX_FILES,
+    MAX_MARKER_BYTES,
+    BuildKey,
+    Marker,
+    Scope,
+    read_marker,
+)
 from ropagate.service.ports import Bucket, StoredObject
 
 MAX_UPLOAD_BYTES = 1024**3
@@ -16,8 +25,18 @@ _MAX_CLOCK_ERROR = timedelta(days=366)
 _UPLOAD_AGAIN = "Upload the build again, with the marker last."
 
 
-class FilesMissing(RopagateError):
-    """The marker overtook files that it lists."""
+class TooEarly(RopagateError):
+    """The event overtook something that the build needs."""
+
+    code: str
+
+
+class FilesMissing(TooEarly):
+    code = "files_missing"
+
+
+class BaselineMissing(TooEarly):
+    code = "baseline_missing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +52,8 @@ class Upload:
 
     @property
     def identity(self) -> str:
-        return digest({name: [each.etag, each.modified.isoformat()] for name, each in self.objects.items()})
+        """Writing the same marker again makes no new upload."""
+        return digest([self.uploaded_at.isoformat(), {name: each.etag for name, each in self.objects.items()}])
 
 
 def find_upload(bucket: Bucket, key: BuildKey) -> Upload | None:
@@ -41,6 +61,12 @@ def find_upload(bucket: Bucket, key: BuildKey) -> Upload | None:
     objects = {each.key.removeprefix(key.folder): each for each in bucket.list(key.folder)}
     own = {name: each for name, each in objects.items() if name and "/" not in name}
     return Upload(key, own) if MARKER_NAME in own else None
+
+
+def default_uploads(bucket: Bucket, project: str) -> Iterator[BuildKey]:
+    for each in bucket.list(f"{INCOMING}{project}/{Scope.DEFAULT}/"):
+        if key := BuildKey.of_marker(each.key):
+            yield key
 
 
 def fetch_marker(bucket: Bucket, upload: Upload) -> Marker:
@@ -55,6 +81,8 @@ def fetch_marker(bucket: Bucket, upload: Upload) -> Marker:
 
 
 def fetch_files(bucket: Bucket, upload: Upload, marker: Marker) -> dict[str, bytes]:
+    if marker.refusal:
+        raise UnusableInput(marker.refusal.cause, marker.refusal.remedy)
     names = sorted(name for name in marker.files or upload.objects if name != MARKER_NAME)
     if len(names) > MAX_FILES:
         raise UnusableInput(f"The build has over {MAX_FILES} files.", "Upload only artifacts, the policy and imports.")

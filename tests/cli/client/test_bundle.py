@@ -2,7 +2,6 @@ import gzip
 
 import pytest
 
-from ropagate.artifacts.decode import decode_text
 from ropagate.artifacts.load import load_artifacts
 from ropagate.cli.client.bundle import pack
 from ropagate.errors import UnusableInput
@@ -31,22 +30,20 @@ START = b'{"metadata": {"env": {"TOKEN": "s3cret"}}'
     ],
     ids=range(13),
 )
-def test_an_unreadable_file_is_replaced_by_one_with_the_same_fault_and_no_content(broken):
+def test_an_unreadable_file_is_refused_as_validate_would_and_with_none_of_its_content(broken):
     with pytest.raises(UnusableInput) as real:
         load_artifacts({"manifest.json": broken})
-    sent = pack({"manifest.json": broken}, {}).files
-    with pytest.raises(UnusableInput) as seen_by_service:
-        load_artifacts(sent)
-    assert str(seen_by_service.value) == str(real.value)
-    [data] = sent.values()
-    assert "s3cret" not in (decode_text(data, "sent") if data.startswith(b"\x1f\x8b\x08") else repr(data))
+    with pytest.raises(UnusableInput) as refusal:
+        pack({"manifest.json": broken}, {})
+    assert str(refusal.value) == str(real.value)
+    assert "s3cret" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("save", [gzip.compress, lambda data: data.decode().encode("utf-16")])
 def test_files_mean_the_same_to_the_service_however_they_were_saved(save):
     clean = shop().files()
     saved = {name: save(data) for name, data in clean.items()}
-    sent = pack(saved, scrub_rules(saved)).files
+    sent = pack(saved, scrub_rules(saved))
     assert load_artifacts(sent).project == load_artifacts(clean).project
     assert read_rules(sent) == read_rules({"ropagate.yml": POLICY.encode()})
 
@@ -54,4 +51,4 @@ def test_files_mean_the_same_to_the_service_however_they_were_saved(save):
 def test_two_different_manifests_stay_two():
     other = gzip.compress(shop("email").files()["manifest.json"])
     with pytest.raises(UnusableInput, match="manifest"):
-        load_artifacts(pack(shop().files() | {"manifest.json.gz": other}, {}).files)
+        load_artifacts(pack(shop().files() | {"manifest.json.gz": other}, {}))

@@ -128,10 +128,45 @@ def test_the_same_upload_again_asks_nothing_and_gives_the_current_verdict(stack,
     first = verdict(head, "feature", "r2")
     [task] = tasks(stack)
     assert (first["exit_code"], first["review_id"]) == (1, task["review_id"])
-    assert verdict(head, "feature", "r2") == first
+    assert verdict(head, "feature", "r2") | {"build": first["build"]} == first
     assert ropagate("approve", task["review_id"], "--reason", "Consent covers it").exit_code == 0
     assert verdict(head, "feature", "r2")["exit_code"] == 0
-    assert (tasks(stack), len(builds(stack))) == ([], 2)
+    assert tasks(stack) == []
+
+
+def test_the_same_upload_again_is_asked_anew_once_its_approval_is_spent(stack, baseline, base, head):
+    ropagate("approve", verdict(head, "feature", "r2")["review_id"], "--reason", "Consent covers it")
+    assert verdict(head, "main", "r3")["is_baseline"] and verdict(base, "main", "r4")["is_baseline"]
+    assert verdict(head, "feature", "r2")["exit_code"] == 1
+
+
+def test_one_revision_with_changing_content_is_judged_by_its_content_each_time(stack, base, head):
+    assert [verdict(folder, "main", "r1")["exit_code"] for folder in (head, base, head)] == [0, 0, 1]
+
+
+def test_a_branch_that_goes_back_to_a_clean_commit_withdraws_its_review(stack, baseline, base, head):
+    for folder, revision in ((base, "r2"), (head, "r3"), (base, "r2")):
+        verdict(folder, "feature", revision)
+    assert "withdrawn" in ropagate("reviews", "--project", "shop").stdout
+
+
+def test_a_first_baseline_and_an_override_say_why_they_pass(stack, base, head):
+    assert "Passed: this is the first baseline" in upload(base, "main", "r1", "--wait").stdout
+    ropagate("override", verdict(head, "feature", "r2")["review_id"], "--reason", "An outage")
+    for output_format in ("text", "markdown", "json"):
+        result = upload(head, "feature", "r2", "--wait", "--format", output_format)
+        assert (result.exit_code, "Review required" in result.stdout) == (0, False)
+        assert "Passed: an emergency override lets 1 undecided change through." in result.stdout
+
+
+def test_an_older_build_that_comes_late_says_why_nobody_is_asked(stack, baseline, head):
+    result = upload(head, "main", "r0", "--wait", "--commit-time", "2020-01-01")
+    assert (result.exit_code, "asks for no review" in result.stderr, "accept" in result.stdout) == (1, True, False)
+
+
+def test_a_project_that_has_no_upload_yet_has_no_reviews_and_a_warning(stack):
+    result = ropagate("reviews", "--project", "shop", "--format", "json")
+    assert (result.exit_code, json.loads(result.stdout), "no project" in result.stderr) == (0, {"reviews": []}, True)
 
 
 def test_an_old_build_sent_again_stays_old_but_its_content_under_a_new_revision_is_new(stack, base, head):
@@ -202,6 +237,7 @@ def test_no_verdict_in_time_is_exit_3(stack, base, clock):
 def test_waiting_for_the_decision_ends_with_it(stack, baseline, head, clock, decision, exit_code):
     path = f"/api/reviews/{verdict(head, 'feature', 'r2')['review_id']}/decisions"
     if decision:
-        clock.while_asleep = lambda: call(stack, "POST", path, json={"outcome": decision, "reason": "Decided"})
+        steps = [stack.drain, lambda: call(stack, "POST", path, json={"outcome": decision, "reason": "Decided"})]
+        clock.while_asleep = lambda: steps.pop(0)()
     result = upload(head, "feature", "r2", "--wait-for-decision", "--timeout", "1")
     assert (result.exit_code, "export_email" in result.stdout) == (exit_code, True)

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Annotated, Any, TypeVar
+from urllib.parse import unquote
 
 import orjson
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
@@ -39,7 +40,8 @@ def route(method: str, path: str, media_types: Iterable[str] = ()) -> Callable[[
 
         @wraps(endpoint)
         def respond(**arguments: object) -> Response[Any]:
-            return _response(endpoint(**arguments))
+            in_path = {name: unquote(str(value)) for name, value in arguments.items() if f"<{name}>" in path}
+            return _response(endpoint(**arguments | in_path))
 
         # Powertools would validate the reply again, slowly, and cannot pass bytes through.
         respond.__signature__ = signature.replace(return_annotation=signature.empty)  # type: ignore[attr-defined]

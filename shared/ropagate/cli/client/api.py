@@ -23,9 +23,10 @@ _SIGN_IN = "Run `ropagate login`, or set ROPAGATE_TOKEN."
 
 
 class Refused(UnusableInput):
-    def __init__(self, status: int, cause: str, remedy: str) -> None:
+    def __init__(self, status: int, cause: str, remedy: str, code: str = "") -> None:
+        """`code` is the service's own; an answer from anything in front of it has none."""
         super().__init__(cause, remedy)
-        self.status = status
+        self.status, self.code = status, code
 
 
 class Api:
@@ -123,4 +124,4 @@ def _refusal(reply: BaseHTTPResponse, *, has_token: bool) -> Refused:
             "The service does not let these AWS credentials read this project.",
             "In CI, check the role and the project's name. As a person, run `ropagate login` or set ROPAGATE_TOKEN.",
         )
-    return Refused(reply.status, problem.message, problem.remedy)
+    return Refused(reply.status, problem.message, problem.remedy, problem.code)

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 # Retrying is left to `patiently`, which bounds the whole wait.
 ONE_TRY = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=10)
-_PASSING_FAULTS = ("RequestTimeout", "RequestThrottled", "ThrottlingException", "ConditionalRequestConflict")
+_PASSING_FAULTS = ("RequestTimeout", "RequestThrottled", "ThrottlingException")
 
 
 def aws_session() -> boto3.Session:

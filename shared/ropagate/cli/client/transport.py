@@ -28,7 +28,7 @@ def exchange(
         return patiently(name, lambda seconds: _once(method, url, {**_ALWAYS, **headers}, body, seconds))
 
     reply = send(method, url, headers or {}, body)
-    if method == "GET" and (location := reply.get_redirect_location()):
+    if (method == "GET" or reply.status == 303) and (location := reply.get_redirect_location()):
         # Large replies wait behind a presigned link, which must not be shown our credentials.
         return send("GET", checked_url(urljoin(url, location), f"The redirect from {name}"), {}, None)
     return reply

@@ -3,8 +3,8 @@
 from ropagate.cli.client.api import Api, Refused, project_path, read_as
 from ropagate.cli.client.patience import polls
 from ropagate.cli.output import note
-from ropagate.service.marker import BuildKey, Scope
-from ropagate.service.views import BuildStatus, BuildView, ReviewState
+from ropagate.service.marker import BuildKey
+from ropagate.service.views import BuildStatus, BuildView
 
 
 def find_build(api: Api, key: BuildKey) -> BuildView | None:
@@ -14,15 +14,6 @@ def find_build(api: Api, key: BuildKey) -> BuildView | None:
         if refusal.status != 404:
             raise
         return None
-
-
-def is_dead_end(api: Api, key: BuildKey) -> bool:
-    """Whether no decision could make the build pass, as when it came before the baseline or its review has closed."""
-    build = find_build(api, key)
-    if build and build.status is BuildStatus.REVIEW_REQUIRED and key.scope is Scope.BRANCH:
-        pending = api.pages(project_path(key.project, "reviews"), status=ReviewState.PENDING.value)
-        return all(review["id"] != build.review_id for review in pending)
-    return build is not None and build.status in (BuildStatus.REJECTED, BuildStatus.FAILED)
 
 
 def wait_for_verdict(api: Api, key: BuildKey, seconds: float, *, until_decided: bool) -> BuildView | None:

@@ -11,6 +11,7 @@ from ropagate.reports.check import CheckReport, check_json, check_text
 from ropagate.reports.check_markdown import check_markdown
 from ropagate.reports.check_sarif import check_sarif
 from ropagate.reports.escape import markdown_text, one_line
+from ropagate.review.wording import counted
 from ropagate.service.marker import BuildKey
 from ropagate.service.views import BuildStatus, BuildView
 
@@ -26,10 +27,11 @@ def conclude(key: BuildKey, build: BuildView | None, output_format: str, *, need
     if build.status in (BuildStatus.REJECTED, BuildStatus.FAILED):
         _fail(build, output_format)
     _print_report(build, output_format)
-    if build.is_baseline:
-        first = "" if build.base else " It is the first, so its flows are pre-existing and not reviewed."
-        note(f"This build is the baseline.{first}")
-    if build.status is BuildStatus.REVIEW_REQUIRED and build.review_id:
+    if build.is_baseline and build.base:
+        note("This build is the baseline.")
+    if build.status is BuildStatus.REVIEW_REQUIRED and not build.review_id:
+        note("A newer build of this branch had already come, so this one asks for no review.")
+    elif build.status is BuildStatus.REVIEW_REQUIRED:
         note(f"A reviewer can read it with: ropagate reviews {build.review_id}")
         if needs_decision:
             raise ServiceUnavailable("Nobody decided in time.", "Run the command again once a reviewer has.")
@@ -46,16 +48,23 @@ def _fail(build: BuildView, output_format: str) -> NoReturn:
 
 
 def _print_report(build: BuildView, output_format: str) -> None:
-    report = CheckReport(build.verdict(), build.warn_only, tuple(build.findings), build.review_url)
+    report = CheckReport(build.verdict(), build.warn_only, tuple(build.findings), build.review_url, _passed_as(build))
     if output_format == "json":
-        about_build = build.model_dump(mode="json", include=_BUILD_FIELDS)
-        print_json(check_json(report) | about_build | {"blocks": build.exit_code != 0})
+        print_json(check_json(report) | build.model_dump(mode="json", include=_BUILD_FIELDS))
     elif output_format == "sarif":
         print_json(check_sarif(replace(report, warn_only=build.exit_code == 0)))
     elif output_format == "markdown":
         print_text("\n\n".join([check_markdown(report), *map(markdown_text, _overrides(build))]))
     else:
         print_text("\n".join([check_text(report), *map(one_line, _overrides(build))]))
+
+
+def _passed_as(build: BuildView) -> str:
+    if not build.base:
+        return "this is the first baseline, so its flows are pre-existing and not reviewed"
+    if build.overrides:
+        return f"an emergency override lets {counted(len(build.verdict().pending), 'undecided change')} through"
+    return ""
 
 
 def _overrides(build: BuildView) -> list[str]:

@@ -17,6 +17,7 @@ _HEADINGS = {
     MessageType.REVOKED: "Decision taken back",
     MessageType.OVERRIDDEN: "Emergency override",
     MessageType.BASELINE_HELD: "A rejected change was merged",
+    MessageType.BUILD_UNUSABLE: "The default branch could not be checked",
     MessageType.PROJECT_QUIET: "Builds have stopped arriving",
 }
 _ASKING = (MessageType.REQUESTED, MessageType.REMINDER)
@@ -71,8 +72,8 @@ def _risks(message: Message) -> tuple[str, ...]:
 def _consequence(message: Message) -> str:
     if message.type is MessageType.OVERRIDDEN:
         return "Its builds pass for now, without approval. The review stays open."
-    if message.type is MessageType.PROJECT_QUIET:
-        return "Until they resume, new uses of personal data go unseen and the record may be out of date."
+    if message.type in (MessageType.PROJECT_QUIET, MessageType.BUILD_UNUSABLE):
+        return "Until a usable build comes, new uses of personal data go unseen and the record may be out of date."
     if message.type not in _ASKING:
         return ""
     if not message.blocking:
