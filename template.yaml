@@ -48,7 +48,9 @@ Parameters:
     AllowedPattern: '(arn:[a-z-]+:(secretsmanager|ssm):[^*?]+)?'
   EmailFrom:
     Type: String
-    Description: A sender that SES has verified. Empty means no e-mail.
+    Description: A bare address that SES has verified, without a display name. Empty means no e-mail.
+    # SES takes ASCII only, and the role's ses:FromAddress is compared with the bare address.
+    AllowedPattern: ^([!-;=?-~]+@[A-Za-z0-9.-]+)?$
     Default: ""
   EmailTo:
     Type: String

@@ -12,6 +12,7 @@ from ropagate.aws.api.callers import NotSignedIn, person_in
 from ropagate.aws.settings import Settings
 from ropagate.aws.wiring import wiring
 from ropagate.service.refusals import Forbidden
+from tests.projects import ropagate
 from tests.service.driver import Driver, day, shop
 from tests.stack import call
 
@@ -60,6 +61,7 @@ def test_reads_make_a_fixed_number_of_table_calls_and_never_scan(service):
         assert calls_of(f"builds/{pull['build']}", scope="branch") == ["GetItem"] * 3
         assert calls_of("reviews", status="pending", limit=1) == ["GetItem", "Query"]
         assert calls_of("reviews", limit=1) == ["GetItem", *["Query"] * 5]
+        assert calls_of(f"/api/reviews/{pull['review_id']}") == ["GetItem", "GetItem", "Query"]
         assert calls_of("builds", limit=1) == ["GetItem", "Query", "Query"]
         for name in ("greeting", "care"):
             service.push(shop("plans", name), name)
@@ -125,6 +127,14 @@ def test_a_large_reply_is_compressed_and_a_larger_one_is_a_link(service, monkeyp
     link = call(service.stack, "GET", path).headers["Location"]
     assert link.startswith(service.stack.url)
     assert len(urllib3.request("GET", link).data) == len(plain)
+    for_page = call(service.stack, "GET", path, headers={"Prefer": "return=link"})
+    assert (for_page.status, len(urllib3.request("GET", for_page.headers["Location"]).data)) == (204, len(plain))
+
+
+def test_a_decision_whose_reply_is_a_link_is_still_reported_as_taken(service, monkeypatch):
+    pull = service.push(shop("mailing"))
+    monkeypatch.setattr(replies, "MAX_REPLY_BYTES", 100)
+    assert "is approved" in ropagate("approve", pull["review_id"], "--reason", "Needed.").stdout
 
 
 def test_the_page_is_served_to_anyone_under_a_strict_policy(empty, tmp_path, monkeypatch):

@@ -4,7 +4,6 @@ import math
 from functools import cache
 
 import boto3
-from aws_lambda_powertools import Logger
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from botocore.config import Config
 from pydantic import ValidationError
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from ropagate.aws.notify_channels import configured_channels
 from ropagate.aws.notify_receipts import TableReceipts
 from ropagate.aws.settings import Settings
+from ropagate.aws.telemetry import log_failure, logger
 from ropagate.service.messages import Message
 from ropagate.service.notify.delivery import LONGEST_WAIT, NotDelivered
 from ropagate.service.notify.dispatch import dispatch
@@ -21,8 +21,8 @@ _PROMPT = Config(retries={"mode": "standard"}, connect_timeout=2, read_timeout=3
 
 
 class Notifier:
-    def __init__(self, settings: Settings, logger: Logger) -> None:
-        self._settings, self._logger = settings, logger
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._session = _session()
         self._channels = configured_channels(settings, self._session)
 
@@ -32,9 +32,14 @@ class Notifier:
             return
         dynamodb = self._session.client("dynamodb", config=_PROMPT)
         receipts = TableReceipts(dynamodb, self._settings.table, message.id, holder=record.message_id)
-        failures = dispatch(message, self._channels, receipts)
+        try:
+            failures = dispatch(message, self._channels, receipts)
+        except Exception as error:
+            # The batch processor swallows errors, so this is the only trace of one.
+            log_failure(error, message_id=message.id)
+            failures = {"the channels without a receipt": NotDelivered(type(error).__name__)}
         for channel, failure in failures.items():
-            self._logger.warning("Not delivered", channel=channel, reason=str(failure), message_id=message.id)
+            logger.warning("Not delivered", channel=channel, reason=str(failure), message_id=message.id)
         if failures:
             self._come_back(record, list(failures.values()))
             raise NotDelivered(f"still owed to {', '.join(failures)}")
@@ -59,5 +64,6 @@ def _read(record: SQSRecord) -> Message:
     try:
         return Message.model_validate_json(record.body)
     except ValidationError:
-        # Pydantic's own error would quote the body in the log.
+        # Pydantic's own error would quote the body.
+        logger.warning("Not a message that this version reads", sqs_message_id=record.message_id)
         raise NotDelivered("it is not a message that this version reads") from None

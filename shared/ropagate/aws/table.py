@@ -17,7 +17,8 @@ _Item = dict[str, Any]
 
 _IS_NEW_PROJECT = "attribute_not_exists(pk)"
 _IS_UNCHANGED = "version = :read"
-_RACES = {"ConditionalCheckFailed", "TransactionConflict"}
+# The SDK retries no cancelled transaction, not even one that was only throttled.
+_RACES = {"ConditionalCheckFailed", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"}
 # Sort keys are printable ASCII, so these bound them all.
 _FIRST, _LAST = " ", "\x7f"
 

@@ -2,7 +2,7 @@
 
 import base64
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.exceptions import NotFoundError
@@ -19,6 +19,7 @@ from ropagate.service.refusals import NotFound
 
 # It also keeps what a request leaves in the audit log under the size of a table item.
 MAX_REQUEST_BYTES = 256 * 1024
+_KEEP_FOR_GOOD = {"Cache-Control": "max-age=31536000, immutable"}
 
 Event = dict[str, Any]
 
@@ -26,13 +27,13 @@ load_routes()
 
 
 def respond(event: Event, context: LambdaContext) -> Event:
-    accepted = (event.get("headers") or {}).get("accept-encoding", "")
+    asked = event.get("headers") or {}
     try:
-        return finish(_dispatch(event, context), accepted, wiring())
+        return finish(_dispatch(event, context), asked, wiring())
     except Exception as error:
         refusal = error_response(error)
         result = {"statusCode": refusal.status_code, "headers": dict(refusal.headers), "body": refusal.body}
-        return finish(result, accepted, wiring())
+        return finish(result, asked, wiring())
 
 
 def _dispatch(event: Event, context: LambdaContext) -> Event:
@@ -44,8 +45,10 @@ def _dispatch(event: Event, context: LambdaContext) -> Event:
     else:
         file = public_file(path, settings)
         body = base64.b64encode(file.content).decode()
-        return {"statusCode": 200, "headers": {"Content-Type": file.media_type}, "body": body, "isBase64Encoded": True}
-    request = event | {"rawPath": path, "body": _text_of(event), "isBase64Encoded": False}
+        headers = {"Content-Type": file.media_type} | (_KEEP_FOR_GOOD if file.is_immutable else {})
+        return {"statusCode": 200, "headers": headers, "body": body, "isBase64Encoded": True}
+    # The resolver matches only the characters of a URL, so each route decodes its own arguments.
+    request = event | {"rawPath": quote(path), "body": _text_of(event), "isBase64Encoded": False}
     app.context["caller"] = caller
     return app.resolve(request, context)
 

@@ -13,6 +13,7 @@ _SCHEMES = {
     "ci": {"type": "apiKey", "in": "header", "name": "Authorization", "description": "AWS Signature Version 4."},
 }
 _TOO_LARGE = {"description": "The reply is too large for Lambda. Fetch it from Location, without Authorization."}
+_LINK = {"description": "As 303, for a request with the header Prefer: return=link."}
 
 
 def load_routes() -> None:
@@ -41,7 +42,7 @@ def _complete(operation: dict[str, Any]) -> None:
     """Powertools knows neither the authorizers nor ranges of status codes."""
     responses = operation["responses"]
     error = responses.pop("422")
-    responses |= {"303": _TOO_LARGE, "4XX": error, "5XX": error}
+    responses |= {"204": _LINK, "303": _TOO_LARGE, "4XX": error, "5XX": error}
     operation["security"] = [{"person": []}]
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -45,6 +46,8 @@ class File:
     media_type: str
     # Empty for one that the browser shows.
     download_as: str = ""
+    # Whether its address changes whenever it does.
+    is_immutable: bool = False
 
 
 def error_response(error: Exception) -> Response[str]:
@@ -69,20 +72,27 @@ def _explain(error: Exception) -> tuple[int, Problem]:
     return 500, Problem(code="internal", message="The service failed.", remedy="Try again; then see the API's log.")
 
 
-def finish(result: dict[str, Any], accept_encoding: str, wired: Wiring) -> dict[str, Any]:
+def finish(result: dict[str, Any], asked: Mapping[str, str], wired: Wiring) -> dict[str, Any]:
+    """`asked` holds the request's headers."""
     body = result["body"] or ""
     content = base64.b64decode(body) if result.get("isBase64Encoded") else body.encode()
     protection = _protective_headers(wired)
     headers = protection | result["headers"]
     packed = content
-    if len(content) > _WORTH_COMPRESSING and "gzip" in accept_encoding.replace(" ", "").split(","):
+    if len(content) > _WORTH_COMPRESSING and _names(asked, "accept-encoding", "gzip"):
         packed, headers["Content-Encoding"] = gzip.compress(content, compresslevel=4), "gzip"
     if len(packed) > MAX_REPLY_BYTES:
         link = wired.bucket.share(content, headers["Content-Type"], headers.get("Content-Disposition", "attachment"))
-        return {"statusCode": 303, "headers": protection | {"Location": link}, "body": ""}
+        # The page may fetch from its own origin only, but it can open a link.
+        status = 204 if _names(asked, "prefer", "return=link") else 303
+        return {"statusCode": status, "headers": protection | {"Location": link}, "body": ""}
     if packed is not content or len(content) > _WORTH_COMPRESSING:
         result = result | {"body": base64.b64encode(packed).decode(), "isBase64Encoded": True}
     return result | {"headers": headers}
+
+
+def _names(headers: Mapping[str, str], header: str, value: str) -> bool:
+    return value in headers.get(header, "").replace(" ", "").split(",")
 
 
 def _protective_headers(wired: Wiring) -> dict[str, str]:
