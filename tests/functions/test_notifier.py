@@ -14,6 +14,7 @@ from ropagate.service.notify import dispatch
 from tests.cli.client.builds import shop, upload
 from tests.mock_server import HANG_UP, MockServer, Reply
 from tests.projects import ropagate
+from tests.service.faults import KINDS, Fault
 from tests.service.notify.messages import example_in_manual, message
 
 KEY = "whsec_" + "a2V5" * 8
@@ -199,3 +200,18 @@ def test_a_dead_letter_is_replayed_to_the_channel_that_missed_it(stack, channels
     assert ropagate("replay", "notify").stdout == "notify: 1 sent back\n"
     stack.drain()
     assert channels.counts() == [9, 1, 1]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("alone", ["SLACK_SECRET", "WEBHOOK_SECRET", "EMAIL_TO"])
+def test_whichever_call_fails_the_retry_delivers_and_repeats_only_what_has_no_receipt(
+    stack, channels, monkeypatch, alone, kind
+):
+    for other in {"SLACK_SECRET", "WEBHOOK_SECRET", "EMAIL_TO"} - {alone}:
+        monkeypatch.delenv(f"ROPAGATE_{other}")
+    # The claim, the secret or SES, and the receipt.
+    for position in range(3):
+        event, fault, earlier = received(stack, new_body()), Fault(kind, position), sum(channels.counts())
+        assert fault.strike(stack, lambda event=event: not failures(stack, event)) or not failures(stack, event)
+        is_unrecorded = (position, kind) == (2, "before") or (fault.hit == "SendEmail" and kind != "before")
+        assert (bool(fault.hit), sum(channels.counts()) - earlier) == (True, 1 + is_unrecorded)

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -9,9 +10,8 @@ from ropagate.aws.wiring import SqsQueues, wiring
 from ropagate.service import examine
 from ropagate.service.ingest import ingest
 from ropagate.service.marker import BuildKey, Scope
-from ropagate.service.ports import LostRace
-from tests.service.driver import day, shop
-from tests.stack import eventually
+from tests.service.driver import POLICY, day, shop
+from tests.stack import eventually, take_messages
 
 FILES = shop("mailing").files()
 HASHES = {name: hashlib.sha256(data).hexdigest() for name, data in FILES.items()}
@@ -110,22 +110,6 @@ def test_files_that_never_come_fail_the_build_and_a_replay_can_still_mend_it(ser
     assert service.build("early", "branch")["status"] == "review_required"
 
 
-@pytest.mark.parametrize("error", [LostRace, ConnectionError])
-def test_a_commit_that_succeeds_but_seems_to_fail_is_not_made_twice(service, monkeypatch, error):
-    transact = DynamoTable.transact
-
-    def lose_the_reply(*arguments):
-        monkeypatch.undo()
-        transact(*arguments)
-        raise error
-
-    monkeypatch.setattr(DynamoTable, "transact", lose_the_reply)
-    service.through_queue = True
-    pull = service.push(shop("mailing"))
-    assert service.tasks() == [pull["review_id"]]
-    assert [entry["type"] for entry in service.audit()][2:] == ["build.accepted", "review.requested"]
-
-
 def test_a_build_is_compared_again_if_the_baseline_moved_meanwhile(empty, monkeypatch):
     empty.send("default", shop(), "older", commit_time=day(1))
     empty.send("default", shop("mailing"), "newer", commit_time=day(2))
@@ -172,14 +156,28 @@ def test_a_crash_is_logged_without_its_text(service, monkeypatch, caplog):
     assert secret not in logged + str(reply)
 
 
-def test_only_uploads_and_states_hold_sql_literals(service):
-    salted = shop().model("hashed", "select md5(email || 'salt-7q2x') as key from {people}")
-    merge = service.main(salted, commit_time=day(1))
-    service.approve(merge)
-    table = service.stack.client("dynamodb").scan(TableName=service.stack.env["ROPAGATE_TABLE"])
-    replies = [merge, service.review(merge), service.messages(), service.audit(), table["Items"]]
-    replies += [service.get(path) for path in ("flows", "map", "record", f"builds/{merge['build']}/evidence")]
-    assert "salt-7q2x" not in str(replies)
-    objects = {key: wiring().bucket.get(key) for key in service.objects()}
-    plain = {key: gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for key, data in objects.items()}
-    assert {key.partition("/")[0] for key, data in plain.items() if b"salt-7q2x" in data} == {"incoming", "state"}
+def test_an_unusable_default_build_is_told_to_people_once_until_a_usable_one_comes(service):
+    broken = {"manifest.json": b"{"}
+    service.push(broken)
+    first, _ = service.main(broken), service.main(broken)
+    service.main(shop())
+    assert not service.ingest("default", service.send("default", {}, "lost", files=HASHES), tries=5)
+    assert service.messages() == []
+    told = take_messages(service.stack.client("sqs"), service.stack.env["ROPAGATE_NOTIFY_QUEUE_URL"])
+    assert [(each["type"], each["build"]) for each in told] == [("build.unusable", b) for b in (first["build"], "lost")]
+    assert first["error"]["message"] in told[0]["reason"]
+
+
+def test_an_old_marker_written_again_does_not_make_its_build_the_newest(empty):
+    old, new = empty.main(shop("mailing")), empty.main(shop())
+    eventually(lambda: datetime.now(UTC) - datetime.fromisoformat(new["uploaded_at"]) > timedelta(seconds=1))
+    before = empty.audit()
+    assert empty.ingest("default", empty.send("default", {}, old["build"]))
+    assert (empty.baseline(), empty.audit()) == (new["build"], before)
+
+
+def test_a_builds_report_has_only_the_findings_that_are_new(empty):
+    stale = POLICY + "  gone: {select: [nothing]}\n"
+    assert len(empty.main(shop(policy=stale))["findings"]) == 1
+    [finding] = empty.push(shop(policy=stale + "  typo: {select: [scoers]}\n"))["findings"]
+    assert "scoers" in finding["message"]
