@@ -1,5 +1,6 @@
 """What is served without sign-in: the page's files, its sign-in settings and the OpenAPI document."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -26,8 +27,12 @@ def public_file(path: str, settings: Settings) -> File:
         return File(json.dumps(_sign_in(settings)).encode(), JSON)
     if path == "/openapi.json":
         return File(openapi_document().encode(), JSON)
-    if file := _page_files().get("/index.html" if path == "/" else path):
-        return File(file.read_bytes(), _MEDIA_TYPES[file.suffix])
+    edition = f"/assets/{_edition()}/"
+    if file := _page_files().get("/index.html" if path == "/" else path.replace(edition, "/assets/", 1)):
+        content = file.read_bytes()
+        if file.suffix == ".html":
+            content = content.replace(b'"/assets/', f'"{edition}'.encode())
+        return File(content, _MEDIA_TYPES[file.suffix], is_immutable=path.startswith(edition))
     raise NotFound("There is no such file.", "The review page is at /, and the API is described at /openapi.json.")
 
 
@@ -35,6 +40,12 @@ def public_file(path: str, settings: Settings) -> File:
 def _page_files() -> dict[str, Path]:
     """A request only ever picks from this list, so no path can lead out of the folder."""
     return {f"/{file.relative_to(PAGE).as_posix()}": file for file in PAGE.rglob("*") if file.suffix in _MEDIA_TYPES}
+
+
+@cache
+def _edition() -> str:
+    """Each file costs an invocation, so browsers keep them, under a folder name that a new release changes."""
+    return hashlib.sha256(b"".join(file.read_bytes() for _, file in sorted(_page_files().items()))).hexdigest()[:12]
 
 
 def _sign_in(settings: Settings) -> dict[str, str]:
