@@ -133,8 +133,8 @@ class Analyser:
         ):
             yield Finding(
                 "mark_names_no_column",
-                f"{nodes[uid].label} is marked as personal, but none of its columns is, so all are assumed to be. "
-                "Mark the columns that hold personal data.",
+                f"{nodes[uid].label} is marked as a whole, but no column is known to hold that data, "
+                "so all are assumed to. Mark the columns that do.",
                 uid,
             )
 
