@@ -1,4 +1,4 @@
-"""Chromium, and tabs in it that fail their test on any error in the console."""
+"""Chromium, with a tab that fails its test on any error in the console."""
 
 import os
 import re
@@ -26,13 +26,17 @@ expect.set_options(timeout=_PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """Tests share it, as a new one costs a second."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         give_up = pytest.fail if os.environ.get("ROPAGATE_REQUIRE_BROWSER") == "1" else pytest.skip
         give_up("chromium is not on PATH; on Debian: apt-get install chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_LOOPBACK_ONLY)
+        browser = playwright.chromium.launch(executable_path=program, args=_LOOPBACK_ONLY)
+        opened = browser.new_page(timezone_id="UTC")
+        opened.set_default_timeout(_PATIENCE_MS)
+        yield opened
 
 
 @pytest.fixture
@@ -42,15 +46,23 @@ def expected_failures():
 
 
 @pytest.fixture
-def page(browser, expected_failures):
+def page(tab, expected_failures):
     complaints = []
-    context = browser.new_context(viewport={"width": 1360, "height": 900}, timezone_id="UTC")
-    context.set_default_timeout(_PATIENCE_MS)
-    context.on("console", lambda message: message.type in ("error", "warning") and complaints.append(message.text))
-    context.on("weberror", lambda error: complaints.append(error.error.stack))
-    context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or complaints.append(sent.url))
-    yield context.new_page()
-    context.close()
+    listeners = {
+        "console": lambda message: message.type in ("error", "warning") and complaints.append(message.text),
+        "pageerror": lambda error: complaints.append(error.stack),
+        "request": lambda sent: sent.url.startswith("http://127.0.0.1:") or complaints.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1360, "height": 900})
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.unroute_all()
+    # A later stack may get the same port.
+    tab.evaluate("location.protocol === 'http:' && sessionStorage.clear()")
+    tab.goto("about:blank")
     expected = [re.compile(f"Failed to load resource: .*{each}") for each in expected_failures]
     assert [each for each in complaints if not any(pattern.match(each) for pattern in expected)] == []
 
