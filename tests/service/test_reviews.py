@@ -115,6 +115,19 @@ def test_a_pull_request_answers_only_for_its_own_changes(service):
     assert (old["base"]["build"], tables(old)) == ("first", ["greeting"])
 
 
+@pytest.mark.parametrize("verdict", ["review_required", "changes_rejected"])
+def test_a_branch_that_is_behind_does_not_pass_as_a_rename_of_what_was_merged_meanwhile(service, verdict):
+    lookalike = shop().model("offers", "select email from {people}")
+    pull = service.push(lookalike)
+    if verdict == "changes_rejected":
+        service.reject(pull)
+    service.approve(service.main(shop("mailing"), commit_time=day(1)))
+    for _ in range(2):
+        again = service.push(lookalike)
+        assert (again["status"], again["review_id"]) == (verdict, pull["review_id"])
+    assert service.push(lookalike, "a-real-rename")["status"] == "passed"
+
+
 def test_a_decision_on_a_version_that_has_since_changed_is_refused(service):
     pull = service.push(shop("mailing", "greeting"))
     service.approve(pull, version=1, changes=[pull["changes"][0]["change"]["fingerprint"]])

@@ -9,6 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from ropagate.artifacts.evidence import Evidence
+from ropagate.collector import collector_paused
 from ropagate.privacy.model import Analysis, Finding, Table
 from ropagate.review.changes import Change
 from ropagate.review.stored import load_analysis, load_changes
@@ -73,8 +74,13 @@ def pack(document: BaseModel) -> bytes:
     return gzip.compress(document.model_dump_json().encode(), compresslevel=3, mtime=0)
 
 
+def unpack(data: bytes, kind: type[Document]) -> Document:
+    with collector_paused():
+        return kind.model_validate_json(gzip.decompress(data))
+
+
 def fetch_document(bucket: Bucket, key: str, kind: type[Document]) -> Document:
-    return kind.model_validate_json(gzip.decompress(fetch(bucket, key)))
+    return unpack(fetch(bucket, key), kind)
 
 
 def fetch_changes(bucket: Bucket, key: str) -> tuple[Change, ...]:
@@ -88,4 +94,11 @@ def fetch_analysis(bucket: Bucket, key: str) -> Analysis:
 
 
 def fetch_book(bucket: Bucket, head: Head) -> Book:
-    return fetch_document(bucket, head.book, Book) if head.book else Book()
+    """For reading only: callers share it."""
+    return _cached_book(bucket, head.book) if head.book else Book()
+
+
+# CI asks for a verdict again and again, and the book grows with every decision.
+@lru_cache(maxsize=4)
+def _cached_book(bucket: Bucket, key: str) -> Book:
+    return fetch_document(bucket, key, Book)

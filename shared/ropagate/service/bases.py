@@ -19,6 +19,8 @@ class Bases:
     base: Snapshot | None
     # The default-branch build that is nearest to it, and so knows best what it left uncompiled.
     nearest: Snapshot | None
+    # The pull request's merge base is unknown, so any recent default-branch build would do.
+    is_guess: bool = False
 
 
 def order_of(table: Table, project: str, ref: BuildRef, stamp: Stamp, sequence: int) -> str:
@@ -38,7 +40,8 @@ def choose_bases(table: Table, head: Head, ref: BuildRef, order: str) -> Bases:
                 f"The project {head.project} has no baseline to compare this pull request with.",
                 "Upload a build of the default branch first, then this one again.",
             )
-        return Bases(_at_revision(table, head.project, ref.commit.merge_base) or head.newest, head.newest)
+        merge_base = _at_revision(table, head.project, ref.commit.merge_base)
+        return Bases(merge_base or head.newest, head.newest, is_guess=not merge_base)
     if not head.baseline or not head.newest or order > head.newest.order:
         return Bases(head.baseline, head.newest)
     nearest = _last_before(table, default_builds(head.project), order)

@@ -50,8 +50,7 @@ class Examiner:
         self.stamp = Stamp(files=hashes_of(files), policy=policy_version, analyser_version=ANALYSER_VERSION)
 
     def against(self, bases: Bases) -> Examination:
-        # Any newer default-branch build would do as a pull request's base, so it keeps the first.
-        if not self._last or (self._last.bases != bases and self._key.scope is Scope.DEFAULT):
+        if not self._last or (self._last.bases != bases and not bases.is_guess):
             base, comparison = self._compare(bases)
             self._last = Examination(bases, base, self._archive(comparison, bases.nearest))
         return self._last

@@ -7,12 +7,12 @@ from ropagate.errors import UnusableInput
 from ropagate.review.changes import Action
 from ropagate.service import baseline
 from ropagate.service.audit import name_changes
-from ropagate.service.bases import choose_bases, order_of
+from ropagate.service.bases import Bases, choose_bases, order_of
 from ropagate.service.book import fingerprints_of
 from ropagate.service.claims import fail_build, is_claimed, is_finished, new_build, problem_of, reject_build, release
-from ropagate.service.examine import Examiner
+from ropagate.service.examine import Examination, Examiner
 from ropagate.service.items import Build, Claim, Head, Snapshot, default_builds, revision_key
-from ropagate.service.lines import follow
+from ropagate.service.lines import base_before_lookalike, follow
 from ropagate.service.marker import BuildKey, Scope
 from ropagate.service.ports import Key, Row, Service
 from ropagate.service.retention import prune_states
@@ -94,10 +94,11 @@ def _accept(transaction: Transaction, claim: Claim, ref: BuildRef, examiner: Exa
         release(transaction, claim)
         return
     order = order_of(table, head.project, ref, examiner.stamp, transaction.sequence)
-    examination = examiner.against(choose_bases(table, head, ref, order))
+    examination = _examine(transaction, ref, order, examiner)
     snapshot = Snapshot.model_validate(
         {"ref": ref, "stamp": examiner.stamp, "gate_mode": examiner.gate_mode, **examination.objects}
         | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
+        | {"base_order": examination.base.order if examination.base else ""}
     )
     build = _record(transaction, claim, snapshot, examination.base)
     if examination.base:
@@ -107,6 +108,15 @@ def _accept(transaction: Transaction, claim: Claim, ref: BuildRef, examiner: Exa
         _keep_default_build(transaction, snapshot)
     transaction.put(build.row())
     release(transaction, claim)
+
+
+def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Examiner) -> Examination:
+    bases = choose_bases(transaction.service.table, transaction.head, ref, order)
+    examination = examiner.against(bases)
+    changes = transaction.changes(examination.objects["changes"])
+    if bases.is_guess and (earlier := base_before_lookalike(transaction, ref, changes)):
+        return examiner.against(Bases(earlier, bases.nearest))
+    return examination
 
 
 def _record(transaction: Transaction, claim: Claim, snapshot: Snapshot, base: Snapshot | None) -> Build:

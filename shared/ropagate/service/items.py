@@ -50,6 +50,8 @@ class Snapshot(Stored):
     sequence: int
     received_at: AwareDatetime
     gate_mode: Literal["block", "warn"]
+    # The order of the build that it was compared with.
+    base_order: str = ""
     # Keys in the bucket.
     analysis: str
     changes: str

@@ -1,13 +1,16 @@
 """Keeps the open reviews equal to what the newest build of each branch asks, with no question put twice."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
-from ropagate.review.changes import Action
+from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.service.book import DEFAULT_LINE, Book, Line, fingerprints_of
-from ropagate.service.items import Snapshot
+from ropagate.service.items import Snapshot, default_builds
 from ropagate.service.marker import Scope
+from ropagate.service.ports import Key
 from ropagate.service.reviews import add_authors, as_questions, ask
 from ropagate.service.transaction import Transaction
+from ropagate.service.views import BuildRef
 
 _LATE = "late "
 # Nothing tells the service that a pull request was closed.
@@ -19,7 +22,7 @@ def follow(transaction: Transaction, build: Snapshot) -> list[str]:
     """Let a new build speak for its branch. Returns the reviews that it waits for or gave rise to."""
     book = transaction.book
     _forget_idle_lines(transaction)
-    name = _line_name(book, build)
+    name = _line_name(book, build.ref)
     current = book.lines.get(name)
     if current and build.order < current.build.order:
         if not _may_be_the_tip(transaction, build, current.build):
@@ -37,12 +40,31 @@ def follow(transaction: Transaction, build: Snapshot) -> list[str]:
     return line.reviews + (_raise_notice(transaction, build) if name == DEFAULT_LINE else [])
 
 
-def _line_name(book: Book, build: Snapshot) -> str:
-    commit = build.ref.commit
-    if build.ref.scope is Scope.DEFAULT:
+def base_before_lookalike(transaction: Transaction, ref: BuildRef, changes: Iterable[Change]) -> Snapshot | None:
+    """The base of the branch's last build, if what then was new now passes for a rename.
+
+    A branch that is behind lacks what was merged meanwhile. If its own work looks alike, it seems to rename that.
+    """
+    renamed = _nodes_with(ChangeKind.RENAMED, changes)
+    line = transaction.book.lines.get(_line_name(transaction.book, ref))
+    if not renamed or not line or not line.fingerprints:
+        return None
+    earlier = transaction.changes(line.build.changes)
+    if renamed.isdisjoint(_nodes_with(ChangeKind.FLOW_ADDED, earlier) - _nodes_with(ChangeKind.RENAMED, earlier)):
+        return None
+    return Snapshot.at(transaction.service.table, Key(default_builds(transaction.head.project), line.build.base_order))
+
+
+def _nodes_with(kind: ChangeKind, changes: Iterable[Change]) -> set[str]:
+    return {change.node for change in changes if change.kind is kind}
+
+
+def _line_name(book: Book, ref: BuildRef) -> str:
+    commit = ref.commit
+    if ref.scope is Scope.DEFAULT:
         return DEFAULT_LINE
     if not commit.branch:
-        return f"pull {commit.pull_request}" if commit.pull_request else f"build {build.ref.build}"
+        return f"pull {commit.pull_request}" if commit.pull_request else f"build {ref.build}"
     # Forks can give two pull requests one branch name.
     name, numbered = f"branch {commit.branch}", f"pull {commit.pull_request} of {commit.branch}"
     other = book.lines[name].build.ref.commit.pull_request if name in book.lines else None

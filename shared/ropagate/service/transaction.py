@@ -8,8 +8,9 @@ from datetime import timedelta
 from ropagate.digest import digest
 from ropagate.errors import RopagateError, ServiceUnavailable
 from ropagate.review.changes import Change
-from ropagate.service.archive import books_prefix, fetch_book, fetch_changes, pack, store
+from ropagate.service.archive import books_prefix, fetch, fetch_changes, pack, store, unpack
 from ropagate.service.audit import next_entry
+from ropagate.service.book import Book
 from ropagate.service.items import OUTBOX, Head, Letter, Review, Stored, audit_log, request_key
 from ropagate.service.messages import Message
 from ropagate.service.ports import Audience, Key, LostRace, Row, Service
@@ -25,10 +26,11 @@ class Transaction:
     def __init__(self, service: Service, head: Head) -> None:
         self.service = service
         self.head = head
-        self.book = fetch_book(service.bucket, head)
+        packed_book = fetch(service.bucket, head.book) if head.book else pack(Book())
+        self.book = unpack(packed_book, Book)
         self.now = service.clock()
         self.sequence = head.version + 1
-        self._as_read = (head.model_dump_json(), pack(self.book))
+        self._as_read = (head.model_dump_json(), packed_book)
         self._puts: dict[Key, Row] = {}
         self._deletes: list[Key] = []
         self._reviews: dict[str, Review] = {}
