@@ -1,10 +1,13 @@
 import random
+import shutil
 import zlib
+from pathlib import Path
 
 import pytest
 
-from ropagate.lineage import nodes
+from ropagate.lineage import cache, nodes
 from ropagate.lineage.trace import trace_project
+from ropagate.lineage.version import ANALYSER_VERSION, version_of
 from tests.lineage.cases import with_sources
 from tests.lineage.chains import Chain
 from tests.projects import DbtProject
@@ -96,3 +99,24 @@ def test_the_cache_holds_no_literal():
     [text] = map(zlib.decompress, store.values())
     assert b"email" in text
     assert b"hunter2" not in text
+
+
+def test_any_edit_to_the_analysers_code_gives_another_version(tmp_path):
+    package = shutil.copytree(
+        Path(nodes.__file__).parents[1], tmp_path / "copy", ignore=shutil.ignore_patterns("*.pyc")
+    )
+    versions = [version_of(package)]
+    for name in ("lineage/sql/functions.py", "lineage/codec.py", "artifacts/validation.py", "digest.py"):
+        (package / name).write_text((package / name).read_text() + "# edited\n")
+        versions.append(version_of(package))
+    assert versions[0] == ANALYSER_VERSION
+    assert len(set(versions)) == len(versions)
+
+
+def test_another_versions_cache_is_not_read(parsed, monkeypatch):
+    store = Store()
+    trace_project(shop(), cache=store)
+    cold = list(parsed)
+    monkeypatch.setattr(cache, "ANALYSER_VERSION", "later")
+    trace_project(shop(), cache=store)
+    assert parsed == cold * 2

@@ -1,6 +1,6 @@
 """The one way in for artifacts, from a folder or from a bucket."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ from ropagate.artifacts.manifest import parse_times, read_project
 from ropagate.artifacts.model import Project
 from ropagate.artifacts.relations import ExternalSources
 from ropagate.artifacts.runs import FreshnessCheck, Run, read_freshness, read_run
-from ropagate.artifacts.validation import validate
+from ropagate.artifacts.validation import identify, validate
 from ropagate.errors import UnusableInput
 
 _Named = TypeVar("_Named", Document, ArtifactRecord)
@@ -43,7 +43,12 @@ def is_artifact_name(name: str) -> bool:
 
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:
-    return _read(_choose(read_documents(files)))
+    return _read(_choose(read_documents(files)), validate)
+
+
+def reload_project(files: Mapping[str, bytes]) -> Project:
+    """For the very bytes that `load_artifacts` has accepted before: they are not validated again."""
+    return _read(_choose(read_documents(files)), identify).project
 
 
 def validate_artifacts(files: Mapping[str, bytes], all_expected: bool = False) -> list[ArtifactRecord]:
@@ -87,8 +92,7 @@ def _no_manifest(artifacts: Iterable[_Named]) -> UnusableInput:
     )
 
 
-def _accepted_records(documents: Sequence[Document]) -> dict[str, ArtifactRecord]:
-    records = [validate(document) for document in documents]
+def _accepted(records: Sequence[ArtifactRecord]) -> dict[str, ArtifactRecord]:
     for record in records:
         if record.outcome is Outcome.REJECTED:
             raise UnusableInput(record.cause, record.remedy)
@@ -99,11 +103,11 @@ def _accepted_records(documents: Sequence[Document]) -> dict[str, ArtifactRecord
     }
 
 
-def _read(documents: Sequence[Document]) -> Artifacts:
+def _read(documents: Sequence[Document], judge: Callable[[Document], ArtifactRecord]) -> Artifacts:
     manifest = next((document for document in documents if document.kind is Kind.MANIFEST), None)
     if not manifest:
         raise _no_manifest(documents)
-    records = _accepted_records(documents)
+    records = _accepted([judge(document) for document in documents])
     by_age = sorted(documents, key=lambda document: (records[document.name].generated_at, document.name))
     external = ExternalSources(manifest.content)
     runs = tuple(

@@ -1,4 +1,4 @@
-"""The lineage cache on disk. It lives outside the project, where a pull request cannot write to it."""
+"""The cache on disk. It lives outside the project, where a pull request cannot write to it."""
 
 import contextlib
 import hashlib
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _MOST_BYTES = 512 * 1024 * 1024
+_MOST_FILES = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,9 +17,12 @@ class DiskCache:
 
     def get(self, key: str) -> bytes | None:
         try:
-            return self._path(key).read_bytes()
+            value = self._path(key).read_bytes()
         except OSError:
             return None
+        with contextlib.suppress(OSError):
+            os.utime(self._path(key))  # What is still read is not the oldest.
+        return value
 
     def put(self, key: str, value: bytes) -> None:
         with contextlib.suppress(OSError):
@@ -34,9 +38,9 @@ class DiskCache:
     def _drop_oldest(self) -> None:
         files = [(path.stat(), path) for path in self.folder.glob("*.lineage")]
         total = 0
-        for status, path in sorted(files, key=lambda each: -each[0].st_mtime):
+        for number, (status, path) in enumerate(sorted(files, key=lambda each: -each[0].st_mtime)):
             total += status.st_size
-            if total > _MOST_BYTES:
+            if total > _MOST_BYTES or number >= _MOST_FILES:
                 path.unlink()
 
 

@@ -8,6 +8,8 @@ from ropagate.cli.output import format_option, print_json, print_text
 from ropagate.reports.check import CheckReport, check_json, check_text
 from ropagate.reports.check_markdown import check_markdown
 from ropagate.reports.check_sarif import check_sarif
+from ropagate.review.decisions import Verdict
+from ropagate.review.gate import Comparison
 
 
 @click.command()
@@ -18,10 +20,14 @@ def command(target: Path, base: Path, policy: Path | None, base_policy: Path | N
 
     Exits 1 if a change in the use of personal data needs review.
     """
-    comparison, verdict = compare_targets(target, base, policy, base_policy)
-    report = CheckReport(verdict, comparison.gate.mode == "warn", comparison.findings)
+    report = _report(*compare_targets(target, base, policy, base_policy))
     if output_format in ("json", "sarif"):
         print_json(check_json(report) if output_format == "json" else check_sarif(report))
     else:
         print_text(check_text(report) if output_format == "text" else check_markdown(report))
     sys.exit(1 if report.blocks else 0)
+
+
+def _report(comparison: Comparison, verdict: Verdict) -> CheckReport:
+    """The projects end here. Kept until the exit, all their objects would be searched for garbage."""
+    return CheckReport(verdict, comparison.gate.mode == "warn", comparison.findings)

@@ -1,15 +1,19 @@
 """From paths on the command line to the core's types."""
 
+import hashlib
 from pathlib import Path
 
 import click
 
-from ropagate.artifacts.load import load_artifacts
+from ropagate.artifacts.load import load_artifacts, reload_project
+from ropagate.artifacts.model import Project
 from ropagate.cli.cache import disk_cache
 from ropagate.cli.decision_files import decisions_folder, read_decisions
 from ropagate.cli.policy_files import find_policy, read_policy_files
 from ropagate.cli.progress import tracing_progress
 from ropagate.cli.target import artifact_folder, read_artifact_files
+from ropagate.digest import digest
+from ropagate.lineage.version import ANALYSER_VERSION
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.rules import read_rules
@@ -27,7 +31,20 @@ policy_option = click.option(
 def read_state(target: Path, policy: Path | None, *, look_up: bool = True) -> State:
     folder = artifact_folder(target)
     rules = read_rules(read_policy_files(policy or find_policy(folder, look_up=look_up)))
-    return State(load_artifacts(read_artifact_files(folder)).project, rules)
+    return State(_project_in(read_artifact_files(folder)), rules)
+
+
+def _project_in(files: dict[str, bytes]) -> Project:
+    """A base is the same for many pull requests. It holds SQL, so all that is cached is that it was found usable."""
+    cache = disk_cache()
+    if cache is None:
+        return load_artifacts(files).project
+    key = digest([ANALYSER_VERSION, {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}])
+    if cache.get(key) == key.encode():
+        return reload_project(files)
+    project = load_artifacts(files).project
+    cache.put(key, key.encode())
+    return project
 
 
 def analyse_target(target: Path, policy: Path | None) -> Analysis:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 import orjson
-import sqlglot
+from sqlglot._version import __version__ as sqlglot_version
 
 from ropagate.lineage.codec import decode_relation, encode_relation
 from ropagate.lineage.model import Cache, Relation
@@ -30,21 +30,21 @@ class ModelCache:
 
     def __init__(self, store: Cache | None, project: str) -> None:
         self._store = store
-        makers = (FORMAT_VERSION, ANALYSER_VERSION, sqlglot.__version__, sys.version_info[:2])
+        makers = (FORMAT_VERSION, ANALYSER_VERSION, sqlglot_version, sys.version_info[:2])
         self._name = f"lineage-{hashlib.sha256(ascii((makers, project)).encode()).hexdigest()}"
         self._stored = _unpack(store.get(self._name), self._name) if store is not None else {}
-        self._used: dict[bytes, tuple[Lookups, Relation]] = {}
+        self._used: dict[str, tuple[Lookups, Relation]] = {}
         self._unstored: dict[Hashable, Relation] = {}
         self._has_changed = False
 
-    def get(self, key: bytes, look_up: Callable[[Sequence[str]], Answer]) -> Relation | None:
+    def get(self, key: str, look_up: Callable[[Sequence[str]], Answer]) -> Relation | None:
         entry = self._used.get(key) or self._read(key)
         if entry is None or any(look_up(name) != answer for name, answer in entry[0]):
             return None
         self._used[key] = entry
         return entry[1]
 
-    def put(self, key: bytes, lookups: Lookups, relation: Relation) -> None:
+    def put(self, key: str, lookups: Lookups, relation: Relation) -> None:
         self._used[key] = lookups, relation
         if self._store is not None:
             with suppress(orjson.JSONEncodeError):  # text that is not valid Unicode, or fields nested too deeply
@@ -63,11 +63,11 @@ class ModelCache:
         keys = [key for key in self._used if key in self._stored]
         spare = (key for key in self._stored if key not in self._used)
         keys += islice(spare, max(len(keys), _FEWEST_SPARE_ENTRIES))
-        lines = [self._name.encode(), *[key + b" " + self._stored[key] for key in keys]]
+        lines = [self._name.encode(), *[key.encode() + b" " + self._stored[key] for key in keys]]
         self._store.put(self._name, zlib.compress(b"\n".join(lines), 1))
         self._has_changed = False
 
-    def _read(self, key: bytes) -> tuple[Lookups, Relation] | None:
+    def _read(self, key: str) -> tuple[Lookups, Relation] | None:
         try:
             lookups, encoded = orjson.loads(self._stored[key])
             return [(name, answer) for name, answer in lookups], decode_relation(encoded)
@@ -79,18 +79,19 @@ def model_cache(cache: Cache | ModelCache | None, project: str) -> ModelCache:
     return cache if isinstance(cache, ModelCache) else ModelCache(cache, project)
 
 
-def key_of(dependencies: object) -> bytes:
+def key_of(dependencies: object) -> str:
     try:
         text = orjson.dumps(dependencies)
-    except orjson.JSONEncodeError:  # text that is not valid Unicode
+    except orjson.JSONEncodeError:  # a named tuple, or text that is not valid Unicode
         text = ascii(dependencies).encode()
-    return hashlib.sha256(text).hexdigest().encode()
+    return hashlib.sha256(text).hexdigest()[:32]
 
 
-def _unpack(blob: bytes | None, name: str) -> dict[bytes, bytes]:
+def _unpack(blob: bytes | None, name: str) -> dict[str, bytes]:
     """zlib's checksum tells damage; the first line, a blob that belongs under another name."""
     try:
         first, *lines = zlib.decompress(blob or b"").split(b"\n")
-    except zlib.error:
+        entries = {key.decode(): entry for key, _, entry in (line.partition(b" ") for line in lines)}
+    except (zlib.error, UnicodeError):
         return {}
-    return {key: entry for key, _, entry in (line.partition(b" ") for line in lines)} if first == name.encode() else {}
+    return entries if first == name.encode() else {}

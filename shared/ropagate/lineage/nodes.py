@@ -7,6 +7,7 @@ from dataclasses import replace
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.lineage.cache import Answer, ModelCache, key_of
 from ropagate.lineage.columns import twin_columns, with_inputs
+from ropagate.lineage.dangling import DanglingColumns
 from ropagate.lineage.hooks import Hooks
 from ropagate.lineage.listings import Listing, listing_of
 from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation
@@ -19,7 +20,9 @@ from ropagate.lineage.table_names import EPHEMERAL_PREFIX, TableNames
 from ropagate.lineage.upstream import NotYetTraced, ReadersView, Upstream
 
 _MAY_SHAPE_ROWS = re.compile(
-    r"\b(where|join|having|qualify|group|distinct|except|intersect|limit|top)\b", re.IGNORECASE
+    r"\b((pre)?where|join|having|qualify|group|distinct|except|minus|intersect|union(?!\s+all)|limit|top|offset|fetch"
+    r"|connect|pivot|match_recognize)\b",
+    re.IGNORECASE,
 )
 
 
@@ -50,8 +53,8 @@ class NodeTracer:
     def _stored(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
         """A source, a seed, or a model of another project."""
         fillers = self.names.fillers(node)
-        outlines = tuple((filler, upstream.outline(filler)) for filler in fillers)
-        key = (self._project.adapter, tuple(listing.catalog), tuple(listing.documented), outlines)
+        outlines = tuple(map(upstream.outline, fillers))
+        key = (self._project.adapter, tuple(listing.catalog), tuple(listing.documented), tuple(fillers), outlines)
         return self._cache.once(key, lambda: self._listed(listing, fillers, upstream))
 
     def _listed(self, listing: Listing, fillers: Sequence[str], upstream: Upstream) -> Relation:
@@ -81,6 +84,9 @@ class NodeTracer:
         except Exception as error:  # One odd model must not stop the project, and the error's text may quote SQL.
             reason = f"Its SQL has syntax that is not understood ({type(error).__name__})."
             return self._blind(node, BlindSpotKind.UNSUPPORTED, reason, listing, upstream)
+        dangling = DanglingColumns(self._project, upstream)
+        if absent := dangling.named_by(node.unique_id, relation):  # Not cached: it depends on more than the key holds.
+            return dangling.assumed(node.unique_id, relation, absent, self._code(node))
         self._cache.put(key, [(name, look_up(name)) for name in view.found], relation)
         return relation
 

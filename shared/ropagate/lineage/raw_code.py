@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.digest import digest
+from ropagate.lineage.cache import key_of
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _COMMENT = re.compile(rf"({_STRING})|\{{#.*?(?:#\}}|\Z)|/\*.*?(?:\*/|\Z)|--[^\n]*", re.DOTALL)
@@ -64,8 +65,8 @@ class RawCode:
         if node.macros not in self._digests:
             for macro in self.macros_of(node):
                 if macro not in self._macro_digests:
-                    self._macro_digests[macro] = digest([macro, self._project.macros[macro].code])
-            self._digests[node.macros] = digest([self._macro_digests[macro] for macro in self.macros_of(node)])
+                    self._macro_digests[macro] = key_of([macro, self._project.macros[macro].code])
+            self._digests[node.macros] = key_of([self._macro_digests[macro] for macro in self.macros_of(node)])
         return self._digests[node.macros]
 
     def rendered(self, node: Node, strings: Sequence[tuple[str, str]]) -> frozenset[str]:

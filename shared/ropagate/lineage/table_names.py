@@ -1,7 +1,7 @@
 """Which node a table name in SQL means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ropagate.artifacts.model import Node, NodeKind, Project, RelationName
 
@@ -21,6 +21,7 @@ class TableNames:
     def __init__(self, project: Project) -> None:
         self._nodes = project.nodes
         self._tables: dict[str, list[tuple[_Name, str]]] = {}
+        self._matched: dict[_Name, set[str]] = {}
         self._parents: dict[str, Sequence[str]] = {}
         self._declared: dict[str, Sequence[str]] = {}
         by_table: dict[_Name, list[str]] = {}
@@ -35,12 +36,16 @@ class TableNames:
                 # In CI a seed moves to another schema, while the source that declares its table does not.
                 by_table.setdefault(next((name for name in names if name in declared), names[0]), []).append(node_id)
         self.twins = tuple(tuple(group) for group in by_table.values() if len(group) > 1)
-        self._twins_of = {node_id: group for group in self.twins for node_id in group}
+        # For each twin, the first of its group; and for each source among them, the others that write the table.
+        self._first_twin = {node_id: group[0] for group in self.twins for node_id in group}
+        self._fillers: dict[str, Sequence[str]] = {}
+        for group in self.twins:
+            sources = {twin for twin in group if self._nodes[twin].kind is NodeKind.SOURCE}
+            self._fillers |= dict.fromkeys(sources, tuple(twin for twin in group if twin not in sources))
 
-    def fillers(self, node: Node) -> list[str]:
+    def fillers(self, node: Node) -> Sequence[str]:
         """For a source, the seeds and models that write its table."""
-        twins = self._twins_of.get(node.unique_id, ()) if node.kind is NodeKind.SOURCE else ()
-        return [twin for twin in twins if self._nodes[twin].kind is not NodeKind.SOURCE]
+        return self._fillers.get(node.unique_id, ())
 
     def parents(self, node: Node) -> Sequence[str]:
         """The nodes with data that it declares, itself or through the project's functions."""
@@ -72,32 +77,37 @@ class TableNames:
         return self._stored(database, schema, identifier, reader)
 
     def _stored(self, database: str, schema: str, identifier: str, reader: Node) -> list[str]:
-        namesakes = self._tables.get(identifier, [])
-        if identifier.endswith("*"):  # BigQuery's wildcard tables
-            namesakes = [
-                table for name in self._tables if name.startswith(identifier[:-1]) for table in self._tables[name]
-            ]
-        matches = [
-            node
-            for (its_database, its_schema, _), node in namesakes
-            if schema in ("", its_schema) and (not its_database or database in ("", its_database))
-        ]
-        declared = self.declared(reader)
-        if found := [node for node in matches if node in declared]:
+        matches, declared = self._matches(database, schema, identifier), self.declared(reader)
+        if found := [node for node in declared if node in matches]:
             return self._without_twins(found)
         if schema and matches:
             return [reader.unique_id] if reader.unique_id in matches else self._without_twins(matches)
         # Slim CI names a parent by its production schema. Only models and the like are deferred.
-        parents = [node for _, node in namesakes if node in declared]
+        parents = [node for _, node in self._namesakes(identifier) if node in declared]
         deferred = [node for node in parents if self._nodes[node].kind is not NodeKind.SOURCE]
         return self._without_twins(
             deferred or parents or [node for node in matches if node != reader.unique_id] or matches
         )
 
-    def _without_twins(self, nodes: Sequence[str]) -> list[str]:
+    def _matches(self, database: str, schema: str, identifier: str) -> set[str]:
+        name = database, schema, identifier
+        if name not in self._matched:
+            self._matched[name] = {
+                node
+                for (its_database, its_schema, _), node in self._namesakes(identifier)
+                if schema in ("", its_schema) and (not its_database or database in ("", its_database))
+            }
+        return self._matched[name]
+
+    def _namesakes(self, identifier: str) -> list[tuple[_Name, str]]:
+        if identifier.endswith("*"):  # BigQuery's wildcard tables
+            return [table for name in self._tables if name.startswith(identifier[:-1]) for table in self._tables[name]]
+        return self._tables.get(identifier, [])
+
+    def _without_twins(self, nodes: Iterable[str]) -> list[str]:
         """Of nodes that are one table, the source: it comes after the others, and holds what they do."""
         by_table = {
-            self._twins_of.get(node, node): node
+            self._first_twin.get(node, node): node
             for node in sorted(nodes, key=lambda node: (node.startswith("source."), node))
         }
         return sorted(by_table.values())

@@ -1,9 +1,9 @@
 """The nodes that are already traced, as the next one sees them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from hashlib import blake2b
 
 from ropagate.artifacts.model import Node, NodeKind, Project
+from ropagate.lineage.cache import key_of
 from ropagate.lineage.columns import rows_of, unlisted_of
 from ropagate.lineage.model import UNLISTED, Column, Input, Relation, Transform
 from ropagate.lineage.sql.rows import Rows
@@ -61,7 +61,7 @@ class Upstream:
         if node not in self._outlines:
             is_ephemeral = self._nodes[node].is_ephemeral
             seen = [(c.name, c.fields, c.depth, c.is_loose, is_ephemeral and c.shape) for c in self.columns(node)]
-            self._outlines[node] = blake2b(ascii((seen, self.is_blank(node))).encode(), digest_size=16).hexdigest()
+            self._outlines[node] = key_of([seen, self.is_blank(node)])
         return self._outlines[node]
 
 

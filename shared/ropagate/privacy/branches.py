@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from ropagate.artifacts.model import Project
-from ropagate.lineage.model import Cache, Lineage, Relation
+from ropagate.lineage.cache import ModelCache
+from ropagate.lineage.model import Lineage, Relation
 from ropagate.lineage.trace import trace_project
 
 
@@ -12,7 +13,7 @@ def trace_with_branches(
     project: Project,
     incremental_code: Mapping[str, str],
     known_columns: Mapping[str, Collection[str]],
-    cache: Cache | None,
+    cache: ModelCache,
     progress: Callable[[int, int], None] | None,
 ) -> Lineage:
     # Each branch is traced as a model of its own that reads the real one.

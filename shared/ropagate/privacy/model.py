@@ -167,8 +167,11 @@ class Table:
     @property
     def implied(self) -> list[Flow]:
         """For each category that shapes the rows and is in no column: a flow without a column, to be answered for."""
-        names = sorted(set(self.shaped_by) - {flow.category for flow in self.flows}) if self.shaped_by else ()
+        names = [name for name in sorted(self.shaped_by) if not self._holds(name)]
         return [Flow(self.unique_id, "", Origin(self.unique_id, "", name), Form.DERIVED) for name in names]
+
+    def _holds(self, category: str) -> bool:
+        return any(flow.category == category for column in self.columns.values() for flow in column.flows)
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,11 +221,20 @@ class Analysis:
 
     def path(self, flow: Flow) -> list[Hop]:
         """The kept path, from the origin to the flow's column."""
-        hops: dict[ColumnRef, Hop] = {}
-        step: Flow | None = flow
-        while step and (here := ColumnRef(step.node, step.column)) not in hops:
-            table = self.tables[step.node]
-            hops[here] = Hop(step.node, table.name, step.column, step.form, table.columns[step.column].expression)
-            earlier = self.tables[step.via.node].columns[step.via.column].flows if step.via else ()
-            step = next((candidate for candidate in earlier if candidate.origin == flow.origin), None)
-        return list(reversed(hops.values()))
+        return [self.hop(step) for step in self.steps(flow)]
+
+    def steps(self, flow: Flow) -> list[Flow]:
+        """The flows along that path."""
+        steps = {(flow.node, flow.column): flow}
+        while (via := flow.via) and via not in steps:
+            for earlier in self.tables[via.node].columns[via.column].flows:
+                if earlier.origin == flow.origin:
+                    flow = steps[via] = earlier
+                    break
+            else:
+                break
+        return list(reversed(steps.values()))
+
+    def hop(self, step: Flow) -> Hop:
+        table = self.tables[step.node]
+        return Hop(step.node, table.name, step.column, step.form, table.columns[step.column].expression)

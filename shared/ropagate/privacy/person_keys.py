@@ -28,7 +28,7 @@ class PersonKeys:
         self._named: dict[str, str | None] = {}
 
     def __contains__(self, column: ColumnRef) -> bool:
-        return column.column in self._keys.get(column.node, ()) or self._names_person(column.column)
+        return self._is_key(*column)
 
     def add(self, node_id: str, columns: Iterable[Column], identifiers: Collection[str]) -> None:
         node = self._project.nodes[node_id]
@@ -49,15 +49,15 @@ class PersonKeys:
 
     def _is_made_from_key(self, column: Column) -> bool:
         return any(
-            ColumnRef(each.node, each.column) in self
+            self._is_key(each.node, each.column)
             and not each.groupings
             # `customer_id is null` is computed from a key, and is none.
             and (each.transform is not Transform.COMPUTED or self._entity_of(column.name) is not None)
             for each in column.inputs
         )
 
-    def _names_person(self, name: str) -> bool:
-        return self._entity_of(name) in self._entities
+    def _is_key(self, node: str, name: str) -> bool:
+        return name in self._keys.get(node, ()) or self._entity_of(name) in self._entities
 
     def _entity_of(self, name: str) -> str | None:
         """What a key's name says it is the key of: empty for a bare `id`, None for a name that is no key's."""

@@ -107,8 +107,13 @@ def shared_with_twins(marks: list[Mark], lineage: Lineage, index: TracedColumns)
     marked: dict[ColumnRef, set[tuple[FieldPath, str]]] = defaultdict(set)
     for mark in marks:
         marked[mark.column].add((mark.field, mark.origin.category))
-    for mark in list(marks):
-        for twin in twins_of.get(mark.column.node, ()):
+    # Where several twins have the same mark, the first speaks for all. What a node's flag assumes is not shared.
+    firsts: dict[object, Mark] = {}
+    for mark in marks:
+        if mark.form is not Form.ASSUMED and (group := twins_of.get(mark.column.node)):
+            firsts.setdefault((group[0], mark.column.column, mark.field, mark.origin.category), mark)
+    for mark in firsts.values():
+        for twin in twins_of[mark.column.node]:
             for name in index.spellings(twin, mark.column.column):
                 if (mark.field, mark.origin.category) not in marked[ColumnRef(twin, name)]:
                     yield mark._replace(column=ColumnRef(twin, name))

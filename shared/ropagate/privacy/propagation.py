@@ -54,7 +54,8 @@ class Propagation:
         self._marks: dict[str, list[Mark]] = defaultdict(list)
         for mark in sorted(placement.marks, key=lambda each: each.origin.category == UNSPECIFIED):
             self._marks[mark.column.node].append(mark)
-        with_identifiers = {mark.column.node for mark in placement.marks if mark.origin.category in self._identifiers}
+        certain = (mark for mark in placement.marks if mark.form is not Form.ASSUMED)
+        with_identifiers = {mark.column.node for mark in certain if mark.origin.category in self._identifiers}
         self.person_keys = PersonKeys(project, lineage, with_identifiers)
         # Only nodes and columns that hold something are listed.
         self.held: dict[str, dict[str, Contents]] = {}
@@ -67,8 +68,10 @@ class Propagation:
     def through(self, inputs: Iterable[Input]) -> Contents:
         contents: Contents = {}
         for each in inputs:
-            for key, arrival in self._carry(each):
-                contents[key] = contents[key].joined(arrival) if key in contents else arrival
+            if held := self.held.get(each.node):
+                name = each.column if each.column in self._listed[each.node] else UNLISTED
+                for key, arrival in self._carry(each, name) if name in held else ():
+                    contents[key] = contents[key].joined(arrival) if key in contents else arrival
         return contents
 
     def _settle(self) -> None:
@@ -134,17 +137,11 @@ class Propagation:
             for (origin, _), arrival in contents.items()
         )
 
-    def _carry(self, route: Input) -> Iterator[tuple[tuple[Origin, FieldPath], Arrival]]:
-        held = self.held.get(route.node)
-        if not held:
-            return
-        name = route.column if route.column in self._listed[route.node] else UNLISTED
-        if name not in held:
-            return
+    def _carry(self, route: Input, name: str) -> Iterator[tuple[tuple[Origin, FieldPath], Arrival]]:
         via = ColumnRef(route.node, name)
         is_inlined = self._project.nodes[route.node].is_ephemeral
         is_statistic = any(all(key not in self.person_keys for key in keys) for keys in route.groupings)
-        for (origin, path), earlier in held[name].items():
+        for (origin, path), earlier in self.held[route.node][name].items():
             landing = _landing(path, route)
             if landing is not None:
                 yield (

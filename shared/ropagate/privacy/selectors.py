@@ -1,8 +1,10 @@
 """Which nodes and exposures each activity selects."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import islice
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from ropagate.artifacts.model import Exposure, Node, NodeKind, Project
 from ropagate.privacy.globs import glob, is_glob
@@ -11,11 +13,16 @@ from ropagate.privacy.policy import Activity, Policy
 from ropagate.privacy.selector_syntax import ANY_DEPTH, Term, parse_selector
 from ropagate.privacy.spelling import did_you_mean, quoted
 
+if TYPE_CHECKING:
+    from networkx import DiGraph
+
 Item = Node | Exposure
 
 
 def select_activities(project: Project, policy: Policy) -> tuple[dict[str, tuple[str, ...]], list[Finding]]:
     """Activity names by node or exposure id, and a finding for each selector that matches nothing."""
+    if not policy.activities:
+        return {}, []
     graph = _Graph(project)
     selected: dict[str, tuple[str, ...]] = {}
     findings = []
@@ -39,10 +46,6 @@ class _Graph:
         self._items: dict[str, Item] = {uid: node for uid, node in project.nodes.items() if _can_be_selected(node)}
         self._items |= project.exposures
         self._parents = {uid: [p for p in item.parents if p in self._items] for uid, item in self._items.items()}
-        self._children: dict[str, list[str]] = defaultdict(list)
-        for unique_id, parents in self._parents.items():
-            for parent in parents:
-                self._children[parent].append(unique_id)
         self._stored_failures = [node for node in project.nodes.values() if node.stores_failures]
         self._names: dict[tuple[str, tuple[str, ...]], dict[str, set[str]]] = {}
 
@@ -74,8 +77,23 @@ class _Graph:
         names = filter(glob(value), index) if is_glob(value) else [value.lower()]
         found = {unique_id for name in names for unique_id in index.get(name, ())}
         if term.parents_of_children:
-            return _walk(_walk(found, self._children, ANY_DEPTH), self._parents, ANY_DEPTH)
-        return _walk(found, self._parents, term.parents) | _walk(found, self._children, term.children)
+            return self._reach(self._reach(found, ANY_DEPTH), ANY_DEPTH, upward=True)
+        return self._reach(found, term.parents, upward=True) | self._reach(found, term.children)
+
+    def _reach(self, start: set[str], depth: int, *, upward: bool = False) -> set[str]:
+        if not depth:
+            return start
+        from networkx import bfs_layers
+
+        layers = bfs_layers(self._to_parents if upward else self._to_parents.reverse(copy=False), list(start))
+        return set().union(*islice(layers, None if depth == ANY_DEPTH else depth + 1))
+
+    @cached_property
+    def _to_parents(self) -> "DiGraph[str]":
+        """networkx is slow to import, so only a selector with + or @ brings it in."""
+        from networkx import DiGraph
+
+        return DiGraph(self._parents)
 
     def _index(self, term: Term) -> dict[str, set[str]]:
         """Ids by each name under which the term's method finds them."""
@@ -92,15 +110,6 @@ class _Graph:
 
 def _can_be_selected(node: Node) -> bool:
     return node.holds_data or node.kind is NodeKind.FUNCTION
-
-
-def _walk(start: set[str], edges: Mapping[str, list[str]], depth: int) -> set[str]:
-    found, frontier = set(start), start
-    while frontier and depth:
-        frontier = {other for unique_id in frontier for other in edges.get(unique_id, ())} - found
-        found |= frontier
-        depth -= 1
-    return found
 
 
 def _path(text: str) -> str:

@@ -102,7 +102,8 @@ def _guesses(tracing: Tracing, analysis: Analysis) -> Iterator[Annotation]:
 
 def _paths(fields: tuple[Field, ...]) -> Iterator[FieldPath]:
     for field in fields:
-        yield from ((field.name.lower(), *path) for path in (list(_paths(field.fields)) or [()]))
+        if field.name != UNLISTED and not field.name.startswith("#"):  # These are no names that a mark could use.
+            yield from ((field.name.lower(), *path) for path in (list(_paths(field.fields)) or [()]))
 
 
 def _dismissed(tracing: Tracing) -> dict[str, set[str]]:

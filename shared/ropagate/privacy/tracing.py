@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from ropagate.artifacts.model import Project
+from ropagate.lineage.cache import ModelCache, model_cache
 from ropagate.lineage.model import UNLISTED, Cache, Lineage
 from ropagate.privacy.branches import trace_with_branches
 from ropagate.privacy.marks import Marks, read_marks
@@ -26,13 +27,15 @@ class Tracing:
 def trace_marks(
     project: Project,
     rules: Rules,
-    cache: Cache | None = None,
+    cache: Cache | ModelCache | None = None,
     progress: Progress | None = None,
     also_known: Names | None = None,
     incremental_code: Mapping[str, str] | None = None,
 ) -> Tracing:
+    models = model_cache(cache, project.name)
+
     def trace(known_columns: Names) -> Lineage:
-        return trace_with_branches(project, incremental_code or {}, known_columns, cache, progress)
+        return trace_with_branches(project, incremental_code or {}, known_columns, models, progress)
 
     marks = read_marks(project, rules)
     known = _merged(_marked_names(marks), also_known or {})

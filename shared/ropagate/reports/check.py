@@ -8,6 +8,7 @@ from ropagate.privacy.obligations import Binding
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Judged, Verdict
+from ropagate.review.pair import MOST_HOPS
 from ropagate.review.wording import OBLIGATIONS, counted, listing
 
 Json = dict[str, object]
@@ -97,7 +98,7 @@ def details(judged: Judged) -> Iterator[tuple[str, str]]:
 def path_names(change: Change) -> list[str]:
     names = [f"{hop.table}.{hop.column}" for hop in change.path]
     if len(names) > _LONGEST_PATH:
-        names[3:-3] = [f"({len(names) - 6} more)"]
+        names[3:-3] = [f"({'at least ' * (len(names) == MOST_HOPS)}{len(names) - 6} more)"]
     return names
 
 

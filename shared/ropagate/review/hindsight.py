@@ -1,15 +1,15 @@
 """Analyses the base with the marks that the head adds, so that flows which were there all along are not new."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ropagate.lineage.model import Cache, ColumnRef, Transform
+from ropagate.lineage.model import ColumnRef, Transform
 from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.model import Analysis, Origin
 from ropagate.privacy.placement import Mark, TracedColumns, shared_with_twins
-from ropagate.privacy.tracing import Tracing, names_read, trace_marks
+from ropagate.privacy.tracing import Names, Tracing, names_read
 from ropagate.review.renames import find_renames
 from ropagate.review.roots import Roots
-from ropagate.review.state import State
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +22,8 @@ class Hindsight:
     unclaimed: tuple[ColumnRef, ...]
 
 
-def with_hindsight(base: State, head: Analyser, after: Analysis, cache: Cache) -> Hindsight:
-    """`after` is the head's analysis."""
-    tracing = trace_marks(base.project, base.rules, cache, incremental_code=base.incremental_code)
+def with_hindsight(tracing: Tracing, head: Analyser, after: Analysis, retrace: Callable[[Names], Tracing]) -> Hindsight:
+    """`tracing` is the base's, and `retrace` makes it again with more columns known. `after` is the head's analysis."""
     plain = Analyser(tracing)
     added = _on_existing_columns(_new_marks(plain, head, after), tracing, head.tracing)
     unclaimed = _withdrawn_claims(plain, head)
@@ -36,7 +35,7 @@ def with_hindsight(base: State, head: Analyser, after: Analysis, cache: Cache) -
         names: dict[str, set[str]] = {}
         for mark in marks:
             names.setdefault(mark.column.node, set()).add(mark.column.column)
-        tracing = trace_marks(base.project, base.rules, cache, None, names, base.incremental_code)
+        tracing = retrace(names)
     analysis = Analyser(_annotated(tracing, marks, unclaimed)).analysis()
     return Hindsight(tracing, analysis, tuple(mark.origin for mark in added), unclaimed)
 

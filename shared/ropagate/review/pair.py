@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ropagate.digest import digest
-from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Origin, Table
+from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
 from ropagate.privacy.obligations import Binding, bind, bind_table
 from ropagate.review.changes import Action, Change, ChangeKind
+
+# Without a bound, the changes along a chain of models would grow with the square of its length.
+MOST_HOPS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +85,21 @@ class Pair:
             categories=names,
             is_special=any(map(self.is_special, names)),
             form=widest.form if widest else None,
-            path=tuple(self.after.path(widest)) if widest else (),
+            path=_shown_path(self.after, widest) if widest else (),
             bindings=bindings,
             flows=tuple(dict.fromkeys(flow.key for flow in (*flows, *implied))),
         )
+
+
+def _shown_path(analysis: Analysis, flow: Flow) -> tuple[Hop, ...]:
+    steps = analysis.steps(flow)
+    half = MOST_HOPS // 2
+    left_out = len(steps[half:-half])
+    del steps[half:-half]
+    hops = [analysis.hop(step) for step in steps]
+    if left_out:
+        hops[half] = replace(hops[half], expression=f"(after {left_out} more columns)")
+    return tuple(hops)
 
 
 def flows_by_origin(analysis: Analysis) -> dict[Origin, list[Flow]]:

@@ -1,6 +1,7 @@
 """Recognises a model or column that has only changed its name: same origins, logic and activities."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ropagate.lineage.model import ColumnRef
@@ -8,6 +9,9 @@ from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Ta
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.pair import Pair
 from ropagate.review.roots import Roots
+
+# In a table's likeness to another, beside one each for its columns' names and its parents.
+_WEIGHT_OF_CONTENTS = 2
 
 
 @dataclass(slots=True)
@@ -48,28 +52,49 @@ class Renames:
 def find_renames(before: Analysis, after: Analysis, old_roots: Roots, roots: Roots) -> Renames:
     """Goes down the head's tables, so that a renamed origin is known by the time its flows are compared."""
     renames = Renames()
-    gone = {uid: table for uid, table in before.tables.items() if uid not in after.tables}
+    gone = _Gone(table for uid, table in before.tables.items() if uid not in after.tables)
     for uid, table in after.tables.items():
-        earlier = before.tables.get(uid) or _former_self(table, gone, renames)
+        earlier = before.tables.get(uid) or gone.claim(table, renames)
         if earlier is None:
             continue
         if earlier.unique_id != uid:
-            renames.nodes[gone.pop(earlier.unique_id).unique_id] = uid
+            renames.nodes[earlier.unique_id] = uid
         if not table.is_external and earlier.columns.keys() != table.columns.keys():
             renames.columns |= _renamed_columns(earlier, table, renames)
             renames.columns |= _renamed_origins(earlier, table, renames, old_roots, roots)
     return renames
 
 
-def _former_self(table: Table, gone: dict[str, Table], renames: Renames) -> Table | None:
-    scored = [
-        (score, uid)
-        for uid, earlier in gone.items()
-        if (earlier.kind, earlier.is_ephemeral, earlier.activities)
-        == (table.kind, table.is_ephemeral, table.activities)
-        and (score := _likeness(earlier, table, renames))
-    ]
-    return gone[max(scored)[1]] if scored else None
+class _Gone:
+    """The base's tables that the head lacks, and that no new table has been taken for yet."""
+
+    def __init__(self, tables: Iterable[Table]) -> None:
+        self._tables = {table.unique_id: table for table in tables}
+        self._by_parents: dict[frozenset[str], list[str]] = defaultdict(list)
+        for uid, table in self._tables.items():
+            self._by_parents[frozenset(table.reads) - {uid}].append(uid)
+        self._former_ids: dict[str, str] = {}
+
+    def claim(self, table: Table, renames: Renames) -> Table | None:
+        """The table's former self. Those with its parents are tried first, as no other can beat a good one of them."""
+        parents = frozenset(self._former_ids.get(uid, uid) for uid in table.reads) - {table.unique_id}
+        score, uid = self._likeliest(self._by_parents[parents], table, renames)
+        holds_data = any(column.flows or column.ended for column in table.columns.values())
+        if score <= 1 + _WEIGHT_OF_CONTENTS * holds_data:
+            score, uid = self._likeliest(self._tables, table, renames)
+        if not score:
+            return None
+        self._former_ids[table.unique_id] = uid
+        return self._tables.pop(uid)
+
+    def _likeliest(self, candidates: Iterable[str], table: Table, renames: Renames) -> tuple[float, str]:
+        scored = (
+            (_likeness(earlier, table, renames), earlier.unique_id)
+            for earlier in filter(None, map(self._tables.get, candidates))
+            if (earlier.kind, earlier.is_ephemeral, earlier.activities)
+            == (table.kind, table.is_ephemeral, table.activities)
+        )
+        return max(scored, default=(0, ""))
 
 
 def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
@@ -85,7 +110,8 @@ def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
         return 0
     old_contents = {_contents(column, renames) for column in earlier.columns.values()} - {frozenset()}
     contents = {_contents(column, Renames()) for column in table.columns.values()} - {frozenset()}
-    return shared_names + same_parents + 2 * len(old_contents & contents) / max(len(old_contents | contents), 1)
+    shared_contents = len(old_contents & contents) / max(len(old_contents | contents), 1)
+    return shared_names + same_parents + _WEIGHT_OF_CONTENTS * shared_contents
 
 
 def _is_same_table(earlier: Table, table: Table) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from ropagate.artifacts.model import CatalogEntry, Node, NodeKind, Project, RelationName
+from ropagate.artifacts.model import CatalogEntry, Node, NodeKind, Project
 from ropagate.errors import UnusableInput
 from ropagate.privacy.rules import Rules
 from ropagate.review.unchanged import unchanged_nodes
@@ -47,9 +47,10 @@ def align(base: State, head: State) -> State:
     catalog = dict(base.project.catalog)
     for uid in nodes.keys() & head.project.nodes.keys():
         node, later = nodes[uid], head.project.nodes[uid]
-        node = replace(node, other_relations=_other_relations(node, later))
-        # A new test tells that a column is a key. It was one before.
-        node = replace(node, keys=later.keys, foreign_keys=later.foreign_keys)
+        node = _also_known_as(node, later)
+        if (node.keys, node.foreign_keys) != (later.keys, later.foreign_keys):
+            # A new test tells that a column is a key. It was one before.
+            node = replace(node, keys=later.keys, foreign_keys=later.foreign_keys)
         if uid in unchanged and node.compiled_code is None:
             node = replace(node, compiled_code=later.compiled_code)
         if later.is_ephemeral and node.relation and not node.is_ephemeral:
@@ -95,7 +96,7 @@ def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:
     nodes = dict(head.nodes)
     for uid in nodes.keys() & base.nodes.keys():
         node, earlier = nodes[uid], base.nodes[uid]
-        node = replace(node, other_relations=_other_relations(node, earlier))
+        node = _also_known_as(node, earlier)
         if uid in unchanged and node.compiled_code is None:
             node = replace(node, compiled_code=earlier.compiled_code)
         nodes[uid] = node
@@ -121,11 +122,13 @@ def names_itself(node: Node, code: str) -> bool:
     return any(re.search(re.escape(f"{each.schema}.{each.identifier}".lower()) + r"\b", unquoted) for each in relations)
 
 
-def _other_relations(node: Node, other: Node) -> tuple[RelationName, ...]:
+def _also_known_as(node: Node, other: Node) -> Node:
+    if node.relation == other.relation and not (node.other_relations or other.other_relations):
+        return node
     candidates = dict.fromkeys((*node.other_relations, *other.other_relations, other.relation))
     known = [each for each in candidates if each and each != node.relation]
     # The oldest stays: SQL carried over from the first baseline names its parents by it.
-    return tuple(known[:1] + known[1:][1 - _REMEMBERED_RELATIONS :])
+    return replace(node, other_relations=tuple(known[:1] + known[1:][1 - _REMEMBERED_RELATIONS :]))
 
 
 def _needs_sql(node: Node) -> bool:

@@ -1,13 +1,13 @@
 """The stored form of states, analyses and changes: gzipped JSON inside a versioned envelope."""
 
 import gzip
+import json
 import zlib
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, TypeVar, cast
 
-import orjson
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ropagate.errors import RopagateError
 from ropagate.privacy.model import Analysis
@@ -60,13 +60,14 @@ def _dump(kind: type[Stored], value: Stored) -> bytes:
 
 def _load(kind: type[Stored], data: bytes) -> Stored:
     try:
-        envelope = orjson.loads(gzip.decompress(data))
+        # Not orjson, which crashes the process where memory is short.
+        envelope = json.loads(gzip.decompress(data))
         if envelope["format_version"] > FORMAT_VERSION:
             raise UnreadableObject(
                 f"A stored object has format version {envelope['format_version']}, which this release cannot read.",
                 "Deploy the release that wrote it, or a later one.",
             )
         return cast(Stored, _adapter(cast(Any, kind)).validate_python(envelope["content"]))
-    except (OSError, EOFError, zlib.error, orjson.JSONDecodeError, KeyError, TypeError, ValidationError):
+    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
         # The cause is dropped because a validation error quotes the stored SQL.
         raise UnreadableObject("A stored object is damaged.", "Restore its last version in the bucket.") from None
