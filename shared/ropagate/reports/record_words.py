@@ -14,8 +14,8 @@ from ropagate.review.ledger import ReviewStatus
 
 # The word for each form, and what it means.
 FORMS = {
-    "assumed": ("assumed", "Could not be traced, so it is taken to be there in full."),
-    "raw": ("in full", "The value as it was collected."),
+    "assumed": ("assumed", "Could not be traced, so it is taken to be there in the clear."),
+    "raw": ("in the clear", "The value as it was collected."),
     "derived": ("derived", "Worked out from the value, or a part of it. Still personal data."),
     "pseudonymised": ("pseudonymised", "Hashed or encrypted. Still personal data, not anonymous."),
     "aggregated": ("aggregated", "Counted or summed over groups of people. Small groups can still identify someone."),

@@ -99,7 +99,7 @@ def _altered(pair: Pair, table: Table, was: Flow, flow: Flow) -> Change | None:
         return _of_flow(pair, kind, action, table, flow, predicate)
     if is_made_differently(was, flow):
         action = Action.REVIEW if pair.matters(flow) else Action.RECORD
-        predicate = f"is worked out in another way from {_data_of(pair, flow)}, and may reveal more"
+        predicate = f"is now worked out in another way, and may reveal more of the {_data_of(pair, flow)}"
         return _of_flow(pair, ChangeKind.LOGIC_CHANGED, action, table, flow, predicate)
     return None
 

@@ -83,7 +83,7 @@ def _describe(changes: Sequence[Change]) -> dict[str, Any]:
     summaries = [change.summary[:_MAX_SENTENCE] for change in gravest[:MAX_SUMMARIES]]
     return {
         "blocking": changes[0].action is Action.REVIEW,
-        "title": summaries[0] + (f" (and {len(changes) - 1} more)" if len(changes) > 1 else ""),
+        "title": summaries[0] + (f" {len(changes)} changes in all." if len(changes) > 1 else ""),
         "summaries": summaries,
         "change_count": len(changes),
         "pending_count": len(changes),
