@@ -55,6 +55,11 @@ def test_an_unknown_table_does_not_hold_the_parents_that_the_sql_reads_openly():
     assert "elsewhere.t" in lineage.relations[M].blind_spots[0].reason
 
 
+@pytest.mark.parametrize("clause", ["connect by x", "order by x fetch first row only", "union select 1"])
+def test_unparsable_sql_may_pick_rows_in_any_way(clause):
+    assert traced(f"select from from {{sales}} {clause}").relations[M].conditions
+
+
 def test_unparsable_sql_reads_hard_coded_tables_and_may_pick_rows_by_them():
     relation = traced("select from from raw.sales where x").relations[M]
     assert relation.reads == relation.undeclared == (SALES,)
@@ -126,6 +131,7 @@ def with_hook(hook):
         "insert into audit select '{{ this.name }}', extract(epoch from now())",
         "delete from {{ this }} where id in (select id from erased)",
         "update {{ this }} set loaded = true",
+        "update {{ this }} set email = md5(email), at = current_timestamp, by = '{{ target.user }}' where gone",
         "alter table {{ this }} add primary key (id) -- copy it to s3 later",
         "create table if not exists audit (model text)",
         "{% if target.name == 'prod' and is_incremental() %}{{ shop.grant_all() }}{% endif %}",
@@ -151,6 +157,7 @@ def test_a_hook_that_moves_no_data_is_no_blind_spot(hook):
         "export data options (uri = 'gs://bucket') as select * from {{ this }}",
         "merge into other using {{ this }} on true when not matched then insert row",
         "update other set x = t.x from {{ this }} t",
+        "update {{ this }} set loaded = true, note = lower(email)",
         "call sync_everything()",
         "{{ publish() }}",
         "{{ not_in_the_manifest(this) }}",

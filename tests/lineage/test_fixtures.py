@@ -1,5 +1,6 @@
 import pytest
 
+from ropagate.lineage.sql import parsing
 from tests.lineage.cases import DOCUMENTED, bare, column_of, origins, read_cases, shaping, traced
 
 each_case = pytest.mark.parametrize("case", read_cases(), ids=str)
@@ -20,3 +21,18 @@ def test_without_a_catalog_no_documented_column_is_lost(case):
         if documented := set(map(bare, expected)) & DOCUMENTED:
             assert documented <= set(map(bare, origins(lineage, column_of(lineage.relations[node], name).inputs))), name
     assert case.rows & DOCUMENTED <= shaping(lineage, node)
+
+
+@pytest.mark.parametrize("adapter", sorted({case.adapter for case in read_cases()}))
+def test_repairs_lose_nothing_in_sql_that_needs_none(adapter, monkeypatch):
+    """One clause that the parser refuses puts all of a model's SQL through them."""
+
+    def sources(lineage):
+        return {
+            node: [set(map(bare, origins(lineage, column.inputs))) for column in relation.columns]
+            for node, relation in lineage.relations.items()
+        }
+
+    plain = sources(traced(adapter, True))
+    monkeypatch.setattr(parsing, "_needs_rewriting", lambda *arguments: True)
+    assert sources(traced.__wrapped__(adapter, True)) == plain

@@ -173,10 +173,27 @@ def test_digests_are_pinned_because_decisions_are_bound_to_them():
         ("count(email) over (order by 1 rows between unbounded preceding and unbounded following)", "", [set()]),
         ("count(email) over (order by 1)", "", []),
         ("sum(count(email)) over ()", "group by boss", [{"boss"}, set()]),
-        ("(select count(street) from {sales} where buyer = uid and state = 'x')", "", [{"buyer", "uid"}]),
+        ("(select count(street) from {sales} where buyer = uid and state > 'x')", "", [{"buyer", "uid"}]),
+        ("count(email)", "where uid = 7 and boss > 1 group by tier", [{"uid", "tier"}]),
     ],
 )
 def test_a_statistic_knows_what_its_groups_are_made_from(expression, clauses, keys):
     project = with_sources().model("m", f"select {expression} from {{users}} {clauses}")
     route = trace_project(project.project()).relations["model.shop.m"].columns[0].inputs[0]
     assert [{key.column for key in grouping} for grouping in route.groupings] == keys
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_statistic"),
+    [
+        ("count(email) > 10", True),
+        ("count(distinct illness) > 1", False),
+        ("sum(case when illness = 'flu' then 1 end) > 1", False),
+        ("flu > 1", False),
+    ],
+)
+def test_having_picks_groups_by_their_values_with_anything_but_a_plain_count(condition, is_statistic):
+    sql = f"select tier, count_if(illness = 'flu') flu from {{users}} group by tier having {condition}"
+    relation = trace_project(with_sources().model("m", sql).project()).relations["model.shop.m"]
+    [having] = [term for term in relation.conditions if term.clause == "having"]
+    assert [bool(route.groupings) for route in having.inputs] == [is_statistic]

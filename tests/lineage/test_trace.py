@@ -6,7 +6,7 @@ import pytest
 
 from ropagate.artifacts.model import Node, NodeKind
 from ropagate.errors import UnusableInput
-from ropagate.lineage.model import BlindSpotKind, Transform
+from ropagate.lineage.model import BlindSpotKind, Input, Transform
 from ropagate.lineage.trace import trace_project
 from tests.lineage.cases import origins, with_sources
 from tests.projects import DbtProject
@@ -30,6 +30,33 @@ def routes(lineage, node=M):
 def test_the_sql_outranks_a_stale_catalog_for_a_models_columns():
     project = with_sources().model("m", "select email as new from {users}").listed("m", ["old"])
     assert flows(trace(project)) == {"new": {"email"}}
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_column_that_a_models_sql_does_not_give_may_hold_all_that_the_model_reads(is_listed):
+    project = with_sources().model("a", "select sid from {sales}")
+    project.model("b", "select * from {a}").model("m", "select sid, kept from {b} where kept > 0")
+    if is_listed:
+        project.listed("a", ["sid", "kept"]).listed("b", ["sid", "kept"])
+    lineage = trace(project)
+    relation = lineage.relations[M]
+    assert origins(lineage, relation.columns[0].inputs) == {"sid"}
+    for part in (relation.columns[1], relation.conditions[0]):
+        assert Input("source.shop.raw.sales", "street", Transform.UNTRACED) in part.inputs
+    assert [spot.reason for spot in relation.blind_spots] == [
+        "It reads kept from b, whose compiled SQL gives no such column."
+    ]
+
+
+def test_a_name_that_a_source_in_scope_may_have_is_no_doubt_about_a_model():
+    project = with_sources().model("a", "select sid from {sales}").model("m", "select added from {a}, {users}")
+    assert not trace(project).relations[M].blind_spots
+
+
+def test_sql_servers_table_name_may_leave_out_the_schema():
+    assert flows(trace(with_sources("sqlserver").model("m", "select email from warehouse..users"))) == {
+        "email": {"email"}
+    }
 
 
 def test_a_name_that_a_sources_catalog_lacks_is_still_followed():

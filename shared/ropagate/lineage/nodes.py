@@ -72,6 +72,10 @@ class NodeTracer:
         key = key_of(self._dependencies(node, listing, upstream))
         if relation := self._cache.get(key, look_up):
             return relation
+        # What a dangling column may hold depends on more than the key, so only what the SQL says is kept.
+        dangling, dangling_key = DanglingColumns(self._project, upstream), f"{key}-dangling"
+        if relation := self._cache.get(dangling_key, look_up):
+            return dangling.assumed(node.unique_id, relation, self._code(node))
         view = ReadersView(node, self._project, self.names, upstream)
         try:
             relation = self._evaluate(node, listing, view)
@@ -84,11 +88,9 @@ class NodeTracer:
         except Exception as error:  # One odd model must not stop the project, and the error's text may quote SQL.
             reason = f"Its SQL has syntax that is not understood ({type(error).__name__})."
             return self._blind(node, BlindSpotKind.UNSUPPORTED, reason, listing, upstream)
-        dangling = DanglingColumns(self._project, upstream)
-        if absent := dangling.named_by(node.unique_id, relation):  # Not cached: it depends on more than the key holds.
-            return dangling.assumed(node.unique_id, relation, absent, self._code(node))
-        self._cache.put(key, [(name, look_up(name)) for name in view.found], relation)
-        return relation
+        dangles = bool(dangling.named_by(node.unique_id, relation))
+        self._cache.put(dangling_key if dangles else key, [(name, look_up(name)) for name in view.found], relation)
+        return dangling.assumed(node.unique_id, relation, self._code(node)) if dangles else relation
 
     def _dependencies(self, node: Node, listing: Listing, upstream: Upstream) -> object:
         """All that its lineage depends on, but for the tables that only parsing reveals."""

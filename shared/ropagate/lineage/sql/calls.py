@@ -6,16 +6,17 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from ropagate.lineage.model import Transform
-from ropagate.lineage.sql import documents
-from ropagate.lineage.sql.functions import AGGREGATES, Role, function_name, role_of
-from ropagate.lineage.sql.names import defined, resolve
+from ropagate.lineage.sql import documents, lambdas, members
+from ropagate.lineage.sql.functions import AGGREGATES, ROW_MAKERS, SORTING, Role, function_name, role_of
+from ropagate.lineage.sql.names import resolve
 from ropagate.lineage.sql.operands import Call, operands_of
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.structs import blend, collect, element
+from ropagate.lineage.sql.structs import blend, collect, compared, element
 from ropagate.lineage.sql.tables import assume_unknown, read_nodes, split_name
-from ropagate.lineage.sql.values import NOTHING, Grouping, Value, compute, grouped, merge, operate, pack
+from ropagate.lineage.sql.values import Grouping, Value, compute, grouped, merge, operate, pack
 
 _COMBINATOR = re.compile(r"(\w+?)(if|array|distinct|ornull|ordefault|simplestate|state|merge)")
+_XQUERY_COLUMN = re.compile(r"""sql:column\(\s*["']+([^"']+)""")
 # max(x, 3) is an array. These are the numbers of arguments with which it is not.
 _PICKS_SEVERAL_AFTER = {"max": 1, "min": 1, "argmax": 2, "argmin": 2, "maxby": 2, "minby": 2}
 
@@ -49,6 +50,8 @@ def prepare(node: exp.Expr, scope: Scope, receiver: exp.Expr | None) -> Call:
         node, scope, name, name.rpartition(".")[2] + label, [receiver, *arguments] if receiver else arguments
     )
     prepared.open_first_argument()
+    if receiver and arguments and arguments[0].is_string:  # SQL Server's x.value('sql:column("t.c")', ...)
+        prepared.deciding += [resolve(split_name(name), scope) for name in _XQUERY_COLUMN.findall(arguments[0].name)]
     if isinstance(node, exp.CombinedAggFunc | exp.CombinedParameterizedAgg):
         _split_combinators(prepared)
     return prepared
@@ -68,8 +71,12 @@ def apply(call: Call, *, is_foreign: bool) -> Value:
     context = call.scope.context
     role = None if is_foreign or not call.arguments else role_of(call.name)
     if type(call.node) is exp.Anonymous and call.node.name in call.scope.scalars:
-        return _named_lambda(call)
+        return lambdas.named_lambda(call)
     value = _RULES[role](call) if role else _compute(call)
+    if value.fields and call.name in SORTING:
+        value = compared(value)
+    if call.name in ROW_MAKERS:
+        context.multiply_rows([value])
     if type(call.node) is exp.Anonymous and (nodes := context.tables.behind_function(call.name.rpartition(".")[2])):
         hidden = context.assume("It calls a function that reads tables.", read_nodes(nodes, context).values())
         return pack(value, hidden)
@@ -78,15 +85,6 @@ def apply(call: Call, *, is_foreign: bool) -> Value:
 
 def _compute(call: Call) -> Value:
     return compute(call.label, [*call.values(), *call.deciding])
-
-
-def _named_lambda(call: Call) -> Value:
-    """ClickHouse's `with x -> x + y as f`, in which the parser takes the arrow for a JSON path."""
-    arrow = call.scope.scalars[call.node.name].find(exp.JSONExtract)
-    parameters = [name.name.lower() for name in arrow.this.find_all(exp.Identifier)] if arrow else []
-    with call.scope.binding(dict.fromkeys(parameters, NOTHING)):
-        body = defined(call.node.name, call.scope)
-    return compute("lambda", [body, *call.values()])
 
 
 def _convert(call: Call) -> Value:
@@ -136,7 +134,7 @@ def _collect(call: Call) -> Value:
 
 def _element(call: Call) -> Value:
     if any(isinstance(argument, exp.Lambda) for argument in call.arguments):
-        return element(_filter_elements(call))
+        return element(lambdas.filter_elements(call))
     return blend(call.label, [element(value) for value in call.values()])
 
 
@@ -145,33 +143,20 @@ def _pack(call: Call) -> Value:
     return operate(call.label, packed + [(value, Transform.COMPUTED) for value in call.deciding])
 
 
-def _with_elements(call: Call) -> tuple[list[Value], Value] | None:
-    """The arrays of a higher-order function, and its lambda's value for their elements."""
-    lambdas = [argument for argument in call.arguments if isinstance(argument, exp.Lambda)]
-    if len(lambdas) != 1:
-        return None
-    arrays = [call.scope.value(argument) for argument in call.arguments if argument is not lambdas[0]]
-    names = [parameter.name.lower() for parameter in lambdas[0].expressions]
-    elements = dict.fromkeys(names, NOTHING) | dict(zip(names, map(element, arrays), strict=False))
-    with call.scope.binding(elements):
-        return arrays, call.scope.value(lambdas[0].this)
-
-
-def _map_elements(call: Call) -> Value:
-    found = _with_elements(call)
-    return collect(blend(call.label, [found[1]])) if found else _compute(call)
-
-
-def _filter_elements(call: Call) -> Value:
-    found = _with_elements(call)
-    return blend(call.label, found[0][:1], [found[1]]) if found else _compute(call)
-
-
 def _statistic(call: Call) -> Value:
     counts_rows = call.name.startswith("count") and "distinct" not in call.label and call.arguments[0].is_star
-    value = compute(call.label, [] if counts_rows else call.values())
-    value = value if call.grouping is None else grouped(value, call.grouping)
+    value = compute(call.label, _counted_elements(call.scope) if counts_rows else call.values())
+    # In HAVING and the like, any statistic but a plain count picks groups by what their values are.
+    picks_rows = call.scope.aliases_compete and (
+        call.name != "count" or type(call.arguments[0]) is not exp.Column or "distinct" in call.label
+    )
+    value = value if call.grouping is None or picks_rows else grouped(value, call.grouping)
     return blend(call.label, [value], call.deciding) if call.deciding else value
+
+
+def _counted_elements(scope: Scope) -> list[Value]:
+    """`(select count(*) from unnest(x))` is the length of the outer row's array."""
+    return list(scope.correlated) if scope.sources and not scope.context.effects.reads else []
 
 
 def _decrypt(call: Call) -> Value:
@@ -191,10 +176,11 @@ def _dictionary(call: Call) -> Value:
 
 
 def _identifier(call: Call) -> Value:
-    name = call.arguments[0]
-    if not name.is_string:
+    text = call.arguments[0]
+    pieces = list(text.flatten()) if isinstance(text, exp.DPipe) else [text]
+    if not all(piece.is_string for piece in pieces):
         return call.scope.assume_everything("It picks a column by a name that is only known when it runs.")
-    return resolve(split_name(name.name, call.scope.context.grammar.fold), call.scope)
+    return resolve(split_name("".join(piece.name for piece in pieces), call.scope.context.grammar.fold), call.scope)
 
 
 def _let(call: Call) -> Value:
@@ -214,7 +200,7 @@ _RULES: dict[Role, Callable[[Call], Value]] = {
     Role.SHIFT: _shift,
     Role.CHOOSE: _choose,
     Role.COLLECT: _collect,
-    Role.ARRAY: lambda call: collect(blend(call.label, call.values())),
+    Role.ARRAY: documents.build_array,
     Role.ELEMENT: _element,
     Role.SUBSCRIPT: documents.call_subscript,
     Role.JSON_PATH: documents.json_path,
@@ -225,11 +211,15 @@ _RULES: dict[Role, Callable[[Call], Value]] = {
     Role.VALUES: documents.map_values,
     Role.ENTRIES: documents.map_entries,
     Role.INSERT: documents.insert_fields,
+    Role.PICK_KEYS: members.pick_keys,
+    Role.MERGE: members.merge_structs,
+    Role.FROM_ENTRIES: members.map_from_entries,
+    Role.FROM_JSON: members.read_json,
     Role.ZIP: documents.zip_arrays,
     Role.PACK: _pack,
     Role.SPLIT: lambda call: _compute(call).with_depth(1),
-    Role.MAP_ELEMENTS: _map_elements,
-    Role.FILTER_ELEMENTS: _filter_elements,
+    Role.MAP_ELEMENTS: lambdas.map_elements,
+    Role.FILTER_ELEMENTS: lambdas.filter_elements,
     Role.STATISTIC: _statistic,
     Role.DIGEST: lambda call: compute(call.label, [*call.values(), *call.deciding], Transform.DIGESTED),
     Role.DECRYPT: _decrypt,

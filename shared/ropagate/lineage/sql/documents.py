@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -72,6 +73,8 @@ def build_struct(call: Call) -> Value:
 
 def build_object(call: Call) -> Value:
     arguments = call.arguments
+    if len(arguments) == 1 and isinstance(arguments[0], exp.Array):  # Postgres: keys and values in one array
+        return pack(*call.values())
     if len(arguments) % 2 or any(isinstance(argument, exp.JSONKeyValue) or argument.is_star for argument in arguments):
         return nest(_members(arguments, call.scope))
     pairs = zip(arguments[::2], arguments[1::2], strict=True)
@@ -127,13 +130,27 @@ def map_entries(call: Call) -> Value:
     return collect(blend(call.label, [nest([("key", entry_keys(first)), ("value", entry_values(first))])], others))
 
 
-def subscript(value: Value, index: exp.Expr, scope: Scope, *, first_position: int) -> Value:
+def build_array(call: Call) -> Value:
+    elements = call.values()
+    array = collect(blend(call.label, elements))
+    # Some functions leave nulls out, and a star may stand for any number of columns.
+    is_placed = call.name in ("array", "arrayconstruct", "listvalue") and not any(a.is_star for a in call.arguments)
+    if is_placed and not any(value.fields for value in elements):
+        return replace(array, parts=[("", value) for value in elements])
+    return array
+
+
+def subscript(value: Value, index: exp.Expr, scope: Scope, *, first_position: int, first_element: int) -> Value:
     """`value[index]`, on an array, a map or a struct."""
     if name := _key(index, scope):
         return read_field(value, name)
     key = scope.value(index)
     if isinstance(index, exp.Slice):
         return blend("slice", [value], [key])
+    if value.depth and value.parts and index.is_int:
+        place = int(index.to_py()) - first_element
+        if isinstance(index, exp.Literal) and 0 <= place < len(value.parts):
+            return blend("element", [value.parts[place][1]], [key])
     if value.depth or (index.is_int and not is_closed(value)):
         return blend("element", [element(value)], [key])
     if index.is_int and not is_map(value) and scope.context.grammar.dialect != "clickhouse":
@@ -147,7 +164,8 @@ def call_subscript(call: Call) -> Value:
     value, index = call.scope.value(call.arguments[0]), call.arguments[1]
     if call.name == "tupleelement" and index.is_int:
         return read_position(value, int(index.to_py()) - 1)
-    return subscript(value, index, call.scope, first_position=1)
+    first_element = 0 if call.name in ("get", "getextract") else 1
+    return subscript(value, index, call.scope, first_position=1, first_element=first_element)
 
 
 def json_path(call: Call) -> Value:

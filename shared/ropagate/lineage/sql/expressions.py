@@ -10,6 +10,7 @@ from ropagate.lineage.sql.calls import call
 from ropagate.lineage.sql.casts import cast
 from ropagate.lineage.sql.documents import pair, subscript
 from ropagate.lineage.sql.functions import BUILT_IN_SCHEMAS, METHODS
+from ropagate.lineage.sql.members import with_keys
 from ropagate.lineage.sql.names import find_source, look_up, name_parts, qualifiers, resolve
 from ropagate.lineage.sql.operands import operands_of
 from ropagate.lineage.sql.positions import at_position
@@ -36,6 +37,7 @@ _CHAINED = (
     exp.BitwiseXor,
 )
 _RENDERED = constant("rendered")
+_ZERO_BASED = ("databricks", "hive", "redshift", "snowflake")
 
 
 def evaluate(node: exp.Expr, scope: Scope) -> Value:
@@ -62,7 +64,9 @@ def _chain(node: exp.Expr, scope: Scope) -> Value:
         name = " ".join(link.key for link in links)
         return compute(name, [value, *[evaluate(link.expression, scope) for link in reversed(links)]])
     for link in reversed(links):
-        value = compute(link.key, [value, evaluate(link.expression, scope)])
+        # Postgres's jsonb - 'key'
+        rest = value.parts and type(link) is exp.Sub and with_keys(value, [link.expression], scope, are_kept=False)
+        value = rest or compute(link.key, [value, evaluate(link.expression, scope)])
     return value
 
 
@@ -135,6 +139,8 @@ def _literal(node: exp.Expr, scope: Scope) -> Value:
 def _word(node: exp.Expr, scope: Scope) -> Value:
     """A keyword such as a date part, which the parser may have made from a string."""
     text = node.name.lower()
+    if type(node.parent) is exp.DateBin and node.arg_key == "unit":  # It takes date_bin's origin for one, too.
+        return resolve([node.name], scope)
     return _RENDERED if text in scope.context.rendered else constant(f"word {text}")
 
 
@@ -168,12 +174,20 @@ def _bracket(node: exp.Bracket, scope: Scope) -> Value:
     for index in node.expressions:
         # Where the parser takes it for an array, it swaps the index for a new literal that counts from zero.
         is_as_written = "start" in index.meta and scope.context.grammar.dialect != "bigquery"
-        value = subscript(value, index, scope, first_position=int(node.args.get("offset") or is_as_written))
+        first = int(node.args.get("offset") or is_as_written)
+        counts_from_zero = node.args.get("offset") is None and scope.context.grammar.dialect in _ZERO_BASED
+        value = subscript(value, index, scope, first_position=first, first_element=0 if counts_from_zero else first)
     return value
 
 
 def _map_literal(node: exp.ToMap, scope: Scope) -> Value:
     """Unlike a struct's, its keys are expressions."""
+    if type(node.this) is not exp.Struct:  # The parser reads map {...}[k] as map ({...}[k]).
+        whole = entries = node.this.copy()
+        while type(entries) is not exp.Struct:
+            entries = entries.this
+        entries.replace(exp.ToMap(this=entries.copy()))
+        return evaluate(whole, scope)
     return nest(member for entry in node.this.expressions for member in pair(entry.this, entry.expression, scope))
 
 

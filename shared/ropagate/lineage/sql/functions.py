@@ -32,6 +32,10 @@ class Role(Enum):
     VALUES = auto()
     ENTRIES = auto()
     INSERT = auto()  # adds fields to a struct
+    PICK_KEYS = auto()  # drops some of an object's members
+    MERGE = auto()
+    FROM_ENTRIES = auto()
+    FROM_JSON = auto()
     ZIP = auto()
     PACK = auto()  # keeps its arguments whole, but not apart
     SPLIT = auto()
@@ -80,7 +84,8 @@ _NAMES = {
     """,
     Role.PICK_FIRST: f"""{_PICKING_AGGREGATES}
         firstvalue lastvalue nthvalue nullif connectbyroot sortarray arraysort listsort listreversesort arraydistinct
-        listdistinct arrayslice listslice slice subarray arrayreverse listreverse arraycompact shuffle fromjson
+        listdistinct arrayslice listslice slice subarray arrayreverse listreverse arraycompact shuffle
+        arrayreversesort
     """,
     Role.SHIFT: "lag lead laginframe leadinframe neighbor",
     Role.CHOOSE: "case if iff iif nvl2 decodecase multiif choose elt",
@@ -108,11 +113,15 @@ _NAMES = {
     Role.VALUES: "mapvalues",
     Role.ENTRIES: "mapentries",
     Role.INSERT: "structinsert structupdate objectinsert",
+    Role.PICK_KEYS: "objectdelete objectpick mapdelete mappick jsonremove",
+    Role.MERGE: "structconcat",
+    Role.FROM_ENTRIES: "mapfromentries",
+    Role.FROM_JSON: "fromjson",
     Role.ZIP: "arrayszip arrayzip listzip zip",
     Role.PACK: f"""{_PACKING_AGGREGATES}
         arraytostring arraystringconcat sysconnectbypath arrayappend arrayprepend listappend listprepend arraypushback
-        arraypushfront mapfromentries xmlelement xmlforest xmlconcat tocsv toxml hstore jsoneach jsonbeach
-        jsoneachtext jsonbeachtext jsonbpretty mapextract toarray
+        arraypushfront xmlelement xmlforest xmlconcat tocsv toxml hstore jsoneach jsonbeach
+        jsoneachtext jsonbeachtext jsonbpretty mapextract toarray casttostrtype accuratecast xmlparse xmlserialize
     """,
     Role.SPLIT: "split stringtoarray regexpsplit regexpextractall generatearray generateseries generatedatearray",
     Role.MAP_ELEMENTS: "transform listtransform arraytransform listapply arrayapply apply arraymap zipwith",
@@ -125,12 +134,14 @@ _NAMES = {
         binarychecksum checksumagg crc32 crc64 digest hmac hmacmd5 hmacsha1 hmacsha256 hmacsha512 crypt hashtext
         hashtextextended blake3 keccak256 ripemd160 murmur3 murmur332hash encrypt encryptraw encryptiv aesencrypt
         aesencryptmysql pgpsymencrypt pgpsymencryptbytea pgppubencrypt deterministicencrypt encryptbykey
-        encryptbypassphrase encryptbycert encryptbyasymkey uuidgeneratev3 uuidgeneratev5
+        encryptbypassphrase encryptbycert encryptbyasymkey uuidgeneratev3 uuidgeneratev5 urlhash
+        dlpdeterministicencrypt pgppubencryptbytea crc32c crc32ieee hashbpchar hashbytea
     """,
     Role.DECRYPT: """
         decrypt decryptraw trydecrypt trydecryptraw decryptiv aesdecrypt tryaesdecrypt aesdecryptmysql pgpsymdecrypt
         pgpsymdecryptbytea pgppubdecrypt decryptstring decryptbytes deterministicdecryptstring
         deterministicdecryptbytes decryptbykey decryptbypassphrase decryptbycert decryptbyasymkey
+        dlpdeterministicdecrypt pgppubdecryptbytea decryptbykeyautocert decryptbykeyautoasymkey
     """,
     Role.IDENTIFIER: "dynamicidentifier identifier",
     Role.LET: "with",
@@ -148,6 +159,21 @@ _FAMILIES = (
 
 AGGREGATES = words(
     f"{_PICKING_AGGREGATES} {_COLLECTING_AGGREGATES} {_MAPPING_AGGREGATES} {_PACKING_AGGREGATES} {_STATISTICS}"
+)
+
+SORTING = words(
+    """
+    min max greatest least sortarray arraysort arrayreversesort listsort listreversesort arraymin arraymax listmin
+    listmax grouparraysorted
+    """
+)
+
+# In a select list, these make a row for each of their results.
+ROW_MAKERS = words(
+    """
+    explode explodeouter unnest arrayjoin explodinggenerateseries generatesubscripts regexpsplittotable stringtotable
+    regexpmatches jsonbpathquery jsonarrayelements jsonbarrayelements jsonarrayelementstext jsonbarrayelementstext
+    """
 )
 
 # A function of the same name in any other schema is somebody's own, and may do anything.

@@ -27,6 +27,9 @@ class Grammar:
             return self.fold(name.args["this"])
         return name.name
 
+    def alias_key(self, spelled: str) -> str:
+        return spelled if self.case_sensitive else spelled.lower()
+
     def key(self, name: exp.Expr) -> str:
         return self.spell(name) if self.case_sensitive else name.name.lower()
 

@@ -112,7 +112,7 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
     def side_of(rows: Rows) -> Value:
         return (
             rows.column(name)
-            or scope.aliases.get(name.lower())
+            or scope.aliases.get(scope.context.grammar.alias_key(name))
             or scope.context.assume("One side of a join lacks its USING column.", rows.values())
         )
 
@@ -126,6 +126,7 @@ def _array_join(arrays: Iterable[exp.Expr], scope: Scope) -> None:
     elements = {}
     for array in arrays:
         value = element(scope.value(array.unalias()))
+        scope.context.multiply_rows([value])
         if array.alias:
             elements[array.alias.lower()] = value
         else:

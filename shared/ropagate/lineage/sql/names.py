@@ -75,7 +75,7 @@ def find_source(parts: Sequence[str], scope: Scope) -> tuple[Source, int, Scope]
                 if source.name == names[place] and source.schema == names[place - 1]:
                     return source, place + 1, level
         for source in reversed(level.sources):
-            if source.name == names[0]:
+            if source.name == names[0] and source.spelling in ("", parts[0]):
                 return source, 1, level
     return None
 
@@ -90,7 +90,8 @@ def _qualified(parts: Sequence[str], scope: Scope) -> Value | None:
     if scope.context.grammar.dotted_fields and (level is not scope or not source.rows.find(parts[length])):
         struct = scope.rows.listed(parts[0])  # a column may share the table's name
         if struct is not None and struct is not source.rows.row:
-            value = _either(read_path(struct, parts[1:]), [value] if value else [])
+            is_possible = source.rows.find(parts[length]) or source.rows.open_ends
+            value = _either(read_path(struct, parts[1:]), [value] if value and is_possible else [])
     if value is None:
         value = scope.context.assume(f"{parts[0]} has no column named {parts[length]}.", source.rows.values())
     return correlate(value, scope, level)
@@ -149,9 +150,9 @@ def _known_in(scope: Scope, name: str, possible: list[Value]) -> Value | None:
         return row
     column = scope.rows.listed(name)
     if column is not None:
-        alias = scope.aliases.get(key) if scope.aliases_compete else None
+        alias = scope.aliases.get(grammar.alias_key(name)) if scope.aliases_compete else None
         return column if alias is None or alias is column else _either(alias, [column])
-    found = scope.aliases.get(key) or _row_named(key, scope)
+    found = scope.aliases.get(grammar.alias_key(name)) or _row_named(key, scope)
     if found is not None:
         possible += scope.rows.unlisted(name)
     return found

@@ -11,6 +11,7 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from ropagate.lineage.model import BlindSpotKind
+from ropagate.lineage.sql.arrows import with_json_arrows
 from ropagate.lineage.sql.pipes import rewrite_pipe
 from ropagate.lineage.sql.repairs import repair
 from ropagate.lineage.sql.tokens import MADE_UP, levels, text_of, words_of
@@ -38,7 +39,7 @@ STRINGS = {kind for kind in TokenType if kind.name.endswith("STRING")}
 
 # Valid SQL that parses, but into something else.
 _PIPE = re.compile(r"\|>")
-_MISREAD = {"clickhouse": re.compile(r"\bstrict\b", re.IGNORECASE), "snowflake": re.compile(r"\*\*|->>")}
+_MISREAD = {"clickhouse": re.compile(r"\b(strict|apply)\b", re.IGNORECASE), "snowflake": re.compile(r"\*\*|->>")}
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Summarize)
 
 # Its warnings quote SQL.
@@ -99,7 +100,7 @@ def release(tree: exp.Expr) -> None:
 def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | None]:
     parser = dialect_named(dialect).parser(max_nodes=_SPARE_NODES + _NODES_PER_TOKEN * len(tokens))
     try:
-        return parser.parse(tokens, sql)
+        return parser.parse(with_json_arrows(tokens, sql, dialect), sql)
     except ParseError as error:
         if str(error).startswith("Maximum number of AST nodes"):
             raise Unreadable(BlindSpotKind.TOO_LARGE, "Its SQL is nested too deeply to parse in time.") from None

@@ -18,6 +18,8 @@ def rewrite_pipe(words: list[Word]) -> None:
     ctes, query = text_of(head[:start]), text_of(head[start:])
     if head[start:] and head[start].key == "FROM":
         query = f"select * {query}"
+    elif head[0].key == "TABLE":
+        query = f"select * from {text_of(head[1:])}"
     for place, step in enumerate(steps):
         if step[0].key == "WITH":
             ctes = f"{ctes}, {text_of(step[1:])}" if ctes else text_of(step)

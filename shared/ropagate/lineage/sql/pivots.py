@@ -1,7 +1,7 @@
 """PIVOT and UNPIVOT, after a table or as DuckDB's statements."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import product, takewhile
 
 from sqlglot import exp
 
@@ -33,6 +33,10 @@ def pivoted(pivot: exp.Pivot, rows: Rows, around: Scope, sources: Sequence[Sourc
 
 def _renamed_loosely(slots: Sequence[Slot], names: Sequence[str], scope: Scope) -> Rows:
     """The aliases cover every column, so those of the last, new columns are certain even if the first are not."""
+    fixed = list(takewhile(lambda slot: not slot.is_loose, slots))
+    if len(names) > len(fixed) and all(slot.is_open for slot in slots[len(fixed) :]):  # the data's own columns
+        values = [slot.value for slot in fixed] + [pack(*Rows(slots[len(fixed) :]).values())] * len(names)
+        return Rows([*map(Slot, names, values), *slots[len(fixed) :]])
     placed = next((count for count, slot in enumerate(reversed(slots)) if slot.is_loose), 0)
     if not names or not 0 < placed <= len(names):
         return renamed(Rows(slots), names, scope.context)
@@ -66,10 +70,11 @@ def _pivot(pivot: exp.Pivot, scope: Scope) -> list[Slot]:
         scope.context.shape_rows("group by", slot.whole)
     key_values = [scope.value(key) for key in keys]
     groups = Groups([slot.whole for slot in kept] + key_values, scope)
+    defaults = [scope.value(default)] if (default := pivot.args.get("default_on_null")) else []
     cells = []
     for aggregate in aggregates or [exp.Count(this=exp.Star())]:
         value = groups.settle(scope.value(aggregate))
-        cells.append((aggregate, blend("pivot", [value], key_values).with_node(aggregate)))
+        cells.append((aggregate, blend("pivot", [value, *defaults], key_values).with_node(aggregate)))
     return kept + _cells(fields, cells, scope)
 
 

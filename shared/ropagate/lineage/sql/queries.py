@@ -1,17 +1,20 @@
 """Evaluates a query: its CTEs, its set operations and whatever is inside them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
 from sqlglot import exp
 
 from ropagate.lineage.sql.grouping import key_values
 from ropagate.lineage.sql.joins import read_from
+from ropagate.lineage.sql.ordering import limit_rows
 from ropagate.lineage.sql.pivots import pivoted
 from ropagate.lineage.sql.positions import by_name, by_position, renamed
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Cte, Effects, Scope
-from ropagate.lineage.sql.selects import limit_rows, select
+from ropagate.lineage.sql.selects import select
 from ropagate.lineage.sql.sources import column_aliases, values_table
 from ropagate.lineage.sql.tables import assume_unknown
 from ropagate.lineage.sql.values import compute, pack
@@ -60,13 +63,32 @@ def _define_ctes(clause: exp.With, scope: Scope) -> None:
     context = scope.context
     scope.ctes = ctes = dict(scope.ctes)
     may_recur = clause.args.get("recursive") or context.grammar.implicit_recursion
-    for cte in clause.expressions:
+    for cte in _in_reading_order(clause) if clause.args.get("recursive") else clause.expressions:
         name = context.grammar.key(cte.args["alias"].this)
         if cte.args.get("scalar"):
             scope.scalars = {**scope.scalars, name: cte.this}
         elif not (name.lower().startswith(EPHEMERAL_PREFIX) and context.tables.find([name])):
             is_recursive = may_recur and isinstance(cte.this.unnest(), exp.SetOperation) and _reads(cte.this, name)
             ctes[name] = _recursive(cte, name, clause, scope) if is_recursive else _plain(cte, cte.this, scope)
+
+
+def _in_reading_order(clause: exp.With) -> list[exp.CTE]:
+    """After RECURSIVE, a CTE may read one that is written after it."""
+    ctes = {cte.alias.lower(): cte for cte in clause.expressions}
+    reads = {
+        name: [
+            other
+            for table in cte.find_all(exp.Table)
+            if not table.db and (other := table.name.lower()) in ctes and other != name
+        ]
+        for name, cte in ctes.items()
+    }
+    places = {name: place for place, name in enumerate(ctes)}
+    looks_ahead = any(places[other] > places[name] for name in reads for other in reads[name])
+    if looks_ahead and len(ctes) == len(clause.expressions):
+        with suppress(CycleError):
+            return [ctes[name] for name in TopologicalSorter(reads).static_order()]
+    return list(clause.expressions)
 
 
 def _reads(body: exp.Expr, name: str) -> bool:

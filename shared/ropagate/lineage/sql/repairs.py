@@ -2,26 +2,25 @@
 
 from collections.abc import Callable, Sequence
 
-from ropagate.lineage.sql.tokens import Word, levels, place_of, split, text_of
+from ropagate.lineage.sql import call_repairs, clause_repairs, star_repairs
+from ropagate.lineage.sql.tokens import Repair, Word, levels, place_of, split, start_of, text_of
 
-# Given the words from some place on: how many of them to replace, and with what.
-_Repair = Callable[[Sequence[Word], Sequence[str]], tuple[int, str] | None]
 _LOOKAHEAD = 8
-_JSON_KEYWORDS = ("AS", "FORMAT", "RETURNING", "WITH", "WITHOUT", "KEEP", "OMIT", "NULL", "ERROR", "EMPTY", "ON")
 
 
 def repair(words: list[Word], dialect: str) -> None:
+    rules = (*_REPAIRS.get(dialect, ()), _using_alias, _row_pattern_subsets, *call_repairs.COMMON)
     for level in levels(words):
         _ordered_pivot(level)
-        if dialect == "bigquery":
-            _bare_array_offsets(level)
-        for rule in (*_REPAIRS.get(dialect, ()), _using_alias, _row_pattern_subsets, _json_clauses):
+        for rule in rules:
             _apply(rule, level)
+        for rewrite in _REWRITES.get(dialect, ()):
+            rewrite(level)
     if dialect == "snowflake":
         _chained_statements(words)
 
 
-def _apply(rule: _Repair, words: list[Word]) -> None:
+def _apply(rule: Repair, words: list[Word]) -> None:
     keys = [word.key for word in words] + [""] * _LOOKAHEAD
     for place in reversed(range(len(words))):
         if found := rule(words[place : place + _LOOKAHEAD], keys[place : place + _LOOKAHEAD]):
@@ -44,27 +43,10 @@ def _row_pattern_subsets(words: Sequence[Word], keys: Sequence[str]) -> tuple[in
     return 2, f"match_recognize ({text_of(inside[: min(subset, define)])} {text_of(inside[define:options])})"
 
 
-def _json_clauses(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """json_value(x, '$.a' passing y as v returning text default z on empty)"""
-    if keys[0] not in ("JSON_VALUE", "JSON_QUERY", "JSON_EXISTS") or keys[1] != "(":
-        return None
-    parts = split(words[1].inside, ",", "PASSING", "DEFAULT")
-    arguments = [part[: place_of(part, *_JSON_KEYWORDS)] for part in parts]
-    if len(parts) < 3 and arguments == parts:
-        return None
-    return 2, f"{words[0].text}_({', '.join(text_of(argument) for argument in arguments if argument)})"
-
-
 def _xml_namespaces(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
     if keys[:3] != ["WITH", "XMLNAMESPACES", "("]:
         return None
     return (4, "with") if keys[3] == "," else (3, "")
-
-
-def _late_except(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """* replace (a as b) except (a)"""
-    is_late = keys[0] in ("REPLACE", "APPLY") and keys[1:4] == ["(", "EXCEPT", "("]
-    return (4, text_of([*words[2:4], *words[:2]])) if is_late else None
 
 
 def _ordered_pivot(words: list[Word]) -> None:
@@ -92,20 +74,6 @@ def _chained_statements(words: list[Word]) -> None:
     words[:] = [Word(results[-1])] if len(results) > 1 else words
 
 
-def _spread(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """f(** array)"""
-    return (1, "") if keys[0] == "**" else (2, "") if keys[:2] == ["*", "*"] else None
-
-
-def _with_expression(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """WITH(a AS x, b AS y, result)"""
-    if keys[:2] != ["WITH", "("]:
-        return None
-    *variables, result = split(words[1].inside, ",")
-    members = ", ".join(f"{text_of(variable[2:])} as {text_of(variable[:1])}" for variable in variables)
-    return 2, f"with_(struct({members}), {text_of(result)})"
-
-
 def _privacy_clause(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
     """SELECT WITH DIFFERENTIAL_PRIVACY OPTIONS (...)"""
     if keys[0] != "WITH" or keys[1] not in ("DIFFERENTIAL_PRIVACY", "AGGREGATION_THRESHOLD", "ANONYMIZATION"):
@@ -113,25 +81,11 @@ def _privacy_clause(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, st
     return 4 if keys[2] == "OPTIONS" else 2, ""
 
 
-def _table_argument(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """f(TABLE t), and ML.PREDICT(MODEL m, ...), which is read as any other unknown function"""
-    arguments = split(words[1].inside, ",") if keys[1] == "(" and keys[0].isidentifier() else []
-    kinds = [part[0].key if len(part) > 1 and part[1].key not in ("AS", "(") else "" for part in arguments]
-    if "TABLE" not in kinds and kinds[:1] != ["MODEL"]:
-        return None
-    kept = [
-        f"(select * from {text_of(part[1:])})" if kind == "TABLE" else text_of(part)
-        for kind, part in zip(kinds, arguments, strict=True)
-        if kind != "MODEL"
-    ]
-    return 2, f"{words[0].text}_({', '.join(kept)})"
-
-
 def _bare_array_offsets(words: list[Word]) -> None:
     """BigQuery's `from t, t.items as item with offset`, which the parser only takes with UNNEST."""
     for end in reversed(range(len(words) - 1)):
         if words[end].key == "WITH" and words[end + 1].key == "OFFSET":
-            start = end - place_of(words[:end][::-1], ",", "JOIN", "FROM")
+            start = start_of(words, end, ",", "JOIN", "FROM")
             last = start
             while last + 2 < end and words[last + 1].key == ".":
                 last += 2
@@ -144,48 +98,69 @@ def _with_offset(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] 
     return (4, f"{text_of(words[:2])} with ordinality") if keys[:4] == ["UNNEST", "(", "WITH", "OFFSET"] else None
 
 
-def _bare_apply(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """* apply f, and * apply(x -> f(x))"""
-    if keys[0] != "APPLY" or keys[1] in ("", ",", "FROM"):
-        return None
-    if keys[1] != "(":
-        return 2, f"apply({words[1]})"
-    inside = words[1].inside
-    if len(inside) > 2 and inside[1].key == "->" and _mentions_only(inside[2:], inside[0].key):
-        is_one_call = len(inside) == 4 and text_of(inside[3].inside).strip().upper() == inside[0].key
-        return 2, f"apply({inside[2] if is_one_call else 'lambda_'})"
-    return None
+def _without(*phrase: str) -> Repair:
+    """For a phrase that does nothing to the data."""
+    return lambda words, keys: (len(phrase), "") if tuple(keys[: len(phrase)]) == phrase else None
 
 
-def _mentions_only(words: Sequence[Word], parameter: str) -> bool:
-    return all(
-        word.key == parameter or not (word.text[:1].isalpha() or word.text[:1] in '_"`') or after.key == "("
-        for level in levels(list(words))
-        for word, after in zip(level, [*level[1:], Word("")], strict=False)
+def _normalized(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """x is not nfc normalized"""
+    end = place_of(words[:4], "NORMALIZED")
+    return (end + 1, "is null") if keys[0] == "IS" and keys[end] == "NORMALIZED" else None
+
+
+def _keyword_alias(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """Postgres takes any word after AS."""
+    is_alias = keys[0] == "AS" and keys[1] in ("FROM", "SELECT", "WHERE", "TABLE") and keys[2] in (",", "FROM")
+    return (2, f'as "{keys[1].lower()}"') if is_alias else None
+
+
+def _absolute(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """@ x"""
+    return (1, "-") if keys[0] == "@" else None
+
+
+def _modulo(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    return (
+        (1, "%")
+        if keys[0] == "MOD" and (keys[1].isdecimal() or keys[1].isidentifier()) and keys[1] not in ("AS", "FROM")
+        else None
     )
 
 
-def _modified_columns(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    """columns('a') except (b), and columns(a, b)"""
-    if keys[:2] != ["COLUMNS", "("]:
-        return None
-    inside = words[1].inside
-    if inside and not inside[0].text.startswith("'"):
-        pattern = "'^(" + "|".join(part[-1].text.strip('"`') for part in split(inside, ",") if part) + ")$'"
-    else:
-        pattern = text_of(inside)
-    return 2, f"* ilike {pattern}" if keys[2] in ("EXCEPT", "REPLACE") else f"columns({pattern})"
+def _labelled_pivot(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """DuckDB's `pivot t on k in ('a' as b) using ...` is read as if the data chose the columns."""
+    inside = words[1].inside if keys[:2] == ["IN", "("] and keys[2] == "USING" else []
+    return (2, "") if place_of(inside, "AS") < place_of(inside, "SELECT") else None
 
 
-def _strict(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
-    return (2, words[0].text) if keys[0] in ("EXCEPT", "REPLACE") and keys[1] == "STRICT" else None
+def _time_window(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """Spark's `group by window(t, '1 day')`, and the column `window` that it makes."""
+    return (1, "`window`") if keys[0] == "WINDOW" and keys[1] in (".", "(", ",") else None
 
 
-_REPAIRS: dict[str, tuple[_Repair, ...]] = {
-    "bigquery": (_with_expression, _privacy_clause, _table_argument),
-    "databricks": (_table_argument,),
-    "clickhouse": (_modified_columns, _late_except, _bare_apply, _strict),
-    "redshift": (_with_offset,),
-    "snowflake": (_spread,),
+_REPAIRS: dict[str, tuple[Repair, ...]] = {
+    "bigquery": (call_repairs.with_expression, _privacy_clause, call_repairs.table_argument, call_repairs.inner_filter),
+    "clickhouse": (
+        *star_repairs.MODIFIERS,
+        _without("WITH", "TOTALS"),
+        call_repairs.parameters,
+        call_repairs.aliased_arguments,
+        _modulo,
+    ),
+    "databricks": (call_repairs.table_argument, _time_window),
+    "duckdb": (_absolute, _labelled_pivot),
+    "postgres": (_normalized, _keyword_alias, _absolute, _without("AT", "LOCAL")),
+    "redshift": (_with_offset, _without("WITH", "NO", "SCHEMA", "BINDING")),
+    "snowflake": (call_repairs.spread,),
     "tsql": (_xml_namespaces,),
+}
+# These need to see a whole query.
+_REWRITES: dict[str, tuple[Callable[[list[Word]], None], ...]] = {
+    "bigquery": (_bare_array_offsets,),
+    "clickhouse": (star_repairs.applied_functions,),
+    "databricks": (clause_repairs.table_options,),
+    "redshift": (clause_repairs.prior_columns,),
+    "snowflake": (clause_repairs.prior_columns, clause_repairs.resampling),
+    "trino": (clause_repairs.preamble, clause_repairs.window_patterns),
 }

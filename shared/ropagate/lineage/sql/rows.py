@@ -59,6 +59,8 @@ class Source(NamedTuple):
     name: str
     rows: "Rows"
     schema: str = ""
+    # Its exact alias, where only letter case tells it from an earlier one.
+    spelling: str = ""
 
 
 @dataclass(slots=True, eq=False)

@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 
 from sqlglot import exp
 
-from ropagate.lineage.model import BlindSpotKind, ColumnRef
+from ropagate.lineage.model import BlindSpotKind, ColumnRef, Transform
 from ropagate.lineage.sql.grammar import Grammar
 from ropagate.lineage.sql.rows import Rows, Slot, Source
-from ropagate.lineage.sql.values import Value, untraced
+from ropagate.lineage.sql.values import Value, pack, untraced
 
 
 class Tables(Protocol):
@@ -109,6 +109,14 @@ class Context:
         if value.inputs:
             term = Term(clause, value, node if value.node is None else value.node)
             self.effects.terms[next(self.term_numbers)] = term
+
+    def multiply_rows(self, made: Sequence[Value]) -> None:
+        """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""
+        if not any(route.transform is Transform.COMPUTED for value in made for route in value.inputs):
+            return
+        value = pack(*made)
+        computed = tuple(route for route in value.inputs if route.transform is Transform.COMPUTED)
+        self.shape_rows("join", value.with_inputs(computed))
 
     def assume(self, reason: str, values: Sequence[Value], kind: BlindSpotKind = BlindSpotKind.UNSUPPORTED) -> Value:
         """Give up on something, which then holds all that these values hold."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from ropagate.lineage.sql.calls import call
 from ropagate.lineage.sql.functions import function_name, words
 from ropagate.lineage.sql.grammar import Grammar
 from ropagate.lineage.sql.names import defined, find_source, name_parts
@@ -13,6 +12,7 @@ from ropagate.lineage.sql.operands import spread
 from ropagate.lineage.sql.positions import renamed
 from ropagate.lineage.sql.rows import Rows, Slot, field_slots, open_end
 from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.star_repairs import APPLY_TO_EACH
 from ropagate.lineage.sql.stars import Match, expand, match_columns
 from ropagate.lineage.sql.structs import element, is_closed, members
 from ropagate.lineage.sql.table_functions import table_function
@@ -25,7 +25,6 @@ _GENERATORS = words(
 )
 _EXPANDED_RECORDS = re.compile(r"jsonb?each(text)?|each")
 _COPIES = (exp.Paren, exp.Cast, exp.TryCast)
-_ELEMENT = "__element__"
 
 
 def select_list(items: Sequence[exp.Expr], scope: Scope) -> tuple[Rows, list[Slot]]:
@@ -37,12 +36,23 @@ def select_list(items: Sequence[exp.Expr], scope: Scope) -> tuple[Rows, list[Slo
         aggregates = scope.aggregates
         rows = _several(item, scope)
         added = _expression(item, len(slots), scope) if rows is None else rows.slots
+        if len(scope.sources) > 1 and type(item) is not exp.Alias and scope.context.grammar.dialect == "clickhouse":
+            added = [_qualified(slot, scope) for slot in added]
         spares += rows.spares if rows else ()
         slots += added
         plain += added if scope.aggregates == aggregates else ()
         if type(item) is exp.Alias and added and scope.context.grammar.lateral_aliases:
-            scope.aliases[added[0].name.lower()] = added[0].value
+            scope.aliases[scope.context.grammar.alias_key(added[0].name)] = added[0].value
     return Rows(slots, list(dict.fromkeys(spares))), plain
+
+
+def _qualified(slot: Slot, scope: Scope) -> Slot:
+    """ClickHouse keeps the table in the name of a column that several joined tables have. Versions differ on when."""
+    having = [source for source in scope.sources if not slot.is_open and source.rows.find(slot.name)]
+    for source in having[int(len(scope.sources) == 2) :] if len(having) > 1 else ():
+        if source.rows.listed(slot.name) is slot.value:
+            return slot._replace(name=f"{source.name}.{slot.name}", is_guessed=True)
+    return slot
 
 
 def _expression(item: exp.Expr, place: int, scope: Scope) -> list[Slot]:
@@ -101,15 +111,18 @@ def _unnamed(node: exp.Expr, value: Value, place: int, scope: Scope) -> Slot:
 def _several(item: exp.Expr, scope: Scope) -> Rows | None:
     """The columns of an item that can give more than one."""
     if type(item) is exp.Alias:
+        if type(item.this) is exp.Anonymous and item.this.name.lower() == "untuple":
+            return _prefixed(field_slots(scope.value(item.this.expressions[0])), f"{item.alias}.")
         return _duckdb_unnest(item.this, item.alias, scope) if type(item.this) is exp.Explode else None
     if type(item) is exp.Column:
-        return expand(item, scope) or _spark_pattern(item, scope)
+        rows = expand(item, scope)
+        if rows and scope.context.grammar.dialect == "clickhouse" and not find_source([item.table], scope):
+            return _prefixed(rows.slots, f"{item.table}.")
+        return rows or _spark_pattern(item, scope)
     if type(item) is exp.Aliases:
         names = [scope.context.grammar.spell(name) for name in item.expressions]
         rows = expand(item.this, scope) or table_function(item.this, names, scope)
         return renamed(rows, names, scope.context)
-    if type(item) is exp.Apply and scope.context.grammar.dialect == "clickhouse":
-        return _applied(item, scope)
     if type(item) is exp.Dot:
         return _dotted(item, scope)
     if isinstance(item, exp.QueryTransform):
@@ -122,14 +135,21 @@ def _several(item: exp.Expr, scope: Scope) -> Rows | None:
 def _generated(function: exp.Expr, scope: Scope) -> Rows | None:
     name, dialect = function_name(function), scope.context.grammar.dialect
     if name in _GENERATORS and dialect in ("databricks", "hive"):
-        return table_function(function, [], scope)
+        rows = table_function(function, [], scope)
+        scope.context.multiply_rows([] if name == "stack" else rows.values())
+        return rows
     if name == "untuple":
-        return Rows(
-            [slot._replace(is_guessed=not slot.is_open) for slot in field_slots(scope.value(function.expressions[0]))]
-        )
+        return _prefixed(field_slots(scope.value(function.expressions[0])), "")
+    if type(function) is exp.Anonymous and function.name == APPLY_TO_EACH:
+        return _applied(function, scope)
     if name == "columns" and dialect == "clickhouse":
         return Rows(spread(function, scope) or [])
     return _duckdb_unnest(function, "", scope) if name == "explode" else None
+
+
+def _prefixed(fields: Sequence[Slot], prefix: str) -> Rows:
+    """The columns that ClickHouse makes of a tuple."""
+    return Rows([s if s.is_open else s._replace(name=prefix + s.name.lstrip("#"), is_guessed=True) for s in fields])
 
 
 def _dotted(item: exp.Dot, scope: Scope) -> Rows | None:
@@ -175,7 +195,7 @@ def _spark_pattern(column: exp.Column, scope: Scope) -> Rows | None:
     """With `spark.sql.parser.quotedRegexColumnNames`, a quoted name is a pattern."""
     if (
         scope.context.grammar.dialect != "databricks"
-        or not re.search(r"\.[+*]", column.name)
+        or not re.search(r"\.[+*]|^\(.+\|.+\)$", column.name)
         or scope.rows.find(column.name)
     ):
         return None
@@ -184,13 +204,16 @@ def _spark_pattern(column: exp.Column, scope: Scope) -> Rows | None:
     return Rows([slot for slot, _ in match_columns(pattern, scope, located and located[0].rows)])
 
 
-def _applied(item: exp.Apply, scope: Scope) -> Rows:
-    """ClickHouse's `* apply(f)`."""
-    name = item.expression.name
-    function = exp.Anonymous(this=name, expressions=[exp.to_identifier(_ELEMENT)])
+def _applied(item: exp.Expr, scope: Scope) -> Rows:
+    """ClickHouse's `* apply (x -> f(x))`. Each column is named after its expression."""
+    columns, function = item.expressions
+    body = function.this
+    name = body.name if isinstance(body, exp.Anonymous) else body.key.removesuffix("digest")
     slots = []
-    for slot in (_several(item.this, scope) or Rows([Slot("", scope.value(item.this))])).slots:
-        with scope.binding({_ELEMENT: slot.whole}):
-            value = call(function, scope).with_node(item)
-        slots.append(open_end(value) if slot.is_open else slot._replace(name=f"{name}({slot.name})", value=value))
+    for slot in (_several(columns, scope) or Rows([Slot("", scope.value(columns))])).slots:
+        with scope.binding({function.expressions[0].name.lower(): slot.whole}):
+            value = scope.value(body).with_node(body)
+        is_plain = len(list(body.walk())) == 2 and isinstance(body, exp.Func)
+        named = slot._replace(name=f"{name}({slot.name})", value=value, is_guessed=slot.is_guessed or not is_plain)
+        slots.append(open_end(value) if slot.is_open else named)
     return Rows(slots)

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from ropagate.lineage.sql.grouping import Groups, group_keys, key_values
 from ropagate.lineage.sql.joins import add_conditions, read_from
+from ropagate.lineage.sql.ordering import limit_rows
 from ropagate.lineage.sql.patterns import match_recognize
 from ropagate.lineage.sql.pivots import pivoted
 from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
@@ -13,7 +14,7 @@ from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.select_list import select_list
 from ropagate.lineage.sql.stars import without
 from ropagate.lineage.sql.structs import unite
-from ropagate.lineage.sql.values import Value, compute, pack
+from ropagate.lineage.sql.values import Value, pack, ungrouped
 
 
 def select(node: exp.Select, scope: Scope) -> Rows:
@@ -26,7 +27,9 @@ def select(node: exp.Select, scope: Scope) -> Rows:
     slots = list(rows.slots)
     if scope.aggregates or scope.has_windows:
         # A count over nothing but an outer row's array is a fact about that row.
-        groups = Groups(keys, scope, are_single_rows=bool(scope.correlated) and not reads_tables)
+        groups = Groups(
+            [*keys, *_pinned(node, scope)], scope, are_single_rows=bool(scope.correlated) and not reads_tables
+        )
         slots = [slot._replace(value=groups.settle(slot.value)) for slot in slots]
         terms = effects.terms.items()
         effects.terms = {key: term._replace(value=groups.settle(term.value)) for key, term in terms}
@@ -51,6 +54,9 @@ def _read_tables(node: exp.Select, scope: Scope) -> None:
         scope.rows = scope.sources[0].rows
     if args.get("match"):
         match_recognize(args["match"], scope)
+    for key in args["group"].expressions if args.get("group") else ():
+        if type(key) is exp.Anonymous and key.name.lower() in ("window", "session_window"):  # Spark makes it a column
+            scope.bindings = {**scope.bindings, key.name.lower(): scope.value(key)}
 
 
 def _in_written_order(joins: Sequence[exp.Expr], laterals: Sequence[exp.Expr]) -> Sequence[exp.Expr]:
@@ -62,11 +68,13 @@ def _in_written_order(joins: Sequence[exp.Expr], laterals: Sequence[exp.Expr]) -
 
 def _aliases_within(node: exp.Select) -> dict[str, exp.Expr]:
     def is_elsewhere(part: exp.Expr) -> bool:
-        return part is not node and isinstance(
-            part, exp.Query | exp.Join | exp.With | exp.Star | exp.Order | exp.Struct
-        )
+        return part is not node and isinstance(part, exp.Query | exp.Join | exp.With | exp.Star | exp.Order)
 
-    return {part.alias: part.this for part in node.walk(prune=is_elsewhere) if type(part) is exp.Alias}
+    parts = list(node.walk(prune=is_elsewhere))
+    in_tuples = {
+        part.name: part.expression for part in parts if type(part) is exp.PropertyEQ and type(part.parent) is exp.Struct
+    }
+    return in_tuples | {part.alias: part.this for part in parts if type(part) is exp.Alias}
 
 
 def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot], scope: Scope) -> list[Value]:
@@ -78,12 +86,17 @@ def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot],
         add_conditions("connect by", connect.args.get("start"), scope)
         add_conditions("connect by", connect.args.get("connect"), scope)
     if not any(
-        args.get(clause) for clause in ("group", "having", "qualify", "distinct", "order", "sort", "cluster", "limit")
+        map(args.get, ("group", "having", "qualify", "distinct", "order", "sort", "cluster", "limit", "offset"))
     ):
         return []
-    scope.aliases = {slot.name.lower(): slot.value for slot in outputs if not slot.is_open}
+    scope.aliases = {scope.context.grammar.alias_key(slot.name): slot.value for slot in outputs if not slot.is_open}
     keys = group_keys(args["group"], outputs, plain, scope) if args.get("group") else []
     scope.aliases_compete = True
+    if scope.aggregates and args.get("having"):
+        scope.aliases = {
+            name: ungrouped(value) if any(r.groupings for r in value.inputs) else value
+            for name, value in scope.aliases.items()
+        }
     for clause in ("having", "qualify"):
         add_conditions(clause, args[clause].this if args.get(clause) else None, scope)
     if distinct := args.get("distinct"):
@@ -94,31 +107,18 @@ def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot],
     return keys
 
 
-def limit_rows(node: exp.Expr, outputs: Sequence[Slot], scope: Scope) -> None:
-    """ORDER BY only picks rows if some are then dropped, or if they go into one value in that order."""
-    args = node.args
-    limit, offset, distinct = args.get("limit"), args.get("offset"), args.get("distinct")
-    for part in (limit, offset):  # ClickHouse's LIMIT 1 BY x
-        for value, key in key_values(part.expressions if part else [], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("distinct", value, key)
-    is_distinct_on = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
-    if not (limit or offset or is_distinct_on or args.get("for_") or _is_cut_outside(node)):
-        return
-    for ordered in [
-        key for clause in ("order", "sort", "cluster") if args.get(clause) for key in args[clause].expressions
-    ]:
-        direction = "descending" if ordered.args.get("desc") else "ascending"
-        for value, key in key_values([ordered], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("order by", compute(direction, [value]), value.node or key)
-
-
-def _is_cut_outside(node: exp.Expr) -> bool:
-    """`array(select ... order by x)`, and `select ... from (select ... order by x) limit 1`."""
-    parent = node.parent
-    while isinstance(parent, exp.Subquery | exp.From) and not parent.args.get("limit"):
-        parent = parent.parent
-    is_cut = isinstance(parent, exp.Query) and parent.args.get("limit") and not parent.args.get("order")
-    return isinstance(parent, exp.Array) or bool(is_cut)
+def _pinned(node: exp.Select, scope: Scope) -> list[Value]:
+    """`where id = 7` leaves one group, as if it were a key."""
+    condition = node.args["where"].this.unnest() if node.args.get("where") else None
+    terms = list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
+    pairs = [(term.this, term.expression) for term in terms if isinstance(term, exp.EQ)]
+    with scope.context.apart():
+        return [
+            scope.value(one)
+            for pair in pairs
+            for one, other in (pair, pair[::-1])
+            if type(one) is exp.Column and type(other) is exp.Literal and other.name
+        ]
 
 
 def _interpolated(node: exp.Select, slots: list[Slot], scope: Scope) -> list[Slot]:

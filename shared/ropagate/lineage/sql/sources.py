@@ -5,7 +5,7 @@ from copy import copy
 
 from sqlglot import exp
 
-from ropagate.lineage.model import Transform
+from ropagate.lineage.sql.functions import function_name
 from ropagate.lineage.sql.names import find_source, name_parts, resolve
 from ropagate.lineage.sql.pivots import pivoted
 from ropagate.lineage.sql.positions import by_position, renamed
@@ -16,6 +16,9 @@ from ropagate.lineage.sql.table_functions import table_function
 from ropagate.lineage.sql.tables import assume_unknown, read_table
 from ropagate.lineage.sql.unnesting import elements_of, unnest
 from ropagate.lineage.sql.values import NOTHING, pack
+
+# Other functions make as many rows as their arguments say.
+_FIXED_ROWS = ("", "stack", "predict")
 
 
 def read_source(node: exp.Expr, scope: Scope) -> Source:
@@ -33,18 +36,14 @@ def read_source(node: exp.Expr, scope: Scope) -> Source:
     else:
         names = column_aliases(node, scope)
         source = _aliased(node, _unnamed(node, names, scope), names, scope)
-    if isinstance(node, exp.Unnest) or isinstance(node.this, exp.Unnest | exp.Explode):
-        _shape_by_computed_arrays(source, scope)
+    function = function_name(node.this) if isinstance(node.this, exp.Func) else ""
+    if isinstance(node, exp.Unnest) or function not in _FIXED_ROWS:
+        scope.context.multiply_rows(source.rows.values())
     for pivot in node.args.get("pivots") or ():
         source = pivoted(pivot, source.rows, scope, [source])
+    if scope.context.grammar.case_sensitive and node.alias and any(s.name == source.name for s in scope.sources):
+        return source._replace(spelling=scope.context.grammar.spell(node.args["alias"].this))
     return source
-
-
-def _shape_by_computed_arrays(source: Source, scope: Scope) -> None:
-    """`unnest(if(condition, [1], []))` is a filter by another name."""
-    value = pack(*source.rows.values())
-    computed = tuple(route for route in value.inputs if route.transform is Transform.COMPUTED)
-    scope.context.shape_rows("join", value.with_inputs(computed))
 
 
 def _is_call(node: exp.Expr) -> bool:
@@ -83,6 +82,8 @@ def _aliased(node: exp.Expr, rows: Rows, names: Sequence[str], scope: Scope) -> 
 def _named(table: exp.Table, scope: Scope) -> Source:
     grammar = scope.context.grammar
     parts = [grammar.spell(part) for part in table.parts if part.name]
+    if table.catalog and not table.db:  # database..table
+        parts.insert(1, "")
     if grammar.dialect in ("bigquery", "redshift") and len(parts) > 1 and _is_path(parts, table, scope):
         return elements_of(resolve(parts, scope), table.alias or parts[-1], "", scope)
     rows = renamed(read_table(parts, scope), column_aliases(table, scope), scope.context)

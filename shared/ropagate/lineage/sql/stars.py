@@ -129,9 +129,16 @@ def match_columns(node: exp.Expr, scope: Scope, rows: Rows | None = None) -> lis
             (slot, _groups(node.name, slot.name)) for slot in _filtered(slots, lambda name: _search(node.name, name))
         ]
     if isinstance(node, exp.Array) and all(name.is_string for name in node.expressions):
-        return [(Slot(name.name, resolve([name.name], scope)), [name.name]) for name in node.expressions]
+        return [(slot, [slot.name]) for slot in _in_table_order([name.name for name in node.expressions], scope)]
     body = node.this if isinstance(node, exp.Lambda) else node
     return [(slot, [slot.name]) for slot in _filtered(slots, lambda name: _holds(body, name))]
+
+
+def _in_table_order(names: Sequence[str], scope: Scope) -> list[Slot]:
+    wanted = {name.lower() for name in names}
+    listed = [slot for slot in scope.rows.slots if slot.name.lower() in wanted]
+    unlisted = [Slot(name, resolve([name], scope), is_loose=True) for name in names if not scope.rows.find(name)]
+    return [*unlisted, *listed]
 
 
 def _groups(pattern: str, name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Structs, maps, JSON objects and arrays: values whose parts can be told apart."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from ropagate.lineage.model import UNLISTED, Field, Input, Transform
@@ -11,6 +12,10 @@ MORE_FIELDS = Field(UNLISTED)
 # Beyond these a struct is packed: recursion and diamonds would grow it without end.
 _LONGEST_PATH = 8
 _MOST_FIELDS = 4000
+# Ties seldom reach further, and all of a wide row's fields would make its routes grow with their square.
+_SORTING_FIELDS = 3
+# What Postgres and Spark call a field that has no name.
+_NUMBERED_FIELD = re.compile(r"(?:f|col)(\d+)")
 
 
 def is_closed(value: Value) -> bool:
@@ -28,7 +33,8 @@ def nest(members: Iterable[tuple[str, Value]]) -> Value:
     fields: dict[str, Field] = {}
     shapes = []
     is_open = False
-    for name, member in members:
+    parts = tuple(members)
+    for name, member in parts:
         shapes.append(member.shape)
         if name == UNLISTED:
             is_open = True
@@ -41,7 +47,7 @@ def nest(members: Iterable[tuple[str, Value]]) -> Value:
         fields.setdefault(key, Field(key, member.fields, member.depth))
         inputs += [route._replace(into=(key, *route.into)) for route in raised(member.inputs, Transform.CARRIED)]
     listed = tuple(fields.values())
-    return Value(merge(inputs), min(shapes, default=0), (*listed, MORE_FIELDS) if is_open else listed)
+    return Value(merge(inputs), min(shapes, default=0), (*listed, MORE_FIELDS) if is_open else listed, parts=parts)
 
 
 def _is_too_large(fields: Sequence[Field]) -> bool:
@@ -80,7 +86,8 @@ def read_field(value: Value, name: str) -> Value:
     if is_map(value):
         found = blend("lookup", [entry_values(value)], [entry_keys(value)])
     elif field is None and is_closed(value):
-        found = pack(value)
+        numbered = _NUMBERED_FIELD.fullmatch(key)
+        found = read_position(value, int(numbered[1]) - 1) if numbered else pack(value)
     else:
         found = _take(value, field or Field(key))
     step = frozenset((shape_of(f"field {key}"),))
@@ -125,6 +132,18 @@ def collect(value: Value) -> Value:
     return Value(
         value.inputs, value.shape, (MORE_FIELDS,) if may_be_struct else value.fields, value.depth + 1, value.node
     )
+
+
+def compared(value: Value) -> Value:
+    """Structs are compared field by field, so when they are sorted the first fields decide the later ones."""
+    if len(value.fields) < 2 or is_map(value):
+        return value
+    inputs = list(value.inputs)
+    for place, leader in enumerate(value.fields[:_SORTING_FIELDS]):
+        deciding = raised(_take(value, leader).inputs, Transform.COMPUTED)
+        later = [field.name for field in value.fields[place + 1 :] if field.name != UNLISTED]
+        inputs += [route._replace(into=(name,)) for name in later for route in deciding]
+    return value.with_inputs(merge(inputs))
 
 
 def rename_fields(value: Value, fields: Sequence[Field], *, also_by_name: bool) -> Value:

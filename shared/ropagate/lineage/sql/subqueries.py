@@ -32,8 +32,9 @@ def exists(node: exp.Exists, scope: Scope) -> Value:
 
 def membership(node: exp.In, scope: Scope) -> Value:
     label, operands = operands_of(node)
-    table = node.args.get("field") if scope.context.grammar.dialect == "clickhouse" else None
-    parts = table and name_parts(table, scope.context.grammar)
-    if parts and (parts[-1] in scope.ctes or scope.context.tables.find(parts)):  # x in some_table
+    is_possible = scope.context.grammar.dialect == "clickhouse" and len(operands) == 2
+    parts = name_parts(operands[1], scope.context.grammar) if is_possible else None
+    is_table = parts and (parts[-1] in scope.ctes or scope.context.tables.find(parts))
+    if parts and is_table and not scope.rows.find(parts[-1]):  # x in some_table
         operands = [node.this, exp.table_(parts[-1], parts[-2] if parts[1:] else None, quoted=True)]
     return compute(f"in{label}", [scope.value(operand) for operand in operands])

@@ -12,6 +12,7 @@ from ropagate.lineage.sql.operands import operands_of
 from ropagate.lineage.sql.rows import Rows, Slot, field_slots, open_end
 from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.structs import element, entry_keys, entry_values, is_closed, read_field, unite
+from ropagate.lineage.sql.table_arguments import passed_table, passed_through, unnamed
 from ropagate.lineage.sql.tables import assume_unknown, read_table, split_name
 from ropagate.lineage.sql.values import NOTHING, Value, compute, pack
 
@@ -56,6 +57,8 @@ def table_function(node: exp.Expr, names: Sequence[str], scope: Scope) -> Rows:
             if isinstance(inner, exp.Query)
             else table_function(inner, names, scope)
         )
+    if (table := passed_through(name, node, arguments, scope)) is not None:
+        return table
     rule = _RULES.get(name) or (
         _expand if name in _COLUMNS else _record if _RECORD_READERS.fullmatch(name) else _unknown
     )
@@ -169,34 +172,12 @@ def _exclude(
     name: str, node: exp.Expr, arguments: Sequence[exp.Expr], names: Sequence[str], scope: Scope
 ) -> list[Slot]:
     """Trino's exclude_columns(input => table(t), columns => descriptor(a))"""
-    calls = {
-        part.name.lower(): part.expressions for part in map(_unnamed, arguments) if isinstance(part, exp.Anonymous)
-    }
-    table = _passed_table(calls["table"][0], scope) if calls.get("table") else None
+    calls = {part.name.lower(): part.expressions for part in map(unnamed, arguments) if isinstance(part, exp.Anonymous)}
+    table = passed_table(calls["table"][0], scope) if calls.get("table") else None
     if table is None:
         return _unknown(name, node, arguments, names, scope)
     excluded = {column.name.lower() for column in calls.get("descriptor", ())}
     return [slot for slot in table.slots if slot.name.lower() not in excluded]
-
-
-def _unnamed(argument: exp.Expr) -> exp.Expr:
-    return argument.expression if isinstance(argument, exp.Kwarg | exp.PropertyEQ) else argument
-
-
-def _passed_table(argument: exp.Expr, scope: Scope) -> Rows | None:
-    """The table that an argument names or selects, if it does."""
-    argument, context = _unnamed(argument), scope.context
-    if isinstance(argument, exp.Anonymous) and argument.name.lower() == "table" and argument.expressions:
-        argument = argument.expressions[0]
-    if isinstance(argument, exp.Query | exp.Table):
-        return context.query(argument, scope.inner())
-    parts = split_name(argument.name) if argument.is_string else name_parts(argument, context.grammar)
-    is_table = (
-        parts
-        and not scope.rows.find(parts[-1])
-        and (parts[-1] in scope.ctes or parts[-1].lower() in scope.ctes or context.tables.find(parts))
-    )
-    return read_table(parts, scope) if parts and is_table else None
 
 
 def _unknown(
@@ -204,10 +185,12 @@ def _unknown(
 ) -> list[Slot]:
     """It computes its columns from its arguments, and may read tables of its own."""
     context = scope.context
+    if context.grammar.dialect == "postgres" and not isinstance(node, exp.Anonymous | exp.Dot):  # from lower(x) as y
+        return [Slot(name, scope.value(node), is_guessed=True)]
     values = assume_unknown("a table function", context).values()
     passed = []
     for argument in arguments:
-        table = _passed_table(argument, scope)
+        table = passed_table(argument, scope)
         if table is not None:
             values.append(context.assume("It hands a table to a function.", table.values()))
         elif scope.sources or scope.outer:  # or else it can name no column

@@ -28,7 +28,7 @@ def read_table(parts: Sequence[str], scope: Scope) -> Rows:
 
 def _described(parts: Sequence[str]) -> str:
     """A file's path or address is written like a table's name, but may hold a secret."""
-    return ".".join(parts) if all(re.fullmatch(r"[\w$*-]+", part) for part in parts) else "a file"
+    return ".".join(parts) if all(re.fullmatch(r"[\w$*-]+", part) for part in parts if part) else "a file"
 
 
 def read_nodes(nodes: Sequence[str], context: Context) -> Rows:

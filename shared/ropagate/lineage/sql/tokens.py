@@ -1,6 +1,6 @@
 """SQL as a tree of bracketed words, for rewriting what the parser would refuse or misread."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -29,6 +29,10 @@ class Word:
 
     def __str__(self) -> str:
         return f"{self.space}{self.text}{text_of(self.inside)}{self.closing}"
+
+
+# Given a few words from some place on, and their keys: how many of them to replace, and with what.
+Repair = Callable[[Sequence[Word], Sequence[str]], tuple[int, str] | None]
 
 
 def words_of(tokens: Iterable[Token], sql: str) -> list[Word]:
@@ -66,6 +70,11 @@ def split(words: Sequence[Word], *keys: str) -> list[list[Word]]:
 def place_of(words: Sequence[Word], *keys: str) -> int:
     """Where the first of these keywords stands; past the end if none does."""
     return next((place for place, word in enumerate(words) if word.key in keys), len(words))
+
+
+def start_of(words: Sequence[Word], end: int, *keys: str) -> int:
+    """The place after the last of these keywords before `end`."""
+    return end - place_of(words[:end][::-1], *keys)
 
 
 def levels(words: list[Word]) -> Iterator[list[Word]]:

@@ -30,6 +30,8 @@ class Value:
     depth: int = 0
     # The last expression that did more than copy.
     node: exp.Expr | None = None
+    # For a struct or an array just as the SQL spelled it out: its members with their exact names, or its elements.
+    parts: Sequence[tuple[str, "Value"]] = ()
 
     def with_inputs(self, inputs: tuple[Input, ...]) -> "Value":
         return Value(inputs, self.shape, self.fields, self.depth, self.node)
@@ -41,7 +43,7 @@ class Value:
         return Value(self.inputs, self.shape, self.fields, max(depth, 0), self.node)
 
     def with_node(self, node: exp.Expr) -> "Value":
-        return Value(self.inputs, self.shape, self.fields, self.depth, node)
+        return Value(self.inputs, self.shape, self.fields, self.depth, node, self.parts)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,0 +1,72 @@
+"""Columns that a model's readers name, but that its compiled SQL does not give.
+
+A pivot that was compiled against an empty warehouse, an incremental table that keeps a dropped column and a hook that
+adds one all leave such columns. Nothing says what they hold, so it may be anything that the model reads.
+"""
+
+from dataclasses import replace
+
+from ropagate.artifacts.model import Project
+from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, ColumnRef, Condition, Input, Relation
+from ropagate.lineage.upstream import Upstream
+
+
+class DanglingColumns:
+    def __init__(self, project: Project, upstream: Upstream) -> None:
+        self._project, self._upstream = project, upstream
+
+    def named_by(self, reader: str, relation: Relation) -> list[ColumnRef]:
+        parts: list[Column | Condition] = [*relation.columns, *relation.conditions]
+        named = {route[:2] for part in parts for route in part.inputs}
+        absent = {ColumnRef(*ref) for ref in named if ref[0] != reader and self._lacks(*ref)}
+        # An unqualified name is tried on every table in scope, and a source's stale catalog is the likelier cause.
+        elsewhere = {column for node, column in named - absent} if absent else set()
+        return sorted(ref for ref in absent if ref.column not in elsewhere or self._in_catalog(*ref))
+
+    def assumed(self, reader: str, relation: Relation, code: str) -> Relation:
+        behind = {ref: self._behind(*ref) for ref in self.named_by(reader, relation)}
+        held = {ref: self._upstream.everything(nodes) for ref, nodes in behind.items()}
+
+        def widened(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+            more = [extra for route in inputs for extra in held.get(ColumnRef(route.node, route.column), ())]
+            return tuple(dict.fromkeys((*inputs, *more)))
+
+        spots = [
+            BlindSpot(reader, BlindSpotKind.UNSUPPORTED, self._reason(ref), tuple(nodes), code)
+            for ref, nodes in behind.items()
+            if nodes
+        ]
+        return replace(
+            relation,
+            columns=tuple(replace(column, inputs=widened(column.inputs)) for column in relation.columns),
+            conditions=tuple(replace(term, inputs=widened(term.inputs)) for term in relation.conditions),
+            blind_spots=(*relation.blind_spots, *spots),
+        )
+
+    def _reason(self, ref: ColumnRef) -> str:
+        label = self._project.nodes[ref.node].label
+        return f"It reads {ref.column} from {label}, whose compiled SQL gives no such column."
+
+    def _lacks(self, node: str, column: str) -> bool:
+        if not self._project.nodes[node].has_query or node not in self._upstream.relations:
+            return False
+        rows = self._upstream.rows(node)
+        return column != UNLISTED and not rows.find(column) and not rows.open_ends
+
+    def _in_catalog(self, node: str, column: str) -> bool:
+        entry = self._project.catalog.get(node)
+        return entry is not None and column.lower() in map(str.lower, entry.columns)
+
+    def _behind(self, node: str, column: str) -> list[str]:
+        """What the node reads, and what those read from which a star may have brought the column."""
+        found: set[str] = set()
+        pending = [node]
+        while pending:
+            further = set(self._upstream.relations[pending.pop()].reads) - found - {node}
+            found |= further
+            pending += [
+                read
+                for read in further
+                if self._lacks(read, column) and (read not in self._project.catalog or self._in_catalog(read, column))
+            ]
+        return sorted(found)
