@@ -8,7 +8,7 @@ from aws_lambda_powertools import Logger, single_metric
 from aws_lambda_powertools.metrics import MetricUnit
 from botocore.exceptions import ClientError
 
-logger = Logger()
+logger = Logger(service="ropagate")
 
 
 class Failure(Exception):
