@@ -117,3 +117,8 @@ def test_a_fault_in_the_base_is_said_to_be_there(tmp_path):
     result = ropagate("check", shop().write(tmp_path / "head"), "--base", tmp_path / "absent")
     assert result.exit_code == 2
     assert "In the base:" in result.stderr
+
+
+def test_a_name_makes_no_link_or_placeholder_in_sarif(run):
+    result = run("check", shop().model("mailing", 'select email as "[a](1) {0 }" from {staged}'), "--format", "sarif")
+    assert r"mailing.\[a\](1) {{0 }}" in json.loads(result.stdout)["runs"][0]["results"][0]["message"]["text"]

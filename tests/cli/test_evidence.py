@@ -1,8 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from ropagate.artifacts.evidence import gather_evidence
+from ropagate.artifacts.load import load_artifacts
+from ropagate.cli.target import read_artifact_files
 from ropagate.reports.evidence import evidence_json
+from ropagate.reports.evidence_text import evidence_text
 from tests.artifacts.recorded import PLANTED, evidence_of, recorded, write
 from tests.projects import ropagate
 
@@ -65,3 +70,11 @@ def test_without_an_analysis_personal_data_is_unknown_not_absent():
     found = evidence_json(evidence_of(recorded("build")), None)
     assert found["personal_data"] is None
     assert found["nodes"]["model.shop.customers"]["personal_data"] is None
+
+
+def test_a_stale_source_is_not_lost_among_many_unchecked_ones(target):
+    evidence = gather_evidence(load_artifacts(read_artifact_files(target)))
+    many = {f"source.shop.a.t{number}": evidence.sources["source.shop.raw.missing"] for number in range(50)}
+    text = evidence_text(replace(evidence, sources=many | dict(evidence.sources)), None)
+    assert "raw.customers: stale" in text
+    assert text.count(": not_checked") == 1

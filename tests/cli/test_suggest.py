@@ -64,12 +64,15 @@ def test_the_yaml_has_dbts_shape(tmp_path):
     project = shop().model("joined", "select id || id as iban from {people}", folder="finance")
     pasted = {file: yaml.safe_load(text) for file, text in suggest(project, tmp_path)["yaml"].items()}
     columns = [
-        {"name": name, "meta": {"gdpr_category": id}} for name, id in (("phone", "phone"), ("ssn", "national_id"))
+        {"name": name, "config": {"meta": {"gdpr_category": id}}}
+        for name, id in (("phone", "phone"), ("ssn", "national_id"))
     ]
     assert pasted == {
         "models/sources.yml": {"sources": [{"name": "raw", "tables": [{"name": "people", "columns": columns}]}]},
         "models/finance/schema.yml": {
-            "models": [{"name": "joined", "columns": [{"name": "iban", "meta": {"gdpr_category": "bank_account"}}]}]
+            "models": [
+                {"name": "joined", "columns": [{"name": "iban", "config": {"meta": {"gdpr_category": "bank_account"}}}]}
+            ]
         },
     }
 
@@ -85,3 +88,9 @@ def test_the_text_lists_catalog_columns_that_the_yaml_lacks(tmp_path):
     result = ropagate("suggest", shop().listed("people", [*map(str.upper, COLUMNS), "TIER"]).write(tmp_path))
     assert "raw.people: TIER\n" in result.stdout
     assert "2 columns in 2 tables; read by dialler" in result.stdout
+
+
+def test_before_dbt_1_10_meta_stands_directly_under_the_column(tmp_path):
+    manifest = shop().write(tmp_path) / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"1.10.0"', '"1.9.4"'))
+    assert "  meta: {gdpr_category: phone}\n" in ropagate("suggest", tmp_path).stdout

@@ -69,3 +69,29 @@ def test_a_damaged_cache_is_ignored(target, tmp_path):
     for blob in blobs:
         blob.write_bytes(blob.read_bytes()[:-9])
     assert ropagate("trace", target, "--format", "json", env=env).stdout == cold
+
+
+def test_blind_spots_that_read_no_marked_data_share_a_line(tmp_path):
+    project = DbtProject().source("people", PEOPLE).source("plans", {"id": None})
+    for name in ("one", "two"):
+        project.model(name, "dbt.ref({plans})", language="python")
+    project.model("three", "dbt.ref({people})", language="python")
+    lines = ropagate("trace", project.write(tmp_path)).stdout.split("Blind spots\n")[1].split("\n\n")[0].splitlines()
+    assert [line.partition(":")[0].strip() for line in lines] == ["three", "one and two"]
+
+
+def test_the_total_counts_tables_that_are_only_shaped(tmp_path):
+    project = DbtProject().source("people", PEOPLE).model("ill", "select id from {people} where diagnosis = 'flu'")
+    assert "1 relation out of 2, and shapes the rows of 1 more;" in ropagate("trace", project.write(tmp_path)).stdout
+
+
+def test_explain_says_when_a_column_goes_no_further(target):
+    assert "It reaches no other column" in ropagate("explain", "people.full_name", target).stdout
+
+
+def test_an_export_matches_however_its_accents_are_saved(tmp_path):
+    project = DbtProject().source("abonnés", {"prénom": None}).policy("imports: [found.csv]")
+    (project.write(tmp_path) / "found.csv").write_bytes(
+        "table,column,category\nabonne\u0301s,pre\u0301nom,name".encode()
+    )
+    assert "prénom  name  raw" in ropagate("trace", tmp_path).stdout

@@ -1,12 +1,13 @@
 """ropagate audit"""
 
+import re
 from pathlib import Path
 
 import click
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.cli.client.api import Api, project_path
-from ropagate.cli.output import format_option, note, print_json, print_text
+from ropagate.cli.output import format_option, note, print_bytes, print_json, print_text
 from ropagate.errors import UnusableInput
 from ropagate.service.audit import verify_export
 
@@ -25,7 +26,7 @@ def export(project: str, output: Path | None) -> None:
     if output:
         _write(output, log)
     else:
-        click.echo(log, nl=False)
+        print_bytes(log)
     seal = verify_export(log.decode(errors="replace"))
     note(f"Exported {seal.entries} entries. Keep the last hash elsewhere, for `audit verify --hash`: {seal.head}")
 
@@ -43,6 +44,8 @@ def _write(path: Path, log: bytes) -> None:
 @format_option()
 def verify(file: str, known_hash: str | None, output_format: str) -> None:
     """Check an export, with no network. Exits 1 if an entry was edited, dropped or moved, or the file cut short."""
+    if known_hash is not None and not re.fullmatch(r"\s*[0-9a-fA-F]{64}\s*", known_hash):
+        raise UnusableInput("--hash is not a hash.", "Give the 64 characters that `ropagate audit export` printed.")
     with click.open_file(file, "rb") as stream:
         seal = verify_export(decode_text(stream.read(), Path(file).name), known_hash)
     if output_format == "json":

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from ropagate.cli.comparing import compare_targets, comparison_options
-from ropagate.cli.output import format_option, print_json, print_text
+from ropagate.cli.output import format_option, print_document, print_json, print_text
 from ropagate.reports.check import CheckReport, check_json, check_text
 from ropagate.reports.check_markdown import check_markdown
 from ropagate.reports.check_sarif import check_sarif
@@ -23,8 +23,10 @@ def command(target: Path, base: Path, policy: Path | None, base_policy: Path | N
     report = _report(*compare_targets(target, base, policy, base_policy))
     if output_format in ("json", "sarif"):
         print_json(check_json(report) if output_format == "json" else check_sarif(report))
+    elif output_format == "markdown":
+        print_document(check_markdown(report))
     else:
-        print_text(check_text(report) if output_format == "text" else check_markdown(report))
+        print_text(check_text(report))
     sys.exit(1 if report.blocks else 0)
 
 

@@ -11,15 +11,23 @@ from ropagate.cli.decision_files import decisions_folder, read_decisions
 from ropagate.cli.inputs import policy_option, read_state, target_argument
 from ropagate.cli.output import note
 from ropagate.cli.progress import tracing_progress
+from ropagate.cli.target import artifact_folder
 from ropagate.errors import UnusableInput
 from ropagate.privacy.rules import Rules
 from ropagate.review.decisions import Verdict, judge
 from ropagate.review.gate import Comparison, compare
 
 
+def _named(_context: click.Context, _option: click.Parameter, path: str) -> Path:
+    """An unset variable would stand for this folder, and a build compared with itself always passes."""
+    if not path.strip():
+        raise UnusableInput("--base is empty.", "Give the folder of the default branch's artifacts.")
+    return Path(path)
+
+
 def comparison_options(command: Callable[..., None]) -> Callable[..., None]:
     base = click.option(
-        "--base", required=True, type=click.Path(path_type=Path), help="The artifacts of the default branch."
+        "--base", required=True, type=click.Path(), callback=_named, help="The artifacts of the default branch."
     )
     base_policy = click.option(
         "--base-policy",
@@ -37,11 +45,15 @@ def compare_targets(
         earlier = read_state(base, base_policy, look_up=False)
     except UnusableInput as error:
         raise UnusableInput(f"In the base: {error.cause}", error.remedy) from None
+    if artifact_folder(target).samefile(artifact_folder(base)):
+        note("TARGET and the base are the same folder, so no change to a model can show.")
     if earlier.rules == Rules() != head.rules:
         note("The base has no policy, so all of this one is new. If it has one, name it with --base-policy.")
     decisions = read_decisions(decisions_folder(target, policy))
     with tracing_progress() as progress:
         comparison = compare(earlier, head, disk_cache(), progress)
+    if comparison.is_unmarked:
+        note("No column is marked as personal data, so there is no flow to follow. Start with `ropagate suggest`.")
     now = datetime.now(UTC)
     verdict = judge(comparison.changes, decisions, now)
     pending = {change.fingerprint for change in verdict.pending}

@@ -25,7 +25,14 @@ def decisions_folder(target: Path, policy: Path | None) -> Path:
 
 
 def read_decisions(folder: Path) -> list[Decision]:
-    return [_read_decision(path) for path in sorted(folder.glob("*.json"))]
+    """Not by glob, which takes a folder that it cannot read for an empty one."""
+    try:
+        paths = sorted(folder.iterdir())
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise UnusableInput(f"{folder} cannot be read: {error.strerror}.", "Make it a folder you can read.") from None
+    return [_read_decision(path) for path in paths if path.suffix == ".json"]
 
 
 def _read_decision(path: Path) -> Decision:

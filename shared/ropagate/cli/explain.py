@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from ropagate.cli.inputs import analyse_target, policy_option
-from ropagate.cli.output import format_option, print_json, print_text
+from ropagate.cli.output import format_option, print_document, print_json, print_text
 from ropagate.reports.explain import explain, explanation_json, explanation_mermaid, explanation_text
 
 
@@ -23,5 +23,7 @@ def command(column: str, target: str, policy: Path | None, output_format: str) -
     explanation = explain(analyse_target(Path(target), policy), column)
     if output_format == "json":
         print_json(explanation_json(explanation))
+    elif output_format == "mermaid":
+        print_document(explanation_mermaid(explanation))
     else:
-        print_text(explanation_text(explanation) if output_format == "text" else explanation_mermaid(explanation))
+        print_text(explanation_text(explanation))

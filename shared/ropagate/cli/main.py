@@ -1,14 +1,15 @@
 """The entry point. A command's module is imported only when it runs, so that `--help` starts at once."""
 
 import importlib
-import sys
+import os
+from difflib import get_close_matches
 
 import click
 
 from ropagate import __version__
+from ropagate.cli.failures import failures_reported
 from ropagate.collector import collector_paused
-from ropagate.errors import RopagateError
-from ropagate.reports.escape import terminal_text
+from ropagate.errors import UnusableInput
 
 # Each is the attribute `command` of the module `ropagate.cli.<name>`.
 COMMANDS = {
@@ -38,6 +39,13 @@ COMMANDS = {
 _SERVERS = ("demo", "local")
 
 
+def _refuse_broken_text(arguments: list[str]) -> None:
+    """Bytes in another encoding arrive as lone surrogates. They can name a file, but cannot be stored or sent."""
+    for argument in arguments:
+        if any("\ud800" <= char <= "\udfff" for char in argument) and not os.path.lexists(argument):
+            raise UnusableInput(f"The argument {argument} is not UTF-8 text.", "Set the terminal or script to UTF-8.")
+
+
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -51,6 +59,8 @@ class LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing and (near := get_close_matches(args[0], COMMANDS, 1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
         if args[0] not in _SERVERS:
             ctx.with_resource(collector_paused())
         return super().resolve_command(ctx, args)
@@ -59,12 +69,14 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with failures_reported():
+            _refuse_broken_text(args)
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with failures_reported():
             return super().invoke(ctx)
-        except RopagateError as error:
-            click.echo(terminal_text(f"Error: {error.cause}\n{error.remedy}"), err=True)
-            sys.exit(error.exit_code)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -72,5 +84,7 @@ class LazyGroup(click.Group):
 def main() -> None:
     """Follow personal data through a dbt project, and have each new use reviewed.
 
-    Exit codes: 0 done or passed, 1 review required or rejected, 2 unusable input, 3 service unreachable.
+    A command's TARGET is dbt's target folder, the dbt project's folder, or the path of a manifest.
+
+    Exit codes: 0 done or passed, 1 review required or rejected, 2 unusable input, 3 service unreachable, 4 a bug.
     """

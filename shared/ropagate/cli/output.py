@@ -1,14 +1,23 @@
-"""Results go to stdout, all else to stderr."""
+"""Results go to stdout, all else to stderr. Neither a reader that leaves nor an old code page changes the exit code."""
 
+import json
+import os
+import re
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
 import click
 import orjson
 
+from ropagate.errors import UnusableInput
 from ropagate.reports.escape import terminal_text
 
 Command = TypeVar("Command", bound=Callable[..., object])
+
+_PLAIN_SIGNS = str.maketrans({"•": "*", "→": "->", "⇒": "=>", "└": "`", "─": "-", "…": "...", "·": "-", "\ufffd": "?"})
+# JSON may hold these unescaped, and a terminal would obey them: C1 controls, and the marks that reorder text.
+_OBEYED = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
 
 
 def format_option(*others: str) -> Callable[[Command], Command]:
@@ -17,12 +26,49 @@ def format_option(*others: str) -> Callable[[Command], Command]:
 
 
 def print_json(value: object) -> None:
-    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+    data = orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    print_bytes(data if data.isascii() else _OBEYED.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), data))
 
 
 def print_text(text: str) -> None:
-    click.echo(terminal_text(text))
+    _write(_showable(terminal_text(text), sys.stdout) + "\n", err=False)
+
+
+def print_document(text: str) -> None:
+    """For Markdown and the like, which other programs read as UTF-8 whatever the terminal's encoding."""
+    print_bytes(f"{terminal_text(text)}\n".encode())
+
+
+def print_bytes(data: bytes) -> None:
+    _write(data, err=False)
 
 
 def note(text: str) -> None:
-    click.echo(terminal_text(text), err=True)
+    _write(_showable(terminal_text(text), sys.stderr) + "\n", err=True)
+
+
+def discard_output(*, err: bool = False) -> None:
+    """Or Python's last flush would fail too, and replace the exit code."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, (sys.stderr if err else sys.stdout).fileno())
+    os.close(nowhere)
+
+
+def _showable(text: str, stream: object) -> str:
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        return text.translate(_PLAIN_SIGNS).encode(encoding, "backslashreplace").decode(encoding)
+    return text
+
+
+def _write(content: str | bytes, *, err: bool) -> None:
+    try:
+        click.echo(content, nl=False, err=err)
+    except OSError as error:
+        discard_output(err=err)
+        if not err and not isinstance(error, BrokenPipeError):
+            raise UnusableInput(
+                f"The result cannot be written: {error.strerror}.", "Send it somewhere else, or make room."
+            ) from None

@@ -11,9 +11,9 @@ from ropagate.privacy.rules import POLICY_NAME, POLICY_NAMES
 
 
 def find_policy(folder: Path, *, look_up: bool = True) -> Path | None:
-    """Beside the artifacts, then one folder up."""
+    """Beside the artifacts, then one folder up. A broken link is found too, and so is an error when it is read."""
     for place in (folder, folder.resolve().parent) if look_up else (folder,):
-        found = [place / name for name in POLICY_NAMES if (place / name).is_file()]
+        found = [place / name for name in POLICY_NAMES if os.path.lexists(place / name)]
         if any(_policy_differs(found[0], other) for other in found[1:]):
             names = ", ".join(path.name for path in found)
             raise UnusableInput(f"{place} has policies that differ: {names}.", "Keep one of them.")

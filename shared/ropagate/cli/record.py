@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ropagate.cli.output import note
+from ropagate.cli.output import note, print_bytes, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
 from ropagate.reports.record import Provenance, build_record
@@ -36,10 +36,12 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
     else:
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         content = render_record(build_record(source.ledger(), Provenance(today)), output_format)
-    if output is None:
-        click.echo(content, nl=False)
-    else:
+    if output is not None:
         _write(output, content)
+    elif output_format == "text":
+        print_text(content.decode().removesuffix("\n"))
+    else:
+        print_bytes(content)
 
 
 def _format_of(output: Path | None) -> str:

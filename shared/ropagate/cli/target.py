@@ -21,7 +21,7 @@ def artifact_folder(path: Path) -> Path:
             )
         return path.parent
     if not path.is_dir():
-        raise UnusableInput(f"{path} does not exist.", _REMEDY)
+        raise UnusableInput(f"{path} {'is no folder or file' if path.exists() else 'does not exist'}.", _REMEDY)
     if _has_manifest(path):
         return path
     target = path / _target_path(path)
@@ -37,7 +37,12 @@ def read_artifact_files(folder: Path) -> dict[str, bytes]:
             f"The JSON files in {folder} hold more than the limit of {limits.MAX_FOLDER_BYTES // limits.MEGABYTE} MB.",
             "Copy one build's artifacts to a folder of their own.",
         )
-    return {path.name: read_file(path) for path in paths}
+    return {name_of(path): read_file(path) for path in paths}
+
+
+def name_of(path: Path) -> str:
+    """A file's name can be any bytes, and reports hold text."""
+    return os.fsencode(path.name).decode(errors="replace")
 
 
 def read_file(path: Path) -> bytes:
@@ -50,16 +55,24 @@ def read_file(path: Path) -> bytes:
 
 
 def _checked_size(path: Path) -> int:
-    size = path.stat().st_size
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise _unreadable(path, error) from None
     limits.check_size(size, path.name)
     return size
 
 
 def _candidates(folder: Path) -> list[Path]:
     try:
-        return sorted(path for path in folder.iterdir() if may_be_artifact(path.name) and path.is_file())
+        return sorted(path for path in folder.iterdir() if _is_candidate(path))
     except OSError as error:
         raise _unreadable(folder, error) from None
+
+
+def _is_candidate(path: Path) -> bool:
+    """Under one of dbt's own names, a folder or a broken link is a failed copy, and must not pass for no file."""
+    return may_be_artifact(path.name) and (path.is_file() or kind_by_name(path.name) is not None)
 
 
 def _has_manifest(folder: Path) -> bool:

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from ropagate.artifacts.documents import Kind
 from ropagate.artifacts.evidence_model import Outcome
 from ropagate.artifacts.load import check_folder_contents, validate_artifacts
-from ropagate.cli.output import format_option, print_json, print_text
-from ropagate.cli.target import artifact_folder, read_artifact_files, read_file
+from ropagate.cli.output import format_option, note, print_json, print_text
+from ropagate.cli.target import artifact_folder, name_of, read_artifact_files, read_file
 from ropagate.errors import UnusableInput
 from ropagate.reports.artifacts import validation_json, validation_text
 
@@ -19,7 +20,7 @@ def command(target: Path, output_format: str) -> None:
     TARGET is dbt's target folder, the project's folder, or one file. Exits 2 if any artifact is rejected.
     """
     is_file = target.is_file()
-    files = {target.name: read_file(target)} if is_file else read_artifact_files(artifact_folder(target))
+    files = {name_of(target): read_file(target)} if is_file else read_artifact_files(artifact_folder(target))
     records = validate_artifacts(files, all_expected=is_file)
     if not records:
         raise UnusableInput(
@@ -34,3 +35,5 @@ def command(target: Path, output_format: str) -> None:
         raise UnusableInput("\n".join(record.cause for record in rejected), "\n".join(remedies))
     if not is_file:
         check_folder_contents(records)
+        if all(record.kind is not Kind.MANIFEST for record in records):
+            note("There is no manifest among these files, and every other command needs one.")

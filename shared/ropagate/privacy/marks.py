@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
+from unicodedata import normalize
 
 from ropagate.artifacts.model import DocumentedColumn, Node, Project
 from ropagate.lineage.model import ColumnRef
@@ -85,7 +86,7 @@ class _Reader:
         unmatched: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         for row in rows:
             match = matches[row.relation]
-            columns = [column for node in match.nodes if (column := self._index.column(node, row.column))]
+            columns = [column for node in match.nodes if (column := self._column_named(node, row.column))]
             self._mark(columns, [row.category], row.file)
             if not columns:
                 unmatched[row.file, row.relation, match.why_not or "the catalog lists no such column"].append(
@@ -118,6 +119,10 @@ class _Reader:
                     place = ".".join(filter(None, (self._project.nodes[unique_id].label, name)))
                     findings.append(Finding(code, f"{place}: {message}", unique_id, name))
         return Marks(tuple(annotations), tuple(dict.fromkeys(findings + self._findings)))
+
+    def _column_named(self, unique_id: str, name: str) -> ColumnRef | None:
+        """Some programs save an accent apart from its letter."""
+        return self._index.column(unique_id, name) or self._index.column(unique_id, normalize("NFC", name))
 
     def _read_column(self, column: DocumentedColumn) -> Said:
         key = repr((column.meta, column.tags, column.policy_tags, column.classifiers))

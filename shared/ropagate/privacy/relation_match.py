@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ropagate.artifacts.model import Node, NodeKind, Project
 
@@ -35,7 +36,7 @@ def match_relations(project: Project, relations: Collection[str]) -> dict[str, M
 
 
 def _parts(relation: object) -> Name:
-    return tuple(str(relation).lower().split("."))
+    return tuple(normalize("NFC", str(relation)).lower().split("."))
 
 
 def _index(project: Project) -> dict[Name, list[Node]]:

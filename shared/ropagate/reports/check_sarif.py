@@ -9,6 +9,7 @@ from ropagate.review.decisions import Judged
 
 # Code scanning drops a result without a location, and what belongs to no node belongs to the policy.
 _POLICY = "ropagate.yml"
+_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def check_sarif(report: CheckReport) -> Json:
@@ -30,8 +31,8 @@ def _result(judged: Judged, warn_only: bool) -> Json:
     change = judged.change
     is_open = judged.is_pending or judged.is_rejected
     lines = [change.summary, *(f"{label}: {text}" for label, text in details(judged) if label != "File")]
-    # In a SARIF message, square brackets make a link.
-    text = "\n".join(map(one_line, lines)).replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    # In a SARIF message, square brackets make a link and braces a placeholder.
+    text = "\n".join(map(one_line, lines)).translate(_ESCAPES)
     location = {
         "artifactLocation": {"uri": quote((change.file or _POLICY).replace("\\", "/"))},
         "region": {"startLine": 1},

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ropagate.artifacts.evidence_model import Evidence, NodeState, RunEvidence
+from ropagate.artifacts.evidence_model import Evidence, Freshness, NodeState, RunEvidence
 from ropagate.privacy.model import Analysis
 from ropagate.reports.artifacts import artifact_line
 from ropagate.reports.escape import one_line
@@ -20,6 +20,7 @@ _TROUBLE = (
     NodeState.WARNED,
     NodeState.SKIPPED,
 )
+_QUIET = (Freshness.NOT_CHECKED, Freshness.FRESH)
 _EXPOSURE_REASONS = {"failed": "failed or skipped", "stale": "stale", "unconfirmed": "not built or checked here"}
 
 
@@ -33,10 +34,10 @@ def evidence_text(evidence: Evidence, analysis: Analysis | None) -> str:
         "States": list(_state_lines(evidence)),
         "Needs a look": list(_trouble_lines(evidence)),
         "Personal data, built": _personal_lines(report, personal.get("built", [])),
-        "Personal data, not built": _personal_lines(report, personal.get("not_built", [])),
+        "Personal data, not built in these runs": _personal_lines(report, personal.get("not_built", [])),
         "Personal data, state unknown": _personal_lines(report, personal.get("unknown", [])),
-        "Source freshness": [f"{_label(uid)}: {source.freshness}" for uid, source in evidence.sources.items()],
-        "Exposures": [f"{_label(uid)}: {_standing(reasons)}" for uid, reasons in report["exposures"].items()],
+        "Source freshness": list(_freshness_lines(evidence)),
+        "Exposures": list(_exposure_lines(report["exposures"])),
     }
     return "\n\n".join(_section(title, lines) for title, lines in sections.items() if lines)
 
@@ -87,6 +88,20 @@ def _trouble_lines(evidence: Evidence) -> Iterator[str]:
 def _personal_lines(report: dict[str, Any], unique_ids: Sequence[str]) -> list[str]:
     nodes = report["nodes"]
     return [f"{_label(uid)}: {nodes[uid]['state']} ({', '.join(nodes[uid]['personal_data'])})" for uid in unique_ids]
+
+
+def _freshness_lines(evidence: Evidence) -> Iterator[str]:
+    """Trouble comes first, so that a long list cannot hide it."""
+    sources = evidence.sources
+    yield from (f"{_label(uid)}: {each.freshness}" for uid, each in sources.items() if each.freshness not in _QUIET)
+    for freshness in _QUIET:
+        if unique_ids := [uid for uid, source in sources.items() if source.freshness == freshness]:
+            yield f"{_names(unique_ids)}: {freshness}"
+
+
+def _exposure_lines(exposures: dict[str, dict[str, list[str]]]) -> Iterator[str]:
+    for uid in sorted(exposures, key=lambda uid: [not exposures[uid][reason] for reason in _EXPOSURE_REASONS]):
+        yield f"{_label(uid)}: {_standing(exposures[uid])}"
 
 
 def _standing(reasons: dict[str, list[str]]) -> str:

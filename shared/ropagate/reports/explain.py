@@ -113,9 +113,11 @@ def explanation_text(explanation: Explanation) -> str:
         return f"No marked column reaches {name}."
     lines = []
     for flow in explanation.flows:
-        lines += [f"{name} holds {flow.category}, {flow.form}:"]
+        lines += [one_line(f"{name} holds {flow.category}, {flow.form}:")]
         lines += [_hop_line(number, hop) for number, hop in enumerate(explanation.analysis.path(flow))]
         lines += [""]
+    if not explanation.downstream and not explanation.exposures(explanation.column.node):
+        return "\n".join([*lines, "It reaches no other column, and no exposure."])
     lines += ["Downstream:", f"  {name}{_read_by(explanation, explanation.column)}"]
     for each in explanation.downstream:
         label = one_line(f"{explanation.name(each.column)} ({each.form})")

@@ -1,5 +1,6 @@
 """Suggested marks, as text with YAML to paste, and as JSON."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -15,18 +16,19 @@ _TABLES_SHOWN = 20
 _COLUMNS_SHOWN = 8
 
 
-def suggest_json(project: Project, coverage: Coverage) -> dict[str, object]:
-    return {"version": 1, **asdict(coverage), "yaml": yaml_to_paste(project, coverage.suggestions)}
+def suggest_json(project: Project, coverage: Coverage, dbt_version: str) -> dict[str, object]:
+    return {"format_version": 1, **asdict(coverage), "yaml": yaml_to_paste(project, coverage.suggestions, dbt_version)}
 
 
-def suggest_text(project: Project, coverage: Coverage) -> str:
+def suggest_text(project: Project, coverage: Coverage, dbt_version: str) -> str:
     parts = ["No unmarked column has a name that looks personal. Names are all that this looks at."]
     if coverage.suggestions:
+        pasted = yaml_to_paste(project, coverage.suggestions, dbt_version)
         parts = [
             "\n".join(_ranking(coverage.suggestions)),
             "To mark them, merge this into the files named. To dismiss one, write 'pii: false' in place of its\n"
             "category, or list it under marks.not_personal in the policy.",
-            *(f"# {one_line(file)}\n{text}" for file, text in yaml_to_paste(project, coverage.suggestions).items()),
+            *(f"# {one_line(file)}\n{text}" for file, text in pasted.items()),
         ]
     if coverage.undocumented:
         parts.append("\n".join(_undocumented(coverage.undocumented)))
@@ -37,7 +39,7 @@ def suggest_text(project: Project, coverage: Coverage) -> str:
     return "\n\n".join(parts)
 
 
-def yaml_to_paste(project: Project, suggestions: Iterable[Suggestion]) -> dict[str, str]:
+def yaml_to_paste(project: Project, suggestions: Iterable[Suggestion], dbt_version: str) -> dict[str, str]:
     """By file. A package's YAML cannot be edited and a version has its own, so the policy marks their columns."""
     by_file: dict[str, dict[str, list[Suggestion]]] = defaultdict(lambda: defaultdict(list))
     patterns = []
@@ -48,7 +50,7 @@ def yaml_to_paste(project: Project, suggestions: Iterable[Suggestion]) -> dict[s
             patterns.append(f"    {scalar(literal(f'{each.table}.{each.column}'))}: {each.category}")
         else:
             by_file[_yaml_file(node)][each.node].append(each)
-    texts = {file: "\n".join(_properties(project, nodes)) for file, nodes in by_file.items()}
+    texts = {file: "\n".join(_properties(project, nodes, dbt_version)) for file, nodes in by_file.items()}
     return texts | ({"ropagate.yml": "\n".join(["marks:", "  columns:", *patterns])} if patterns else {})
 
 
@@ -80,7 +82,7 @@ def _yaml_file(node: Node) -> str:
     return f"{folder or 'models'}/schema.yml"
 
 
-def _properties(project: Project, by_node: dict[str, list[Suggestion]]) -> Iterator[str]:
+def _properties(project: Project, by_node: dict[str, list[Suggestion]], dbt_version: str) -> Iterator[str]:
     nodes = sorted((project.nodes[uid] for uid in by_node), key=lambda node: (node.kind, node.label))
     kind, source = None, ""
     for node in nodes:
@@ -95,4 +97,10 @@ def _properties(project: Project, by_node: dict[str, list[Suggestion]]) -> Itera
         documented = {column.name.lower(): column.name for column in node.columns}
         for each in by_node[node.unique_id]:
             yield f"{indent}    - name: {scalar(documented.get(each.column.lower(), each.column))}"
-            yield f"{indent}      meta: {{gdpr_category: {each.category}}}"
+            yield f"{indent}      {_mark(each.category, dbt_version)}"
+
+
+def _mark(category: str, dbt_version: str) -> str:
+    """dbt 1.10 moved a column's meta under its config, and deprecated the old place."""
+    meta = f"meta: {{gdpr_category: {category}}}"
+    return meta if re.match(r"1\.\d\.", dbt_version) else f"config: {{{meta}}}"

@@ -1,5 +1,6 @@
 """Where personal data is, for `ropagate trace`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -11,9 +12,10 @@ from ropagate.review.wording import counted, listing, origin_named
 Json = dict[str, object]
 
 _MOST_WARNINGS = 20
+_MOST_NAMES = 5
 _NOTHING_MARKED = (
     "No column is marked as personal data, which does not mean that none holds any.\n"
-    "Mark columns with `meta: {gdpr_category: email}`; `ropagate suggest` lists likely ones."
+    "`ropagate suggest` lists likely ones, with the YAML that marks them."
 )
 
 
@@ -93,9 +95,11 @@ def trace_text(analysis: Analysis) -> str:
         blocks.append("\n".join(["Open items", *map(_safe, lines)]))
     holding = sum(bool(table.flows) for table in relations)
     columns = sum(bool(column.flows) for table in relations for column in table.columns.values())
+    shaped = sum(bool(table.shaped_by and not table.flows) for table in relations)
     total = (
         f"Personal data is in {counted(columns, 'column')} of {counted(holding, 'relation')} "
-        f"out of {len(relations):,}; {counted(len(analysis.blind_spots), 'blind spot')}."
+        f"out of {len(relations):,}{f', and shapes the rows of {shaped:,} more' if shaped else ''}; "
+        f"{counted(len(analysis.blind_spots), 'blind spot')}."
     )
     return "\n\n".join([*blocks, total if shown else _NOTHING_MARKED])
 
@@ -124,11 +128,16 @@ def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
 
 
 def _blind_spot_lines(analysis: Analysis) -> Iterator[str]:
+    """Each that reads personal data has a line. The others share one for each reason."""
+    others: dict[str, list[str]] = defaultdict(list)
     for spot in analysis.blind_spots:
-        table = analysis.tables.get(spot.node)
-        categories = _exposed(analysis, tuple(uid for uid in spot.reads if uid in analysis.tables))
-        reads = f"Reads {', '.join(categories)}." if categories else "Reads no marked data."
-        yield _safe(f"  {table.name if table else spot.node}: {spot.reason} {reads}")
+        name = table.name if (table := analysis.tables.get(spot.node)) else spot.node.split(".", 2)[-1]
+        if categories := _exposed(analysis, tuple(uid for uid in spot.reads if uid in analysis.tables)):
+            yield _safe(f"  {name}: {spot.reason} Reads {', '.join(categories)}.")
+        else:
+            others[spot.reason].append(name)
+    for reason, names in others.items():
+        yield _safe(f"  {listing(names, _MOST_NAMES)}: {reason} No marked data is read.")
 
 
 def _safe(line: str) -> str:

@@ -38,6 +38,8 @@ class Comparison:
     gate: Gate
     # Those of the analysis that the base did not have.
     findings: tuple[Finding, ...] = ()
+    # With no mark at all, a build passes whatever it does.
+    is_unmarked: bool = False
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -68,9 +70,15 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
     known = set(then.analysis.findings)
     findings = tuple(finding for finding in after.findings if finding not in known)
     findings += tuple(unseen_branches(base.project, state.project, after))
+    is_flagged = any(each.categories for each in whole.placement.of_nodes.values())
     is_whole = scope >= whole.lineage.relations.keys()
     return Comparison(
-        state, lambda: after if is_whole else Analyser(whole).analysis(), changes, base.rules.policy.gate, findings
+        state,
+        lambda: after if is_whole else Analyser(whole).analysis(),
+        changes,
+        base.rules.policy.gate,
+        findings,
+        is_unmarked=not whole.placement.marks and not is_flagged,
     )
 
 

@@ -1,5 +1,6 @@
 """The hash-chained log, and its export: one entry a line, then a seal that gives their number and the last hash."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Literal
@@ -64,7 +65,7 @@ def write_export(head: Head, entries: Iterable[AuditEntry]) -> bytes:
 
 def verify_export(text: str, known_hash: str | None = None) -> Seal:
     """Anyone can compute a whole new chain. Only a hash that was noted down elsewhere shows that nobody did."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
     if not any('"previous"' in line or '"seal"' in line for _, line in lines):
         raise UnusableInput("This is not an audit export.", "Make one with: ropagate audit export --project NAME")
     chain: list[AuditEntry] = []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 from ropagate.cli.client.review_text import moment
-from ropagate.cli.output import note, print_json, print_text
+from ropagate.cli.output import note, print_document, print_json, print_text
 from ropagate.errors import ServiceUnavailable, UnusableInput
 from ropagate.reports.check import CheckReport, check_json, check_text
 from ropagate.reports.check_markdown import check_markdown
@@ -54,7 +54,7 @@ def _print_report(build: BuildView, output_format: str) -> None:
     elif output_format == "sarif":
         print_json(check_sarif(replace(report, warn_only=build.exit_code == 0)))
     elif output_format == "markdown":
-        print_text("\n\n".join([check_markdown(report), *map(markdown_text, _overrides(build))]))
+        print_document("\n\n".join([check_markdown(report), *map(markdown_text, _overrides(build))]))
     else:
         print_text("\n".join([check_text(report), *map(one_line, _overrides(build))]))
 
