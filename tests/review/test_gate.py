@@ -82,6 +82,12 @@ def test_an_unrelated_model_does_not_pass_for_one_that_was_deleted():
     assert stopped(base, head) == [("flow_added", "new")]
 
 
+def test_a_model_with_other_names_and_other_data_does_not_take_the_place_of_a_renamed_one():
+    base = shop().model("mailing", "select email from {people}")
+    head = shop().model("care", "select full_name from {people}").model("offers", "select email from {people}")
+    assert stopped(base, head) == [("flow_added", "care")]
+
+
 def test_one_deleted_model_excuses_one_new_one():
     base = shop().model("old", "select email from {people}")
     head = shop().model("one", "select email from {people}").model("two", "select email from {people}")

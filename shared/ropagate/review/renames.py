@@ -111,6 +111,8 @@ def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
     old_contents = {_contents(column, renames) for column in earlier.columns.values()} - {frozenset()}
     contents = {_contents(column, Renames()) for column in table.columns.values()} - {frozenset()}
     shared_contents = len(old_contents & contents) / max(len(old_contents | contents), 1)
+    if shared_names <= 0.5 and contents and not shared_contents:
+        return 0
     return shared_names + same_parents + _WEIGHT_OF_CONTENTS * shared_contents
 
 

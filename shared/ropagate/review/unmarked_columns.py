@@ -24,7 +24,8 @@ def unmarked_columns(pair: Pair, base: Project, head: Project) -> Iterator[Chang
                     Action.REVIEW,
                     name.lower(),
                     f"{table.name} has a new column, {name}, that looks like {data_named(pair.after, [category])} "
-                    f"but has no mark. An engineer should mark it (gdpr_category: {category}) or dismiss it (pii: false).",
+                    f"but has no mark. An engineer should mark it (gdpr_category: {category}) "
+                    "or dismiss it (pii: false).",
                     table,
                     column=name,
                     categories=[category],
