@@ -44,6 +44,7 @@ def test_every_command_takes_the_flags_that_it_is_shown_with(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page != "docs/performance.md"])
 def test_every_flag_named_alone_is_some_commands(page):
+    """The page on performance also names the benchmark's own flags."""
     known = FLAGS_OF_OTHER_TOOLS.union(*(flags_of(command_named(name)) for name in COMMANDS))
     assert {flag for span in spans(page) if span.startswith("--") for flag in re.findall(FLAG, span)} <= known
 
