@@ -30,7 +30,7 @@ def test_real_projects_are_traced_with_under_one_flow_in_a_hundred_assumed(name)
     project = load_artifacts({path.name: path.read_bytes() for path in (CORPUS / name).glob("*.json")}).project
     lineage = trace_project(project)
     spots = [spot for relation in lineage.relations.values() for spot in relation.blind_spots]
-    # Some sets do name columns that a parent lacks: after a pivot compiled without data, or by mistake.
+    # One set has a pivot that was compiled without data.
     kinds = {spot.kind for spot in spots if not spot.reason.endswith("gives no such column.")}
     assert not kinds & {BlindSpotKind.UNPARSABLE, BlindSpotKind.UNSUPPORTED, BlindSpotKind.TOO_LARGE}
     assert lineage.relations.keys() == {node for node, each in project.nodes.items() if each.holds_data}

@@ -34,7 +34,9 @@ def test_the_sql_outranks_a_stale_catalog_for_a_models_columns():
 
 @pytest.mark.parametrize("is_listed", [True, False])
 def test_a_column_that_a_models_sql_does_not_give_may_hold_all_that_the_model_reads(is_listed):
-    project = with_sources().model("a", "select sid from {sales}")
+    project = with_sources().model(
+        "a", "select sid from {sales}", config={"materialized": "table" if is_listed else "incremental"}
+    )
     project.model("b", "select * from {a}").model("m", "select sid, kept from {b} where kept > 0")
     if is_listed:
         project.listed("a", ["sid", "kept"]).listed("b", ["sid", "kept"])
@@ -48,8 +50,37 @@ def test_a_column_that_a_models_sql_does_not_give_may_hold_all_that_the_model_re
     ]
 
 
+@pytest.mark.parametrize(
+    ("definition", "expected"),
+    [
+        ("street as v", {"?sid", "?buyer", "?total", "?state", "?street"}),
+        ("coalesce(street, total) as street", {"state", "street", "total"}),
+        ("coalesce(buyer,\nstreet) as street", {"?sid", "?buyer", "?total", "?state", "?street"}),
+    ],
+)
+def test_a_loop_that_ran_no_times_tells_what_its_columns_hold_if_it_names_only_known_ones(definition, expected):
+    loop = "{% for s in states %}, max(case when state = '{{ s }}' then NAME end) as {{ s }}{% endfor %}"
+    raw_code = (
+        f"with t as (select\n{definition}\nfrom x) select 1 {loop.replace('NAME', definition.split()[-1])} from t"
+    )
+    project = with_sources().model("a", "select sid from {sales}", raw_code=raw_code).model("m", "select sent from {a}")
+    relation = (lineage := trace(project)).relations[M]
+    assert origins(lineage, relation.columns[0].inputs[1:]) == expected
+    assert relation.blind_spots
+
+
+def test_a_column_that_nothing_suggests_a_model_has_holds_nothing():
+    lineage = trace(with_sources().model("a", "select sid from {sales}").model("m", "select typo from {a}"))
+    assert routes(lineage) == {"typo": [("model.shop.a", "typo")]}
+    assert not lineage.relations[M].blind_spots
+
+
 def test_a_name_that_a_source_in_scope_may_have_is_no_doubt_about_a_model():
-    project = with_sources().model("a", "select sid from {sales}").model("m", "select added from {a}, {users}")
+    project = (
+        with_sources()
+        .model("a", "select sid from {sales}", config={"materialized": "incremental"})
+        .model("m", "select added from {a}, {users}")
+    )
     assert not trace(project).relations[M].blind_spots
 
 

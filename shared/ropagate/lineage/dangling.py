@@ -1,13 +1,26 @@
 """Columns that a model's readers name, but that its compiled SQL does not give.
 
 A pivot that was compiled against an empty warehouse, an incremental table that keeps a dropped column and a hook that
-adds one all leave such columns. Nothing says what they hold, so it may be anything that the model reads.
+adds one all leave such columns. Unless a Jinja loop shows what they are made from, they may hold all that the
+model reads.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ropagate.artifacts.model import Project
-from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, ColumnRef, Condition, Input, Relation
+from ropagate.lineage.bare_names import names_in_loops
+from ropagate.lineage.model import (
+    UNLISTED,
+    BlindSpot,
+    BlindSpotKind,
+    Column,
+    ColumnRef,
+    Condition,
+    Input,
+    Relation,
+    Transform,
+)
 from ropagate.lineage.upstream import Upstream
 
 
@@ -25,7 +38,7 @@ class DanglingColumns:
 
     def assumed(self, reader: str, relation: Relation, code: str) -> Relation:
         behind = {ref: self._behind(*ref) for ref in self.named_by(reader, relation)}
-        held = {ref: self._upstream.everything(nodes) for ref, nodes in behind.items()}
+        held = {ref: self._held(ref.node, nodes) for ref, nodes in behind.items()}
 
         def widened(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
             more = [extra for route in inputs for extra in held.get(ColumnRef(route.node, route.column), ())]
@@ -42,6 +55,19 @@ class DanglingColumns:
             conditions=tuple(replace(term, inputs=widened(term.inputs)) for term in relation.conditions),
             blind_spots=(*relation.blind_spots, *spots),
         )
+
+    def _held(self, node: str, reads: Sequence[str]) -> Sequence[Input]:
+        """A loop that ran no times still names the columns that it would have read."""
+        everything = self._upstream.everything(reads)
+        looped = names_in_loops(self._project.nodes[node].raw_code)
+        named = [route._replace(transform=Transform.PACKED) for route in everything if route.column.lower() in looped]
+        return named if looped and looped == {route.column.lower() for route in named} else everything
+
+    def _may_have(self, node: str, column: str) -> bool:
+        """Otherwise the reader's SQL is simply wrong, and will not run."""
+        model = self._project.nodes[node]
+        is_changeable = model.hooks or model.macros or "{%" in model.raw_code or model.materialized == "incremental"
+        return bool(is_changeable) or self._in_catalog(node, column)
 
     def _reason(self, ref: ColumnRef) -> str:
         label = self._project.nodes[ref.node].label
@@ -60,13 +86,13 @@ class DanglingColumns:
     def _behind(self, node: str, column: str) -> list[str]:
         """What the node reads, and what those read from which a star may have brought the column."""
         found: set[str] = set()
-        pending = [node]
-        while pending:
-            further = set(self._upstream.relations[pending.pop()].reads) - found - {node}
+        lacking = [node]
+        for model in lacking:
+            further = set(self._upstream.relations[model].reads) - found - {node}
             found |= further
-            pending += [
+            lacking += [
                 read
                 for read in further
                 if self._lacks(read, column) and (read not in self._project.catalog or self._in_catalog(read, column))
             ]
-        return sorted(found)
+        return sorted(found) if any(self._may_have(model, column) for model in lacking) else []

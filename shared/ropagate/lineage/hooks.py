@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from ropagate.artifacts.model import Node, NodeKind, Project
+from ropagate.lineage.bare_names import names_in, with_names_only
 from ropagate.lineage.model import BlindSpot, BlindSpotKind
 from ropagate.lineage.raw_code import RawCode, without_comments
-from ropagate.lineage.sql.functions import DATE_PARTS, PSEUDO_COLUMNS, words
+from ropagate.lineage.sql.functions import words
 from ropagate.lineage.table_names import TableNames
 
 _FLAGS = re.IGNORECASE | re.DOTALL
@@ -29,11 +30,7 @@ _READS = re.compile(r"\bfrom\s|\bjoin\s|\}\}\s*(?:\([^()]*\)\s*)?table\s|\bas\s+
 _NOT_A_TABLE = re.compile(r"\bextract\s*\(\s*\w+\s+from\b|\bdistinct\s+from\b|\bdelete\s+from\b", _FLAGS)
 _WRITES_THIS = re.compile(r"\b(?:into|update|merge|copy|overwrite|insert|table)\s+\{\{-?\s*this\b", _FLAGS)
 _UPDATES_THIS = re.compile(r"\bupdate\s+\{\{-?\s*this\b[^;]*?\bset\b(.*?)(?:\bwhere\b|;|$)", _FLAGS)
-_NOT_A_COLUMN = re.compile(r"'[^']*'|\{[{%].*?[%}]\}|(?:::|\bas\s)\s*\w+|\w+\s*[(.]", _FLAGS)
 _ASSIGNMENT = re.compile(r"""(?:^|,)\s*["`[]?(\w+)["`\]]?\s*=""")
-_KEYWORDS = (
-    PSEUDO_COLUMNS | DATE_PARTS | words("and case else end false in interval is like not null or then true when")
-)
 _ONLY_A_SETTING = re.compile(r"\s*\{\{-?\s*(?:env_)?var\s*\([^{}]*\}\}\s*")
 
 # What Jinja and dbt offer without a macro.
@@ -61,11 +58,8 @@ def moves_data(code: str) -> bool:
 
 def _copies_a_column(assignments: str) -> bool:
     """`set note = email`, as against `set email = md5(email)` and `set done = true`."""
-    _, *parts = _ASSIGNMENT.split(_NOT_A_COLUMN.sub(" ", assignments.lower()))
-    return any(
-        set(re.findall(r"\b[^\W\d]\w*", value)) - _KEYWORDS - {target}
-        for target, value in zip(parts[::2], parts[1::2], strict=True)
-    )
+    _, *parts = _ASSIGNMENT.split(with_names_only(assignments))
+    return any(names_in(value) - {target} for target, value in zip(parts[::2], parts[1::2], strict=True))
 
 
 def _macro_moves_data(code: str) -> bool:
