@@ -25,6 +25,7 @@ def traced(sql, **fields):
         ("select 'open from {sales}", {}, BlindSpotKind.UNPARSABLE),
         ("select sid x from {sales}; drop table y", {}, BlindSpotKind.UNSUPPORTED),
         ("select " + "f(" * 20_000 + "sid" + ")" * 20_000 + " from {sales}", {}, BlindSpotKind.TOO_LARGE),
+        pytest.param("select sid" + ", 1" * 700_000 + " from {sales}", {}, BlindSpotKind.TOO_LARGE, id="too long"),
         ("select " + "not " * 20_000 + "sid from {sales}", {}, BlindSpotKind.TOO_LARGE),
         (
             "select " + "case when a and b then " * 5000 + "sid" + " end" * 5000 + " from {sales}",

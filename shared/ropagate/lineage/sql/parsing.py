@@ -19,6 +19,8 @@ from ropagate.lineage.table_names import EPHEMERAL_PREFIX
 
 # The compiled parser overflows the stack, and so ends the process, at a few thousand levels.
 DEEPEST_NESTING = 300
+# Tokens and tree can take some hundred times the memory of the text.
+_LONGEST_SQL = 2_000_000
 # On date(date(date(...))) and on joins without ON it backtracks, doubling its work with each. This ends that.
 _NODES_PER_TOKEN = 30
 _SPARE_NODES = 100_000
@@ -67,6 +69,8 @@ def dialect_named(name: str) -> Dialect:
 
 def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Parsed:
     """`is_traced_apart` knows the CTEs whose text is not needed, so that a fault in one stays its own."""
+    if len(sql) > _LONGEST_SQL:
+        raise Unreadable(BlindSpotKind.TOO_LARGE, f"Its compiled SQL has over {_LONGEST_SQL:,} characters.")
     tokens = _tokenize(sql, dialect)
     if EPHEMERAL_PREFIX in sql.lower():
         tokens = _without_bodies(tokens, is_traced_apart)
