@@ -71,6 +71,8 @@ def _generated():
             project.model(name, _mart(left, right, others))
     for name in project.nodes:
         project.listed(name, columns)
+    for unique_id, entry in project.catalog.items():
+        entry["unique_id"] = unique_id  # dbt-colibri needs it
     return project
 
 

@@ -24,6 +24,7 @@ class Benchmark:
     def __init__(self, folder, options):
         self._folder, self._sizes = folder, sorted(options.models)
         self._runs, self._peer_runs = options.runs, options.peer_runs
+        self._largest = options.largest
         self._project, self._cold_trace = cache(self._write_project), cache(self._measure_cold_trace)
 
     def trace(self):
@@ -68,6 +69,14 @@ class Benchmark:
         yield "The first baseline, cold", first
         yield "A one-model pull request", pull, _share(pull, first)
         yield "Its merge", merge, _share(merge, first)
+
+    def largest(self):
+        with LocalStack(pump=False) as stack:
+            driver = Driver(stack)
+            first = service.ingest(driver, "default", self._project(self._largest), "passed")
+            merge = service.ingest(driver, "default", self._project(self._largest, 1), "review_required")
+        yield "One ingest of", "The first baseline", "A merge"
+        yield f"{self._largest:,} models", first, merge
 
     def stress(self):
         for row, (name, (shape, size)) in enumerate(shapes.SHAPES.items()):
@@ -122,11 +131,12 @@ def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.run", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--models", nargs="+", type=int, default=[98, 1960, 4998], help="multiples of 98")
+    parser.add_argument("--largest", type=int, default=14_994, help="models for the part that tests Lambda's size")
     parser.add_argument("--runs", type=int, default=3, help="of ropagate, for each median")
     parser.add_argument("--peer-runs", type=int, default=1, help="of each peer; 0 leaves them out")
     options = parser.parse_args()
-    if options.runs < 1 or any(models < 1 or models % MODELS_PER_COPY for models in options.models):
-        parser.error(f"--runs must be at least 1, and --models multiples of {MODELS_PER_COPY}")
+    if options.runs < 1 or any(models < 1 or models % MODELS_PER_COPY for models in (*options.models, options.largest)):
+        parser.error(f"--runs must be at least 1, and sizes multiples of {MODELS_PER_COPY}")
     return options
 
 

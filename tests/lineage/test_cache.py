@@ -101,6 +101,20 @@ def test_the_cache_holds_no_literal():
     assert b"hunter2" not in text
 
 
+def test_a_reader_of_a_dangling_column_is_parsed_once_and_follows_its_parent(parsed):
+    def project(table):
+        parent = with_sources().model("a", f"select 1 x from {{{table}}}", config={"materialized": "incremental"})
+        return parent.model("b", "select gone from {a}").project()
+
+    store = Store()
+    trace_project(project("users"), cache=store)
+    parsed.clear()
+    warm = trace_project(project("sales"), cache=store)
+    assert len(parsed) == 1
+    assert warm == trace_project(project("sales"))
+    assert warm.relations["model.shop.b"].blind_spots[0].reads == ("source.shop.raw.sales",)
+
+
 def test_any_edit_to_the_analysers_code_gives_another_version(tmp_path):
     package = shutil.copytree(
         Path(nodes.__file__).parents[1], tmp_path / "copy", ignore=shutil.ignore_patterns("*.pyc")

@@ -25,7 +25,7 @@ class Upstream:
         # The nodes that have been started and not finished, each waiting for the next.
         self.waiting: dict[str, None] = {}
         self.cycles: dict[tuple[str, ...], None] = {}
-        self._nodes, self._earlier = project.nodes, earlier
+        self._nodes, self._catalog, self._earlier = project.nodes, project.catalog, earlier
         self._rows: dict[str, Rows] = {}
         self._outlines: dict[str, str] = {}
 
@@ -61,7 +61,8 @@ class Upstream:
         if node not in self._outlines:
             is_ephemeral = self._nodes[node].is_ephemeral
             seen = [(c.name, c.fields, c.depth, c.is_loose, is_ephemeral and c.shape) for c in self.columns(node)]
-            self._outlines[node] = key_of([seen, self.is_blank(node)])
+            listed = list(self._catalog[node].columns) if node in self._catalog else None
+            self._outlines[node] = key_of([seen, self.is_blank(node), listed, self._nodes[node].has_query])
         return self._outlines[node]
 
 
