@@ -26,7 +26,8 @@ NESTED_TYPES = {
 DOCUMENTED = {"email", "name", "phone", "born", "illness", "street", "ip", "doc", "mails", "home", "pets"}
 
 WHOLE, COMPUTED, DIGESTED, AGGREGATED, UNTRACED = "", "~", "#", "%", "?"
-_SIGNS = {Transform.COMPUTED: COMPUTED, Transform.DIGESTED: DIGESTED, Transform.UNTRACED: UNTRACED}
+_SIGNS = {Transform.DIGESTED: DIGESTED, Transform.UNTRACED: UNTRACED}
+_SIGNS |= dict.fromkeys((Transform.COMPUTED, Transform.DECRYPTED), COMPUTED)
 _EXPOSURE = [UNTRACED, WHOLE, COMPUTED, DIGESTED, AGGREGATED]
 
 

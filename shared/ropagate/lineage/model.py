@@ -19,8 +19,9 @@ class Transform(IntEnum):
     CARRIED = 1  # picked, collected, nested, unnested or united; struct fields keep their names
     PACKED = 2  # still whole, but fields can no longer be told apart: listagg, a struct cast to text
     COMPUTED = 3
-    DIGESTED = 4
-    UNTRACED = 5
+    DECRYPTED = 4  # computed, and no longer a digest if it was one
+    DIGESTED = 5
+    UNTRACED = 6
 
 
 class ColumnRef(NamedTuple):

@@ -25,6 +25,8 @@ class PersonKeys:
             if not self._about_people.isdisjoint(relation.reads):
                 self._about_people.add(node)
         self._keys: dict[str, set[str]] = {}
+        # By node, the entities whose keys are its own. Without a catalog, its `id` is among its unlisted columns.
+        self._own: dict[str, set[str]] = {}
         self._named: dict[str, str | None] = {}
 
     def __contains__(self, column: ColumnRef) -> bool:
@@ -33,7 +35,7 @@ class PersonKeys:
     def add(self, node_id: str, columns: Iterable[Column], identifiers: Collection[str]) -> None:
         node = self._project.nodes[node_id]
         declared = self._declared(node, holds_identifier=bool(identifiers))
-        own = {"", _entity(node.name)} if identifiers else set()
+        own = self._own[node_id] = {"", _entity(node.name)} if identifiers else set()
         self._keys[node_id] = {
             column.name
             for column in columns
@@ -57,7 +59,8 @@ class PersonKeys:
         )
 
     def _is_key(self, node: str, name: str) -> bool:
-        return name in self._keys.get(node, ()) or self._entity_of(name) in self._entities
+        entity = self._entity_of(name)
+        return name in self._keys.get(node, ()) or entity in self._entities or entity in self._own.get(node, ())
 
     def _entity_of(self, name: str) -> str | None:
         """What a key's name says it is the key of: empty for a bare `id`, None for a name that is no key's."""

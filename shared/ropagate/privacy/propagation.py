@@ -193,5 +193,7 @@ def _form_after(earlier: Form, route: Input) -> Form:
         return Form.AGGREGATED if earlier is Form.AGGREGATED else Form.ASSUMED
     if earlier is Form.ASSUMED:
         return earlier
+    if route.transform is Transform.DECRYPTED:
+        return earlier if earlier is Form.AGGREGATED else Form.DERIVED
     own = _FORM_OF[max(route.transform, Transform.COMPUTED) if route.groupings else route.transform]
     return own if earlier.is_wider_than(own) else earlier

@@ -161,7 +161,7 @@ def _counted_elements(scope: Scope) -> list[Value]:
 
 def _decrypt(call: Call) -> Value:
     value = _compute(call)
-    undone = {Transform.DIGESTED: Transform.COMPUTED}
+    undone = dict.fromkeys((Transform.COMPUTED, Transform.DIGESTED), Transform.DECRYPTED)
     return value.with_inputs(merge([r._replace(transform=undone.get(r.transform, r.transform)) for r in value.inputs]))
 
 
