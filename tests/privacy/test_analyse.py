@@ -54,6 +54,8 @@ def test_the_most_exposed_route_wins_and_is_the_path_that_is_kept():
         ("id is null", "aggregated"),
         ("id", "derived"),
         ("md5(id)", "derived"),
+        ("id || '-' || plan", "derived"),
+        ("concat_ws('-', id, plan)", "derived"),
         ("lower(email)", "derived"),
         ("manager_person_id", "derived"),
     ],

@@ -7,6 +7,7 @@ from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.model import Column, ColumnRef, Lineage, Transform
 
 _KEY_NAME = re.compile(r"(?:(.+)_)?(?:id|key|uuid|guid|pk|sk)|(.+)_(?:no|nr|num|number|ref)")
+_JOINS_TEXT = re.compile(r"\|\||\bconcat", re.IGNORECASE)
 _PEOPLE = frozenset({
     "applicant", "author", "buyer", "candidate", "client", "contact", "customer", "driver", "employee", "guest",
     "individual", "lead", "member", "patient", "person", "student", "subscriber", "user", "visitor",
@@ -54,9 +55,12 @@ class PersonKeys:
             self._is_key(each.node, each.column)
             and not each.groupings
             # `customer_id is null` is computed from a key, and is none.
-            and (each.transform is not Transform.COMPUTED or self._entity_of(column.name) is not None)
+            and (each.transform is not Transform.COMPUTED or self._keeps_keys(column))
             for each in column.inputs
         )
+
+    def _keeps_keys(self, column: Column) -> bool:
+        return self._entity_of(column.name) is not None or bool(_JOINS_TEXT.search(column.expression))
 
     def _is_key(self, node: str, name: str) -> bool:
         entity = self._entity_of(name)
