@@ -7,9 +7,9 @@ import yaml
 from ropagate.cli.policy_files import find_policy, read_policy_files
 from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import said
-from ropagate.privacy.policy_schema import policy_schema
+from ropagate.privacy.policy.schema import policy_schema
+from ropagate.privacy.policy.selectors import select_activities
 from ropagate.privacy.rules import read_rules
-from ropagate.privacy.selectors import select_activities
 from tests.projects import PEOPLE, DbtProject, ropagate
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 
-from ropagate.privacy.policy_file import read_policy
+from ropagate.privacy.policy.file import read_policy
 from ropagate.service.messages import Message
 from tests.docs.manual import PAGES, ROOT, blocks, shell_lines, text_of
 from tests.projects import DbtProject, ropagate

@@ -7,7 +7,7 @@ from ropagate.artifacts import limits
 from ropagate.aws.api.entry import MAX_REQUEST_BYTES
 from ropagate.cli.main import COMMANDS, main
 from ropagate.lineage.sql.parsing import DEEPEST_NESTING
-from ropagate.privacy import policy_yaml
+from ropagate.privacy.policy import yaml_reader
 from ropagate.service import marker
 from tests.docs.manual import PAGES, ROOT, prose, shell_lines, text_of
 
@@ -78,8 +78,8 @@ def test_every_command_is_in_the_manual_and_every_page_in_the_readme():
         ("JSON values", f"{limits.MAX_JSON_VALUES:,}"),
         ("Nesting", f"{limits.MAX_NESTING} levels"),
         ("Nodes", f"{limits.MAX_NODES:,}"),
-        ("The policy", f"{policy_yaml.MAX_CHARACTERS:,} characters"),
-        ("aliases", f"{policy_yaml.MAX_VALUES:,} values in {policy_yaml.MAX_DEPTH} levels"),
+        ("The policy", f"{yaml_reader.MAX_CHARACTERS:,} characters"),
+        ("aliases", f"{yaml_reader.MAX_VALUES:,} values in {yaml_reader.MAX_DEPTH} levels"),
         ("marker", f"{marker.MAX_MARKER_BYTES // 1024} KB"),
         ("bucket", f"{marker.MAX_FILES} files"),
         ("body", f"{MAX_REQUEST_BYTES // 1024} KB"),

@@ -8,11 +8,11 @@ import pytest
 
 from ropagate.aws.api.public import PAGE
 from ropagate.privacy.categories import BUILT_IN
-from ropagate.privacy.countries import EEA
-from ropagate.privacy.legal_terms import ARTICLE_9_CONDITIONS, LEGAL_BASES, MECHANISMS
 from ropagate.privacy.model import Form
 from ropagate.privacy.obligations import REQUIRED, Source
-from ropagate.privacy.policy import Obligations
+from ropagate.privacy.policy.countries import EEA
+from ropagate.privacy.policy.legal_terms import ARTICLE_9_CONDITIONS, LEGAL_BASES, MECHANISMS
+from ropagate.privacy.policy.model import Obligations
 from ropagate.review.changes import ChangeKind
 from ropagate.review.ledger import ReviewStatus
 from ropagate.service.messages import MessageType

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ropagate.artifacts.model import CatalogEntry, Node, NodeKind, Project, RelationName
 from ropagate.errors import UnusableInput
-from ropagate.privacy.marks import read_marks
+from ropagate.privacy.marks.gather import read_marks
 from ropagate.privacy.rules import read_rules, scrub_rules
 
 EXPORTS = {

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from ropagate.artifacts.model import CatalogEntry, DocumentedColumn, Node, NodeKind, Project, RelationName
 from ropagate.privacy.categories import BUILT_IN, categories_of
 from ropagate.privacy.category_names import SYNONYMS, find_category
-from ropagate.privacy.marks import read_marks
+from ropagate.privacy.marks.gather import read_marks
 from ropagate.privacy.model import Annotation
-from ropagate.privacy.policy import Obligations, Transfer
+from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.privacy.rules import read_rules
 from tests.projects import DbtProject
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ropagate.privacy.names import guess_category
+from ropagate.privacy.marks.names import guess_category
 
 PERSONAL = {
     "email": "email EMAIL_ADDRESS billingEmail email_2 email_hash created_by_email company_contact_email cc_emails",

@@ -3,7 +3,7 @@ import pytest
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.obligations import bind
 from ropagate.privacy.open_items import open_items
-from ropagate.privacy.policy import Obligations
+from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.rules import read_rules
 from tests.projects import PEOPLE, DbtProject
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from ropagate.errors import UnusableInput
-from ropagate.privacy.durations import LONGEST_DAYS, read_days
-from ropagate.privacy.policy import Obligations, Party, Policy, Transfer
-from ropagate.privacy.policy_file import read_obligations, read_policy
-from ropagate.privacy.policy_schema import policy_schema
+from ropagate.privacy.policy.durations import LONGEST_DAYS, read_days
+from ropagate.privacy.policy.file import read_obligations, read_policy
+from ropagate.privacy.policy.model import Obligations, Party, Policy, Transfer
+from ropagate.privacy.policy.schema import policy_schema
 from ropagate.privacy.rules import Rules, read_rules
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ropagate.privacy.policy import Activity, Policy
-from ropagate.privacy.selector_syntax import parse_selector
-from ropagate.privacy.selectors import select_activities
+from ropagate.privacy.policy.model import Activity, Policy
+from ropagate.privacy.policy.selector_syntax import parse_selector
+from ropagate.privacy.policy.selectors import select_activities
 from tests.projects import PEOPLE, DbtProject
 
 

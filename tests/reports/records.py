@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.rules import read_rules
-from ropagate.reports.record import Provenance, build_record
+from ropagate.reports.record.build import Provenance, build_record
 from ropagate.review.decisions import DecidedChange, Decision
 from ropagate.review.ledger import Ledger
 from tests.projects import PEOPLE, DbtProject

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from ropagate.privacy.policy import Obligations
-from ropagate.reports.record_facts import activity_facts, summary_facts
+from ropagate.privacy.policy.model import Obligations
+from ropagate.reports.record.facts import activity_facts, summary_facts
 from ropagate.review.ledger import Answer
 from tests.projects import PEOPLE, DbtProject
 from tests.reports.records import NOW, POLICY, decision, key_of, record_of, shop
@@ -159,7 +159,7 @@ def test_an_unmarked_project_is_not_called_clean():
 
 def test_the_api_can_import_the_record_without_the_heavy_libraries():
     code = (
-        "import sys, ropagate.reports.record, ropagate.reports.record_formats, ropagate.reports.where;"
+        "import sys, ropagate.reports.record.build, ropagate.reports.record.formats, ropagate.reports.where;"
         "print([name for name in ('sqlglot', 'networkx', 'jinja2', 'xlsxwriter') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

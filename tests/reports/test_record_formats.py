@@ -9,9 +9,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from ropagate.errors import UnusableInput
-from ropagate.reports import record_xlsx
-from ropagate.reports.record import Record
-from ropagate.reports.record_formats import MEDIA_TYPES, render_record
+from ropagate.reports.record import as_xlsx
+from ropagate.reports.record.build import Record
+from ropagate.reports.record.formats import MEDIA_TYPES, render_record
 from tests.projects import DbtProject
 from tests.reports.records import decision, key_of, record_of, shop
 
@@ -193,7 +193,7 @@ def test_text_too_long_for_a_cell_goes_on_in_the_next_rows(reason):
 
 
 def test_a_list_too_long_for_a_sheet_goes_on_in_another(record, monkeypatch):
-    monkeypatch.setattr(record_xlsx, "MAX_ROWS", 4)
+    monkeypatch.setattr(as_xlsx, "MAX_ROWS", 4)
     sheets = [sheet for sheet in workbook(record) if sheet.title.startswith("Flows")]
     assert [sheet.title for sheet in sheets[:2]] == ["Flows", "Flows (2)"]
     assert sum(sheet.max_row - 1 for sheet in sheets) == len(record.flows)

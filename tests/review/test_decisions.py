@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ropagate.errors import UnusableInput
-from ropagate.privacy.policy import Obligations
+from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.rules import read_rules
 from ropagate.review.decisions import Outcome, decide, judge
 from ropagate.review.gate import compare

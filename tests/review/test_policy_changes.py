@@ -1,8 +1,8 @@
 import pytest
 
 from ropagate.digest import digest
-from ropagate.privacy.policy_file import read_policy
-from ropagate.review.policy_changes import loosenings
+from ropagate.privacy.policy.file import read_policy
+from ropagate.review.diff.policy_changes import loosenings
 
 CEILING = "categories: {email: {max_retention_days: 30}}"
 PATTERN = 'marks: {columns: {"*_email": email}}'

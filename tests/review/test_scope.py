@@ -2,10 +2,10 @@ import os
 
 import pytest
 
+from ropagate.privacy.flows.tracing import trace_marks
 from ropagate.privacy.rules import read_rules
-from ropagate.privacy.tracing import trace_marks
 from ropagate.review import gate
-from ropagate.review.scope import scope_of
+from ropagate.review.diff.scope import scope_of
 from ropagate.review.state import State
 from tests.projects import PEOPLE, DbtProject
 from tests.review.pull_requests import PullRequests

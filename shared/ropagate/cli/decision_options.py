@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ropagate.privacy.policy_file import read_obligations
+from ropagate.privacy.policy.file import read_obligations
 
 _OBLIGATIONS = {
     "purpose": ("TEXT", "What the data is used for."),

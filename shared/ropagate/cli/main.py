@@ -11,7 +11,7 @@ from ropagate.cli.failures import failures_reported
 from ropagate.collector import collector_paused
 from ropagate.errors import UnusableInput
 
-# Each is the attribute `command` of the module `ropagate.cli.<name>`.
+# Each is the attribute `command` of the module `ropagate.cli.commands.<name>`.
 COMMANDS = {
     "demo": "Tell the whole story on the local stack.",
     "init": "Write a starter policy from the project's marks and folders.",
@@ -53,7 +53,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"ropagate.cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"ropagate.cli.commands.{cmd_name}").command
         return command
 
     def resolve_command(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ropagate.cli.target import read_file
 from ropagate.errors import UnusableInput
-from ropagate.privacy.policy_file import read_policy
-from ropagate.privacy.policy_values import base_name
+from ropagate.privacy.policy.file import read_policy
+from ropagate.privacy.policy.values import base_name
 from ropagate.privacy.rules import POLICY_NAME, POLICY_NAMES
 
 

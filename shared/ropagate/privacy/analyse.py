@@ -8,14 +8,14 @@ from ropagate.artifacts.model import Node, Project
 from ropagate.digest import digest
 from ropagate.lineage.model import Cache, Column, ColumnRef
 from ropagate.privacy.categories import categories_of, unknown_category
+from ropagate.privacy.flows.propagation import Arrival, Contents, Propagation
+from ropagate.privacy.flows.shaping import row_conditions, shaped_by
+from ropagate.privacy.flows.tracing import Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Annotation, ColumnFacts, ExposureFacts, Finding, Flow, Form, Origin, Table
 from ropagate.privacy.obligations import said
-from ropagate.privacy.policy import Obligations
-from ropagate.privacy.propagation import Arrival, Contents, Propagation
+from ropagate.privacy.policy.model import Obligations
+from ropagate.privacy.policy.selectors import select_activities
 from ropagate.privacy.rules import Rules
-from ropagate.privacy.selectors import select_activities
-from ropagate.privacy.shaping import row_conditions, shaped_by
-from ropagate.privacy.tracing import Progress, Tracing, trace_marks
 
 
 def analyse(project: Project, rules: Rules, cache: Cache | None = None, progress: Progress | None = None) -> Analysis:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.model import Category
-from ropagate.privacy.policy import Policy
+from ropagate.privacy.policy.model import Policy
 
 BUILT_IN = (
     Category("name", "names", identifier=True),

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.lineage.model import BlindSpot, ColumnRef, FieldPath
-from ropagate.privacy.policy import Obligations, Policy
+from ropagate.privacy.policy.model import Obligations, Policy
 
 
 class Form(StrEnum):

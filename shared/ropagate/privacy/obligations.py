@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from ropagate.privacy.model import Analysis, Flow, Table
-from ropagate.privacy.policy import Obligations
+from ropagate.privacy.policy.model import Obligations
 
 # With the category, which every flow has, these are the five obligations.
 REQUIRED = ("legal_basis", "purpose", "retention_days", "transfer")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ropagate.privacy.categories import unknown_category
-from ropagate.privacy.countries import ADEQUACY_AS_OF, EEA
 from ropagate.privacy.model import Analysis, Category, Flow, Origin
 from ropagate.privacy.obligations import Binding, bind, bind_table, origin_obligations
-from ropagate.privacy.policy import Adequacy, Transfer
+from ropagate.privacy.policy.countries import ADEQUACY_AS_OF, EEA
+from ropagate.privacy.policy.model import Adequacy, Transfer
 
 _MISSING = {
     "legal_basis": "The legal basis is missing.",

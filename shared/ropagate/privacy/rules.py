@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ropagate.errors import UnusableInput
-from ropagate.privacy.classifications import Classification, read_classifications, write_classifications
-from ropagate.privacy.mark_words import Vocabulary
-from ropagate.privacy.policy import Policy
-from ropagate.privacy.policy_file import read_policy
-from ropagate.privacy.policy_values import EXPORT_SUFFIXES, base_name
+from ropagate.privacy.marks.classifications import Classification, read_classifications, write_classifications
+from ropagate.privacy.marks.words import Vocabulary
+from ropagate.privacy.policy.file import read_policy
+from ropagate.privacy.policy.model import Policy
+from ropagate.privacy.policy.values import EXPORT_SUFFIXES, base_name
 
 POLICY_NAME = "ropagate.yml"
 POLICY_NAMES = (POLICY_NAME, "ropagate.yaml", "ropagate.yml.gz", "ropagate.yaml.gz")

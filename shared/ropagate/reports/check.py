@@ -8,7 +8,7 @@ from ropagate.privacy.obligations import Binding
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Judged, Verdict
-from ropagate.review.pair import MOST_HOPS
+from ropagate.review.diff.pair import MOST_HOPS
 from ropagate.review.wording import OBLIGATIONS, counted, listing
 
 Json = dict[str, object]

@@ -7,8 +7,8 @@ from dataclasses import asdict
 
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.privacy.globs import literal
+from ropagate.privacy.marks.suggest import Coverage, Suggestion, Undocumented
 from ropagate.privacy.spelling import counted
-from ropagate.privacy.suggest import Coverage, Suggestion, Undocumented
 from ropagate.privacy.yaml_text import scalar
 from ropagate.reports.escape import one_line
 

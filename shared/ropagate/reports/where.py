@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Form, Table
-from ropagate.reports.record_holdings import (
+from ropagate.reports.record.holdings import (
     FORMS,
     Holding,
     anonymity_claims,

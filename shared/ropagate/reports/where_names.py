@@ -8,7 +8,7 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy import category_names
 from ropagate.privacy.model import Analysis, ExposureFacts, Table
 from ropagate.reports.escape import one_line
-from ropagate.reports.record_holdings import categories_in, category_of
+from ropagate.reports.record.holdings import categories_in, category_of
 
 Holder = Table | ExposureFacts
 

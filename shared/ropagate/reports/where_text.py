@@ -5,10 +5,10 @@ from datetime import datetime
 
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient
-from ropagate.reports import record_words as words
 from ropagate.reports.escape import one_line
-from ropagate.reports.record_cells import Facts, lines, review_cell
-from ropagate.reports.record_text import fact_lines
+from ropagate.reports.record import words
+from ropagate.reports.record.as_text import fact_lines
+from ropagate.reports.record.cells import Facts, lines, review_cell
 from ropagate.reports.where import Json
 from ropagate.review.ledger import ReviewStatus
 

@@ -12,7 +12,7 @@ from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Form
 from ropagate.privacy.obligations import Binding, said
-from ropagate.privacy.policy import Obligations, Strict
+from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.review.changes import Action, Change, ChangeKind
 
 

@@ -7,25 +7,25 @@ from functools import cached_property
 from ropagate.lineage.cache import ModelCache
 from ropagate.lineage.model import Cache
 from ropagate.privacy.analyse import Analyser
+from ropagate.privacy.flows.tracing import Names, Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Finding
-from ropagate.privacy.policy import Gate
-from ropagate.privacy.tracing import Names, Progress, Tracing, trace_marks
+from ropagate.privacy.policy.model import Gate
 from ropagate.review.changes import Action, Change
-from ropagate.review.claim_changes import claim_changes
-from ropagate.review.flow_changes import flow_changes
-from ropagate.review.hindsight import Hindsight, with_hindsight
-from ropagate.review.mark_changes import mark_changes
-from ropagate.review.moves import find_moves, with_moved_conditions, written_marks
-from ropagate.review.obligation_changes import obligation_changes
-from ropagate.review.pair import Pair
-from ropagate.review.renames import find_renames, rename_changes, renamed
-from ropagate.review.roots import Roots
-from ropagate.review.scope import scope_of, within
-from ropagate.review.shaping_changes import shaping_changes
+from ropagate.review.diff.claim_changes import claim_changes
+from ropagate.review.diff.flow_changes import flow_changes
+from ropagate.review.diff.hindsight import Hindsight, with_hindsight
+from ropagate.review.diff.mark_changes import mark_changes
+from ropagate.review.diff.moves import find_moves, with_moved_conditions, written_marks
+from ropagate.review.diff.obligation_changes import obligation_changes
+from ropagate.review.diff.pair import Pair
+from ropagate.review.diff.renames import find_renames, rename_changes, renamed
+from ropagate.review.diff.roots import Roots
+from ropagate.review.diff.scope import scope_of, within
+from ropagate.review.diff.shaping_changes import shaping_changes
+from ropagate.review.diff.table_changes import table_changes
+from ropagate.review.diff.unmarked_columns import unmarked_columns
+from ropagate.review.diff.unseen_branches import unseen_branches
 from ropagate.review.state import State, align, complete
-from ropagate.review.table_changes import table_changes
-from ropagate.review.unmarked_columns import unmarked_columns
-from ropagate.review.unseen_branches import unseen_branches
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from ropagate.privacy.model import Analysis, Flow
 from ropagate.privacy.obligations import Binding, bind, said
-from ropagate.privacy.policy import Obligations, Strict
+from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.review.decisions import DecidedChange, Decision, Outcome
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ropagate.privacy.model import Analysis, Form, Origin
-from ropagate.privacy.policy import Transfer
+from ropagate.privacy.policy.model import Transfer
 
 FORMS = {
     Form.ASSUMED: "by a route that could not be traced",

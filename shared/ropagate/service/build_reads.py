@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ropagate.reports.evidence import evidence_json
-from ropagate.reports.record_holdings import blind_spot_lines
+from ropagate.reports.record.holdings import blind_spot_lines
 from ropagate.review.decisions import Verdict
 from ropagate.service.archive import Findings, StoredEvidence, fetch_analysis, fetch_book, fetch_changes, fetch_document
 from ropagate.service.book import Book, fingerprints_of

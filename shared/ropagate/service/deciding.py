@@ -7,7 +7,7 @@ from email.utils import parseaddr
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import said
-from ropagate.privacy.policy_file import read_obligations
+from ropagate.privacy.policy.file import read_obligations
 from ropagate.review.changes import Change
 from ropagate.review.decisions import Outcome, Verdict, decide
 from ropagate.review.ledger import Answer

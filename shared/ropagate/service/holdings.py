@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Table
-from ropagate.reports.record_model import Provenance
+from ropagate.reports.record.model import Provenance
 from ropagate.review.decisions import Decision, Verdict, judge
 from ropagate.review.ledger import Ledger
 from ropagate.service.archive import LeftBehind, fetch_analysis, fetch_book, fetch_changes, fetch_document

@@ -7,8 +7,8 @@ from ropagate.aws.api.replies import File
 from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.errors import UnusableInput
 from ropagate.privacy.open_items import OpenItem
-from ropagate.reports.record import build_record
-from ropagate.reports.record_formats import MEDIA_TYPES, render_record
+from ropagate.reports.record.build import build_record
+from ropagate.reports.record.formats import MEDIA_TYPES, render_record
 from ropagate.reports.where import where_category, where_held
 from ropagate.review.ledger import ReviewStatus
 from ropagate.service import data_map

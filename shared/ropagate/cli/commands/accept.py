@@ -1,0 +1,66 @@
+import contextlib
+import getpass
+import subprocess
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import click
+
+from ropagate.cli.comparing import compare_targets, comparison_options
+from ropagate.cli.decision_files import decisions_folder, write_decision
+from ropagate.cli.decision_options import decision_options
+from ropagate.cli.output import note, print_text
+from ropagate.privacy.policy.model import Obligations
+from ropagate.reports.escape import one_line
+from ropagate.review.decisions import Outcome, decide, pick
+from ropagate.review.wording import counted
+
+
+@click.command()
+@comparison_options
+@decision_options
+@click.option("--reviewer", help="Who decides. By default, git's user.email.")
+def command(
+    target: Path,
+    base: Path,
+    policy: Path | None,
+    base_policy: Path | None,
+    reason: str,
+    obligations: Obligations,
+    standing: bool,
+    only: tuple[str, ...],
+    reviewer: str | None,
+) -> None:
+    """Approve the changes that `check` stops, by writing a decision file. Prints the file's path."""
+    comparison, verdict = compare_targets(target, base, policy, base_policy)
+    changes = pick([*verdict.pending, *verdict.rejected], only)
+    if not changes:
+        note("No change needs review, so no decision was written.")
+        return
+    now = datetime.now(UTC).replace(microsecond=0)
+    decision = decide(
+        changes,
+        Outcome.APPROVED,
+        reviewer=reviewer or _current_user(),
+        reason=reason,
+        now=now,
+        obligations=obligations,
+        standing=standing,
+        expires_at=now + timedelta(days=comparison.gate.decision_days),
+    )
+    path = write_decision(decisions_folder(target, policy), decision)
+    note(f"Approved {counted(len(changes), 'change')} until {decision.expires_at:%Y-%m-%d}:")
+    for change in changes:
+        note(f"  {one_line(change.summary)}")
+    note("Commit this file with the pull request:")
+    print_text(str(path))
+
+
+def _current_user() -> str:
+    with contextlib.suppress(OSError):
+        configured = subprocess.run(["git", "config", "user.email"], capture_output=True, text=True, check=False)
+        if configured.stdout.strip():
+            return configured.stdout.strip()
+    with contextlib.suppress(OSError, KeyError):
+        return getpass.getuser()
+    raise click.UsageError("It is not known who you are. Name the reviewer with --reviewer.")

@@ -1,0 +1,30 @@
+"""`ropagate approve`."""
+
+import click
+
+from ropagate.cli.client.review_actions import act_on, review_argument, seen_option, standing_of
+from ropagate.cli.decision_options import decision_options
+from ropagate.cli.output import print_text
+from ropagate.privacy.policy.model import Obligations
+from ropagate.review.decisions import Outcome
+
+
+@click.command()
+@review_argument
+@decision_options
+@seen_option
+def command(
+    review_id: str, reason: str, obligations: Obligations, standing: bool, only: tuple[str, ...], seen: int | None
+) -> None:
+    """Approve a review's pending changes, supplying any obligations that they lack."""
+    review = act_on(
+        review_id,
+        "decisions",
+        outcome=Outcome.APPROVED,
+        reason=reason,
+        obligations=obligations.model_dump(mode="json", exclude_none=True),
+        standing=standing,
+        changes=only,
+        version=seen,
+    )
+    print_text(standing_of(review))

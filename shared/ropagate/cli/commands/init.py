@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import click
+
+from ropagate.artifacts.load import load_artifacts
+from ropagate.cli.inputs import target_argument
+from ropagate.cli.output import note
+from ropagate.cli.policy_files import find_policy
+from ropagate.cli.target import artifact_folder, read_artifact_files
+from ropagate.errors import UnusableInput
+from ropagate.privacy.analyse import analyse
+from ropagate.privacy.policy.starter import starter_policy
+from ropagate.privacy.rules import POLICY_NAME, Rules
+
+_ELSEWHERE = "Edit that file, or give --output another path to compare it with a fresh starter."
+
+
+@click.command()
+@target_argument
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Where to write it, if not in the dbt project.")
+def command(target: Path, output: Path | None) -> None:
+    """Write a starter policy from the project's marks and folders. No file is ever overwritten."""
+    folder = artifact_folder(target)
+    if output is None and (existing := find_policy(folder)):
+        raise UnusableInput(f"There is a policy already: {existing}.", _ELSEWHERE)
+    project = load_artifacts(read_artifact_files(folder)).project
+    path = output or _project_folder(folder)
+    path = path / POLICY_NAME if path.is_dir() else path
+    _write_new(path, starter_policy(analyse(project, Rules())))
+    note(f"Wrote {path}. Answer its questions, and run `ropagate suggest` to find unmarked columns.")
+
+
+def _project_folder(artifacts: Path) -> Path:
+    """`dbt clean` deletes the target folder, so the policy goes above it."""
+    folder = artifacts.resolve()
+    return folder.parent if folder.name == "target" or (folder.parent / "dbt_project.yml").is_file() else artifacts
+
+
+def _write_new(path: Path, text: str) -> None:
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise UnusableInput(f"{path} exists already.", _ELSEWHERE) from None
+    except OSError as error:
+        raise UnusableInput(f"{path} cannot be written: {error.strerror}.", "Give --output another path.") from None

@@ -1,0 +1,62 @@
+"""`ropagate record`: the Article 30 record, from files or from the service."""
+
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from ropagate.cli.output import note, print_bytes, print_text
+from ropagate.cli.record_source import Files, Service, source_options
+from ropagate.errors import UnusableInput
+from ropagate.reports.record.build import Provenance, build_record
+from ropagate.reports.record.formats import MEDIA_TYPES, render_record
+
+
+@click.command("record")
+@source_options
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(list(MEDIA_TYPES), case_sensitive=False),
+    help="By default what the ending of --output says, else text.",
+)
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
+def command(source: Files | Service, output_format: str | None, output: Path | None) -> None:
+    """Write the record of processing activities that GDPR Article 30 requires.
+
+    It is made from the dbt artifacts in TARGET. Without TARGET, it comes from the service.
+    """
+    output = None if output == Path("-") else output
+    output_format = output_format or _format_of(output)
+    if output is None and output_format == "xlsx" and sys.stdout.isatty():
+        raise UnusableInput("A workbook cannot be shown in a terminal.", "Add --output record.xlsx.")
+    if isinstance(source, Service):
+        content = source.get_bytes("record", format=output_format)
+    else:
+        today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        content = render_record(build_record(source.ledger(), Provenance(today)), output_format)
+    if output is not None:
+        _write(output, content)
+    elif output_format == "text":
+        print_text(content.decode().removesuffix("\n"))
+    else:
+        print_bytes(content)
+
+
+def _format_of(output: Path | None) -> str:
+    ending = output.suffix.lower().lstrip(".") if output else ""
+    if ending in ("pdf", "xls", "ods", "doc", "docx"):
+        raise UnusableInput(f"The record cannot be written as {ending}.", "Write .xlsx, or write .html and print it.")
+    return "html" if ending == "htm" else ending if ending in MEDIA_TYPES else "text"
+
+
+def _write(output: Path, content: bytes) -> None:
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(content)
+    except OSError as error:
+        raise UnusableInput(
+            f"{output} cannot be written: {error.strerror}.", "Close it if it is open, or choose another --output."
+        ) from None
+    note(f"Wrote {output}.")

@@ -1,0 +1,1 @@
+"""How marks travel along the lineage."""

@@ -1,0 +1,199 @@
+"""Carries marks down the lineage, and gives each arrival its form."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from ropagate.artifacts.model import Project
+from ropagate.lineage.model import UNLISTED, ColumnRef, FieldPath, Input, Lineage, Relation, Transform
+from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.flows.person_keys import PersonKeys
+from ropagate.privacy.flows.placement import Mark, Placement
+from ropagate.privacy.model import FORM_RANK, Category, Form, Origin
+
+_FORM_OF = {
+    Transform.COPIED: Form.RAW,
+    Transform.CARRIED: Form.RAW,
+    Transform.PACKED: Form.RAW,
+    Transform.COMPUTED: Form.DERIVED,
+    Transform.DIGESTED: Form.PSEUDONYMISED,
+}
+
+
+class Arrival(NamedTuple):
+    """One origin's data in one column or field, over all routes."""
+
+    form: Form
+    via: ColumnRef | None = None
+    hops: int = 0
+    logic: frozenset[int] = frozenset()
+    whole_logic: frozenset[int] = frozenset()
+    feeders: frozenset[ColumnRef] = frozenset()
+
+    def joined(self, other: "Arrival") -> "Arrival":
+        kept = min(self, other, key=lambda each: (FORM_RANK[each.form], each.hops))
+        return kept._replace(
+            logic=self.logic | other.logic,
+            whole_logic=self.whole_logic | other.whole_logic,
+            feeders=self.feeders | other.feeders,
+        )
+
+
+Contents = dict[tuple[Origin, FieldPath], Arrival]
+
+
+class Propagation:
+    def __init__(
+        self, project: Project, lineage: Lineage, placement: Placement, categories: Mapping[str, Category]
+    ) -> None:
+        self._project = project
+        self._relations = lineage.relations
+        self._placement = placement
+        self._identifiers = {name for name, category in categories.items() if category.identifier}
+        self._special = {name for name, category in categories.items() if category.article}
+        self._marks: dict[str, list[Mark]] = defaultdict(list)
+        for mark in sorted(placement.marks, key=lambda each: each.origin.category == UNSPECIFIED):
+            self._marks[mark.column.node].append(mark)
+        certain = (mark for mark in placement.marks if mark.form is not Form.ASSUMED)
+        with_identifiers = {mark.column.node for mark in certain if mark.origin.category in self._identifiers}
+        self.person_keys = PersonKeys(project, lineage, with_identifiers)
+        # Only nodes and columns that hold something are listed.
+        self.held: dict[str, dict[str, Contents]] = {}
+        self.ended: dict[ColumnRef, Contents] = {}
+        # The marks that start a flow. One that repeats what reaches its column anyway starts none.
+        self.origins: dict[Origin, Mark] = {}
+        self._listed: dict[str, set[str]] = {}
+        self._settle()
+
+    def through(self, inputs: Iterable[Input]) -> Contents:
+        contents: Contents = {}
+        for each in inputs:
+            if held := self.held.get(each.node):
+                name = each.column if each.column in self._listed[each.node] else UNLISTED
+                for key, arrival in self._carry(each, name) if name in held else ():
+                    contents[key] = contents[key].joined(arrival) if key in contents else arrival
+        return contents
+
+    def _settle(self) -> None:
+        """One pass is enough unless a model reads itself or, by a hard-coded name, a later one."""
+        done: set[str] = set()
+        looks_ahead = False
+        for node, relation in self._relations.items():
+            self._listed[node] = {column.name for column in relation.columns}
+            while self._fill(node, relation) and _reads_itself(node, relation):
+                pass
+            done.add(node)
+            looks_ahead |= not done.issuperset(relation.reads)
+        while looks_ahead:
+            looks_ahead = sum(self._fill(node, relation) for node, relation in self._relations.items()) > 0
+
+    def _fill(self, node: str, relation: Relation) -> bool:
+        before = self.held.get(node, {})
+        arrived = ((column.name, self.through(column.inputs)) for column in relation.columns)
+        held = {name: contents for name, contents in arrived if contents}
+        for mark in self._marks.get(node, ()):
+            self._start(held, mark)
+        for mark in self._marks_of_flag(node, relation, held):
+            self._start(held, mark)
+        for name in list(held):
+            annotation = self._placement.of_columns.get(ColumnRef(node, name))
+            if annotation and annotation.anonymised:
+                self.ended[ColumnRef(node, name)] = held.pop(name)
+        # Keeping what earlier rounds found makes a loop end.
+        for name, contents in before.items():
+            for key, arrival in contents.items():
+                now = held.setdefault(name, {})
+                now[key] = arrival.joined(now[key]) if key in now else arrival
+        if held:
+            self.held[node] = held
+        self.person_keys.add(node, relation.columns, [name for name in held if self._identifies(held[name])])
+        return held != before
+
+    def _start(self, held: dict[str, Contents], mark: Mark) -> None:
+        contents = held.setdefault(mark.column.column, {})
+        if any(_repeats(mark, origin, path, arrival) for (origin, path), arrival in contents.items()):
+            return
+        if mark.column.node == mark.origin.node:
+            self.origins[mark.origin] = mark
+        contents[mark.origin, mark.field] = Arrival(mark.form)
+
+    def _marks_of_flag(self, node: str, relation: Relation, held: Mapping[str, Contents]) -> Iterator[Mark]:
+        """A node that is said to hold personal data, with no column known to: any of them may."""
+        flag = self._placement.of_nodes.get(node)
+        if flag is None:
+            return
+        known = {origin.category for each in held.values() for (origin, _), how in each.items() if not _is_flagged(how)}
+        # An e-mail column explains a flag for personal data, but not one for health data.
+        unexplained = [name for name in flag.categories if not known or name in self._special - known]
+        for column in relation.columns:
+            annotation = self._placement.of_columns.get(ColumnRef(node, column.name))
+            if not (annotation and annotation.not_personal):
+                for category in unexplained:
+                    yield Mark(ColumnRef(node, column.name), (), Origin(node, column.name, category), Form.ASSUMED)
+
+    def _identifies(self, contents: Contents) -> bool:
+        return any(
+            origin.category in self._identifiers and arrival.form is not Form.AGGREGATED
+            for (origin, _), arrival in contents.items()
+        )
+
+    def _carry(self, route: Input, name: str) -> Iterator[tuple[tuple[Origin, FieldPath], Arrival]]:
+        via = ColumnRef(route.node, name)
+        is_inlined = self._project.nodes[route.node].is_ephemeral
+        is_statistic = any(all(key not in self.person_keys for key in keys) for keys in route.groupings)
+        for (origin, path), earlier in self.held[route.node][name].items():
+            landing = _landing(path, route)
+            if landing is not None:
+                yield (
+                    (origin, landing),
+                    Arrival(
+                        Form.AGGREGATED if is_statistic else _form_after(earlier.form, route),
+                        via,
+                        earlier.hops + 1,
+                        earlier.logic | route.logic if is_inlined else route.logic,
+                        earlier.whole_logic | route.logic if route.logic else earlier.whole_logic,
+                        earlier.feeders if is_inlined else frozenset((via,)),
+                    ),
+                )
+
+
+def _reads_itself(node: str, relation: Relation) -> bool:
+    return any(each.node == node for column in relation.columns for each in column.inputs)
+
+
+def _is_flagged(arrival: Arrival) -> bool:
+    return arrival.form is Form.ASSUMED and arrival.via is None
+
+
+def _repeats(mark: Mark, origin: Origin, path: FieldPath, arrival: Arrival) -> bool:
+    return (
+        path == mark.field
+        and arrival.form not in (Form.ASSUMED, Form.AGGREGATED)
+        and origin != mark.origin
+        and mark.origin.category in (origin.category, UNSPECIFIED)
+    )
+
+
+# A model that nests its own column on each run would otherwise never settle.
+_DEEPEST_FIELD = 16
+
+
+def _landing(path: FieldPath, route: Input) -> FieldPath | None:
+    """Where data held at `path` of the input ends up in the output; None if the route reads another field."""
+    shared = min(len(path), len(route.field))
+    if path[:shared] != route.field[:shared]:
+        return None
+    kept = path[len(route.field) :] if route.transform <= Transform.CARRIED else ()
+    return (route.into + kept)[:_DEEPEST_FIELD]
+
+
+def _form_after(earlier: Form, route: Input) -> Form:
+    if route.transform is Transform.UNTRACED:
+        # Code that cannot be seen may undo a hash by a join, but cannot get people back out of a statistic.
+        return Form.AGGREGATED if earlier is Form.AGGREGATED else Form.ASSUMED
+    if earlier is Form.ASSUMED:
+        return earlier
+    if route.transform is Transform.DECRYPTED:
+        return earlier if earlier is Form.AGGREGATED else Form.DERIVED
+    own = _FORM_OF[max(route.transform, Transform.COMPUTED) if route.groupings else route.transform]
+    return own if earlier.is_wider_than(own) else earlier

@@ -1,0 +1,102 @@
+"""Traces a project with every marked column known by name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from ropagate.artifacts.model import Project
+from ropagate.lineage.cache import ModelCache, model_cache
+from ropagate.lineage.model import UNLISTED, Cache, Lineage
+from ropagate.privacy.flows.branches import trace_with_branches
+from ropagate.privacy.flows.placement import Placement, TracedColumns, place
+from ropagate.privacy.marks.gather import Marks, read_marks
+from ropagate.privacy.rules import Rules
+
+Names = Mapping[str, Collection[str]]
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Tracing:
+    project: Project
+    rules: Rules
+    lineage: Lineage
+    placement: Placement
+
+
+def trace_marks(
+    project: Project,
+    rules: Rules,
+    cache: Cache | ModelCache | None = None,
+    progress: Progress | None = None,
+    also_known: Names | None = None,
+    incremental_code: Mapping[str, str] | None = None,
+) -> Tracing:
+    models = model_cache(cache, project.name)
+
+    def trace(known_columns: Names) -> Lineage:
+        return trace_with_branches(project, incremental_code or {}, known_columns, models, progress)
+
+    marks = read_marks(project, rules)
+    known = _merged(_marked_names(marks), also_known or {})
+    lineage = trace(known)
+    marks_by_name = rules.policy.marks.columns or rules.classifications
+    if marks_by_name and (traced_names := _names_found_by_tracing(project, lineage)):
+        marks = read_marks(project, rules, traced_names)
+    placement = place(project, lineage, marks.annotations)
+    index = TracedColumns(lineage)
+    unlisted = {
+        node: {name for name in names if not index.find(node, name)}
+        for node, names in _marked_names(marks).items()
+        if not set(names) <= known.get(node, set())
+    }
+    if placement.unlisted or any(unlisted.values()):
+        lineage = trace(_merged(known, unlisted, placement.unlisted))
+        placement = place(project, lineage, marks.annotations)
+    placement.findings[:0] = marks.findings
+    return Tracing(project, rules, lineage, placement)
+
+
+def names_read(lineage: Lineage) -> dict[str, set[str]]:
+    """For each node, the columns that SQL asks of it by name, listed or not."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for relation in lineage.relations.values():
+        for inputs in (*(each.inputs for each in relation.columns), *(each.inputs for each in relation.conditions)):
+            for each in inputs:
+                names[each.node].add(each.column)
+    for node, relation in reversed(list(lineage.relations.items())):
+        for column in relation.columns:
+            if column.name == UNLISTED:
+                passed_on = names[node] - {each.name for each in relation.columns}
+                for parent in {each.node for each in column.inputs if each.column == UNLISTED} - {node}:
+                    names[parent] |= passed_on
+    return {node: found - {UNLISTED} for node, found in names.items()}
+
+
+def _names_found_by_tracing(project: Project, lineage: Lineage) -> dict[str, set[str]]:
+    """Columns that the catalog lacks, be it absent or stale, for the policy's patterns to match."""
+    read = names_read(lineage)
+    found = {}
+    for node, relation in lineage.relations.items():
+        names = {each.name for each in relation.columns} if project.nodes[node].has_query else read.get(node, set())
+        entry = project.catalog.get(node)
+        listed = {UNLISTED, *(name.lower() for name in entry.columns)} if entry else {UNLISTED}
+        if missing := {name for name in names if name.lower() not in listed}:
+            found[node] = missing
+    return found
+
+
+def _marked_names(marks: Marks) -> dict[str, set[str]]:
+    names: dict[str, set[str]] = defaultdict(set)
+    for annotation in marks.annotations:
+        if annotation.column and annotation.categories:
+            names[annotation.node].add(annotation.column)
+    return names
+
+
+def _merged(*groups: Names) -> dict[str, set[str]]:
+    merged: dict[str, set[str]] = {}
+    for group in groups:
+        for node, names in group.items():
+            merged.setdefault(node, set()).update(names)
+    return merged

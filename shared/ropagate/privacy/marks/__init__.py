@@ -1,0 +1,1 @@
+"""Which columns are said to be personal, and which look as if they are."""

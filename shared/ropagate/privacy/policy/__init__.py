@@ -1,0 +1,1 @@
+"""`ropagate.yml`: what it can say, and how it is read."""

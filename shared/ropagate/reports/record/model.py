@@ -1,0 +1,154 @@
+"""The Article 30 record as data. Its JSON is these classes, field for field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from ropagate.privacy.model import Category
+from ropagate.privacy.obligations import Recipient, Source
+from ropagate.privacy.policy.model import Controller, Obligations
+from ropagate.review.decisions import Outcome
+from ropagate.review.ledger import ReviewStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """When the record was written, and from which build. What is not known stays empty."""
+
+    generated_at: datetime
+    # The service's name for the project. Without it, dbt's is used.
+    project: str = ""
+    as_of: datetime | None = None
+    build: str = ""
+    branch: str = ""
+    revision: str = ""
+    built_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something that the record should say and cannot. `field` names it as the policy does."""
+
+    field: str
+    message: str
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """One category under one set of obligations."""
+
+    category: Category
+    forms: tuple[str, ...]
+    obligations: Obligations
+    sources: Mapping[str, tuple[Source, ...]]
+    recipients: tuple[Recipient, ...]
+    tables: tuple[str, ...]
+    review: Mapping[ReviewStatus, int]
+    gaps: tuple[Gap, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """A decision, without the changes that it was bound to."""
+
+    id: str
+    outcome: Outcome
+    reviewer: str
+    decided_at: datetime
+    reason: str
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ActivityEntry:
+    # None for the data outside any activity.
+    name: str | None
+    owner: str | None
+    # What the policy says of the activity as a whole. Each use has the values that apply to it.
+    declared: Obligations
+    purposes: tuple[str, ...]
+    data_subjects: tuple[str, ...]
+    data_source: str | None
+    origin_tables: tuple[str, ...]
+    uses: tuple[Use, ...]
+    recipients: tuple[Recipient, ...]
+    security_measures: tuple[str, ...]
+    impact_assessment: str | None
+    review: Mapping[ReviewStatus, int]
+    decisions: tuple[Signature, ...]
+    tables: tuple[str, ...]
+    gaps: tuple[Gap, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TableLine:
+    unique_id: str
+    name: str
+    relation: str
+    storage: str
+    row_count: int | None
+    categories: tuple[str, ...]
+    shaped_by: tuple[str, ...]
+    activities: tuple[str, ...]
+    recipients: tuple[Recipient, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FlowLine:
+    node: str
+    table: str
+    # None, like the origin, where the category only shapes the table's rows.
+    column: str | None
+    category: str
+    form: str
+    origin: str | None
+    activities: tuple[str, ...]
+    review: ReviewStatus
+    decision: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpotLine:
+    node: str
+    table: str
+    kind: str
+    reason: str
+    # The personal data in what it reads.
+    categories: tuple[str, ...]
+    activities: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A column that the project declares anonymous, so that the personal data in it is followed no further."""
+
+    node: str
+    table: str
+    column: str
+    categories: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    format_version: int = 1
+    project: str
+    provenance: Provenance
+    scope: tuple[str, ...]
+    controller: Controller | None
+    security_measures: tuple[str, ...]
+    # Those of the record as a whole. Each activity has its own.
+    gaps: tuple[Gap, ...]
+    activities: tuple[ActivityEntry, ...]
+    outside_activities: ActivityEntry | None
+    blind_spots: tuple[BlindSpotLine, ...]
+    claimed_anonymous: tuple[Claim, ...]
+    categories: Mapping[str, Category]
+    decisions: tuple[Signature, ...]
+    tables: tuple[TableLine, ...]
+    flows: tuple[FlowLine, ...]
+
+    @property
+    def entries(self) -> tuple[ActivityEntry, ...]:
+        return (*self.activities, self.outside_activities) if self.outside_activities else self.activities

@@ -1,0 +1,1 @@
+"""Lines two analyses up, and finds each kind of change between them."""
