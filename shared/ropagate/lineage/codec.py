@@ -29,9 +29,7 @@ def encode_relation(relation: Relation) -> list[Any]:
         [c.name, numbered(c.inputs), _encode_fields(c.fields), c.expression, c.shape, c.depth, c.is_loose]
         for c in relation.columns
     ]
-    conditions = [
-        [c.clause, numbered(c.inputs), c.shape, c.expression, c.is_incremental, c.bypasses] for c in relation.conditions
-    ]
+    conditions = [[c.clause, numbered(c.inputs), c.shape, c.is_incremental, c.bypasses] for c in relation.conditions]
     spots = [[spot.node, spot.kind.value, spot.reason, spot.reads, spot.code] for spot in relation.blind_spots]
     return [
         [_encode_input(route) for route in numbers],

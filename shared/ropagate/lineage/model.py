@@ -81,7 +81,6 @@ class Condition:
     clause: str
     inputs: tuple[Input, ...]
     shape: int = 0
-    expression: str = ""
     # It reads the model's own table, so it is only compiled once that table exists.
     is_incremental: bool = False
     # How many union branches and outer joins bring in rows that it does not apply to.

@@ -38,7 +38,7 @@ def trace_sql(
         rows, effects = run()
     display = Display(grammar.dialect, rendered)
     columns = columns_of(rows, listed, view.is_blank, lambda value: display.text(value.node) if value.inputs else "")
-    return columns, _conditions(effects, own_id, display), effects
+    return columns, _conditions(effects, own_id), effects
 
 
 def _own_columns(rows: Rows, listed: Sequence[Column], view: ReadersView) -> list[Column]:
@@ -48,7 +48,7 @@ def _own_columns(rows: Rows, listed: Sequence[Column], view: ReadersView) -> lis
     return [column for column in columns if not (is_only_its_own_end and column.name == UNLISTED)]
 
 
-def _conditions(effects: Effects, own_id: str, display: Display) -> list[Condition]:
+def _conditions(effects: Effects, own_id: str) -> list[Condition]:
     terms: dict[object, Term] = {}
     for term in effects.terms.values():
         key = term.clause, term.meaning
@@ -59,9 +59,8 @@ def _conditions(effects: Effects, own_id: str, display: Display) -> list[Conditi
             clause,
             value.inputs,
             value.shape,
-            display.text(node),
             any(route.node == own_id for route in value.inputs),
             bypasses,
         )
-        for clause, value, node, bypasses in terms.values()
+        for clause, value, bypasses in terms.values()
     ]

@@ -118,7 +118,6 @@ class RowCondition:
 
     origin: Origin
     clause: str
-    expression: str
     logic: str
     is_incremental: bool = False
     # How many union branches and outer joins bring in rows that it does not apply to.

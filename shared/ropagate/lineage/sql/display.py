@@ -6,7 +6,7 @@ from itertools import islice
 from sqlglot import ErrorLevel, exp
 from sqlglot.tokenizer_core import TokenType
 
-from ropagate.lineage.sql.parsing import STRINGS, dialect_named
+from ropagate.lineage.sql.parsing import STRINGS, dialect_named, tokenizer_of
 
 _MOST_NODES = 300
 _LONGEST_TEXT = 240
@@ -18,8 +18,8 @@ class Display:
     """Writing an expression may change its tree, so this is used only once evaluation is over."""
 
     def __init__(self, dialect: str, rendered: frozenset[str]) -> None:
-        self._dialect = dialect_named(dialect)
-        self._generator = self._dialect.generator(unsupported_level=ErrorLevel.IGNORE, comments=False)
+        self._tokenizer = tokenizer_of(dialect)
+        self._generator = dialect_named(dialect).generator(unsupported_level=ErrorLevel.IGNORE, comments=False)
         # In a dialect that is not known, double quotes may make a string.
         self._secret_kinds = STRINGS if dialect else STRINGS | {TokenType.IDENTIFIER}
         self._rendered = rendered
@@ -50,7 +50,7 @@ class Display:
         if not _MAY_HIDE_SOMETHING.search(sql):
             return sql
         kept, end = [], 0
-        for token in self._dialect.tokenize(sql):
+        for token in self._tokenizer.tokenize(sql):
             if token.token_type in self._secret_kinds:
                 kept += [sql[end : token.start], "'…'"]
             elif token.token_type is TokenType.NUMBER and _LONG_NUMBER.search(token.text):

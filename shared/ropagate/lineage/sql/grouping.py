@@ -22,24 +22,22 @@ def _keys(nodes: Sequence[exp.Expr]) -> Iterator[exp.Expr]:
             yield node
 
 
-def key_values(
-    nodes: Sequence[exp.Expr], outputs: Sequence[Slot], scope: Scope, *, outputs_first: bool
-) -> list[tuple[Value, exp.Expr | None]]:
+def key_values(nodes: Sequence[exp.Expr], outputs: Sequence[Slot], scope: Scope, *, outputs_first: bool) -> list[Value]:
     """Keys may be expressions, the select list's names, its positions, or ALL of it."""
-    found: list[tuple[Value, exp.Expr | None]] = []
+    found: list[Value] = []
     for key in _keys(nodes):
         is_bare = isinstance(key, exp.Identifier) or (type(key) is exp.Column and not key.table)
         named = [slot.value for slot in outputs if slot.name.lower() == key.name.lower()] if is_bare else []
         if key.is_int:
-            found.append((at_position(outputs, int(key.to_py()) - 1, scope.context), None))
+            found.append(at_position(outputs, int(key.to_py()) - 1, scope.context))
         elif type(key) is exp.PositionalColumn and outputs_first:
-            found.append((at_position(outputs, int(key.name) - 1, scope.context), None))
+            found.append(at_position(outputs, int(key.name) - 1, scope.context))
         elif is_everything(key, scope):
-            found += [(slot.whole, None) for slot in outputs]
+            found += [slot.whole for slot in outputs]
         elif named and (outputs_first or not scope.rows.find(key.name)):
-            found += [(value, key) for value in named]
+            found += named
         else:
-            found.append((scope.value(key), key))
+            found.append(scope.value(key))
     return found
 
 
@@ -52,14 +50,14 @@ def group_keys(group: exp.Expr, outputs: Sequence[Slot], plain: Sequence[Slot], 
     """`plain` are the outputs without aggregates. With grouping sets, all keys together make the finest groups."""
     nodes = list(group.iter_expressions())
     if (group.args.get("all") and not nodes) or any(is_everything(node, scope) for node in nodes):
-        keys: list[tuple[Value, exp.Expr | None]] = [(slot.whole, None) for slot in plain]
+        keys = [slot.whole for slot in plain]
     else:
         keys = key_values(
             nodes, outputs, scope, outputs_first=scope.context.grammar.dialect in ("bigquery", "clickhouse")
         )
-    for value, node in keys:
-        scope.context.shape_rows("group by", value, node)
-    return [value for value, _ in keys]
+    for value in keys:
+        scope.context.shape_rows("group by", value)
+    return keys
 
 
 class Groups:

@@ -117,7 +117,7 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
         )
 
     sides = {"LEFT": side_of(left), "RIGHT": side_of(right)}
-    scope.context.shape_rows("join", compute("eq this expression", sides.values()), exp.column(name))
+    scope.context.shape_rows("join", compute("eq this expression", sides.values()))
     return Slot(name, sides.get(join.text("side").upper()) or unite(list(sides.values())))
 
 
@@ -149,4 +149,4 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
             value = scope.value(term)
             if len(scope.correlated) > outer_uses:
                 scope.correlated.append(value)
-            scope.context.shape_rows(clause, value, term)
+            scope.context.shape_rows(clause, value)

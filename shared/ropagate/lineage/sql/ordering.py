@@ -23,18 +23,18 @@ def limit_rows(node: exp.Expr, outputs: Sequence[Slot], scope: Scope) -> None:
     args = node.args
     limit, offset, distinct = args.get("limit"), args.get("offset"), args.get("distinct")
     for part in (limit, offset):  # ClickHouse's LIMIT 1 BY x
-        for value, key in key_values(part.expressions if part else [], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("distinct", value, key)
+        for value in key_values(part.expressions if part else [], outputs, scope, outputs_first=True):
+            scope.context.shape_rows("distinct", value)
         if part and part.find(exp.Query):
-            scope.context.shape_rows("limit", scope.value(part.args.get("count") or part.expression), part)
+            scope.context.shape_rows("limit", scope.value(part.args.get("count") or part.expression))
     is_distinct_on = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
     keys = [key for clause in ("order", "sort", "cluster") if args.get(clause) for key in args[clause].expressions]
     if not keys or not (limit or offset or is_distinct_on or args.get("for_") or _is_order_used(node)):
         return
     for ordered in keys:
         direction = "descending" if ordered.args.get("desc") else "ascending"
-        for value, key in key_values([ordered], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("order by", compute(direction, [value]), value.node or key)
+        for value in key_values([ordered], outputs, scope, outputs_first=True):
+            scope.context.shape_rows("order by", compute(direction, [value]))
 
 
 def _is_order_used(query: exp.Expr) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, Tokenizer, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -65,6 +65,12 @@ class Parsed:
 @cache
 def dialect_named(name: str) -> Dialect:
     return Dialect.get_or_raise(name)
+
+
+@cache
+def tokenizer_of(dialect: str) -> Tokenizer:
+    """Making one costs a fifth of using it. Only one thread traces at a time, so it can be shared."""
+    return dialect_named(dialect).tokenizer()
 
 
 def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Parsed:
@@ -148,7 +154,7 @@ def _rewritten(tokens: Sequence[Token], sql: str, dialect: str) -> str:
 
 def _tokenize(sql: str, dialect: str) -> list[Token]:
     try:
-        return dialect_named(dialect).tokenize(sql)
+        return tokenizer_of(dialect).tokenize(sql)
     except TokenError:
         raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL has a string or a comment that never ends.") from None
 

@@ -137,7 +137,7 @@ def _tracked(rows: Rows, clause: exp.With, scope: Scope) -> Rows:
     added = []
     for option in filter(None, (clause.args.get("search"), clause.args.get("cycle"))):
         keys = option.this if isinstance(option.this, list) else [option.this]
-        values = [value for value, _ in key_values(keys, rows.slots, scope.over(rows), outputs_first=True)]
+        values = key_values(keys, rows.slots, scope.over(rows), outputs_first=True)
         is_flag = option.text("kind").upper() == "CYCLE"
         added.append(Slot(option.expression.name, compute("cycle", values) if is_flag else pack(*values)))
         added += [Slot(option.text("using"), pack(*values))] if option.args.get("using") else []

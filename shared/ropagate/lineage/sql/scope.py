@@ -33,7 +33,6 @@ class Tables(Protocol):
 class Term(NamedTuple):
     clause: str
     value: Value
-    node: exp.Expr | None
     bypasses: int = 0
 
     @property
@@ -105,10 +104,9 @@ class Context:
         finally:
             self.effects = around
 
-    def shape_rows(self, clause: str, value: Value, node: exp.Expr | None = None) -> None:
+    def shape_rows(self, clause: str, value: Value) -> None:
         if value.inputs:
-            term = Term(clause, value, node if value.node is None else value.node)
-            self.effects.terms[next(self.term_numbers)] = term
+            self.effects.terms[next(self.term_numbers)] = Term(clause, value)
 
     def multiply_rows(self, made: Sequence[Value]) -> None:
         """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""

@@ -101,8 +101,8 @@ def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot],
         add_conditions(clause, args[clause].this if args.get(clause) else None, scope)
     if distinct := args.get("distinct"):
         on = distinct.args.get("on")
-        for value, key in key_values([on or exp.Star()], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("distinct", value, key)
+        for value in key_values([on or exp.Star()], outputs, scope, outputs_first=True):
+            scope.context.shape_rows("distinct", value)
     limit_rows(node, outputs, scope)
     return keys
 

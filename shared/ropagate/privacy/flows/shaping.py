@@ -22,7 +22,6 @@ def row_conditions(project: Project, lineage: Lineage, spread: Propagation) -> d
             RowCondition(
                 origin,
                 condition.clause,
-                condition.expression,
                 digest([condition.shape, sorted(arrival.logic)])[:16],
                 condition.is_incremental,
                 condition.bypasses,
