@@ -26,7 +26,7 @@ def encode_relation(relation: Relation) -> list[Any]:
         return [numbers.setdefault(route, len(numbers)) for route in inputs]
 
     columns = [
-        [c.name, numbered(c.inputs), _encode_fields(c.fields), c.expression, c.shape, c.depth, c.is_loose]
+        [c.name, numbered(c.inputs), _encode_fields(c.fields), c.expression, c.shape, c.depth, c.is_loose, c.looks_into]
         for c in relation.columns
     ]
     conditions = [[c.clause, numbered(c.inputs), c.shape, c.is_incremental, c.bypasses] for c in relation.conditions]
@@ -58,8 +58,17 @@ def decode_relation(encoded: Sequence[Any]) -> Relation:
     numbered = [_decode_input(*route) for route in routes].__getitem__
     return Relation(
         tuple(
-            Column(name, tuple(map(numbered, inputs)), _decode_fields(fields) if fields else (), *rest)
-            for name, inputs, fields, *rest in columns
+            Column(
+                name,
+                tuple(map(numbered, inputs)),
+                _decode_fields(fields) if fields else (),
+                text,
+                shape,
+                depth,
+                is_loose,
+                tuple(tables),
+            )
+            for name, inputs, fields, text, shape, depth, is_loose, tables in columns
         ),
         tuple(Condition(clause, tuple(map(numbered, inputs)), *rest) for clause, inputs, *rest in conditions),
         tuple(reads),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ropagate.lineage.model import UNLISTED, Column, Input, Transform
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.structs import unite
-from ropagate.lineage.sql.values import Value, pack
+from ropagate.lineage.sql.values import ROWS, Value, of_columns, pack
 
 
 def unlisted_of(node: str) -> Slot:
@@ -102,7 +102,9 @@ def _one_of_each(slots: Sequence[Slot], rest: Value | None) -> list[Slot]:
 
 def _column(slot: Slot, show: Callable[[Value], str]) -> Column:
     value = slot.value
-    return Column(slot.name, value.inputs, value.fields, show(value), value.shape, value.depth, slot.is_loose)
+    inputs = of_columns(value.inputs)
+    tables = sorted({route.node for route in value.inputs if route.column == ROWS}) if inputs != value.inputs else ()
+    return Column(slot.name, inputs, value.fields, show(value), value.shape, value.depth, slot.is_loose, tuple(tables))
 
 
 def twin_columns(listed: Sequence[Column], fillers: Sequence[tuple[str, Sequence[Column]]]) -> list[Column]:

@@ -72,6 +72,8 @@ class Column:
     depth: int = 0
     # Its place among the table's columns is not known.
     is_loose: bool = False
+    # The nodes that a subquery in it looks into. Which rows they have decides its value: `id in (select id from x)`.
+    looks_into: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from ropagate.lineage.sql.parsing import Parsed
 from ropagate.lineage.sql.queries import query
 from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.sql.scope import Context, Effects, Scope, Term
+from ropagate.lineage.sql.values import of_columns
 from ropagate.lineage.upstream import ReadersView
 
 
@@ -57,10 +58,11 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
     return [
         Condition(
             clause,
-            value.inputs,
+            inputs,
             value.shape,
             any(route.node == own_id for route in value.inputs),
             bypasses,
         )
         for clause, value, bypasses in terms.values()
+        if (inputs := of_columns(value.inputs))
     ]

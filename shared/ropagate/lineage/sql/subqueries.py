@@ -2,32 +2,37 @@
 
 from sqlglot import exp
 
+from ropagate.lineage.model import Input, Transform
 from ropagate.lineage.sql.names import name_parts
 from ropagate.lineage.sql.operands import operands_of
 from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.structs import blend
-from ropagate.lineage.sql.values import Value, compute
+from ropagate.lineage.sql.values import ROWS, Value, compute
 
 
-def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value]]:
+def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value], tuple[Input, ...]]:
     context = scope.context
     with context.apart() as effects:
         rows = context.query(node, scope.inner())
     context.effects.add(effects, with_terms=False)
-    return rows, sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
+    conditions = sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
+    return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED) for read in effects.reads)
 
 
 def scalar(node: exp.Expr, scope: Scope) -> Value:
-    rows, conditions = _run(node, scope)
+    rows, conditions, tables = _run(node, scope)
     is_one_column = len(rows.slots) == 1 and rows.row is None
-    return blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
+    value = blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
+    return value.with_inputs(value.inputs + tables)
 
 
 def exists(node: exp.Exists, scope: Scope) -> Value:
     if node.expression:  # Spark's exists(array, x -> ...)
         return compute("exists", [scope.value(node.this), scope.value(node.expression)])
-    return compute("exists", _run(node.this, scope)[1])
+    _, conditions, tables = _run(node.this, scope)
+    value = compute("exists", conditions)
+    return value.with_inputs(value.inputs + tables)
 
 
 def membership(node: exp.In, scope: Scope) -> Value:

@@ -11,6 +11,9 @@ from ropagate.lineage.model import ColumnRef, Field, Input, Transform
 
 Grouping = tuple[ColumnRef, ...]
 
+# While a query is evaluated, an input of this name stands for which rows its node has.
+ROWS = "#rows"
+
 _LARGEST_DIGEST = 2**63 - 1
 _ARGUMENT_STEP = 0x1E3779B97F4A7C15
 # Forgetting a grouping can only overstate a form, and without a bound the routes through diamonds multiply.
@@ -91,6 +94,10 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
 
 def compute(name: str, arguments: Iterable[Value], transform: Transform = Transform.COMPUTED) -> Value:
     return operate(name, [(value, transform) for value in arguments])
+
+
+def of_columns(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+    return tuple([route for route in inputs if route.column != ROWS])
 
 
 def raised(inputs: Iterable[Input], transform: Transform) -> list[Input]:

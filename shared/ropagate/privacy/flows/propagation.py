@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ropagate.artifacts.model import Project
-from ropagate.lineage.model import UNLISTED, ColumnRef, FieldPath, Input, Lineage, Relation, Transform
+from ropagate.lineage.model import UNLISTED, Column, ColumnRef, FieldPath, Input, Lineage, Relation, Transform
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.flows.person_keys import PersonKeys
 from ropagate.privacy.flows.placement import Mark, Placement
@@ -89,7 +89,7 @@ class Propagation:
 
     def _fill(self, node: str, relation: Relation) -> bool:
         before = self.held.get(node, {})
-        arrived = ((column.name, self.through(column.inputs)) for column in relation.columns)
+        arrived = ((column.name, self._arriving(node, column)) for column in relation.columns)
         held = {name: contents for name, contents in arrived if contents}
         for mark in self._marks.get(node, ()):
             self._start(held, mark)
@@ -108,6 +108,27 @@ class Propagation:
             self.held[node] = held
         self.person_keys.add(node, relation.columns, [name for name in held if self._identifies(held[name])])
         return held != before
+
+    def _arriving(self, node: str, column: Column) -> Contents:
+        contents = self.through(column.inputs)
+        # Being found in a list of patients is health data. Ordinary categories shape too many tables to mean much.
+        for route in self._row_tests(set(column.looks_into) - {node}) if column.looks_into else ():
+            for (origin, _), arrival in self.through([route]).items():
+                if origin.category in self._special and arrival.form is not Form.AGGREGATED:
+                    key = origin, ()
+                    contents[key] = contents[key].joined(arrival) if key in contents else arrival
+        return contents
+
+    def _row_tests(self, nodes: set[str]) -> Iterator[Input]:
+        """What the conditions of these nodes, and of all above them, read."""
+        pending, seen = sorted(nodes), set(nodes)
+        for node in pending:
+            relation = self._relations[node]
+            pending += [read for read in relation.reads if read not in seen]
+            seen.update(relation.reads)
+            for condition in relation.conditions:
+                for route in () if condition.is_incremental else condition.inputs:
+                    yield route._replace(transform=max(route.transform, Transform.COMPUTED))
 
     def _start(self, held: dict[str, Contents], mark: Mark) -> None:
         contents = held.setdefault(mark.column.column, {})
