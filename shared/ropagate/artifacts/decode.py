@@ -10,6 +10,8 @@ import re
 import zlib
 from typing import Any
 
+import msgspec
+
 from ropagate.artifacts import limits
 from ropagate.errors import UnusableInput
 
@@ -26,7 +28,9 @@ _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # An escaped backslash, a surrogate pair, or half of one.
 _ESCAPES = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\w))", re.IGNORECASE)
 _CONTAINERS = frozenset((dict, list))
+_ALL_BUT_SEPARATORS = bytes(set(range(256)) - set(b",[{"))
 _MAX_DIGITS = 19
+_LONG_INTEGER = 10 ** (_MAX_DIGITS - 1)
 _FETCH_AGAIN = "Copy or download it again, or write it afresh with the tool that made it."
 
 
@@ -52,23 +56,32 @@ def to_utf8(data: bytes, name: str) -> bytes:
 
 def parse_json(text: bytes, name: str) -> Any:
     """`text` comes from `to_utf8`."""
-    if sum(map(text.count, b",[{")) > limits.MAX_JSON_VALUES:
+    if len(text.translate(None, _ALL_BUT_SEPARATORS)) > limits.MAX_JSON_VALUES:
         raise UnusableInput(
             f"{name} holds more than the limit of {limits.MAX_JSON_VALUES:,} JSON values.",
             "Check that it is the file you meant; if it is, split the dbt project.",
         )
     try:
         # Not orjson: it reserves twelve times the file's size, and crashes the process where a cap denies it.
-        value = json.loads(
+        value = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        value = _parse_leniently(text, name)
+    levels = _levels(value)
+    if any(type(each) in _CONTAINERS for each in levels[-1]):
+        raise _too_deep(name)
+    return _parse_leniently(text, name) if any(map(_has_long_integer, levels)) else value
+
+
+def _parse_leniently(text: bytes, name: str) -> Any:
+    """Slower, but it reads what Python writes and strict JSON forbids, and tells where a fault is."""
+    try:
+        return json.loads(
             _without_lone_surrogates(text), parse_int=_integer, parse_float=_finite, parse_constant=_finite
         )
     except RecursionError:
         raise _too_deep(name) from None
     except json.JSONDecodeError as error:
         raise _not_json(text, name, error) from None
-    if _nests_too_deeply(value):
-        raise _too_deep(name)
-    return value
 
 
 def _gunzip(data: bytes, name: str) -> bytes:
@@ -141,11 +154,16 @@ def _not_json(text: bytes, name: str, error: json.JSONDecodeError) -> UnusableIn
     return UnusableInput(f"{name} is not valid JSON at {place}.", _FETCH_AGAIN)
 
 
-def _nests_too_deeply(value: Any) -> bool:
-    level = [value]
+def _levels(value: Any) -> list[list[Any]]:
+    """The values at each depth, down to the limit."""
+    levels = [[value]]
     for _ in range(limits.MAX_NESTING):
-        level = gc.get_referents(*level)  # all that the lists and dicts hold, three times as fast as a loop
-    return any(type(each) in _CONTAINERS for each in level)
+        levels.append(gc.get_referents(*levels[-1]))  # all that lists and dicts hold, three times as fast as a loop
+    return levels
+
+
+def _has_long_integer(values: list[Any]) -> bool:
+    return any(abs(each) >= _LONG_INTEGER for each in values if type(each) is int)
 
 
 def _too_deep(name: str) -> UnusableInput:

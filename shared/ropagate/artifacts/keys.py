@@ -26,7 +26,7 @@ class KeyIndex:
             raw.get("primary_key"),
             (raw.get("config") or {}).get("unique_key"),
         ]
-        return tuple(sorted(set(filter(None, map(_single_column, declared)))))
+        return tuple(sorted(set(filter(None, map(_single_column, filter(None, declared))))))
 
     def foreign_keys(self, unique_id: str) -> dict[str, str]:
         raw = self._nodes[unique_id]
@@ -82,7 +82,7 @@ def _constraints(raw: Json) -> Iterator[tuple[object, Json]]:
     for rule in _rules(raw):
         yield rule.get("columns"), rule
     for column in (raw.get("columns") or {}).values():
-        for rule in _rules(column):
+        for rule in _rules(column) if column.get("constraints") else ():
             yield column["name"], rule
 
 

@@ -1,6 +1,6 @@
 """The one way in for artifacts, from a folder or from a bucket."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -43,12 +43,11 @@ def is_artifact_name(name: str) -> bool:
 
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:
-    return _read(_choose(read_documents(files)), validate)
+    return read_artifacts(parse_artifacts(files))
 
 
-def reload_project(files: Mapping[str, bytes]) -> Project:
-    """For the very bytes that `load_artifacts` has accepted before: they are not validated again."""
-    return _read(_choose(read_documents(files)), identify).project
+def parse_artifacts(files: Mapping[str, bytes]) -> list[Document]:
+    return _choose(read_documents(files))
 
 
 def validate_artifacts(files: Mapping[str, bytes], all_expected: bool = False) -> list[ArtifactRecord]:
@@ -103,11 +102,12 @@ def _accepted(records: Sequence[ArtifactRecord]) -> dict[str, ArtifactRecord]:
     }
 
 
-def _read(documents: Sequence[Document], judge: Callable[[Document], ArtifactRecord]) -> Artifacts:
+def read_artifacts(documents: Sequence[Document], *, were_accepted: bool = False) -> Artifacts:
+    """Documents whose very bytes were accepted before are not validated again."""
     manifest = next((document for document in documents if document.kind is Kind.MANIFEST), None)
     if not manifest:
         raise _no_manifest(documents)
-    records = _accepted([judge(document) for document in documents])
+    records = _accepted(list(map(identify if were_accepted else validate, documents)))
     by_age = sorted(documents, key=lambda document: (records[document.name].generated_at, document.name))
     external = ExternalSources(manifest.content)
     runs = tuple(

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from ropagate.artifacts.catalog import read_catalog
@@ -14,6 +15,7 @@ _KINDS = {kind.value: kind for kind in NodeKind}
 _SECTION_KINDS = {"sources": NodeKind.SOURCE, "unit_tests": NodeKind.UNIT_TEST, "functions": NodeKind.FUNCTION}
 _SEMANTIC_SECTIONS = ("metrics", "semantic_models", "saved_queries")
 _HOOK_KEYS = ("pre-hook", "pre_hook", "post-hook", "post_hook")
+_COLUMN_LABELS = ("meta", "tags", "policy_tags", "classifiers", "databricks_tags")
 _WITHOUT_RELATION = (NodeKind.OPERATION, NodeKind.UNIT_TEST)
 # What previews of dbt v2 write in place of a model's code.
 _PLACEHOLDER = "--placeholder--"
@@ -167,7 +169,7 @@ def _stores_failures(config: Json, by_flag: bool) -> bool:
 
 
 def _hooks(config: Json) -> tuple[str, ...]:
-    hooks = [hook for key in _HOOK_KEYS for hook in _listed(config.get(key))]
+    hooks = [hook for listed in filter(None, map(config.get, _HOOK_KEYS)) for hook in _listed(listed)]
     return tuple(filter(None, (hook if isinstance(hook, str) else hook.get("sql") for hook in hooks)))
 
 
@@ -188,6 +190,8 @@ def _grantee_name(grantee: object) -> str:
 
 def _column(raw: Json) -> DocumentedColumn:
     config = raw.get("config") or {}
+    if not (any(config.values()) or any(map(raw.get, _COLUMN_LABELS))):
+        return _unlabelled_column(raw["name"], raw.get("data_type") or "")
     # dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
     warehouse_tags = raw.get("databricks_tags") or config.get("databricks_tags")
     return DocumentedColumn(
@@ -200,17 +204,23 @@ def _column(raw: Json) -> DocumentedColumn:
     )
 
 
+@lru_cache(maxsize=1 << 14)
+def _unlabelled_column(name: str, data_type: str) -> DocumentedColumn:
+    """Most are, and the same names recur from model to model and from build to build."""
+    return DocumentedColumn(name, data_type=data_type)
+
+
 def _meta(raw: Json) -> Mapping[str, Any]:
     """`config.meta` wins a clash, but a null there does not erase a mark."""
-    meta = dict(raw.get("meta") or {})
-    for key, value in ((raw.get("config") or {}).get("meta") or {}).items():
-        if value is not None or key not in meta:
-            meta[key] = value
-    return meta
+    meta, configured = raw.get("meta") or {}, (raw.get("config") or {}).get("meta")
+    if not configured:
+        return meta
+    return meta | {key: value for key, value in configured.items() if value is not None or key not in meta}
 
 
 def _tags(raw: Json) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_texts(raw.get("tags")) + _texts((raw.get("config") or {}).get("tags"))))
+    tags, configured = raw.get("tags"), (raw.get("config") or {}).get("tags")
+    return tuple(dict.fromkeys(_texts(tags) + _texts(configured))) if tags or configured else ()
 
 
 def _depends_on(raw: Json, key: str) -> tuple[str, ...]:

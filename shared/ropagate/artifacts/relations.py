@@ -16,7 +16,7 @@ def read_relations(raw: Json) -> tuple[RelationName, ...]:
     """First the name that compiled SQL uses, then any other that the node's fields spell."""
     spelled = _from_fields(raw)
     written = _parse(raw.get("relation_name") or "", spelled)
-    if not written:
+    if not written or written == spelled:
         return (spelled,)
     return (written,) if str(written).lower() == str(spelled).lower() else (written, spelled)
 

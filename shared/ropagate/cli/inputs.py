@@ -1,11 +1,10 @@
 """From paths on the command line to the core's types."""
 
-import hashlib
 from pathlib import Path
 
 import click
 
-from ropagate.artifacts.load import load_artifacts, reload_project
+from ropagate.artifacts.load import load_artifacts, parse_artifacts, read_artifacts
 from ropagate.artifacts.model import Project
 from ropagate.cli.cache import disk_cache
 from ropagate.cli.decision_files import decisions_folder, read_decisions
@@ -39,11 +38,12 @@ def _project_in(files: dict[str, bytes]) -> Project:
     cache = disk_cache()
     if cache is None:
         return load_artifacts(files).project
-    key = digest([ANALYSER_VERSION, {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}])
-    if cache.get(key) == key.encode():
-        return reload_project(files)
-    project = load_artifacts(files).project
-    cache.put(key, key.encode())
+    documents = parse_artifacts(files)
+    key = digest([ANALYSER_VERSION, {document.name: document.sha256 for document in documents}])
+    were_accepted = cache.get(key) == key.encode()
+    project = read_artifacts(documents, were_accepted=were_accepted).project
+    if not were_accepted:
+        cache.put(key, key.encode())
     return project
 
 

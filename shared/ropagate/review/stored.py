@@ -1,13 +1,12 @@
 """The stored form of states, analyses and changes: gzipped JSON inside a versioned envelope."""
 
 import gzip
-import json
 import zlib
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+import msgspec
+from pydantic import BaseModel
 
 from ropagate.errors import RopagateError
 from ropagate.privacy.model import Analysis
@@ -23,9 +22,14 @@ class UnreadableObject(RopagateError):
     """Something that ropagate stored is damaged, or was written by a later release."""
 
 
+class _Envelope(msgspec.Struct):
+    format_version: int
+    content: msgspec.Raw
+
+
 def dump_state(state: State) -> bytes:
     """The result holds SQL, with its salts."""
-    return _dump(State, state)
+    return _dump(state)
 
 
 def load_state(data: bytes) -> State:
@@ -33,7 +37,7 @@ def load_state(data: bytes) -> State:
 
 
 def dump_analysis(analysis: Analysis) -> bytes:
-    return _dump(Analysis, analysis)
+    return _dump(analysis)
 
 
 def load_analysis(data: bytes) -> Analysis:
@@ -41,33 +45,35 @@ def load_analysis(data: bytes) -> Analysis:
 
 
 def dump_changes(changes: Sequence[Change]) -> bytes:
-    return _dump(tuple[Change, ...], tuple(changes))
+    return _dump(tuple(changes))
 
 
 def load_changes(data: bytes) -> tuple[Change, ...]:
     return _load(tuple[Change, ...], data)
 
 
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def _dump(kind: type[Stored], value: Stored) -> bytes:
-    content = _adapter(cast(Any, kind)).dump_json(value)
-    return gzip.compress(b'{"format_version":%d,"content":%s}' % (FORMAT_VERSION, content), compresslevel=3, mtime=0)
+def _dump(value: object) -> bytes:
+    text = msgspec.json.encode({"format_version": FORMAT_VERSION, "content": value}, enc_hook=_from_model)
+    return gzip.compress(text, compresslevel=1, mtime=0)
 
 
 def _load(kind: type[Stored], data: bytes) -> Stored:
     try:
-        # Not orjson, which crashes the process where memory is short.
-        envelope = json.loads(gzip.decompress(data))
-        if envelope["format_version"] > FORMAT_VERSION:
+        envelope = msgspec.json.decode(gzip.decompress(data), type=_Envelope)
+        if envelope.format_version > FORMAT_VERSION:
             raise UnreadableObject(
-                f"A stored object has format version {envelope['format_version']}, which this release cannot read.",
+                f"A stored object has format version {envelope.format_version}, which this release cannot read.",
                 "Deploy the release that wrote it, or a later one.",
             )
-        return cast(Stored, _adapter(cast(Any, kind)).validate_python(envelope["content"]))
-    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
+        return msgspec.json.decode(envelope.content, type=kind, dec_hook=_to_model)
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError, UnicodeError):
         # The cause is dropped because a validation error quotes the stored SQL.
         raise UnreadableObject("A stored object is damaged.", "Restore its last version in the bucket.") from None
+
+
+def _from_model(model: BaseModel) -> Any:
+    return model.model_dump(mode="json")
+
+
+def _to_model(kind: type[BaseModel], fields: Any) -> BaseModel:
+    return kind.model_validate(fields)
