@@ -30,7 +30,7 @@ _ESCAPES = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\
 _CONTAINERS = frozenset((dict, list))
 _ALL_BUT_SEPARATORS = bytes(set(range(256)) - set(b",[{"))
 _MAX_DIGITS = 19
-_LONG_INTEGER = 10 ** (_MAX_DIGITS - 1)
+_BATCH = 250
 _FETCH_AGAIN = "Copy or download it again, or write it afresh with the tool that made it."
 
 
@@ -66,10 +66,8 @@ def parse_json(text: bytes, name: str) -> Any:
         value = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError):
         value = _parse_leniently(text, name)
-    levels = _levels(value)
-    if any(type(each) in _CONTAINERS for each in levels[-1]):
-        raise _too_deep(name)
-    return _parse_leniently(text, name) if any(map(_has_long_integer, levels)) else value
+    largest = max(map(abs, _integers_in(value, name)), default=0)
+    return value if largest < 10 ** (_MAX_DIGITS - 1) else _parse_leniently(text, name)
 
 
 def _parse_leniently(text: bytes, name: str) -> Any:
@@ -154,16 +152,18 @@ def _not_json(text: bytes, name: str, error: json.JSONDecodeError) -> UnusableIn
     return UnusableInput(f"{name} is not valid JSON at {place}.", _FETCH_AGAIN)
 
 
-def _levels(value: Any) -> list[list[Any]]:
-    """The values at each depth, down to the limit."""
-    levels = [[value]]
-    for _ in range(limits.MAX_NESTING):
-        levels.append(gc.get_referents(*levels[-1]))  # all that lists and dicts hold, three times as fast as a loop
-    return levels
-
-
-def _has_long_integer(values: list[Any]) -> bool:
-    return any(abs(each) >= _LONG_INTEGER for each in values if type(each) is int)
+def _integers_in(value: Any, name: str) -> list[int]:
+    """Refuses a value that nests too deeply. It goes batch by batch, as one batch stays in the processor's cache."""
+    integers: list[int] = []
+    pending = [(0, [value])]
+    while pending:
+        depth, batch = pending.pop()
+        if depth == limits.MAX_NESTING and any(type(each) in _CONTAINERS for each in batch):
+            raise _too_deep(name)
+        integers += [each for each in batch if type(each) is int]
+        held = gc.get_referents(*batch)  # all that the lists and dicts hold, three times as fast as a loop
+        pending += [(depth + 1, held[start : start + _BATCH]) for start in range(0, len(held), _BATCH)]
+    return integers
 
 
 def _too_deep(name: str) -> UnusableInput:
