@@ -1,6 +1,7 @@
 import random
 import shutil
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -84,7 +85,7 @@ def test_readers_are_traced_again_only_if_the_columns_changed(parsed, edited, co
         lambda blob: blob[:40] + bytes([blob[40] ^ 1]) + blob[41:],
         lambda blob: b"",
         lambda blob: zlib.compress(b"something else"),
-        lambda blob: zlib.compress(zlib.decompress(blob).replace(b"[[", b"[")),
+        lambda blob: blob[:-9] + bytes([blob[-9] ^ 1]) + blob[-8:],
     ],
 )
 def test_a_damaged_cache_is_ignored(damage):
@@ -93,11 +94,30 @@ def test_a_damaged_cache_is_ignored(damage):
     assert trace_project(shop(), cache=Store({key: damage(blob) for key, blob in store.items()})) == cold
 
 
+def test_another_projects_cache_is_ignored(parsed):
+    store, other = Store(), Store()
+    trace_project(shop(), cache=store)
+    trace_project(replace(shop(), name="other"), cache=other)
+    parsed.clear()
+    trace_project(shop(), cache=Store(zip(store, other.values(), strict=True)))
+    assert len(set(parsed)) == 4
+
+
+def test_fields_too_deep_to_read_back_are_not_cached():
+    project = DbtProject().source("deep", {"a" + ".b" * 700: None}).model("copy", "select a from {deep}")
+    project.catalog.clear()
+    store = Store()
+    for _ in ("cold", "warm"):
+        [column] = trace_project(project.project(), cache=store).relations["model.shop.copy"].columns
+        assert column.fields[0].name == "b"
+
+
 def test_the_cache_holds_no_literal():
     store = Store()
     trace_project(shop("select md5(email || 'hunter2') x from {users} where tier = 'hunter2'"), cache=store)
-    [text] = map(zlib.decompress, store.values())
-    assert b"email" in text
+    [(name, blob)] = store.items()
+    text = blob + b"".join(zlib.decompress(entry.relation.body) for entry in cache._entries_of(blob, name).values())
+    assert b"MD5(email" in text
     assert b"hunter2" not in text
 
 

@@ -1,90 +1,65 @@
-"""A relation as plain JSON values. Reading is what a warm run mostly does, so the common cases are short."""
+"""A relation as the cache stores it. A pull request looks at few relations' columns, so those stay packed till then."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+import zlib
+from dataclasses import fields
+from functools import cached_property
+from operator import attrgetter
 
-from ropagate.lineage.model import (
-    BlindSpot,
-    BlindSpotKind,
-    Column,
-    ColumnRef,
-    Condition,
-    Field,
-    Input,
-    Relation,
-    Transform,
-)
+from msgspec import Struct, msgpack
+from msgspec.structs import astuple
 
-_TRANSFORMS = tuple(Transform)
+from ropagate.lineage.model import BlindSpot, Column, Condition, Layout, Relation
 
+_Body = tuple[tuple[Column, ...], tuple[Condition, ...]]
 
-def encode_relation(relation: Relation) -> list[Any]:
-    """Each distinct input is written once, and then named by its number."""
-    numbers: dict[Input, int] = {}
-
-    def numbered(inputs: Iterable[Input]) -> list[int]:
-        return [numbers.setdefault(route, len(numbers)) for route in inputs]
-
-    columns = [
-        [c.name, numbered(c.inputs), _encode_fields(c.fields), c.expression, c.shape, c.depth, c.is_loose, c.looks_into]
-        for c in relation.columns
-    ]
-    conditions = [[c.clause, numbered(c.inputs), c.shape, c.is_incremental, c.bypasses] for c in relation.conditions]
-    spots = [[spot.node, spot.kind.value, spot.reason, spot.reads, spot.code] for spot in relation.blind_spots]
-    return [
-        [_encode_input(route) for route in numbers],
-        columns,
-        conditions,
-        relation.reads,
-        relation.undeclared,
-        spots,
-        relation.bypasses,
-    ]
+_DEEPEST_FIELD = 100
+_read_body = msgpack.Decoder(_Body).decode
+_contents = attrgetter(*(each.name for each in fields(Relation)))
 
 
-def _encode_input(route: Input) -> list[Any]:
-    node, column, transform, field, into, groupings, logic = route
-    if not (field or into or groupings):
-        return [node, column, transform.value, sorted(logic)]
-    return [node, column, transform.value, sorted(logic), field, into, [list(map(list, keys)) for keys in groupings]]
+class Packed(Struct, array_like=True):
+    reads: tuple[str, ...]
+    undeclared: tuple[str, ...]
+    blind_spots: tuple[BlindSpot, ...]
+    bypasses: tuple[tuple[str, int], ...]
+    layout: Layout
+    body: bytes
 
 
-def _encode_fields(fields: Sequence[Field]) -> list[Any]:
-    return [[field.name, _encode_fields(field.fields), field.depth] for field in fields]
+def pack(relation: Relation) -> Packed | None:
+    """None if it could not be read back."""
+    level = [field for column in relation.columns for field in column.fields]
+    for _ in range(_DEEPEST_FIELD if level else 0):
+        level = [inner for field in level for inner in field.fields]
+    if level:
+        return None
+    try:
+        body = zlib.compress(msgpack.encode((relation.columns, relation.conditions)), 1)
+    except UnicodeError:  # An escape in a quoted name can make half a character.
+        return None
+    return Packed(relation.reads, relation.undeclared, relation.blind_spots, relation.bypasses, relation.layout, body)
 
 
-def decode_relation(encoded: Sequence[Any]) -> Relation:
-    routes, columns, conditions, reads, undeclared, spots, bypasses = encoded
-    numbered = [_decode_input(*route) for route in routes].__getitem__
-    return Relation(
-        tuple(
-            Column(
-                name,
-                tuple(map(numbered, inputs)),
-                _decode_fields(fields) if fields else (),
-                text,
-                shape,
-                depth,
-                is_loose,
-                tuple(tables),
-            )
-            for name, inputs, fields, text, shape, depth, is_loose, tables in columns
-        ),
-        tuple(Condition(clause, tuple(map(numbered, inputs)), *rest) for clause, inputs, *rest in conditions),
-        tuple(reads),
-        tuple(undeclared),
-        tuple(BlindSpot(node, BlindSpotKind(kind), why, tuple(nodes), code) for node, kind, why, nodes, code in spots),
-        tuple(map(tuple, bypasses)),
-    )
+def unpack(packed: Packed) -> Relation:
+    relation = object.__new__(_LazyRelation)
+    vars(relation).update(zip(packed.__struct_fields__, astuple(packed), strict=True))
+    return relation
 
 
-def _decode_input(node: str, column: str, transform: int, logic: Sequence[int], *rare: Any) -> Input:
-    if not rare:
-        return Input(node, column, _TRANSFORMS[transform], (), (), (), frozenset(logic))
-    field, into, groupings = rare
-    keys = tuple(tuple(ColumnRef(*key) for key in grouping) for grouping in groupings)
-    return Input(node, column, _TRANSFORMS[transform], tuple(field), tuple(into), keys, frozenset(logic))
+class _LazyRelation(Relation):
+    body: bytes
 
+    @cached_property
+    def _unpacked(self) -> _Body:
+        return _read_body(zlib.decompress(self.body))
 
-def _decode_fields(fields: Sequence[Any]) -> tuple[Field, ...]:
-    return tuple(Field(name, _decode_fields(inner), depth) for name, inner, depth in fields)
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return self._unpacked[0]
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return self._unpacked[1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Relation) and (self is other or _contents(self) == _contents(other))

@@ -1,7 +1,8 @@
 """Turns the rows that a query gives into its node's columns, and a node's columns into rows for its readers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ropagate.lineage.model import UNLISTED, Column, Input, Transform
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
@@ -67,7 +68,7 @@ def _named_by_catalog(slots: Sequence[Slot], catalog: Sequence[Column]) -> list[
         for slot, column in zip(slots, catalog, strict=True)
     )
     confirmed = [
-        slot._replace(is_guessed=False) if slot.is_guessed and slot.name.lower() in names else slot for slot in slots
+        replace(slot, is_guessed=False) if slot.is_guessed and slot.name.lower() in names else slot for slot in slots
     ]
     if not agrees or not any(slot.is_guessed for slot in confirmed):
         return confirmed
@@ -79,7 +80,7 @@ def _in_catalog_order(slots: list[Slot], catalog: Sequence[Column]) -> list[Slot
         return slots
     places = {column.name.lower(): place for place, column in enumerate(catalog)}
     ordered = sorted(slots, key=lambda slot: places.get(slot.name.lower(), len(places)))
-    return [slot._replace(is_loose=slot.name.lower() not in places) for slot in ordered]
+    return [replace(slot, is_loose=slot.name.lower() not in places) for slot in ordered]
 
 
 def _one_of_each(slots: Sequence[Slot], rest: Value | None) -> list[Slot]:
@@ -88,11 +89,11 @@ def _one_of_each(slots: Sequence[Slot], rest: Value | None) -> list[Slot]:
     is_shifted = False
     for slot in slots:
         if slot.name in columns and not slot.is_open:
-            columns[slot.name] = columns[slot.name]._replace(value=unite([columns[slot.name].value, slot.value]))
+            columns[slot.name] = replace(columns[slot.name], value=unite([columns[slot.name].value, slot.value]))
         if slot.name in columns:
             is_shifted = True
         elif not slot.is_open:
-            columns[slot.name] = slot._replace(is_loose=True) if is_shifted else slot
+            columns[slot.name] = replace(slot, is_loose=True) if is_shifted else slot
         elif rest is not None:
             columns[UNLISTED] = open_end(rest)
     if rest is not None:

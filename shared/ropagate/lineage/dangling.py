@@ -8,6 +8,8 @@ model reads.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from ropagate.artifacts.model import Project
 from ropagate.lineage.bare_names import names_in_loops
 from ropagate.lineage.model import (
@@ -31,14 +33,16 @@ class DanglingColumns:
     def named_by(self, reader: str, relation: Relation) -> list[ColumnRef]:
         parts: list[Column | Condition] = [*relation.columns, *relation.conditions]
         named = {route[:2] for part in parts for route in part.inputs}
-        absent = {ColumnRef(*ref) for ref in named if ref[0] != reader and self._lacks(*ref)}
+        closed = {node for node in {node for node, _ in named} - {reader} if self._lists_all(node)}
+        absent = {ColumnRef(*ref) for ref in named if ref[0] in closed and not self._lists(*ref)}
         # An unqualified name is tried on every table in scope, and a source's stale catalog is the likelier cause.
         elsewhere = {column for node, column in named - absent} if absent else set()
         return sorted(ref for ref in absent if ref.column not in elsewhere or self._in_catalog(*ref))
 
     def assumed(self, reader: str, relation: Relation, code: str) -> Relation:
         behind = {ref: self._behind(*ref) for ref in self.named_by(reader, relation)}
-        held = {ref: self._held(ref.node, nodes) for ref, nodes in behind.items()}
+        looped = {node: names_in_loops(self._project.nodes[node].raw_code) for node in {ref.node for ref in behind}}
+        held = {ref: self._held(looped[ref.node], nodes) for ref, nodes in behind.items()}
 
         def widened(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
             more = [extra for route in inputs for extra in held.get(ColumnRef(route.node, route.column), ())]
@@ -51,15 +55,14 @@ class DanglingColumns:
         ]
         return replace(
             relation,
-            columns=tuple(replace(column, inputs=widened(column.inputs)) for column in relation.columns),
-            conditions=tuple(replace(term, inputs=widened(term.inputs)) for term in relation.conditions),
+            columns=tuple(structs.replace(column, inputs=widened(column.inputs)) for column in relation.columns),
+            conditions=tuple(structs.replace(term, inputs=widened(term.inputs)) for term in relation.conditions),
             blind_spots=(*relation.blind_spots, *spots),
         )
 
-    def _held(self, node: str, reads: Sequence[str]) -> Sequence[Input]:
+    def _held(self, looped: set[str], reads: Sequence[str]) -> Sequence[Input]:
         """A loop that ran no times still names the columns that it would have read."""
         everything = self._upstream.everything(reads)
-        looped = names_in_loops(self._project.nodes[node].raw_code)
         named = [route._replace(transform=Transform.PACKED) for route in everything if route.column.lower() in looped]
         return named if looped and looped == {route.column.lower() for route in named} else everything
 
@@ -74,10 +77,14 @@ class DanglingColumns:
         return f"It reads {ref.column} from {label}, whose compiled SQL gives no such column."
 
     def _lacks(self, node: str, column: str) -> bool:
-        if not self._project.nodes[node].has_query or node not in self._upstream.relations:
-            return False
-        rows = self._upstream.rows(node)
-        return column != UNLISTED and not rows.find(column) and not rows.open_ends
+        return self._lists_all(node) and not self._lists(node, column)
+
+    def _lists_all(self, node: str) -> bool:
+        is_traced = self._project.nodes[node].has_query and node in self._upstream.relations
+        return is_traced and not self._upstream.rows(node).open_ends
+
+    def _lists(self, node: str, column: str) -> bool:
+        return column == UNLISTED or bool(self._upstream.rows(node).find(column))
 
     def _in_catalog(self, node: str, column: str) -> bool:
         entry = self._project.catalog.get(node)

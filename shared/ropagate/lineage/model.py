@@ -3,7 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from functools import cached_property
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from ropagate.lineage.keys import key_of
 
 # The name of the one column that stands for all those that cannot be listed.
 UNLISTED = "*"
@@ -58,8 +63,7 @@ class Field(NamedTuple):
     depth: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Column:
+class Column(Struct, frozen=True, array_like=True):
     name: str
     inputs: tuple[Input, ...] = ()
     fields: tuple[Field, ...] = ()
@@ -76,8 +80,7 @@ class Column:
     looks_into: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(Struct, frozen=True, array_like=True):
     """One term of a clause that picks, groups or orders rows. Terms joined by AND are separate conditions."""
 
     clause: str
@@ -110,7 +113,17 @@ class BlindSpot:
     code: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+class Layout(NamedTuple):
+    """What the readers of a relation can depend on."""
+
+    # Digests: of its columns' names, order and fields; and of their shapes, which only an ephemeral model hands on.
+    columns: str
+    shapes: str
+    # Nothing is known to flow into its unlisted columns.
+    is_blank: bool
+
+
+@dataclass(frozen=True)
 class Relation:
     columns: tuple[Column, ...]
     conditions: tuple[Condition, ...] = ()
@@ -121,6 +134,14 @@ class Relation:
     blind_spots: tuple[BlindSpot, ...] = ()
     # As in a condition, for each node in `reads` that has any.
     bypasses: tuple[tuple[str, int], ...] = ()
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(
+            key_of([(column.name, column.fields, column.depth, column.is_loose) for column in self.columns]),
+            key_of([column.shape for column in self.columns]),
+            not any(column.inputs for column in self.columns if column.name == UNLISTED),
+        )
 
 
 @dataclass(frozen=True, slots=True)

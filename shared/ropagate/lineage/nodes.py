@@ -4,11 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from ropagate.artifacts.model import Node, NodeKind, Project
-from ropagate.lineage.cache import Answer, ModelCache, key_of
+from ropagate.lineage.cache import Answer, ModelCache
 from ropagate.lineage.columns import twin_columns, with_inputs
 from ropagate.lineage.dangling import DanglingColumns
 from ropagate.lineage.hooks import Hooks
+from ropagate.lineage.keys import key_of
 from ropagate.lineage.listings import Listing, listing_of
 from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation
 from ropagate.lineage.raw_code import RawCode, without_comments
@@ -137,7 +140,7 @@ class NodeTracer:
             inputs and kind not in (BlindSpotKind.PYTHON, BlindSpotKind.UNCOMPILED) and _MAY_SHAPE_ROWS.search(code)
         )
         return Relation(
-            tuple(replace(column, inputs=inputs) for column in listed),
+            tuple(structs.replace(column, inputs=inputs) for column in listed),
             (Condition("unknown", inputs),) if may_shape_rows else (),
             reads,
             self._undeclared(node, reads),

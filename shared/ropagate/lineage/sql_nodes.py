@@ -57,12 +57,12 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
             terms[key] = term
     return [
         Condition(
-            clause,
+            term.clause,
             inputs,
-            value.shape,
-            any(route.node == own_id for route in value.inputs),
-            bypasses,
+            term.value.shape,
+            any(route.node == own_id for route in term.value.inputs),
+            term.bypasses,
         )
-        for clause, value, bypasses in terms.values()
-        if (inputs := of_columns(value.inputs))
+        for term in terms.values()
+        if (inputs := of_columns(term.value.inputs))
     ]

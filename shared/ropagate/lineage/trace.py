@@ -94,7 +94,7 @@ def _advance(project: Project, tracer: NodeTracer, upstream: Upstream) -> None:
     node = project.nodes[next(reversed(upstream.waiting))]
     try:
         for parent in tracer.names.parents(node):
-            upstream.columns(parent)
+            upstream.relation(parent)
         upstream.add(node.unique_id, tracer.trace(node, upstream))
         del upstream.waiting[node.unique_id]
     except NotYetTraced as missing:

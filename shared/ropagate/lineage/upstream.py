@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ropagate.artifacts.model import Node, NodeKind, Project
-from ropagate.lineage.cache import key_of
 from ropagate.lineage.columns import rows_of, unlisted_of
+from ropagate.lineage.keys import key_of
 from ropagate.lineage.model import UNLISTED, Column, Input, Relation, Transform
 from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.table_names import TableNames
+
+_UNKNOWN = Relation((Column(UNLISTED, is_loose=True),))
 
 
 class NotYetTraced(Exception):
@@ -35,13 +37,16 @@ class Upstream:
         self._outlines.pop(node, None)
 
     def columns(self, node: str) -> Sequence[Column]:
+        return self.relation(node).columns
+
+    def relation(self, node: str) -> Relation:
         if node in self.relations:
-            return self.relations[node].columns
+            return self.relations[node]
         if node not in self.waiting:
             raise NotYetTraced(node)
         waiting = list(self.waiting)
         self.cycles[tuple(waiting[waiting.index(node) :])] = None
-        return self._earlier[node].columns if node in self._earlier else [Column(UNLISTED, is_loose=True)]
+        return self._earlier.get(node, _UNKNOWN)
 
     def rows(self, node: str) -> Rows:
         if node not in self._rows:
@@ -49,8 +54,7 @@ class Upstream:
         return self._rows[node]
 
     def is_blank(self, node: str) -> bool:
-        """Whether nothing is known to flow into its unlisted columns."""
-        return not any(column.name == UNLISTED and column.inputs for column in self.columns(node))
+        return self.relation(node).layout.is_blank
 
     def everything(self, nodes: Iterable[str]) -> tuple[Input, ...]:
         """What a blind spot over these nodes is assumed to hold."""
@@ -59,10 +63,10 @@ class Upstream:
     def outline(self, node: str) -> str:
         """A digest of all that a reader of the node can depend on."""
         if node not in self._outlines:
-            is_ephemeral = self._nodes[node].is_ephemeral
-            seen = [(c.name, c.fields, c.depth, c.is_loose, is_ephemeral and c.shape) for c in self.columns(node)]
+            columns, shapes, is_blank = self.relation(node).layout
+            inlined = self._nodes[node].is_ephemeral and shapes
             listed = list(self._catalog[node].columns) if node in self._catalog else None
-            self._outlines[node] = key_of([seen, self.is_blank(node), listed, self._nodes[node].has_query])
+            self._outlines[node] = key_of([columns, inlined, is_blank, listed, self._nodes[node].has_query])
         return self._outlines[node]
 
 

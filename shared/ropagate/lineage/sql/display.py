@@ -1,9 +1,10 @@
 """An expression as people see it. Strings and long numbers may be salts, so none is shown."""
 
 import re
+from functools import cached_property
 from itertools import islice
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import ErrorLevel, Generator, exp
 from sqlglot.tokenizer_core import TokenType
 
 from ropagate.lineage.sql.parsing import STRINGS, dialect_named, tokenizer_of
@@ -19,11 +20,15 @@ class Display:
 
     def __init__(self, dialect: str, rendered: frozenset[str]) -> None:
         self._tokenizer = tokenizer_of(dialect)
-        self._generator = dialect_named(dialect).generator(unsupported_level=ErrorLevel.IGNORE, comments=False)
+        self._dialect = dialect
         # In a dialect that is not known, double quotes may make a string.
         self._secret_kinds = STRINGS if dialect else STRINGS | {TokenType.IDENTIFIER}
         self._rendered = rendered
         self._texts: dict[int, str] = {}
+
+    @cached_property
+    def _generator(self) -> Generator:
+        return dialect_named(self._dialect).generator(unsupported_level=ErrorLevel.IGNORE, comments=False)
 
     def text(self, node: exp.Expr | None) -> str:
         if node is None:

@@ -73,7 +73,8 @@ def _chain(node: exp.Expr, scope: Scope) -> Value:
 def _column(node: exp.Column, scope: Scope) -> Value:
     grammar, last = scope.context.grammar, node.args["this"]
     if type(last) is exp.Identifier:
-        return resolve([*qualifiers(node, grammar), grammar.spell(last)], scope)
+        name = grammar.spell(last)
+        return resolve([*qualifiers(node, grammar), name] if node.args.get("table") else [name], scope)
     if type(last) is exp.Star:
         return _star(node, scope)
     table = qualifiers(node, grammar)

@@ -211,10 +211,11 @@ PSEUDO_COLUMNS = words(
     """
 )
 
+_NAMED_BY_SQL = (exp.Anonymous, exp.AnonymousAggFunc, exp.ParameterizedAgg)
+
 
 def function_name(node: exp.Expr) -> str:
-    is_anonymous = isinstance(node, exp.Anonymous | exp.AnonymousAggFunc | exp.ParameterizedAgg)
-    return (node.name.lower() if is_anonymous else node.key).replace("_", "")
+    return (node.name.lower() if isinstance(node, _NAMED_BY_SQL) else node.key).replace("_", "")
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.pivots import pivoted
@@ -100,10 +101,10 @@ def _merged(left: Rows, right: Rows, names: Sequence[str], join: exp.Expr, scope
     others = [slot for slot in right.slots if slot.name.lower() not in keys]
     if scope.context.grammar.dialect in ("duckdb", "clickhouse"):  # keys stay where the left side has them
         placed = [
-            keys[slot.name.lower()]._replace(is_loose=slot.is_loose) if slot.name.lower() in keys else slot
+            replace(keys[slot.name.lower()], is_loose=slot.is_loose) if slot.name.lower() in keys else slot
             for slot in left.slots
         ]
-        unplaced = [key._replace(is_loose=True) for key in keys.values() if not left.find(key.name)]
+        unplaced = [replace(key, is_loose=True) for key in keys.values() if not left.find(key.name)]
         return Rows([*placed, *unplaced, *others], spares)
     return Rows([*keys.values(), *[slot for slot in left.slots if slot.name.lower() not in keys], *others], spares)
 
@@ -130,7 +131,7 @@ def _array_join(arrays: Iterable[exp.Expr], scope: Scope) -> None:
         if array.alias:
             elements[array.alias.lower()] = value
         else:
-            slots = [slot._replace(value=value) if slot.name == array.name else slot for slot in scope.rows.slots]
+            slots = [replace(slot, value=value) if slot.name == array.name else slot for slot in scope.rows.slots]
             scope.rows = Rows(slots, scope.rows.spares)
     scope.bindings = {**scope.bindings, **elements}
 

@@ -31,6 +31,8 @@ def qualifiers(column: exp.Column, grammar: Grammar) -> list[str]:
     args = column.args
     if args.get("table") is None:
         return []
+    if not (args.get("db") or args.get("catalog")):
+        return [grammar.spell(args["table"])]
     return [grammar.spell(args[key]) for key in ("catalog", "db", "table") if args.get(key)]
 
 
@@ -69,7 +71,8 @@ def look_up(parts: Sequence[str], scope: Scope) -> Value | None:
 def find_source(parts: Sequence[str], scope: Scope) -> tuple[Source, int, Scope] | None:
     """The table that the name starts with, how many parts name it, and the scope that has it."""
     names = [part.lower() for part in parts[:3]]
-    for level in scope.outwards():
+    level: Scope | None = scope
+    while level is not None:
         for place in range(len(names) - 1, 0, -1):
             for source in level.sources:
                 if source.name == names[place] and source.schema == names[place - 1]:
@@ -77,6 +80,7 @@ def find_source(parts: Sequence[str], scope: Scope) -> tuple[Source, int, Scope]
         for source in reversed(level.sources):
             if source.name == names[0] and source.spelling in ("", parts[0]):
                 return source, 1, level
+        level = level.outer
     return None
 
 
@@ -125,7 +129,7 @@ def _unqualified(name: str, scope: Scope) -> Value | None:
     while level is not None:
         found = _known_in(level, name, possible)
         if found is not None:
-            return _either(correlate(found, scope, level), possible)
+            return _either(correlate(found, scope, level), possible) if possible or level is not scope else found
         unlisted = level.rows.unlisted(name)
         possible += unlisted if possible else [correlate(value, scope, level) for value in unlisted]
         level = None if possible and level.is_sealed else level.outer

@@ -1,7 +1,6 @@
 """Takes a node of the syntax tree apart, whatever its class."""
 
-from dataclasses import dataclass, field
-
+from msgspec import Struct, field
 from sqlglot import exp
 
 from ropagate.lineage.sql.functions import DATE_PARTS
@@ -10,24 +9,27 @@ from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.stars import expand, match_columns
 from ropagate.lineage.sql.values import Grouping, Value, shape_of
 
+_AROUND_ARGUMENT = (exp.Order, exp.Limit, exp.HavingMax, exp.IgnoreNulls, exp.RespectNulls)
+
 
 def operands_of(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
     """The node's children, `this` first, and a label for its keywords and for which children it has."""
     label = ""
     operands: list[exp.Expr] = []
     for key, argument in node.args.items():
+        if argument is None or argument is False:
+            continue
         if isinstance(argument, exp.Expr):
             operands.insert(0 if key == "this" else len(operands), argument)
             label += f" {key}"
         elif isinstance(argument, list):
             operands += [item for item in argument if isinstance(item, exp.Expr)]
-        elif argument is not None and argument is not False:
+        else:
             label += f" {key}={argument}".lower()
     return label, operands
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     node: exp.Expr
     scope: Scope
     name: str
@@ -57,7 +59,7 @@ class Call:
     def open_first_argument(self) -> None:
         """`f(distinct x order by y limit 3)` has all of that inside its first argument."""
         for place, argument in enumerate(self.arguments):
-            while isinstance(argument, exp.Order | exp.Limit | exp.HavingMax | exp.IgnoreNulls | exp.RespectNulls):
+            while isinstance(argument, _AROUND_ARGUMENT):
                 label, (argument, *keys) = operands_of(argument)
                 self.label += label
                 self.deciding += [self.scope.value(key) for key in keys]

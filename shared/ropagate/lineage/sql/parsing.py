@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate, repeat
+from operator import attrgetter
 
 from sqlglot import Dialect, Tokenizer, exp
 from sqlglot.errors import ParseError, TokenError
@@ -35,9 +37,12 @@ _CHAINING = {TokenType.ARROW, TokenType.COLON_EQ, TokenType.FARROW, TokenType.LT
 _UNCHAINING = {
     TokenType[name] for name in ("COMMA", "AND", "OR", "WHEN", "SELECT", "ON", "USING", "CROSS", "DPIPE", "PLUS")
 }
-_NESTING = _OPENING | _PREFIXES | _CHAINING
+_MOST_LEVELS = dict.fromkeys(_OPENING | _PREFIXES | _CHAINING, 1) | {TokenType.STRUCT: _STRUCT_LEVELS}
+_BEARING_ON_DEPTH = {*_MOST_LEVELS, *_CLOSING, *_UNCHAINING, TokenType.END}
 
 STRINGS = {kind for kind in TokenType if kind.name.endswith("STRING")}
+_BRACKET_STEPS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
+_kind_of = attrgetter("token_type")
 
 # Valid SQL that parses, but into something else.
 _PIPE = re.compile(r"\|>")
@@ -82,10 +87,14 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
         tokens = _without_bodies(tokens, is_traced_apart)
     _refuse_deep_nesting(tokens)
     strings = [(token.text, sql[token.start : token.end + 1]) for token in tokens if token.token_type in STRINGS]
+    return Parsed(_tree_of(tokens, sql, dialect), strings)
+
+
+def _tree_of(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
     where = ""
     if not _needs_rewriting(tokens, sql, dialect):
         try:
-            return Parsed(_only_query(_statements(tokens, sql, dialect)), strings)
+            return _only_query(_statements(tokens, sql, dialect))
         except ParseError as error:
             line = error.errors[0].get("line") if error.errors else None
             where = f" near line {line} of the compiled code" if line else ""
@@ -96,7 +105,7 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
         if token.token_type is TokenType.VAR and token.text.upper() == "MATCH_RECOGNIZE":
             token.token_type = TokenType.MATCH_RECOGNIZE
     try:
-        return Parsed(_only_query(_statements(tokens, sql, dialect)), strings)
+        return _only_query(_statements(tokens, sql, dialect))
     except ParseError:
         raise Unreadable(BlindSpotKind.UNPARSABLE, f"Its SQL could not be parsed{where}.") from None
 
@@ -122,20 +131,18 @@ def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | 
 
 
 def _without_bodies(tokens: Sequence[Token], is_traced_apart: Callable[[str], bool]) -> list[Token]:
+    steps = list(map(_BRACKET_STEPS.get, map(_kind_of, tokens), repeat(0)))
+    depths = list(accumulate(steps))
     kept: list[Token] = []
-    depth = 0
-    for token in tokens:
-        kind = token.token_type
-        if depth:
-            depth += (kind is TokenType.L_PAREN) - (kind is TokenType.R_PAREN)
-        if depth:
-            continue
-        kept.append(token)
-        is_body = kind is TokenType.L_PAREN and len(kept) > 2 and kept[-2].token_type is TokenType.ALIAS
-        if is_body and is_traced_apart(kept[-3].text):
-            kept.append(Token(TokenType.SELECT, "select", start=MADE_UP))
-            depth = 1
-    return kept
+    rest = 0
+    for place in [place for place, step in enumerate(steps) if step == 1 and place > 1]:
+        if place > rest and tokens[place - 1].token_type is TokenType.ALIAS and is_traced_apart(tokens[place - 2].text):
+            kept += [*tokens[rest : place + 1], Token(TokenType.SELECT, "select", start=MADE_UP)]
+            try:
+                rest = depths.index(depths[place] - 1, place)
+            except ValueError:
+                return kept
+    return [*kept, *tokens[rest:]]
 
 
 def _needs_rewriting(tokens: Sequence[Token], sql: str, dialect: str) -> bool:
@@ -160,16 +167,18 @@ def _tokenize(sql: str, dialect: str) -> list[Token]:
 
 
 def _refuse_deep_nesting(tokens: Sequence[Token]) -> None:
-    if _is_too_deep([token.token_type for token in tokens]):
+    if _is_too_deep(list(map(_kind_of, tokens))):
         raise Unreadable(BlindSpotKind.TOO_LARGE, "Its SQL is nested too deeply to parse.")
 
 
 def _is_too_deep(kinds: Sequence[TokenType]) -> bool:
-    if sum(map(_NESTING.__contains__, kinds)) + _STRUCT_LEVELS * kinds.count(TokenType.STRUCT) <= DEEPEST_NESTING:
+    if sum(map(_MOST_LEVELS.get, kinds, repeat(0))) <= DEEPEST_NESTING:
         return False
     around: list[tuple[int, int, TokenType]] = []
     base = chained = prefixes = 0
     for kind in kinds:
+        if not prefixes and kind not in _BEARING_ON_DEPTH:
+            continue
         if kind in _OPENING:
             around.append((base, chained + (kind is TokenType.L_BRACKET), kind))  # x[1][2][3] nests too
             base, chained, prefixes = base + chained + prefixes + 1, 0, 0

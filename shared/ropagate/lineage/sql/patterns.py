@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.joins import add_conditions
@@ -31,7 +32,7 @@ def match_recognize(match: exp.MatchRecognize, scope: Scope) -> None:
     if not match.text("rows").upper().startswith("ALL"):
         slots = [Slot(key.alias_or_name, inner.value(key)) for key in keys] + measures
     else:
-        slots = [slot._replace(is_loose=True) for slot in (*rows.slots, *measures)]
+        slots = [replace(slot, is_loose=True) for slot in (*rows.slots, *measures)]
     scope.rows = renamed(Rows(slots, rows.spares), column_aliases(match, scope), context)
     scope.sources = [Source(match.alias.lower(), scope.rows)]
 

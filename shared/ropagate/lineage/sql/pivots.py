@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import product, takewhile
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.functions import function_name
@@ -171,7 +172,7 @@ def _unpivoted(option: exp.Expr, scope: Scope) -> list[list[Slot]]:
         return [[slot] for slot in slots]
     if picker := option.find(exp.Columns):
         value = scope.value(option)
-        return [[slot._replace(value=value)] for slot, _ in match_columns(picker.this, scope)]
+        return [[replace(slot, value=value)] for slot, _ in match_columns(picker.this, scope)]
     return [[Slot(option.name, scope.value(option))]]
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Context
 from ropagate.lineage.sql.structs import unite
@@ -51,7 +53,7 @@ def by_position(branches: Sequence[Rows], context: Context) -> Rows:
 def _holding(slot: Slot, values: Sequence[Value]) -> Slot:
     if slot.holds_fields:
         return open_end(unite([slot.whole, *values[1:]]))
-    return slot._replace(value=unite(values))
+    return replace(slot, value=unite(values))
 
 
 def _matched(first: Sequence[Slot], other: Sequence[Slot], context: Context) -> list[list[Value]]:
@@ -110,7 +112,7 @@ def by_name(branches: Sequence[Rows]) -> Rows:
             united.append(open_end(unite(ends)))
         else:
             values = [value for branch in branches for value in _namesakes(branch, slot.name)]
-            united.append(slot._replace(value=unite(values * 2 if len(values) == 1 else values)))
+            united.append(replace(slot, value=unite(values * 2 if len(values) == 1 else values)))
     return Rows(united, list(dict.fromkeys(spare for branch in branches for spare in branch.spares)))
 
 

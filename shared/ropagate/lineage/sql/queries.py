@@ -5,6 +5,7 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.grouping import key_values
@@ -118,14 +119,14 @@ def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> Cte:
         result = _plain(cte, body, inner)
         # The anchor's shapes stand for all rounds, or they would never settle.
         slots = [
-            new._replace(value=new.value.with_shape(old.value.shape))
+            replace(new, value=new.value.with_shape(old.value.shape))
             for old, new in zip(anchor.slots, result.rows.slots, strict=False)
         ]
         if _contents(slots) == _contents(rows.slots):
             return Cte(_tracked(result.rows, clause, inner), result.effects)
         rows = Rows(slots, result.rows.spares)
     anything = scope.context.assume("A recursive CTE does not settle.", rows.values())
-    return Cte(Rows([slot._replace(value=anything) for slot in rows.slots]), result.effects)
+    return Cte(Rows([replace(slot, value=anything) for slot in rows.slots]), result.effects)
 
 
 def _contents(slots: Sequence[Slot]) -> list[object]:

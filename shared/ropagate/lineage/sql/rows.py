@@ -1,15 +1,16 @@
 """The columns of a table or a query, with open ends where they cannot be listed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ropagate.lineage.model import UNLISTED, Transform
 from ropagate.lineage.sql.structs import is_closed, members, nest, read_field, unite
 from ropagate.lineage.sql.values import Value, merge, pack
 
 
-class Slot(NamedTuple):
+class Slot(Struct, frozen=True):
     """One column, or under the name `UNLISTED` an open end: any number of them."""
 
     name: str
@@ -63,8 +64,7 @@ class Source(NamedTuple):
     spelling: str = ""
 
 
-@dataclass(slots=True, eq=False)
-class Rows:
+class Rows(Struct, eq=False):
     slots: Sequence[Slot] = ()
     # Open ends for names that are found nowhere else, since a catalog may be stale.
     spares: Sequence[Slot] = ()
@@ -72,22 +72,17 @@ class Rows:
     row: Value | None = None
     # What its query read, for the next step of a pipe.
     sources: Sequence[Source] = ()
-    _index: dict[str, list[Slot]] | None = field(default=None, init=False)
-
-    def _named(self, key: str) -> Sequence[Slot]:
-        if self._index is None:
-            self._index = {}
-            for slot in self.slots:
-                self._index.setdefault(slot.name.lower(), []).append(slot)
-        return self._index.get(key, ())
+    _index: dict[str, list[Slot]] | None = None
 
     @property
     def open_ends(self) -> Sequence[Slot]:
-        return self._named(UNLISTED)
+        return self.find(UNLISTED)
 
     def find(self, name: str) -> Sequence[Slot]:
         """Letter case only decides between namesakes, because YAML does not keep to the warehouse's."""
-        found = self._named(name.lower())
+        if self._index is None:
+            self._index = _by_folded_name(self.slots)
+        found = self._index.get(name.lower(), ())
         return found if len(found) < 2 else [slot for slot in found if slot.name == name] or found
 
     def listed(self, name: str) -> Value | None:
@@ -119,6 +114,13 @@ class Rows:
 
     def values(self) -> list[Value]:
         return [slot.whole for slot in self.slots]
+
+
+def _by_folded_name(slots: Sequence[Slot]) -> dict[str, list[Slot]]:
+    index: dict[str, list[Slot]] = {}
+    for slot in slots:
+        index.setdefault(slot.name.lower(), []).append(slot)
+    return index
 
 
 def struct_of(slots: Iterable[Slot]) -> Value:

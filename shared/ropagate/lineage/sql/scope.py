@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct, field
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import BlindSpotKind, ColumnRef, Transform
@@ -30,7 +31,7 @@ class Tables(Protocol):
         """The nodes that one of the project's own functions reads."""
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     clause: str
     value: Value
     bypasses: int = 0
@@ -40,8 +41,7 @@ class Term(NamedTuple):
         return self.value.inputs, self.value.shape
 
 
-@dataclass(slots=True)
-class Effects:
+class Effects(Struct):
     """Each is a set that keeps its order."""
 
     terms: dict[int, Term] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class Effects:
     def add_bypass(self) -> None:
         """An outer join keeps rows that none of this applies to."""
         self.reads = {node: bypasses + 1 for node, bypasses in self.reads.items()}
-        self.terms = {key: term._replace(bypasses=term.bypasses + 1) for key, term in self.terms.items()}
+        self.terms = {key: replace(term, bypasses=term.bypasses + 1) for key, term in self.terms.items()}
 
     def add_union(self, branches: Sequence["Effects"]) -> None:
         """Each branch that lacks a term or a read is a way around it."""
@@ -70,7 +70,7 @@ class Effects:
             having.update({*branch.reads, *(term.meaning for term in branch.terms.values())})
         for branch in branches:
             terms = {
-                key: term._replace(bypasses=term.bypasses + len(branches) - having[term.meaning])
+                key: replace(term, bypasses=term.bypasses + len(branches) - having[term.meaning])
                 for key, term in branch.terms.items()
             }
             reads = {node: bypasses + len(branches) - having[node] for node, bypasses in branch.reads.items()}
@@ -83,8 +83,7 @@ class Cte(NamedTuple):
     effects: Effects
 
 
-@dataclass(slots=True)
-class Context:
+class Context(Struct):
     """One evaluation of one model. Expressions and queries hold each other, so both are reached through here."""
 
     grammar: Grammar
@@ -96,13 +95,9 @@ class Context:
     effects: Effects = field(default_factory=Effects)
     term_numbers: Iterator[int] = field(default_factory=count)
 
-    @contextmanager
-    def apart(self) -> Iterator[Effects]:
-        around, self.effects = self.effects, Effects()
-        try:
-            yield self.effects
-        finally:
-            self.effects = around
+    def apart(self) -> "_Apart":
+        """Within it, effects are gathered afresh."""
+        return _Apart(self, self.effects)
 
     def shape_rows(self, clause: str, value: Value) -> None:
         if value.inputs:
@@ -127,8 +122,19 @@ class Context:
         return self.tables.rows(node)
 
 
-@dataclass(slots=True, eq=False)
-class Scope:
+class _Apart(Struct):
+    context: Context
+    around: Effects
+
+    def __enter__(self) -> Effects:
+        self.context.effects = Effects()
+        return self.context.effects
+
+    def __exit__(self, *_: object) -> None:
+        self.context.effects = self.around
+
+
+class Scope(Struct, eq=False):
     """One SELECT."""
 
     context: Context

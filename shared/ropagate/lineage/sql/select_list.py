@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.functions import function_name, words
@@ -51,7 +52,7 @@ def _qualified(slot: Slot, scope: Scope) -> Slot:
     having = [source for source in scope.sources if not slot.is_open and source.rows.find(slot.name)]
     for source in having[int(len(scope.sources) == 2) :] if len(having) > 1 else ():
         if source.rows.listed(slot.name) is slot.value:
-            return slot._replace(name=f"{source.name}.{slot.name}", is_guessed=True)
+            return replace(slot, name=f"{source.name}.{slot.name}", is_guessed=True)
     return slot
 
 
@@ -83,14 +84,14 @@ def _shown(value: Value, node: exp.Expr) -> Value:
 def _repeated(node: exp.Expr, alias: str, match: Match, scope: Scope) -> Slot:
     """DuckDB's `f(columns('(.*)_id')) as "\\1"`, for one of the columns."""
     slot, groups = match
-    scope.match = slot._replace(value=slot.whole) if slot.holds_fields else slot
+    scope.match = replace(slot, value=slot.whole) if slot.holds_fields else slot
     value = scope.value(node)
     scope.match = None
     value = value if type(node) is exp.Columns else _shown(value, node)
     if slot.is_open:
         return open_end(pack(value) if alias else value)
     name = re.sub(r"\\(\d)", lambda number: [*groups, *[""] * 10][int(number[1])], alias) if alias else slot.name
-    return slot._replace(name=name, value=value)
+    return replace(slot, name=name, value=value)
 
 
 def _unnamed(node: exp.Expr, value: Value, place: int, scope: Scope) -> Slot:
@@ -149,7 +150,7 @@ def _generated(function: exp.Expr, scope: Scope) -> Rows | None:
 
 def _prefixed(fields: Sequence[Slot], prefix: str) -> Rows:
     """The columns that ClickHouse makes of a tuple."""
-    return Rows([s if s.is_open else s._replace(name=prefix + s.name.lstrip("#"), is_guessed=True) for s in fields])
+    return Rows([s if s.is_open else replace(s, name=prefix + s.name.lstrip("#"), is_guessed=True) for s in fields])
 
 
 def _dotted(item: exp.Dot, scope: Scope) -> Rows | None:
@@ -214,6 +215,6 @@ def _applied(item: exp.Expr, scope: Scope) -> Rows:
         with scope.binding({function.expressions[0].name.lower(): slot.whole}):
             value = scope.value(body).with_node(body)
         is_plain = len(list(body.walk())) == 2 and isinstance(body, exp.Func)
-        named = slot._replace(name=f"{name}({slot.name})", value=value, is_guessed=slot.is_guessed or not is_plain)
+        named = replace(slot, name=f"{name}({slot.name})", value=value, is_guessed=slot.is_guessed or not is_plain)
         slots.append(open_end(value) if slot.is_open else named)
     return Rows(slots)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.grouping import Groups, group_keys, key_values
@@ -30,9 +31,9 @@ def select(node: exp.Select, scope: Scope) -> Rows:
         groups = Groups(
             [*keys, *_pinned(node, scope)], scope, are_single_rows=bool(scope.correlated) and not reads_tables
         )
-        slots = [slot._replace(value=groups.settle(slot.value)) for slot in slots]
+        slots = [replace(slot, value=groups.settle(slot.value)) for slot in slots]
         terms = effects.terms.items()
-        effects.terms = {key: term._replace(value=groups.settle(term.value)) for key, term in terms}
+        effects.terms = {key: replace(term, value=groups.settle(term.value)) for key, term in terms}
     context.effects.add(effects)
     slots = _interpolated(node, slots, scope)
     for excluded in node.args.get("exclude") or ():
@@ -125,7 +126,7 @@ def _interpolated(node: exp.Select, slots: list[Slot], scope: Scope) -> list[Slo
     """ClickHouse's ORDER BY ... WITH FILL INTERPOLATE (a AS b) fills the gaps in one column from others."""
     for fill in node.args["order"].find_all(exp.WithFill) if node.args.get("order") else ():
         fillers = {part.alias: scope.value(part) for part in fill.args.get("interpolate") or () if part.alias}
-        slots = [s._replace(value=unite([s.value, fillers[s.name]])) if s.name in fillers else s for s in slots]
+        slots = [replace(s, value=unite([s.value, fillers[s.name]])) if s.name in fillers else s for s in slots]
     return slots
 
 
@@ -155,5 +156,5 @@ def _numbered(slots: Sequence[Slot]) -> Sequence[Slot]:
             number += 1
             name = f"{slot.name}_{number}"
         taken.add(name.lower())
-        numbered.append(slot._replace(name=name))
+        numbered.append(replace(slot, name=name))
     return numbered

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.functions import function_name
@@ -70,7 +71,7 @@ def _aliased(node: exp.Expr, rows: Rows, names: Sequence[str], scope: Scope) -> 
     ):
         only = rows.slots[0]  # from f(x) as y: y is both the table and its one value
         rows = Rows(
-            [only._replace(name=alias, is_guessed=False) if only.is_guessed and alias else only],
+            [replace(only, name=alias, is_guessed=False) if only.is_guessed and alias else only],
             rows.spares,
             only.whole,
         )
@@ -88,7 +89,7 @@ def _named(table: exp.Table, scope: Scope) -> Source:
         return elements_of(resolve(parts, scope), table.alias or parts[-1], "", scope)
     rows = renamed(read_table(parts, scope), column_aliases(table, scope), scope.context)
     if any(source.rows is rows for source in scope.sources):  # in a self-join, each side needs columns of its own
-        rows = Rows([slot._replace(value=copy(slot.value)) for slot in rows.slots], rows.spares, rows.row)
+        rows = Rows([replace(slot, value=copy(slot.value)) for slot in rows.slots], rows.spares, rows.row)
     if alias := table.alias:
         return Source(alias.lower(), rows)
     return Source(parts[-1].lower(), rows, parts[-2].lower() if len(parts) > 1 else "")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.names import correlate, find_source, name_parts, qualifiers, resolve
@@ -67,7 +68,7 @@ def _modified(rows: Rows, star: exp.Star, scope: Scope) -> Rows:
     for replacement in args.get("replace") or ():
         name, value = scope.context.grammar.spell(replacement.args["alias"]), scope.value(replacement.this)
         found = Rows(slots).find(name)
-        slots = [slot._replace(value=value) if slot in found else slot for slot in slots]
+        slots = [replace(slot, value=value) if slot in found else slot for slot in slots]
         slots += [] if found else [Slot(name, value, is_loose=True)]
     return Rows(_renamed(slots, args.get("rename") or (), rows, scope), rows.spares)
 
@@ -94,7 +95,7 @@ def _without_field(slot: Slot, path: Sequence[str]) -> Slot:
             kept.append((name, member))
         elif len(path) > 1:
             kept.append((name, _without_field(Slot(name, member), path[1:]).value))
-    return slot._replace(value=nest(kept).with_depth(slot.value.depth))
+    return replace(slot, value=nest(kept).with_depth(slot.value.depth))
 
 
 def _renamed(slots: list[Slot], renames: Sequence[exp.Expr], before: Rows, scope: Scope) -> list[Slot]:
@@ -106,7 +107,7 @@ def _renamed(slots: list[Slot], renames: Sequence[exp.Expr], before: Rows, scope
         found = (located[0].rows if located else current).find(parts[-1])
         places = [place for place, slot in enumerate(slots) if slot in found]
         for place in places:
-            result[place] = slots[place]._replace(name=name, is_guessed=False)
+            result[place] = replace(slots[place], name=name, is_guessed=False)
         if not places:
             result.append(Slot(name, before.column(parts[-1]) or resolve(parts, scope), is_loose=True))
     return result
@@ -115,7 +116,7 @@ def _renamed(slots: list[Slot], renames: Sequence[exp.Expr], before: Rows, scope
 def _filtered(slots: Sequence[Slot], test: Callable[[str], bool | None]) -> list[Slot]:
     """A column whose name is not known, or that cannot be tested, may or may not stay."""
     verdicts = [(slot, None if slot.is_open or slot.is_guessed else test(slot.name)) for slot in slots]
-    return [slot if stays else slot._replace(is_loose=True) for slot, stays in verdicts if stays is not False]
+    return [slot if stays else replace(slot, is_loose=True) for slot, stays in verdicts if stays is not False]
 
 
 def match_columns(node: exp.Expr, scope: Scope, rows: Rows | None = None) -> list[Match]:

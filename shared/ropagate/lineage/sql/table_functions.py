@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import Transform
@@ -63,7 +64,7 @@ def table_function(node: exp.Expr, names: Sequence[str], scope: Scope) -> Rows:
         _expand if name in _COLUMNS else _record if _RECORD_READERS.fullmatch(name) else _unknown
     )
     slots = rule(name, node, arguments, names, scope)
-    slots = [slot._replace(value=slot.value.with_node(node)) for slot in slots]
+    slots = [replace(slot, value=slot.value.with_node(node)) for slot in slots]
     return Rows(slots, [open_end(pack(*[slot.value for slot in slots]))])
 
 
@@ -115,7 +116,7 @@ def _explode(
     if width == 2 or (not names and not subject.depth and is_closed(subject)):
         return position + entries
     elements = [Slot("col", element(subject))]
-    return position + elements + ([] if names or subject.depth else [slot._replace(is_loose=True) for slot in entries])
+    return position + elements + ([] if names or subject.depth else [replace(slot, is_loose=True) for slot in entries])
 
 
 def _inline(name: str, node: exp.Expr, arguments: Sequence[exp.Expr], names: Sequence[str], scope: Scope) -> list[Slot]:

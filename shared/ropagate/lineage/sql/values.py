@@ -1,10 +1,10 @@
 """What is known of one expression, and what operations do to it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from hashlib import blake2b
 
+from msgspec import Struct
 from sqlglot import exp
 
 from ropagate.lineage.model import ColumnRef, Field, Input, Transform
@@ -19,12 +19,13 @@ _ARGUMENT_STEP = 0x1E3779B97F4A7C15
 # Forgetting a grouping can only overstate a form, and without a bound the routes through diamonds multiply.
 _MOST_GROUPINGS = 3
 
+# Looking a member up in its enum is slow, and this one is asked for in every operation.
+_CARRIED = Transform.CARRIED
 # Input(...) without its handling of keywords, which takes longer than all the rest.
 _input: Callable[[tuple[object, ...]], Input] = partial(tuple.__new__, Input)
 
 
-@dataclass(slots=True, eq=False)
-class Value:
+class Value(Struct, eq=False):
     """Never changed once made. An input has an `into` only if the value has `fields`."""
 
     inputs: tuple[Input, ...] = ()
@@ -72,7 +73,7 @@ def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
         key = route[:6]
         known = merged.setdefault(key, route)
         if known is not route and not route.logic <= known.logic:
-            merged[key] = Input(*key, known.logic | route.logic)
+            merged[key] = _input((*key, known.logic | route.logic))
     return tuple(merged.values())
 
 
@@ -84,7 +85,7 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
     for value, transform in arguments:
         step = (step + _ARGUMENT_STEP) & _LARGEST_DIGEST
         if value.inputs:
-            keeps_fields, entered = transform <= Transform.CARRIED, frozenset((step,))
+            keeps_fields, entered = transform <= _CARRIED, frozenset((step,))
             for node, column, before, field, into, groupings, logic in value.inputs:
                 after = before if before > transform else transform
                 landing = into if keeps_fields else ()

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
+from msgspec import structs
+
 from ropagate.artifacts.model import Project
 from ropagate.lineage.cache import ModelCache
 from ropagate.lineage.model import Lineage, Relation
@@ -40,13 +42,13 @@ def trace_with_branches(
 def _merged(uid: str, full: Relation, branch: Relation) -> Relation:
     more = {column.name: column.inputs for column in branch.columns}
     conditions = (
-        replace(condition, is_incremental=any(each.node == uid for each in condition.inputs))
+        structs.replace(condition, is_incremental=any(each.node == uid for each in condition.inputs))
         for condition in branch.conditions
     )
     return replace(
         full,
         columns=tuple(
-            replace(column, inputs=tuple(dict.fromkeys(column.inputs + more.get(column.name, ()))))
+            structs.replace(column, inputs=tuple(dict.fromkeys(column.inputs + more.get(column.name, ()))))
             for column in full.columns
         ),
         conditions=tuple(dict.fromkeys((*full.conditions, *conditions))),
