@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when it runs, so that `--help` starts at once."""
 
+import atexit
+import gc
 import importlib
 import os
 from difflib import get_close_matches
@@ -63,6 +65,7 @@ class LazyGroup(click.Group):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
         if args[0] not in _SERVERS:
             ctx.with_resource(collector_paused())
+            atexit.register(gc.freeze)  # or Python would look for garbage once more, only to exit
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -102,14 +102,18 @@ class Analyser:
         for column in columns:
             ref = ColumnRef(node.unique_id, column.name)
             own = self._placement.of_columns.get(ref)
+            data_type, finds_person = types.get(column.name.lower(), ""), ref in self.spread.person_keys
+            if not (own or of_node or column.name in held):
+                facts[column.name] = _clean_column(column.name, data_type, finds_person)
+                continue
             flows = _flows(ref, held[column.name]) if column.name in held else ()
             ended = _flows(ref, self.spread.ended[ref]) if ref in self.spread.ended else ()
             facts[column.name] = ColumnFacts(
                 name=column.name,
-                data_type=types.get(column.name.lower(), ""),
+                data_type=data_type,
                 expression=column.expression if flows or ended else "",
                 flows=flows,
-                finds_person=ref in self.spread.person_keys,
+                finds_person=finds_person,
                 obligations=_own_obligations(of_node, own),
                 anonymised=own.anonymised if own else None,
                 ended=ended,
@@ -137,6 +141,12 @@ class Analyser:
                 "so all are assumed to. Mark the columns that do.",
                 uid,
             )
+
+
+@lru_cache(maxsize=1 << 14)
+def _clean_column(name: str, data_type: str, finds_person: bool) -> ColumnFacts:
+    """Most columns are, and they recur from table to table."""
+    return ColumnFacts(name, data_type, finds_person=finds_person)
 
 
 def _flows(column: ColumnRef, contents: Contents) -> tuple[Flow, ...]:

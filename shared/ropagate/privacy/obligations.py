@@ -11,6 +11,7 @@ from ropagate.privacy.policy.model import Obligations
 # With the category, which every flow has, these are the five obligations.
 REQUIRED = ("legal_basis", "purpose", "retention_days", "transfer")
 _FIELDS = tuple(Obligations.model_fields)
+_NOTHING_SAID = Obligations()
 
 
 class Source(StrEnum):
@@ -105,4 +106,4 @@ def _first_said(layers: Iterable[tuple[Source, Obligations | None]]) -> tuple[Ob
         for name, value in said(layer).items():
             if name not in values:
                 values[name], sources[name] = value, source
-    return Obligations().model_copy(update=values), sources
+    return _NOTHING_SAID.model_copy(update=values) if values else _NOTHING_SAID, sources

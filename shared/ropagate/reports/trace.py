@@ -45,6 +45,8 @@ def _table_json(table: Table) -> Json:
 
 
 def _column_json(column: ColumnFacts) -> Json:
+    if not (column.flows or column.ended):
+        return {"personal_data": []}
     held: Json = {
         "personal_data": [
             {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import cache, partial
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.model import Column, ColumnRef, Lineage, Transform
@@ -28,7 +29,7 @@ class PersonKeys:
         self._keys: dict[str, set[str]] = {}
         # By node, the entities whose keys are its own. Without a catalog, its `id` is among its unlisted columns.
         self._own: dict[str, set[str]] = {}
-        self._named: dict[str, str | None] = {}
+        self._entity_of = cache(partial(_entity_of_key, self._entities))
 
     def __contains__(self, column: ColumnRef) -> bool:
         return self._is_key(*column)
@@ -51,30 +52,31 @@ class PersonKeys:
         return {name.lower() for name in (*foreign, *(node.keys if holds_identifier else ()))}
 
     def _is_made_from_key(self, column: Column) -> bool:
-        return any(
-            self._is_key(each.node, each.column)
-            and not each.groupings
+        for node, name, transform, _, _, groupings, _ in column.inputs:
+            if groupings or not self._is_key(node, name):
+                continue
             # `customer_id is null` is computed from a key, and is none.
-            and (each.transform is not Transform.COMPUTED or self._keeps_keys(column))
-            for each in column.inputs
-        )
+            if transform is not Transform.COMPUTED or self._keeps_keys(column):
+                return True
+        return False
 
     def _keeps_keys(self, column: Column) -> bool:
         return self._entity_of(column.name) is not None or bool(_JOINS_TEXT.search(column.expression))
 
     def _is_key(self, node: str, name: str) -> bool:
+        if name in self._keys.get(node, ()):
+            return True
         entity = self._entity_of(name)
-        return name in self._keys.get(node, ()) or entity in self._entities or entity in self._own.get(node, ())
+        return entity is not None and (entity in self._entities or entity in self._own.get(node, ()))
 
-    def _entity_of(self, name: str) -> str | None:
-        """What a key's name says it is the key of: empty for a bare `id`, None for a name that is no key's."""
-        if name not in self._named:
-            folded = name.lower()
-            if folded.endswith("id") and folded[:-2] in self._entities:
-                folded = f"{folded[:-2]}_id"
-            match = _KEY_NAME.fullmatch(folded)
-            self._named[name] = (match[1] or match[2] or "").rpartition("_")[2] if match else None
-        return self._named[name]
+
+def _entity_of_key(entities: Collection[str], name: str) -> str | None:
+    """What a key's name says it is the key of: empty for a bare `id`, None for a name that is no key's."""
+    folded = name.lower()
+    if folded.endswith("id") and folded[:-2] in entities:
+        folded = f"{folded[:-2]}_id"
+    match = _KEY_NAME.fullmatch(folded)
+    return (match[1] or match[2] or "").rpartition("_")[2] if match else None
 
 
 def _entity(table: str) -> str:

@@ -89,8 +89,7 @@ class Propagation:
 
     def _fill(self, node: str, relation: Relation) -> bool:
         before = self.held.get(node, {})
-        arrived = ((column.name, self._arriving(node, column)) for column in relation.columns)
-        held = {name: contents for name, contents in arrived if contents}
+        held = {column.name: contents for column in relation.columns if (contents := self._arriving(node, column))}
         for mark in self._marks.get(node, ()):
             self._start(held, mark)
         for mark in self._marks_of_flag(node, relation, held):
