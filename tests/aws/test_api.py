@@ -11,6 +11,7 @@ from ropagate.aws.api import public, replies
 from ropagate.aws.api.callers import NotSignedIn, person_in
 from ropagate.aws.settings import Settings
 from ropagate.aws.wiring import wiring
+from ropagate.service import examine
 from ropagate.service.refusals import Forbidden
 from tests.projects import ropagate
 from tests.service.driver import Driver, day, shop
@@ -84,6 +85,25 @@ def test_evidence_flags_what_was_built_before_or_without_approval(service):
     evidence = service.get(f"builds/{merge['build']}/evidence")
     assert evidence["approval"] == {"model.shop.care": "approved_later", "model.shop.greeting": "pending"}
     assert (evidence["built_without_approval"], evidence["revision"]) == (sorted(evidence["approval"]), "bbbbbbb2")
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_a_pull_requests_evidence_covers_the_tables_that_it_leaves_alone(service, monkeypatch, is_upgraded):
+    def project(*models):
+        return shop("care", *models).model("opaque", "select email from {people} where (")
+
+    base = service.main(project(), commit_time=day(1))
+    if is_upgraded:
+        monkeypatch.setattr(examine, "ANALYSER_VERSION", "later")
+    pull = service.push(project("mailing"))
+    assert any("/base_analysis-" in key for key in service.objects("archive/")) is not is_upgraded
+    for key in service.objects("archive/shop/builds/"):
+        if f"/default/{base['build']}/analysis" in key:
+            wiring().bucket.delete(key)
+    evidence = service.get(f"builds/{pull['build']}/evidence")
+    held = {uid.rpartition(".")[2]: node["personal_data"] for uid, node in evidence["nodes"].items()}
+    assert (held["mailing"], held["care"], held["scores"]) == (["email"], ["health"], [])
+    assert [spot["table"] for spot in evidence["blind_spots"]] == ["opaque"]
 
 
 def test_errors_have_one_shape(service):

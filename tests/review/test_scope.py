@@ -10,6 +10,8 @@ from ropagate.review.state import State
 from tests.projects import PEOPLE, DbtProject
 from tests.review.pull_requests import PullRequests
 
+SEEDS = range(int(os.environ.get("ROPAGATE_PULL_REQUESTS", "25")))
+
 
 def state(project):
     return State(project.project(), read_rules(project.files()))
@@ -48,7 +50,7 @@ def test_a_new_flag_on_a_table_records_no_loss_in_its_twin():
     assert [change.kind for change in gate.compare(state(project()), state(head)).changes] == ["mark_added"]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ROPAGATE_PULL_REQUESTS", "25"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_comparing_the_scope_gives_what_comparing_everything_does(seed, monkeypatch):
     pulls = PullRequests(seed)
     for _ in range(5):
@@ -60,3 +62,28 @@ def test_comparing_the_scope_gives_what_comparing_everything_does(seed, monkeypa
             patch.setattr(gate, "scope_of", lambda *sides: {uid for each in sides for uid in each.lineage.relations})
             whole = gate.compare(base, head)
         assert (narrow.changes, narrow.findings, narrow.analysis) == (whole.changes, whole.findings, whole.analysis)
+
+
+def test_the_changed_part_over_the_bases_analysis_is_the_whole_analysis():
+    compared = 0
+    for pulls in map(PullRequests, SEEDS):
+        base = gate.first(state(pulls.project))
+        for _ in range(5):
+            pulls.edit()
+            head = gate.compare(base.state, state(pulls.project))
+            if head.changed_part:
+                compared += 1
+                joined, whole = head.changed_part.over(base.analysis), head.analysis
+                assert (joined.tables, joined.categories) == (whole.tables, whole.categories)
+                assert set(joined.blind_spots) == set(whole.blind_spots)
+            base = head
+    assert compared > len(SEEDS)
+
+
+def test_the_bases_analysis_is_not_reused_once_a_table_is_gone_or_more_is_known():
+    def part(head):
+        return gate.compare(state(shop().model("spare", "select 1 x")), state(head)).changed_part
+
+    assert set(part(shop().model("spare", "select 2 x")).tables) == {"model.shop.spare"}
+    assert part(shop()) is None
+    assert part(shop().model("spare", "select 1 x").listed("aside", ["full_name"])) is None

@@ -1,7 +1,7 @@
 """Where personal data is in one build. An `Analysis` holds no secret: it is what gets archived, served and shown."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -204,6 +204,12 @@ class Analysis:
     policy: Policy = field(default_factory=Policy)
     blind_spots: tuple[BlindSpot, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    def over(self, base: "Analysis") -> "Analysis":
+        """With the base's tables and their blind spots where it has none of its own, though no longer in order."""
+        others = {uid: table for uid, table in base.tables.items() if uid not in self.tables}
+        spots = (spot for spot in base.blind_spots if spot.node in others)
+        return replace(self, tables={**others, **self.tables}, blind_spots=(*self.blind_spots, *spots))
 
     def flows(self) -> Iterator[Flow]:
         """Every flow, with each origin as a flow into itself."""

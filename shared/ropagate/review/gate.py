@@ -25,7 +25,7 @@ from ropagate.review.diff.shaping_changes import shaping_changes
 from ropagate.review.diff.table_changes import table_changes
 from ropagate.review.diff.unmarked_columns import unmarked_columns
 from ropagate.review.diff.unseen_branches import unseen_branches
-from ropagate.review.state import State, align, complete
+from ropagate.review.state import State, align, complete, outdates
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Comparison:
     findings: tuple[Finding, ...] = ()
     # With no mark at all, a build passes whatever it does.
     is_unmarked: bool = False
+    # The analysis of the tables that it can have changed, if the base's own analysis holds for all the others.
+    changed_part: Analysis | None = None
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -79,6 +81,7 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
         base.rules.policy.gate,
         findings,
         is_unmarked=not whole.placement.marks and not is_flagged,
+        changed_part=None if is_whole or outdates(state, base, aligned) else after,
     )
 
 

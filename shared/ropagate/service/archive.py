@@ -14,7 +14,7 @@ from ropagate.privacy.model import Analysis, Finding, Table
 from ropagate.review.changes import Change
 from ropagate.review.stored import load_analysis, load_changes
 from ropagate.service.book import Book
-from ropagate.service.items import Head, Stored
+from ropagate.service.items import Head, Snapshot, Stored
 from ropagate.service.marker import BuildKey
 from ropagate.service.ports import Bucket
 from ropagate.service.refusals import Expired
@@ -91,6 +91,13 @@ def fetch_changes(bucket: Bucket, key: str) -> tuple[Change, ...]:
 @lru_cache(maxsize=1)
 def fetch_analysis(bucket: Bucket, key: str) -> Analysis:
     return load_analysis(fetch(bucket, key))
+
+
+def fetch_whole_analysis(bucket: Bucket, build: Snapshot) -> Analysis:
+    """For a build of any branch."""
+    if not build.base_analysis:
+        return fetch_analysis(bucket, build.analysis)
+    return load_analysis(fetch(bucket, build.analysis)).over(fetch_analysis(bucket, build.base_analysis))
 
 
 def fetch_book(bucket: Bucket, head: Head) -> Book:

@@ -7,7 +7,14 @@ from typing import Any
 from ropagate.reports.evidence import evidence_json
 from ropagate.reports.record.holdings import blind_spot_lines
 from ropagate.review.decisions import Verdict
-from ropagate.service.archive import Findings, StoredEvidence, fetch_analysis, fetch_book, fetch_changes, fetch_document
+from ropagate.service.archive import (
+    Findings,
+    StoredEvidence,
+    fetch_book,
+    fetch_changes,
+    fetch_document,
+    fetch_whole_analysis,
+)
 from ropagate.service.book import Book, fingerprints_of
 from ropagate.service.items import Build, Claim, Snapshot
 from ropagate.service.marker import BuildKey, Scope, is_build_name, is_name
@@ -83,7 +90,7 @@ def show_evidence(service: Service, project: str, build_id: str, scope: Scope | 
     verdict = book.judge(fetch_changes(service.bucket, snapshot.changes), snapshot.sequence, service.clock())
     unapproved = _unapproved_when_built(snapshot, verdict) if build.ref.scope is Scope.DEFAULT else {}
     evidence = fetch_document(service.bucket, snapshot.evidence, StoredEvidence).evidence
-    analysis = fetch_analysis(service.bucket, snapshot.analysis)
+    analysis = fetch_whole_analysis(service.bucket, snapshot)
     report = evidence_json(evidence, analysis, unapproved)
     report |= {"blind_spots": list(blind_spot_lines(analysis)), "categories": list(analysis.categories.values())}
     revision = build.ref.commit.revision or report["revision"]

@@ -59,6 +59,13 @@ class Snapshot(Stored):
     evidence: str
     state: str = ""
     left_behind: str = ""
+    # A pull request's `analysis` may hold only the tables that it can have changed. This then has the others.
+    base_analysis: str = ""
+
+    @property
+    def objects(self) -> set[str]:
+        analyses = {self.analysis, self.base_analysis}
+        return {*analyses, self.changes, self.findings, self.evidence, self.state, self.left_behind} - {""}
 
     @property
     def effective_at(self) -> datetime:

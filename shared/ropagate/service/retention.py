@@ -37,11 +37,7 @@ def _needed(service: Service, project: str, cutoff: datetime) -> set[str]:
     # The record as of the period's first day comes from a build that is older than that day.
     builds = [head.baseline, head.newest, default_build_at(service.table, project, cutoff), *book.held]
     builds += [line.build for line in book.lines.values() if line.fingerprints]
-    return {
-        key
-        for each in filter(None, builds)
-        for key in (each.analysis, each.changes, each.findings, each.evidence, each.state, each.left_behind)
-    }
+    return {key for each in filter(None, builds) for key in each.objects}
 
 
 def _prune_books(service: Service, project: str) -> None:
