@@ -94,6 +94,8 @@ class Context(Struct):
     query: Callable[[exp.Expr, "Scope"], Rows]
     effects: Effects = field(default_factory=Effects)
     term_numbers: Iterator[int] = field(default_factory=count)
+    # By the id of a query that was searched for them.
+    from_clauses: dict[int, list[exp.From]] = field(default_factory=dict)
 
     def apart(self) -> "_Apart":
         """Within it, effects are gathered afresh."""
