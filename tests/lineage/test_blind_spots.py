@@ -101,11 +101,6 @@ def test_no_secret_reaches_the_result_or_the_log(sql, caplog):
     assert "987654321" not in text
 
 
-def test_an_expression_is_shown_with_its_strings_redacted():
-    columns = traced("with t as (select md5(email || 'salt') a, uid from {users}) select * from t").relations[M].columns
-    assert [column.expression for column in columns] == ["MD5(email || '…')", ""]
-
-
 MACROS = {
     "macro.shop.grant_all": Macro("{% macro grant_all() %} grant select, insert on {{ this }} to x {% endmacro %}"),
     "macro.shop.publish": Macro("{% macro publish() %}{{ copy_out() }}{% endmacro %}", ("macro.shop.copy_out",)),

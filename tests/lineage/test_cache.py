@@ -117,7 +117,7 @@ def test_the_cache_holds_no_literal():
     trace_project(shop("select md5(email || 'hunter2') x from {users} where tier = 'hunter2'"), cache=store)
     [(name, blob)] = store.items()
     text = blob + b"".join(zlib.decompress(entry.relation.body) for entry in cache._entries_of(blob, name).values())
-    assert b"MD5(email" in text
+    assert b"md5(email" in text
     assert b"hunter2" not in text
 
 

@@ -115,7 +115,7 @@ class NodeTracer:
             return cte.lower().startswith(EPHEMERAL_PREFIX) and bool(view.find([cte]))
 
         grammar = self._grammar
-        parsed = parse(node.compiled_code or "", grammar.dialect, is_ephemeral)
+        parsed = parse(self._own_sql(node), grammar.dialect, is_ephemeral)
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
         columns, conditions, effects = trace_sql(parsed, grammar, rendered, view, parents, listed)
@@ -129,6 +129,15 @@ class NodeTracer:
         return Relation(
             tuple(columns), tuple(conditions), tuple(reads), self._undeclared(node, reads), tuple(spots), bypasses
         )
+
+    def _own_sql(self, node: Node) -> str:
+        """Less the ephemeral models that stand in it word for word. `parse` drops the others, but must read them."""
+        sql = node.compiled_code or ""
+        for parent in map(self._project.nodes.__getitem__, self.names.declared(node)):
+            if parent.is_ephemeral and (body := parent.compiled_code):
+                opening = f"{EPHEMERAL_PREFIX}{parent.name} as (\n"
+                sql = sql.replace(f"{opening}{body}\n)", opening + "\n" * body.count("\n") + "select\n)")
+        return sql
 
     def _blind(self, node: Node, kind: BlindSpotKind, reason: str, listing: Listing, upstream: Upstream) -> Relation:
         """Every column may hold all that the node reads."""

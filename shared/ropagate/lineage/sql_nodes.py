@@ -37,7 +37,7 @@ def trace_sql(
         view.own_rows = rows_of(own_id, _own_columns(rows, listed, view))
     if reads_itself or view.unaccounted:
         rows, effects = run()
-    display = Display(grammar.dialect, rendered)
+    display = Display(parsed, grammar.dialect, rendered)
     columns = columns_of(rows, listed, view.is_blank, lambda value: display.text(value.node) if value.inputs else "")
     return columns, _conditions(effects, own_id), effects
 

@@ -41,7 +41,7 @@ _MOST_LEVELS = dict.fromkeys(_OPENING | _PREFIXES | _CHAINING, 1) | {TokenType.S
 _BEARING_ON_DEPTH = {*_MOST_LEVELS, *_CLOSING, *_UNCHAINING, TokenType.END}
 
 STRINGS = {kind for kind in TokenType if kind.name.endswith("STRING")}
-_BRACKET_STEPS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
+_PAREN_STEPS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _kind_of = attrgetter("token_type")
 
 # Valid SQL that parses, but into something else.
@@ -65,6 +65,9 @@ class Parsed:
     tree: exp.Expr
     # Each string's value, and how it is written between its quotes.
     strings: Sequence[tuple[str, str]]
+    # What the tree was made from, which may have been rewritten for the parser.
+    tokens: Sequence[Token]
+    sql: str
 
 
 @cache
@@ -87,14 +90,10 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
         tokens = _without_bodies(tokens, is_traced_apart)
     _refuse_deep_nesting(tokens)
     strings = [(token.text, sql[token.start : token.end + 1]) for token in tokens if token.token_type in STRINGS]
-    return Parsed(_tree_of(tokens, sql, dialect), strings)
-
-
-def _tree_of(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
     where = ""
     if not _needs_rewriting(tokens, sql, dialect):
         try:
-            return _only_query(_statements(tokens, sql, dialect))
+            return Parsed(_only_query(_statements(tokens, sql, dialect)), strings, tokens, sql)
         except ParseError as error:
             line = error.errors[0].get("line") if error.errors else None
             where = f" near line {line} of the compiled code" if line else ""
@@ -105,7 +104,7 @@ def _tree_of(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
         if token.token_type is TokenType.VAR and token.text.upper() == "MATCH_RECOGNIZE":
             token.token_type = TokenType.MATCH_RECOGNIZE
     try:
-        return _only_query(_statements(tokens, sql, dialect))
+        return Parsed(_only_query(_statements(tokens, sql, dialect)), strings, tokens, sql)
     except ParseError:
         raise Unreadable(BlindSpotKind.UNPARSABLE, f"Its SQL could not be parsed{where}.") from None
 
@@ -131,7 +130,7 @@ def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | 
 
 
 def _without_bodies(tokens: Sequence[Token], is_traced_apart: Callable[[str], bool]) -> list[Token]:
-    steps = list(map(_BRACKET_STEPS.get, map(_kind_of, tokens), repeat(0)))
+    steps = list(map(_PAREN_STEPS.get, map(_kind_of, tokens), repeat(0)))
     depths = list(accumulate(steps))
     kept: list[Token] = []
     rest = 0

@@ -6,6 +6,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
+BRACKET_STEPS = dict.fromkeys(_OPENING, 1) | dict.fromkeys(_CLOSING, -1)
 
 # The start of a token that is not in the text.
 MADE_UP = -1
