@@ -56,7 +56,9 @@ class TableNames:
     def declared(self, node: Node) -> Sequence[str]:
         """Its parents, and those of its ephemeral parents, whose SQL it holds."""
         if node.unique_id not in self._declared:
-            self._declared[node.unique_id] = self._above(node, through_ephemerals=True)
+            parents = self.parents(node)
+            inlines = any(self._nodes[parent].is_ephemeral for parent in parents)
+            self._declared[node.unique_id] = self._above(node, through_ephemerals=True) if inlines else parents
         return self._declared[node.unique_id]
 
     def _above(self, node: Node, *, through_ephemerals: bool) -> list[str]:

@@ -23,9 +23,8 @@ class Grammar:
 
     def spell(self, name: exp.Expr) -> str:
         """The name as the warehouse stores it."""
-        if type(name) is exp.Identifier and not name.args.get("quoted"):
-            return self.fold(name.args["this"])
-        return name.name
+        args = name.args
+        return self.fold(args["this"]) if type(name) is exp.Identifier and not args.get("quoted") else name.name
 
     def alias_key(self, spelled: str) -> str:
         return spelled if self.case_sensitive else spelled.lower()

@@ -71,6 +71,8 @@ class Call(Struct):
 
 def spread(argument: exp.Expr, scope: Scope) -> list[Slot] | None:
     """The columns that one argument stands for, if it stands for several."""
+    if type(argument) is exp.Literal or (type(argument) is exp.Column and type(argument.this) is exp.Identifier):
+        return None
     if type(argument) is exp.Anonymous and argument.name.lower() == "unpack" and argument.expressions:
         inner = argument.expressions[0]
         return [slot for slot, _ in match_columns(inner.this, scope)] if type(inner) is exp.Columns else None

@@ -111,8 +111,11 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
 
 def release(tree: exp.Expr) -> None:
     """Each node points at its parent. Without that, the tree is freed at once, and far faster."""
-    for node in tree.dfs():
+    nodes = [tree]
+    for node in nodes:
         node.parent = None
+        if not node.is_primitive:
+            nodes += node.iter_expressions()
 
 
 def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | None]:

@@ -33,17 +33,18 @@ def select_list(items: Sequence[exp.Expr], scope: Scope) -> tuple[Rows, list[Slo
     slots: list[Slot] = []
     plain: list[Slot] = []
     spares: list[Slot] = []
+    grammar = scope.context.grammar
     for item in items:
         aggregates = scope.aggregates
         rows = _several(item, scope)
         added = _expression(item, len(slots), scope) if rows is None else rows.slots
-        if len(scope.sources) > 1 and type(item) is not exp.Alias and scope.context.grammar.dialect == "clickhouse":
+        if grammar.dialect == "clickhouse" and len(scope.sources) > 1 and type(item) is not exp.Alias:
             added = [_qualified(slot, scope) for slot in added]
         spares += rows.spares if rows else ()
         slots += added
         plain += added if scope.aggregates == aggregates else ()
-        if type(item) is exp.Alias and added and scope.context.grammar.lateral_aliases:
-            scope.aliases[scope.context.grammar.alias_key(added[0].name)] = added[0].value
+        if grammar.lateral_aliases and type(item) is exp.Alias and added:
+            scope.aliases[grammar.alias_key(added[0].name)] = added[0].value
     return Rows(slots, list(dict.fromkeys(spares))), plain
 
 
@@ -112,10 +113,13 @@ def _unnamed(node: exp.Expr, value: Value, place: int, scope: Scope) -> Slot:
 def _several(item: exp.Expr, scope: Scope) -> Rows | None:
     """The columns of an item that can give more than one."""
     if type(item) is exp.Alias:
-        if type(item.this) is exp.Anonymous and item.this.name.lower() == "untuple":
-            return _prefixed(field_slots(scope.value(item.this.expressions[0])), f"{item.alias}.")
-        return _duckdb_unnest(item.this, item.alias, scope) if type(item.this) is exp.Explode else None
+        inner = item.this
+        if type(inner) is exp.Anonymous and inner.name.lower() == "untuple":
+            return _prefixed(field_slots(scope.value(inner.expressions[0])), f"{item.alias}.")
+        return _duckdb_unnest(inner, item.alias, scope) if type(inner) is exp.Explode else None
     if type(item) is exp.Column:
+        if type(item.this) is exp.Identifier:
+            return _spark_pattern(item, scope)
         rows = expand(item, scope)
         if rows and scope.context.grammar.dialect == "clickhouse" and not find_source([item.table], scope):
             return _prefixed(rows.slots, f"{item.table}.")
