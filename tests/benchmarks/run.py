@@ -23,48 +23,49 @@ class Benchmark:
 
     def __init__(self, folder, options):
         self._folder, self._sizes = folder, sorted(options.models)
-        self._runs, self._peer_runs = options.runs, options.peer_runs
-        self._largest = options.largest
-        self._project, self._cold_trace = cache(self._write_project), cache(self._measure_cold_trace)
+        self._runs, self._largest = options.runs, options.largest
+        self._project = cache(self._write_project)
 
     def trace(self):
         yield "Models", "Cold `trace`", "dlin", "dbt-colibri", "Share of dlin's time", "Share of dbt-colibri's"
         for models in self._sizes:
-            ours = self._cold_trace(models)
-            theirs = [
-                median_of(peer(self._project(models)) for _ in range(self._peer_runs))
-                for peer in (peers.dlin, peers.colibri)
-                if self._peer_runs
-            ]
+            project = self._project(models)
+            ours, *theirs = self._medians(
+                lambda project=project: (self._cold_trace(project), peers.dlin(project), peers.colibri(project))
+            )
             yield f"{models:,}", ours, *theirs, *(_share(ours, each) for each in theirs)
 
     def growth(self):
         large = self._sizes[-1] // (10 * MODELS_PER_COPY) * 10 * MODELS_PER_COPY or 10 * MODELS_PER_COPY
-        few, many = self._cold_trace(large // 10), self._cold_trace(large)
+        few, many = self._medians(lambda: [self._cold_trace(self._project(size)) for size in (large // 10, large)])
         yield f"{large // 10:,} models", f"{large:,} models", "Times the time", "Times the memory"
         yield few, many, _share(many, few), f"{many.megabytes / few.megabytes:.2f}"
 
     def check(self):
         models = self._sizes[-1]
 
-        def check(edit, cache):
-            head, base = self._project(models, edit), self._project(models)
-            return measure_ropagate("check", head, "--base", base, cache=cache, exits=(1,))
+        def two_pull_requests():
+            base, cache = self._project(models), self._empty_folder()
+            heads = (self._project(models, edit) for edit in (0, 1))
+            return [measure_ropagate("check", head, "--base", base, cache=cache, exits=(1,)) for head in heads]
 
-        caches = [self._empty_folder() for _ in range(self._runs)]
-        cold = median_of(check(0, cache) for cache in caches)
-        warm = median_of(check(1, cache) for cache in caches)
-        yield f"A one-model pull request on {models:,} models", "Cold", "Warm", "Share of cold", "Share of cold `trace`"
-        yield "`check`", cold, warm, _share(warm, cold), _share(warm, self._cold_trace(models))
+        cold, warm = self._medians(two_pull_requests)
+        yield f"A one-model pull request on {models:,} models", "Cold", "Warm", "Share of cold"
+        yield "`check`", cold, warm, _share(warm, cold)
 
     def ingest(self):
         models = self._sizes[-1]
-        with LocalStack(pump=False) as stack:
-            drivers = [Driver(stack, f"project{run}") for run in range(self._runs)]
-            base, head = self._project(models), self._project(models, 1)
-            first = median_of(service.ingest(each, "default", base, "passed") for each in drivers)
-            pull = median_of(service.ingest(each, "branch", head, "review_required") for each in drivers)
-            merge = median_of(service.ingest(each, "default", head, "review_required") for each in drivers)
+
+        def three_builds():
+            with LocalStack(pump=False) as stack:
+                driver, base, head = Driver(stack), self._project(models), self._project(models, 1)
+                return (
+                    service.ingest(driver, "default", base, "passed"),
+                    service.ingest(driver, "branch", head, "review_required"),
+                    service.ingest(driver, "default", head, "review_required"),
+                )
+
+        first, pull, merge = self._medians(three_builds)
         yield f"The service's ingest of {models:,} models", "Cost", "Share of the first"
         yield "The first baseline, cold", first
         yield "A one-model pull request", pull, _share(pull, first)
@@ -100,8 +101,12 @@ class Benchmark:
     def _write_project(self, models, edit=None):
         return write_project(self._empty_folder(), models, edit)
 
-    def _measure_cold_trace(self, models):
-        return self._cold("trace", self._project(models), "--format", "json")
+    def _medians(self, one_round):
+        """A machine's speed drifts, so what is compared is measured in turn, round after round."""
+        return map(median_of, zip(*(one_round() for _ in range(self._runs)), strict=True))
+
+    def _cold_trace(self, project):
+        return measure_ropagate("trace", project, "--format", "json", cache=self._empty_folder())
 
     def _cold(self, *arguments, exits=(0,)):
         """With an empty cache, which the run pays to fill."""
@@ -132,8 +137,7 @@ def _options():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--models", nargs="+", type=int, default=[98, 1960, 4998], help="multiples of 98")
     parser.add_argument("--largest", type=int, default=14_994, help="models for the part that tests Lambda's size")
-    parser.add_argument("--runs", type=int, default=3, help="of ropagate, for each median")
-    parser.add_argument("--peer-runs", type=int, default=1, help="of each peer; 0 leaves them out")
+    parser.add_argument("--runs", type=int, default=3, help="for each median")
     options = parser.parse_args()
     if options.runs < 1 or any(models < 1 or models % MODELS_PER_COPY for models in (*options.models, options.largest)):
         parser.error(f"--runs must be at least 1, and sizes multiples of {MODELS_PER_COPY}")

@@ -11,11 +11,11 @@ from ropagate.service.marker import BuildKey, Scope
 from tests.benchmarks.measure import measure
 from tests.service.driver import shop
 
-# What a Lambda that starts cold does: imports, then one event.
+# What a Lambda that starts cold does: imports, then one event. It is frozen then, and does not shut Python down.
 _INGEST = """
-import json, sys
+import json, os, sys
 from ropagate_functions.ingest import handler
-sys.exit(len(handler(json.loads(sys.argv[1]), None)["batchItemFailures"]))
+os._exit(len(handler(json.loads(sys.argv[1]), None)["batchItemFailures"]))
 """
 
 

@@ -31,6 +31,8 @@ _CONTAINERS = frozenset((dict, list))
 _ALL_BUT_SEPARATORS = bytes(set(range(256)) - set(b",[{"))
 _MAX_DIGITS = 19
 _BATCH = 250
+# Manifests unpack to about twelve times their size.
+_USUAL_RATIO = 15
 _FETCH_AGAIN = "Copy or download it again, or write it afresh with the tool that made it."
 
 
@@ -84,10 +86,14 @@ def _parse_leniently(text: bytes, name: str) -> Any:
 
 def _gunzip(data: bytes, name: str) -> bytes:
     try:
-        # Measured before any of it is kept, so that a bomb costs no memory.
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while stream.read(limits.MEGABYTE):
+            # What unpacks unusually far is measured before it is kept, so that a bomb costs little memory.
+            most_kept, kept = _USUAL_RATIO * len(data), []
+            while chunk := stream.read(limits.MEGABYTE):
                 limits.check_size(stream.tell(), f"{name}, unpacked,")
+                kept += [chunk] if stream.tell() <= most_kept else []
+            if stream.tell() <= most_kept:
+                return b"".join(kept)
             stream.seek(0)
             return stream.read()
     except (OSError, EOFError, zlib.error):

@@ -20,6 +20,10 @@ class NodeKind(StrEnum):
     FUNCTION = "function"
 
 
+_WITH_QUERY = frozenset((NodeKind.MODEL, NodeKind.SNAPSHOT))
+_WITH_DATA = _WITH_QUERY | {NodeKind.SOURCE, NodeKind.SEED}
+
+
 @dataclass(frozen=True, slots=True)
 class RelationName:
     database: str
@@ -81,16 +85,16 @@ class Node:
     @property
     def is_stub(self) -> bool:
         """A model of another project, which has a relation here but no code."""
-        return self.kind is NodeKind.MODEL and not self.file and not self.raw_code and not self.compiled_code
+        return not self.file and self.kind is NodeKind.MODEL and not self.raw_code and not self.compiled_code
 
     @property
     def has_query(self) -> bool:
         """Whether dbt fills this node's relation from code in this project."""
-        return (self.kind in (NodeKind.MODEL, NodeKind.SNAPSHOT) and not self.is_stub) or self.stores_failures
+        return (self.kind in _WITH_QUERY and not self.is_stub) or self.stores_failures
 
     @property
     def holds_data(self) -> bool:
-        return self.kind in (NodeKind.SOURCE, NodeKind.SEED, NodeKind.MODEL, NodeKind.SNAPSHOT) or self.stores_failures
+        return self.kind in _WITH_DATA or self.stores_failures
 
     @property
     def label(self) -> str:

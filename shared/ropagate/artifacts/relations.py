@@ -10,13 +10,18 @@ from ropagate.artifacts.model import RelationName
 _PART = r'"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\w$#@*-]+'
 _PARTS = re.compile(_PART)
 _NAME = re.compile(rf"(?:{_PART})(?:\.(?:{_PART})){{0,9}}")
+_THREE_PARTS = re.compile(r"""(["`]?)(\w+)\1\.\1(\w+)\1\.\1(\w+)\1""")
 
 
 def read_relations(raw: Json) -> tuple[RelationName, ...]:
     """First the name that compiled SQL uses, then any other that the node's fields spell."""
     spelled = _from_fields(raw)
-    written = _parse(raw.get("relation_name") or "", spelled)
-    if not written or written == spelled:
+    name = raw.get("relation_name") or ""
+    usual = _THREE_PARTS.fullmatch(name)
+    if usual and usual.groups()[1:] == (spelled.database, spelled.schema, spelled.identifier):
+        return (spelled,)
+    written = _parse(name, spelled)
+    if not written:
         return (spelled,)
     return (written,) if str(written).lower() == str(spelled).lower() else (written, spelled)
 

@@ -1,6 +1,6 @@
 """The columns that the catalog and the YAML give a node."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ropagate.artifacts.model import Node, Project
@@ -52,12 +52,9 @@ def _with_field(fields: tuple[Field, ...], path: Sequence[str]) -> tuple[Field, 
 
 def listing_of(node: Node, project: Project, known_columns: Mapping[str, Collection[str]]) -> Listing:
     entry = project.catalog.get(node.unique_id)
-    documented = [(column.name, column.data_type) for column in node.columns]
-    known: Iterable[str] = sorted(known_columns.get(node.unique_id, ()))
-    return Listing(
-        list(entry.columns.items()) if entry else [],
-        [(_unquoted(name), data_type) for name, data_type in documented] + [(name, "") for name in known],
-    )
+    documented = [(_unquoted(column.name), column.data_type) for column in node.columns]
+    documented += [(name, "") for name in sorted(known_columns.get(node.unique_id, ()))]
+    return Listing(list(entry.columns.items()) if entry else [], documented)
 
 
 def _unquoted(name: str) -> str:

@@ -40,13 +40,17 @@ class Comparison:
     findings: tuple[Finding, ...] = ()
     # With no mark at all, a build passes whatever it does.
     is_unmarked: bool = False
-    # The analysis of the tables that it can have changed, if the base's own analysis holds for all the others.
-    changed_part: Analysis | None = None
+    _changed_part: Callable[[], Analysis | None] = field(default=lambda: None, compare=False, repr=False)
 
     @cached_property
     def analysis(self) -> Analysis:
         """Of the whole head. The changes need only a part of it, so it is made when it is asked for."""
         return self._analyse()
+
+    @cached_property
+    def changed_part(self) -> Analysis | None:
+        """Of the tables that it can have changed, if the base's own analysis holds for all the others."""
+        return self._changed_part()
 
 
 def first(head: State, cache: Cache | None = None) -> Comparison:
@@ -81,7 +85,7 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
         base.rules.policy.gate,
         findings,
         is_unmarked=not whole.placement.marks and not is_flagged,
-        changed_part=None if is_whole or outdates(state, base, aligned) else after,
+        _changed_part=lambda: None if is_whole or outdates(state, base, aligned) else after,
     )
 
 

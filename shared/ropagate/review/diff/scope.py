@@ -23,7 +23,7 @@ def scope_of(base: Tracing, head: Tracing) -> set[str]:
     differing = {uid for uid in tables if before.get(uid) != after.get(uid)}
     above: dict[str, list[str]] = defaultdict(list)
     below: dict[str, list[str]] = defaultdict(list)
-    for table, needed in (*_needs(base), *_needs(head)):
+    for table, needed in (*_needs(head, head.lineage.relations), *_needs(base, differing)):
         above[table].append(needed)
         below[needed].append(table)
     # A hook of the project is judged by all that it reads.
@@ -60,10 +60,10 @@ def _said_of_tables(tracing: Tracing) -> dict[str, list[object]]:
     return said
 
 
-def _needs(tracing: Tracing) -> Iterable[tuple[str, str]]:
-    """Each table with each other whose analysis its own draws on."""
-    for uid, relation in tracing.lineage.relations.items():
-        node = tracing.project.nodes[uid]
+def _needs(tracing: Tracing, tables: Iterable[str]) -> Iterable[tuple[str, str]]:
+    """Each of these tables with each other whose analysis its own draws on."""
+    for uid in tracing.lineage.relations.keys() & tables:
+        node, relation = tracing.project.nodes[uid], tracing.lineage.relations[uid]
         unseen = (read for spot in relation.blind_spots for read in spot.reads)
         yield from ((uid, other) for other in {*relation.reads, *unseen, *node.parents, *node.foreign_keys.values()})
     yield from ((mark.column.node, mark.origin.node) for mark in tracing.placement.marks)
