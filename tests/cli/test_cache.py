@@ -1,11 +1,11 @@
 import os
-import zlib
 
 import pytest
 
 from ropagate.artifacts import load
 from ropagate.cli import cache
 from ropagate.cli.cache import DiskCache
+from tests.caches import unpacked
 from tests.projects import PEOPLE, DbtProject, ropagate
 from tests.review.pull_requests import PullRequests
 
@@ -20,7 +20,9 @@ def check(head, base, folder):
 def pull(tmp_path):
     project = DbtProject().source("people", PEOPLE)
     base = project.write(tmp_path / "base")
-    head = project.model("hashes", "select md5(email || 'hunter2') x from {people}").write(tmp_path / "head")
+    hook = {"post-hook": [{"sql": "set salt = 'hunter2'"}]}
+    project.model("hashes", "select md5(email || 'hunter2') x from {people}", config=hook, unrendered_config=hook)
+    head = project.write(tmp_path / "head")
     return head, base
 
 
@@ -44,17 +46,19 @@ def test_damaged_files_are_ignored(pull, tmp_path):
 
 
 def test_no_file_holds_a_literal(pull, tmp_path):
-    check(*pull, tmp_path / "cache")
-    blobs = [path.read_bytes() for path in (tmp_path / "cache").iterdir()]
-    text = b"".join(blob if blob.isalnum() else zlib.decompress(blob) for blob in blobs)
-    assert b"email" in text
+    head, _ = pull
+    check(head, head, tmp_path / "cache")
+    text = b"".join(unpacked(path.read_bytes()) for path in (tmp_path / "cache").iterdir())
+    assert b"md5(email" in text
+    assert b"models/hashes.sql" in text
     assert b"hunter2" not in text
 
 
-def test_the_same_bytes_are_validated_once(pull, tmp_path, monkeypatch):
-    cold = check(*pull, tmp_path / "cache")
-    monkeypatch.setattr(load, "validate", lambda document: pytest.fail(f"{document.name} was validated again"))
-    assert check(*pull, tmp_path / "cache") == cold
+def test_the_same_base_is_validated_once(pull, tmp_path, monkeypatch):
+    validated, validate = [], load.validate
+    monkeypatch.setattr(load, "validate", lambda document: validated.append(document.name) or validate(document))
+    assert check(*pull, tmp_path / "cache") == check(*pull, tmp_path / "cache")
+    assert validated.count("manifest.json") == 3
 
 
 def test_a_warm_cache_lets_no_broken_artifact_through(pull, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from ropagate.lineage import cache, nodes
 from ropagate.lineage.trace import trace_project
 from ropagate.lineage.version import ANALYSER_VERSION, version_of
+from tests.caches import unpacked
 from tests.lineage.cases import with_sources
 from tests.lineage.chains import Chain
 from tests.projects import DbtProject
@@ -115,8 +116,7 @@ def test_fields_too_deep_to_read_back_are_not_cached():
 def test_the_cache_holds_no_literal():
     store = Store()
     trace_project(shop("select md5(email || 'hunter2') x from {users} where tier = 'hunter2'"), cache=store)
-    [(name, blob)] = store.items()
-    text = blob + b"".join(zlib.decompress(entry.relation.body) for entry in cache._entries_of(blob, name).values())
+    [text] = map(unpacked, store.values())
     assert b"md5(email" in text
     assert b"hunter2" not in text
 

@@ -15,6 +15,7 @@ from ropagate.aws.wiring import wiring
 from ropagate.cli.client import patience
 from ropagate.cli.main import main
 from tests.artifacts.recorded import PLANTED, as_files, recorded, write
+from tests.caches import unpacked
 from tests.mock_server import MockServer
 from tests.projects import ropagate
 from tests.service.driver import OBLIGATIONS
@@ -51,7 +52,7 @@ def leaks(places):
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as workbook:
                 return str([workbook.read(name) for name in workbook.namelist()])
-        return str(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+        return str(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else unpacked(data))
 
     return [(place, secret) for place, data in places.items() for secret in PLANTED if secret in plain(data)]
 

@@ -2,18 +2,19 @@
 
 import codecs
 import gc
-import gzip
 import io
 import json
 import math
 import re
-import zlib
-from typing import Any
+from typing import Any, cast
 
 import msgspec
+from isal import igzip, isal_zlib
 
 from ropagate.artifacts import limits
 from ropagate.errors import UnusableInput
+
+GZIP_ERRORS = (OSError, EOFError, cast(type[Exception], isal_zlib.error))
 
 _GZIP = b"\x1f\x8b"
 _ZIP = b"PK\x03\x04"
@@ -56,8 +57,8 @@ def to_utf8(data: bytes, name: str) -> bytes:
     return data if _is_utf8(data) else data.decode("cp1252", errors="replace").encode()
 
 
-def parse_json(text: bytes, name: str) -> Any:
-    """`text` comes from `to_utf8`."""
+def parse_json(text: bytes, name: str, only: Any = Any) -> Any:
+    """`text` comes from `to_utf8`. With `only`, a TypedDict, keys that it lacks may be left out, which is quicker."""
     if len(text.translate(None, _ALL_BUT_SEPARATORS)) > limits.MAX_JSON_VALUES:
         raise UnusableInput(
             f"{name} holds more than the limit of {limits.MAX_JSON_VALUES:,} JSON values.",
@@ -65,7 +66,7 @@ def parse_json(text: bytes, name: str) -> Any:
         )
     try:
         # Not orjson: it reserves twelve times the file's size, and crashes the process where a cap denies it.
-        value = msgspec.json.decode(text)
+        value = msgspec.json.decode(text, type=only)
     except (msgspec.DecodeError, RecursionError):
         value = _parse_leniently(text, name)
     largest = max(map(abs, _integers_in(value, name)), default=0)
@@ -86,7 +87,7 @@ def _parse_leniently(text: bytes, name: str) -> Any:
 
 def _gunzip(data: bytes, name: str) -> bytes:
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        with igzip.IGzipFile(fileobj=io.BytesIO(data)) as stream:
             # What unpacks unusually far is measured before it is kept, so that a bomb costs little memory.
             most_kept, kept = _USUAL_RATIO * len(data), []
             while chunk := stream.read(limits.MEGABYTE):
@@ -96,7 +97,7 @@ def _gunzip(data: bytes, name: str) -> bytes:
                 return b"".join(kept)
             stream.seek(0)
             return stream.read()
-    except (OSError, EOFError, zlib.error):
+    except GZIP_ERRORS:
         raise UnusableInput(f"{name} is a damaged or truncated gzip file.", _FETCH_AGAIN) from None
 
 

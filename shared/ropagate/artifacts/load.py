@@ -18,7 +18,7 @@ from ropagate.artifacts.manifest import parse_times, read_project
 from ropagate.artifacts.model import Project
 from ropagate.artifacts.relations import ExternalSources
 from ropagate.artifacts.runs import FreshnessCheck, Run, read_freshness, read_run
-from ropagate.artifacts.validation import identify, validate
+from ropagate.artifacts.validation import validate
 from ropagate.errors import UnusableInput
 
 _Named = TypeVar("_Named", Document, ArtifactRecord)
@@ -43,11 +43,7 @@ def is_artifact_name(name: str) -> bool:
 
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:
-    return read_artifacts(parse_artifacts(files))
-
-
-def parse_artifacts(files: Mapping[str, bytes]) -> list[Document]:
-    return _choose(read_documents(files))
+    return _read(_choose(read_documents(files)))
 
 
 def validate_artifacts(files: Mapping[str, bytes], all_expected: bool = False) -> list[ArtifactRecord]:
@@ -102,12 +98,11 @@ def _accepted(records: Sequence[ArtifactRecord]) -> dict[str, ArtifactRecord]:
     }
 
 
-def read_artifacts(documents: Sequence[Document], *, were_accepted: bool = False) -> Artifacts:
-    """Documents whose very bytes were accepted before are not validated again."""
+def _read(documents: Sequence[Document]) -> Artifacts:
     manifest = next((document for document in documents if document.kind is Kind.MANIFEST), None)
     if not manifest:
         raise _no_manifest(documents)
-    records = _accepted(list(map(identify if were_accepted else validate, documents)))
+    records = _accepted([validate(document) for document in documents])
     by_age = sorted(documents, key=lambda document: (records[document.name].generated_at, document.name))
     external = ExternalSources(manifest.content)
     runs = tuple(

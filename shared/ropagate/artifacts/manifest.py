@@ -11,6 +11,8 @@ from ropagate.artifacts.keys import KeyIndex
 from ropagate.artifacts.model import DocumentedColumn, Exposure, Macro, Node, NodeKind, Project
 from ropagate.artifacts.relations import ExternalSources, read_relations
 
+NODE_SECTIONS = ("sources", "nodes", "unit_tests", "functions")
+
 _KINDS = {kind.value: kind for kind in NodeKind}
 _SECTION_KINDS = {"sources": NodeKind.SOURCE, "unit_tests": NodeKind.UNIT_TEST, "functions": NodeKind.FUNCTION}
 _SEMANTIC_SECTIONS = ("metrics", "semantic_models", "saved_queries")
@@ -30,12 +32,27 @@ def read_project(manifest: Json, catalog: Json | None, told_to_store: Collection
         adapter=manifest["metadata"].get("adapter_type") or "",
         nodes=nodes,
         exposures={unique_id: reader.exposure(unique_id, raw) for unique_id, raw in manifest["exposures"].items()},
-        macros={
-            unique_id: Macro(raw["macro_sql"], _depends_on(raw, "macros"))
-            for unique_id, raw in (manifest.get("macros") or {}).items()
-        },
+        macros=read_macros(manifest),
         catalog=read_catalog(catalog) if catalog else {},
     )
+
+
+def read_macros(manifest: Json) -> dict[str, Macro]:
+    macros = manifest.get("macros") or {}
+    return {unique_id: Macro(raw["macro_sql"], _depends_on(raw, "macros")) for unique_id, raw in macros.items()}
+
+
+def read_code(raw: Json, external: ExternalSources) -> dict[str, Any]:
+    """The fields of a node that can hold SQL, as its columns' `meta` also can."""
+    config = raw.get("config") or {}
+    return {
+        "raw_code": _raw_code(raw),
+        "compiled_code": external.named_in(raw.get("compiled_code", raw.get("compiled_sql"))),
+        "config": config,
+        "unrendered_config": raw.get("unrendered_config") or {},
+        "hooks": _hooks(config),
+        "meta": {**(raw.get("source_meta") or {}), **read_meta(raw)},
+    }
 
 
 def parse_times(manifest: Json) -> dict[str, float]:
@@ -47,7 +64,7 @@ class _Reader:
     def __init__(self, manifest: Json, told_to_store: Collection[str]) -> None:
         found = {
             unique_id: (kind, raw)
-            for section in ("sources", "nodes", "unit_tests", "functions")
+            for section in NODE_SECTIONS
             for unique_id, raw in (manifest.get(section) or {}).items()
             if (kind := _SECTION_KINDS.get(section) or _KINDS.get(raw["resource_type"]))
             and not _is_idle_test(kind, raw)
@@ -79,20 +96,15 @@ class _Reader:
             other_relations=relations[1:],
             materialized=config.get("materialized") or "",
             language=raw.get("language") or "sql",
-            raw_code=_raw_code(raw),
-            compiled_code=self._external.named_in(raw.get("compiled_code", raw.get("compiled_sql"))),
             parents=self._parents(raw),
             macros=_depends_on(raw, "macros"),
             columns=tuple(map(_column, (raw.get("columns") or {}).values())),
-            meta={**(raw.get("source_meta") or {}), **_meta(raw)},
             tags=_tags(raw),
-            config=config,
-            unrendered_config=raw.get("unrendered_config") or {},
-            hooks=_hooks(config),
             grantees=_grantees(config),
             stores_failures=kind is NodeKind.TEST and _stores_failures(config, self._was_told_to_store(unique_id)),
             keys=self._keys.keys(unique_id),
             foreign_keys=self._keys.foreign_keys(unique_id),
+            **read_code(raw, self._external),
         )
 
     def exposure(self, unique_id: str, raw: Json) -> Exposure:
@@ -107,7 +119,7 @@ class _Reader:
             fqn=tuple(raw["fqn"]),
             file=_path(raw["original_file_path"]),
             parents=self._parents(raw),
-            meta=_meta(raw),
+            meta=read_meta(raw),
             tags=_tags(raw),
         )
 
@@ -192,16 +204,20 @@ def _column(raw: Json) -> DocumentedColumn:
     config = raw.get("config") or {}
     if not (any(config.values()) or any(map(raw.get, _COLUMN_LABELS))):
         return _unlabelled_column(raw["name"], raw.get("data_type") or "")
-    # dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
-    warehouse_tags = raw.get("databricks_tags") or config.get("databricks_tags")
     return DocumentedColumn(
         name=raw["name"],
-        meta={"databricks_tags": warehouse_tags, **_meta(raw)} if warehouse_tags else _meta(raw),
+        meta=read_column_meta(raw),
         tags=_tags(raw),
         policy_tags=_texts(raw.get("policy_tags") or config.get("policy_tags")),
         classifiers=_texts(raw.get("classifiers") or config.get("classifiers")),
         data_type=raw.get("data_type") or "",
     )
+
+
+def read_column_meta(raw: Json) -> Mapping[str, Any]:
+    # dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
+    warehouse_tags = raw.get("databricks_tags") or (raw.get("config") or {}).get("databricks_tags")
+    return {"databricks_tags": warehouse_tags, **read_meta(raw)} if warehouse_tags else read_meta(raw)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -210,7 +226,7 @@ def _unlabelled_column(name: str, data_type: str) -> DocumentedColumn:
     return DocumentedColumn(name, data_type=data_type)
 
 
-def _meta(raw: Json) -> Mapping[str, Any]:
+def read_meta(raw: Json) -> Mapping[str, Any]:
     """`config.meta` wins a clash, but a null there does not erase a mark."""
     meta, configured = raw.get("meta") or {}, (raw.get("config") or {}).get("meta")
     if not configured:

@@ -34,7 +34,7 @@ _WRITE_AGAIN = "Have dbt write the file again, and check whatever edits it on th
 
 
 def validate(document: Document) -> ArtifactRecord:
-    record = identify(document)
+    record = _identify(document)
     version = _READ_AS.get((document.kind, document.version), document.version)
     try:
         _check_version(document, version)
@@ -60,7 +60,7 @@ def _read_fields(kind: Kind) -> PiecewiseSchema:
     return PiecewiseSchema(READ_FIELDS[kind])
 
 
-def identify(document: Document) -> ArtifactRecord:
+def _identify(document: Document) -> ArtifactRecord:
     metadata = document.content["metadata"]
     return ArtifactRecord(
         name=document.name,

@@ -8,7 +8,7 @@ import click
 
 from ropagate.cli.cache import disk_cache
 from ropagate.cli.decision_files import decisions_folder, read_decisions
-from ropagate.cli.inputs import policy_option, read_state, target_argument
+from ropagate.cli.inputs import policy_option, read_base, read_state, target_argument
 from ropagate.cli.output import note
 from ropagate.cli.progress import tracing_progress
 from ropagate.cli.target import artifact_folder
@@ -42,7 +42,7 @@ def compare_targets(
 ) -> tuple[Comparison, Verdict]:
     head = read_state(target, policy)
     try:
-        earlier = read_state(base, base_policy, look_up=False)
+        earlier = read_base(base, base_policy)
     except UnusableInput as error:
         raise UnusableInput(f"In the base: {error.cause}", error.remedy) from None
     if artifact_folder(target).samefile(artifact_folder(base)):

@@ -1,11 +1,13 @@
 """From paths on the command line to the core's types."""
 
+import hashlib
 from pathlib import Path
 
 import click
 
-from ropagate.artifacts.load import load_artifacts, parse_artifacts, read_artifacts
+from ropagate.artifacts.load import load_artifacts
 from ropagate.artifacts.model import Project
+from ropagate.artifacts.skeleton import project_from, skeleton_of
 from ropagate.cli.cache import disk_cache
 from ropagate.cli.decision_files import decisions_folder, read_decisions
 from ropagate.cli.policy_files import find_policy, read_policy_files
@@ -18,6 +20,7 @@ from ropagate.privacy.model import Analysis
 from ropagate.privacy.rules import read_rules
 from ropagate.review.ledger import Ledger
 from ropagate.review.state import State
+from ropagate.seal import sealed, unsealed
 
 target_argument = click.argument("target", type=click.Path(path_type=Path))
 policy_option = click.option(
@@ -27,24 +30,30 @@ policy_option = click.option(
 )
 
 
-def read_state(target: Path, policy: Path | None, *, look_up: bool = True) -> State:
+def read_state(target: Path, policy: Path | None) -> State:
     folder = artifact_folder(target)
-    rules = read_rules(read_policy_files(policy or find_policy(folder, look_up=look_up)))
-    return State(_project_in(read_artifact_files(folder)), rules)
+    rules = read_rules(read_policy_files(policy or find_policy(folder, look_up=True)))
+    return State(load_artifacts(read_artifact_files(folder)).project, rules)
 
 
-def _project_in(files: dict[str, bytes]) -> Project:
-    """A base is the same for many pull requests. It holds SQL, so all that is cached is that it was found usable."""
+def read_base(target: Path, policy: Path | None) -> State:
+    """Its policy is not looked for one folder up, where the pull request's own may be."""
+    folder = artifact_folder(target)
+    rules = read_rules(read_policy_files(policy or find_policy(folder, look_up=False)))
+    return State(_cached_project(read_artifact_files(folder)), rules)
+
+
+def _cached_project(files: dict[str, bytes]) -> Project:
+    """A base is the same for many pull requests."""
     cache = disk_cache()
     if cache is None:
         return load_artifacts(files).project
-    documents = parse_artifacts(files)
-    key = digest([ANALYSER_VERSION, {document.name: document.sha256 for document in documents}])
-    were_accepted = cache.get(key) == key.encode()
-    project = read_artifacts(documents, were_accepted=were_accepted).project
-    if not were_accepted:
-        cache.put(key, key.encode())
-    return project
+    key = digest([ANALYSER_VERSION, {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}])
+    if skeleton := unsealed(cache.get(key), key):
+        return project_from(skeleton, files)
+    artifacts = load_artifacts(files)
+    cache.put(key, sealed(skeleton_of(artifacts), key))
+    return artifacts.project
 
 
 def analyse_target(target: Path, policy: Path | None) -> Analysis:

@@ -1,6 +1,7 @@
 """The column names in SQL that still holds Jinja, and so cannot be parsed."""
 
 import re
+from functools import lru_cache
 
 from ropagate.lineage.raw_code import without_comments
 from ropagate.lineage.sql.functions import DATE_PARTS, PSEUDO_COLUMNS, words
@@ -22,7 +23,8 @@ def names_in(code: str) -> set[str]:
     return set(re.findall(r"\b[^\W\d]\w*", with_names_only(code))) - _KEYWORDS
 
 
-def names_in_loops(raw_code: str) -> set[str]:
+@lru_cache(maxsize=256)
+def names_in_loops(raw_code: str) -> frozenset[str]:
     """What the model's `for` loops read, and what those names are made from. Empty if that cannot be told."""
     code = without_comments(raw_code)
     loops = _LOOPS.search(code)
@@ -32,7 +34,7 @@ def names_in_loops(raw_code: str) -> set[str]:
         for expression in re.findall(rf"^(.*)\bas\s+{pending.pop()}\b", code, re.IGNORECASE | re.MULTILINE):
             names = names_in(expression)
             if not names or expression.count("(") != expression.count(")") or _ENDS_A_CASE.match(expression):
-                return set()  # It started on an earlier line.
+                return frozenset()  # It started on an earlier line.
             pending += names - found
             found |= names
-    return found
+    return frozenset(found)

@@ -11,6 +11,7 @@ from sqlglot._version import __version__ as sqlglot_version
 from ropagate.lineage.codec import Packed, pack, unpack
 from ropagate.lineage.model import Cache, Relation
 from ropagate.lineage.version import ANALYSER_VERSION
+from ropagate.seal import sealed, unsealed
 
 FORMAT_VERSION = 1
 
@@ -21,7 +22,6 @@ Lookups = Sequence[tuple[Sequence[str], Answer]]
 
 # Besides this run's entries, the blob keeps those of other branches: as many again, and at least this many.
 _FEWEST_SPARE_ENTRIES = 500
-_SEAL_BYTES = 32
 
 
 class _Entry(Struct, array_like=True):
@@ -36,7 +36,8 @@ class ModelCache:
         self._store = store
         makers = (FORMAT_VERSION, ANALYSER_VERSION, sqlglot_version, sys.version_info[:2])
         self._name = f"lineage-{hashlib.sha256(ascii((makers, project)).encode()).hexdigest()}"
-        self._stored = _entries_of(store.get(self._name) or b"", self._name) if store is not None else {}
+        entries = unsealed(store.get(self._name), self._name) if store is not None else None
+        self._stored = msgpack.decode(entries, type=dict[str, _Entry]) if entries else {}
         self._used: dict[str, tuple[Lookups, Relation]] = {}
         self._unstored: dict[Hashable, Relation] = {}
         self._has_changed = False
@@ -69,19 +70,9 @@ class ModelCache:
         keys = [key for key in self._used if key in self._stored]
         keys += islice(spare, max(len(keys), _FEWEST_SPARE_ENTRIES))
         entries = msgpack.encode({key: self._stored[key] for key in keys})
-        self._store.put(self._name, _seal(entries, self._name) + entries)
+        self._store.put(self._name, sealed(entries, self._name))
         self._has_changed = False
 
 
 def model_cache(cache: Cache | ModelCache | None, project: str) -> ModelCache:
     return cache if isinstance(cache, ModelCache) else ModelCache(cache, project)
-
-
-def _entries_of(blob: bytes, name: str) -> dict[str, _Entry]:
-    seal, entries = blob[:_SEAL_BYTES], blob[_SEAL_BYTES:]
-    return msgpack.decode(entries, type=dict[str, _Entry]) if seal == _seal(entries, name) else {}
-
-
-def _seal(entries: bytes, name: str) -> bytes:
-    """Tells damage, and a blob that belongs under another name."""
-    return hashlib.sha256(name.encode() + entries).digest()

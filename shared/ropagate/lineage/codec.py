@@ -1,10 +1,10 @@
 """A relation as the cache stores it. A pull request looks at few relations' columns, so those stay packed till then."""
 
-import zlib
 from dataclasses import fields
 from functools import cached_property
 from operator import attrgetter
 
+from isal import isal_zlib
 from msgspec import Struct, msgpack
 from msgspec.structs import astuple
 
@@ -34,7 +34,7 @@ def pack(relation: Relation) -> Packed | None:
     if level:
         return None
     try:
-        body = zlib.compress(msgpack.encode((relation.columns, relation.conditions)), 1)
+        body = isal_zlib.compress(msgpack.encode((relation.columns, relation.conditions)), 1)
     except UnicodeError:  # An escape in a quoted name can make half a character.
         return None
     return Packed(relation.reads, relation.undeclared, relation.blind_spots, relation.bypasses, relation.layout, body)
@@ -51,7 +51,7 @@ class _LazyRelation(Relation):
 
     @cached_property
     def _unpacked(self) -> _Body:
-        return _read_body(zlib.decompress(self.body))
+        return _read_body(isal_zlib.decompress(self.body))
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:

@@ -41,8 +41,7 @@ class DanglingColumns:
 
     def assumed(self, reader: str, relation: Relation, code: str) -> Relation:
         behind = {ref: self._behind(*ref) for ref in self.named_by(reader, relation)}
-        looped = {node: names_in_loops(self._project.nodes[node].raw_code) for node in {ref.node for ref in behind}}
-        held = {ref: self._held(looped[ref.node], nodes) for ref, nodes in behind.items()}
+        held = {ref: self._held(ref.node, nodes) for ref, nodes in behind.items()}
 
         def widened(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
             more = [extra for route in inputs for extra in held.get(ColumnRef(route.node, route.column), ())]
@@ -60,9 +59,10 @@ class DanglingColumns:
             blind_spots=(*relation.blind_spots, *spots),
         )
 
-    def _held(self, looped: set[str], reads: Sequence[str]) -> Sequence[Input]:
+    def _held(self, node: str, reads: Sequence[str]) -> Sequence[Input]:
         """A loop that ran no times still names the columns that it would have read."""
         everything = self._upstream.everything(reads)
+        looped = names_in_loops(self._project.nodes[node].raw_code)
         named = [route._replace(transform=Transform.PACKED) for route in everything if route.column.lower() in looped]
         return named if looped and looped == {route.column.lower() for route in named} else everything
 

@@ -81,7 +81,7 @@ class TableNames:
     def _stored(self, database: str, schema: str, identifier: str, reader: Node) -> list[str]:
         matches, declared = self._matches(database, schema, identifier), self.declared(reader)
         if found := [node for node in declared if node in matches]:
-            return self._without_twins(found)
+            return found if len(found) == 1 else self._without_twins(found)
         if schema and matches:
             return [reader.unique_id] if reader.unique_id in matches else self._without_twins(matches)
         # Slim CI names a parent by its production schema. Only models and the like are deferred.

@@ -152,8 +152,9 @@ def _needs_sql(node: Node) -> bool:
 
 
 def _require_some_sql(project: Project) -> None:
-    models = [node for node in project.nodes.values() if _needs_sql(node)]
-    if models and not any(node.compiled_code for node in models):
+    if any(node.compiled_code and _needs_sql(node) for node in project.nodes.values()):
+        return
+    if models := [node for node in project.nodes.values() if _needs_sql(node)]:
         raise UnusableInput(
             f"None of the baseline's {len(models)} models has compiled SQL, so no flow can be traced.",
             _COMPILE.format(selection=""),
@@ -165,7 +166,7 @@ def _require_changed_sql(project: Project, unchanged: set[str]) -> None:
     missing = sorted(
         node.label
         for uid, node in project.nodes.items()
-        if _needs_sql(node) and node.compiled_code is None and uid not in unchanged
+        if node.compiled_code is None and uid not in unchanged and _needs_sql(node)
         if not node.is_ephemeral or uid in read
     )
     if missing:

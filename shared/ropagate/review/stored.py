@@ -1,13 +1,14 @@
 """The stored form of states, analyses and changes: gzipped JSON inside a versioned envelope."""
 
 import gzip
-import zlib
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
+from isal import igzip
 from pydantic import BaseModel
 
+from ropagate.artifacts.decode import GZIP_ERRORS
 from ropagate.errors import RopagateError
 from ropagate.privacy.model import Analysis
 from ropagate.review.changes import Change
@@ -59,14 +60,14 @@ def _dump(value: object) -> bytes:
 
 def _load(kind: type[Stored], data: bytes) -> Stored:
     try:
-        envelope = msgspec.json.decode(gzip.decompress(data), type=_Envelope)
+        envelope = msgspec.json.decode(igzip.decompress(data), type=_Envelope)
         if envelope.format_version > FORMAT_VERSION:
             raise UnreadableObject(
                 f"A stored object has format version {envelope.format_version}, which this release cannot read.",
                 "Deploy the release that wrote it, or a later one.",
             )
         return msgspec.json.decode(envelope.content, type=kind, dec_hook=_to_model)
-    except (OSError, EOFError, zlib.error, msgspec.DecodeError, UnicodeError):
+    except (*GZIP_ERRORS, msgspec.DecodeError, UnicodeError):
         # The cause is dropped because a validation error quotes the stored SQL.
         raise UnreadableObject("A stored object is damaged.", "Restore its last version in the bucket.") from None
 

@@ -36,9 +36,10 @@ def _changed_macros(base: Project, head: Project) -> set[str]:
 def _same_config(node: Node, earlier: Node) -> bool:
     """Only what a user wrote is compared: dbt's defaults change with upgrades, and rendered values with targets."""
     written, written_before = node.unrendered_config, earlier.unrendered_config
+    keys = written.keys() | written_before.keys() if written != written_before else set()
     return node.materialized == earlier.materialized and all(
         written.get(key) == written_before.get(key) or node.config.get(key, True) == earlier.config.get(key, False)
-        for key in (written.keys() | written_before.keys()) - _NOT_COMPILED_IN
+        for key in keys - _NOT_COMPILED_IN
     )
 
 
