@@ -46,7 +46,11 @@ _kind_of = attrgetter("token_type")
 
 # Valid SQL that parses, but into something else.
 _PIPE = re.compile(r"\|>")
-_MISREAD = {"clickhouse": re.compile(r"\b(strict|apply)\b", re.IGNORECASE), "snowflake": re.compile(r"\*\*|->>")}
+_MISREAD = {
+    "clickhouse": re.compile(r"\b(strict|apply)\b", re.IGNORECASE),
+    "postgres": re.compile('&"'),
+    "snowflake": re.compile(r"\*\*|->>"),
+}
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Summarize)
 
 # Its warnings quote SQL.

@@ -1,5 +1,6 @@
 """Rewrites valid SQL that the parser refuses into SQL with the same lineage."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from ropagate.lineage.sql import call_repairs, clause_repairs, star_repairs
@@ -115,6 +116,20 @@ def _keyword_alias(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str
     return (2, f'as "{keys[1].lower()}"') if is_alias else None
 
 
+def _unicode_name(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """Postgres's U&"caf\\00E9" [UESCAPE '\\'], which the parser takes for a bitwise AND."""
+    if keys[:2] != ["U", "&"] or not keys[2].startswith('"') or words[1].space or words[2].space:
+        return None
+    length, sign = (5, words[4].text.strip("'")) if keys[3] == "UESCAPE" else (3, "\\")
+
+    def character(escape: re.Match[str]) -> str:
+        return chr(int(escape[1], 16)).replace('"', '""') if escape[1] != sign else sign
+
+    escapes = re.compile(rf"{re.escape(sign)}([0-9a-f]{{4}}|\+[0-9a-f]{{6}}|{re.escape(sign)})", re.IGNORECASE)
+    # Two escapes may be the halves of one character.
+    return length, escapes.sub(character, words[2].text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _absolute(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
     """@ x"""
     return (1, "-") if keys[0] == "@" else None
@@ -150,7 +165,7 @@ _REPAIRS: dict[str, tuple[Repair, ...]] = {
     ),
     "databricks": (call_repairs.table_argument, _time_window),
     "duckdb": (_absolute, _labelled_pivot),
-    "postgres": (_normalized, _keyword_alias, _absolute, _without("AT", "LOCAL")),
+    "postgres": (_unicode_name, _normalized, _keyword_alias, _absolute, _without("AT", "LOCAL")),
     "redshift": (_with_offset, _without("WITH", "NO", "SCHEMA", "BINDING")),
     "snowflake": (call_repairs.spread,),
     "tsql": (_xml_namespaces,),
