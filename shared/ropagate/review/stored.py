@@ -55,7 +55,7 @@ def load_changes(data: bytes) -> tuple[Change, ...]:
 
 def _dump(value: object) -> bytes:
     text = msgspec.json.encode({"format_version": FORMAT_VERSION, "content": value}, enc_hook=_from_model)
-    return gzip.compress(text, compresslevel=1, mtime=0)
+    return gzip.compress(text, compresslevel=3, mtime=0)
 
 
 def _load(kind: type[Stored], data: bytes) -> Stored:
