@@ -100,6 +100,23 @@ def test_a_struct_with_a_marked_field_may_be_renamed():
     assert told(project("p"), project("q")) == [("renamed", "record", "a")]
 
 
+@pytest.mark.parametrize(
+    ("expression", "is_rename"),
+    [
+        ("COALESCE( u.mail /* or */, u.id )", True),
+        ("coalesce(id, mail)", False),
+        ("coalesce(spare, id)", False),
+        ("concat(mail, id)", False),
+    ],
+)
+def test_a_marked_expression_is_known_under_new_names_by_its_meaning_and_not_its_text(expression, is_rename):
+    def project(model, expression, column):
+        return unmarked().model(model, f"select {expression} as {column} from {{users}} u", columns={column: "phone"})
+
+    base, head = project("a", "coalesce(mail,id)", "tel"), project("b", expression, "phone_no")
+    assert stopped(base, head) == ([] if is_rename else [("flow_added", "b")])
+
+
 def flagged(flag, columns=None, catalog=True):
     project = DbtProject().source("users", {"id": None} | (columns or {}), meta=flag, catalog=False)
     return (project.listed("users", ["id", "mail"]) if catalog else project).model("a", "select id from {users}")

@@ -118,6 +118,7 @@ class Analyser:
                 anonymised=own.anonymised if own else None,
                 ended=ended,
                 not_personal=bool(own and own.not_personal),
+                recipe=_recipe(column) if any(flow.via is None for flow in (*flows, *ended)) else "",
             )
         return facts
 
@@ -171,6 +172,11 @@ def _flows(column: ColumnRef, contents: Contents) -> tuple[Flow, ...]:
 @lru_cache(maxsize=4096)
 def _digest_of(logic: frozenset[int]) -> str:
     return digest(sorted(logic))[:16] if logic else ""
+
+
+def _recipe(column: Column) -> str:
+    routes = {(route.column.lower(), _digest_of(route.logic)) for route in column.inputs}
+    return digest([column.shape, sorted(routes)])[:16] if column.expression else ""
 
 
 def _own_obligations(of_node: Annotation | None, of_column: Annotation | None) -> Obligations | None:

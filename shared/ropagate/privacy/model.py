@@ -110,6 +110,8 @@ class ColumnFacts:
     # The flows that the claim of anonymity ends here.
     ended: tuple[Flow, ...] = ()
     not_personal: bool = False
+    # Where a flow starts in an expression: a digest of that, however it is formatted.
+    recipe: str = ""
 
 
 @dataclass(frozen=True, slots=True)

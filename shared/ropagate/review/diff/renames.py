@@ -126,7 +126,7 @@ def _is_same_table(earlier: Table, table: Table) -> bool:
 def _contents(column: ColumnFacts, renames: Renames) -> frozenset[tuple[object, ...]]:
     return frozenset(
         (
-            renames.origin(flow.origin).folded if flow.via else (flow.category, column.expression),
+            renames.origin(flow.origin).folded if flow.via else (flow.category, column.recipe),
             flow.form,
             "" if flow.form is Form.RAW else flow.whole_logic,
         )
