@@ -87,3 +87,20 @@ def test_the_bases_analysis_is_not_reused_once_a_table_is_gone_or_more_is_known(
     assert set(part(shop().model("spare", "select 2 x")).tables) == {"model.shop.spare"}
     assert part(shop()) is None
     assert part(shop().model("spare", "select 1 x").listed("aside", ["full_name"])) is None
+
+
+def test_the_bases_analysis_is_not_reused_once_a_test_stores_no_failures():
+    def project(stores):
+        config = {"store_failures": stores}
+        return shop().model("t", "select email from {middle}", kind="test", config=config, relation_name=None)
+
+    assert gate.compare(state(project(True)), state(project(False))).changed_part is None
+
+
+@pytest.mark.parametrize(("schema", "is_reused"), [("production", False), ("pull_request_7", True)])
+def test_another_target_outdates_the_bases_analysis_only_if_a_hard_coded_name_means_it(schema, is_reused):
+    def project(schema):
+        names = "warehouse.production.middle, warehouse.analytics.aside"
+        return shop(schema=schema).model("hard_coded", f"select email, full_name from {names}")
+
+    assert bool(gate.compare(state(project("analytics")), state(project(schema))).changed_part) is is_reused

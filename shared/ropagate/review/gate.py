@@ -25,7 +25,8 @@ from ropagate.review.diff.shaping_changes import shaping_changes
 from ropagate.review.diff.table_changes import table_changes
 from ropagate.review.diff.unmarked_columns import unmarked_columns
 from ropagate.review.diff.unseen_branches import unseen_branches
-from ropagate.review.state import State, align, complete, outdates
+from ropagate.review.reuse import is_reusable
+from ropagate.review.state import State, align, complete
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
         base.rules.policy.gate,
         findings,
         is_unmarked=not whole.placement.marks and not is_flagged,
-        _changed_part=lambda: None if is_whole or outdates(state, base, aligned) else after,
+        _changed_part=lambda: after if not is_whole and is_reusable(base.project, earlier, state.project) else None,
     )
 
 

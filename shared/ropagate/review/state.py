@@ -62,22 +62,6 @@ def align(base: State, head: State) -> State:
     return replace(base, project=replace(base.project, nodes=nodes, catalog=catalog))
 
 
-def outdates(head: State, base: State, aligned: State) -> bool:
-    """Whether the base's own analysis lists a table that is gone, or was made with less than is known now."""
-    return any(
-        uid not in head.project.nodes or _known_of(uid, base) != _known_of(uid, aligned)
-        for uid, node in base.project.nodes.items()
-        if node.holds_data
-    )
-
-
-def _known_of(uid: str, state: State) -> object:
-    node, entry = state.project.nodes[uid], state.project.catalog.get(uid)
-    names = {each.identifier for each in (node.relation, *node.other_relations) if each}
-    columns = entry and (entry.columns, list(entry.columns))
-    return node.keys, node.foreign_keys, node.compiled_code, node.materialized, names, columns
-
-
 def _aligned_entry(node: Node, own: CatalogEntry | None, later: CatalogEntry, is_unchanged: bool) -> CatalogEntry:
     if own is None or (node.has_query and is_unchanged):
         return later
