@@ -69,7 +69,8 @@ def parse_json(text: bytes, name: str, only: Any = Any) -> Any:
         value = msgspec.json.decode(text, type=only)
     except (msgspec.DecodeError, RecursionError):
         value = _parse_leniently(text, name)
-    largest = max(map(abs, _integers_in(value, name)), default=0)
+    # Only the lenient parser makes floats of long integers.
+    largest = max(map(abs, _check_nesting(value, name)), default=0)
     return value if largest < 10 ** (_MAX_DIGITS - 1) else _parse_leniently(text, name)
 
 
@@ -159,8 +160,8 @@ def _not_json(text: bytes, name: str, error: json.JSONDecodeError) -> UnusableIn
     return UnusableInput(f"{name} is not valid JSON at {place}.", _FETCH_AGAIN)
 
 
-def _integers_in(value: Any, name: str) -> list[int]:
-    """Refuses a value that nests too deeply. It goes batch by batch, as one batch stays in the processor's cache."""
+def _check_nesting(value: Any, name: str) -> list[int]:
+    """Returns the integers that it meets. It goes batch by batch, as one batch stays in the processor's cache."""
     integers: list[int] = []
     pending = [(0, [value])]
     while pending:

@@ -6,7 +6,6 @@ from operator import attrgetter
 
 from isal import isal_zlib
 from msgspec import Struct, msgpack
-from msgspec.structs import astuple
 
 from ropagate.lineage.model import BlindSpot, Column, Condition, Layout, Relation
 
@@ -41,8 +40,16 @@ def pack(relation: Relation) -> Packed | None:
 
 
 def unpack(packed: Packed) -> Relation:
+    # Its constructor would ask for the columns.
     relation = object.__new__(_LazyRelation)
-    vars(relation).update(zip(packed.__struct_fields__, astuple(packed), strict=True))
+    vars(relation).update(
+        reads=packed.reads,
+        undeclared=packed.undeclared,
+        blind_spots=packed.blind_spots,
+        bypasses=packed.bypasses,
+        layout=packed.layout,
+        body=packed.body,
+    )
     return relation
 
 

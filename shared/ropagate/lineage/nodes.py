@@ -131,11 +131,11 @@ class NodeTracer:
         )
 
     def _own_sql(self, node: Node) -> str:
-        """Less the ephemeral models that stand in it word for word. `parse` drops the others, but must read them."""
+        """With the text of its ephemeral parents cut out where it is found whole, which saves tokenizing that."""
         sql = node.compiled_code or ""
         for parent in map(self._project.nodes.__getitem__, self.names.declared(node)):
             if parent.is_ephemeral and (body := parent.compiled_code):
-                opening = f"{EPHEMERAL_PREFIX}{parent.name} as (\n"
+                opening = f" {EPHEMERAL_PREFIX}{parent.name} as (\n"
                 sql = sql.replace(f"{opening}{body}\n)", opening + "\n" * body.count("\n") + "select\n)")
         return sql
 

@@ -25,7 +25,8 @@ class UnreadableObject(RopagateError):
 
 class _Envelope(msgspec.Struct):
     format_version: int
-    content: msgspec.Raw
+    # A later format need not have it.
+    content: msgspec.Raw = msgspec.Raw(b"null")
 
 
 def dump_state(state: State) -> bytes:
