@@ -37,6 +37,8 @@ def test_builds_reviews_and_the_record_open(restored):
     assert "This needs an Article 9 condition." in json.dumps(restored.review(builds["pending"]))
     assert "officer@example.com" in json.dumps(restored.get("record", format="json"))
     assert restored.get("builds/second/evidence", scope="default")["nodes"]["model.shop.mailing"]["state"] == "not_run"
+    nodes = restored.get("builds/pending/evidence", scope="branch")["nodes"]
+    assert [nodes[f"model.shop.{name}"]["personal_data"] for name in ("mailing", "care")] == [["email"], ["health"]]
 
 
 def test_unsent_messages_go_out_and_an_old_approval_covers_a_new_merge(restored):
