@@ -56,8 +56,12 @@ class NodeTracer:
     def _stored(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
         """A source, a seed, or a model of another project."""
         fillers = self.names.fillers(node)
-        outlines = tuple(map(upstream.outline, fillers))
-        key = (self._project.adapter, tuple(listing.catalog), tuple(listing.documented), tuple(fillers), outlines)
+        key = (
+            self._project.adapter,
+            tuple(listing.catalog),
+            tuple(listing.documented),
+            upstream.joint_outline(fillers),
+        )
         return self._cache.once(key, lambda: self._listed(listing, fillers, upstream))
 
     def _listed(self, listing: Listing, fillers: Sequence[str], upstream: Upstream) -> Relation:

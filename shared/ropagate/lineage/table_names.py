@@ -38,12 +38,12 @@ class TableNames:
         self.twins = tuple(tuple(group) for group in by_table.values() if len(group) > 1)
         # For each twin, the first of its group; and for each source among them, the others that write the table.
         self._first_twin = {node_id: group[0] for group in self.twins for node_id in group}
-        self._fillers: dict[str, Sequence[str]] = {}
+        self._fillers: dict[str, tuple[str, ...]] = {}
         for group in self.twins:
             sources = {twin for twin in group if self._nodes[twin].kind is NodeKind.SOURCE}
             self._fillers |= dict.fromkeys(sources, tuple(twin for twin in group if twin not in sources))
 
-    def fillers(self, node: Node) -> Sequence[str]:
+    def fillers(self, node: Node) -> tuple[str, ...]:
         """For a source, the seeds and models that write its table."""
         return self._fillers.get(node.unique_id, ())
 

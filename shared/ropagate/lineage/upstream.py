@@ -30,11 +30,13 @@ class Upstream:
         self._nodes, self._catalog, self._earlier = project.nodes, project.catalog, earlier
         self._rows: dict[str, Rows] = {}
         self._outlines: dict[str, str] = {}
+        self._joint_outlines: dict[tuple[str, ...], str] = {}
 
     def add(self, node: str, relation: Relation) -> None:
         self.relations[node] = relation
         self._rows.pop(node, None)
-        self._outlines.pop(node, None)
+        if self._outlines.pop(node, None):
+            self._joint_outlines.clear()
 
     def columns(self, node: str) -> Sequence[Column]:
         return self.relation(node).columns
@@ -68,6 +70,12 @@ class Upstream:
             listed = list(self._catalog[node].columns) if node in self._catalog else None
             self._outlines[node] = key_of([columns, inlined, is_blank, listed, self._nodes[node].has_query])
         return self._outlines[node]
+
+    def joint_outline(self, nodes: tuple[str, ...]) -> str:
+        """Many sources can declare a table that many nodes write."""
+        if nodes not in self._joint_outlines:
+            self._joint_outlines[nodes] = key_of([(node, self.outline(node)) for node in nodes])
+        return self._joint_outlines[nodes]
 
 
 class ReadersView:
