@@ -113,6 +113,14 @@ def test_fields_too_deep_to_read_back_are_not_cached():
         assert column.fields[0].name == "b"
 
 
+@pytest.mark.parametrize("sql", ['select 1 x from "a\ud800"', 'select 1 as "a\ud800"'], ids=["table", "column"])
+def test_a_name_that_is_not_valid_unicode_is_traced_and_not_cached(sql):
+    project = DbtProject().model("m", "select 1 x").project()
+    project = replace(project, nodes={uid: replace(node, compiled_code=sql) for uid, node in project.nodes.items()})
+    store = Store()
+    assert (trace_project(project, cache=store), store) == (trace_project(project), {})
+
+
 def test_the_cache_holds_no_literal():
     store = Store()
     trace_project(shop("select md5(email || 'hunter2') x from {users} where tier = 'hunter2'"), cache=store)

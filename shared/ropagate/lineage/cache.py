@@ -3,9 +3,10 @@
 import hashlib
 import sys
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from itertools import islice
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 from sqlglot._version import __version__ as sqlglot_version
 
 from ropagate.lineage.codec import Packed, pack, unpack
@@ -37,14 +38,15 @@ class ModelCache:
         makers = (FORMAT_VERSION, ANALYSER_VERSION, sqlglot_version, sys.version_info[:2])
         self._name = f"lineage-{hashlib.sha256(ascii((makers, project)).encode()).hexdigest()}"
         entries = unsealed(store.get(self._name), self._name) if store is not None else None
-        self._stored = msgpack.decode(entries, type=dict[str, _Entry]) if entries else {}
+        self._stored = msgpack.decode(entries, type=dict[str, Raw]) if entries else {}
         self._used: dict[str, tuple[Lookups, Relation]] = {}
         self._unstored: dict[Hashable, Relation] = {}
         self._has_changed = False
 
     def get(self, key: str, look_up: Callable[[Sequence[str]], Answer]) -> Relation | None:
         found = self._used.get(key)
-        if found is None and (entry := self._stored.get(key)):
+        if found is None and key in self._stored:
+            entry = msgpack.decode(self._stored[key], type=_Entry)
             found = entry.lookups, unpack(entry.relation)
         if found is None or any(look_up(name) != answer for name, answer in found[0]):
             return None
@@ -53,9 +55,10 @@ class ModelCache:
 
     def put(self, key: str, lookups: Lookups, relation: Relation) -> None:
         self._used[key] = lookups, relation
-        if self._store is not None and (packed := pack(relation)):
-            self._stored[key] = _Entry(lookups, packed)
-            self._has_changed = True
+        with suppress(UnicodeError):  # text that is not valid Unicode
+            if self._store is not None and (packed := pack(relation)):
+                self._stored[key] = Raw(msgpack.encode(_Entry(lookups, packed)))
+                self._has_changed = True
 
     def once(self, key: Hashable, make: Callable[[], Relation]) -> Relation:
         """For a relation that is as quickly made as read from the store."""

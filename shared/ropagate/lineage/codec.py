@@ -26,16 +26,13 @@ class Packed(Struct, array_like=True):
 
 
 def pack(relation: Relation) -> Packed | None:
-    """None if it could not be read back."""
+    """None if its fields nest too deeply to be read back."""
     level = [field for column in relation.columns for field in column.fields]
     for _ in range(_DEEPEST_FIELD if level else 0):
         level = [inner for field in level for inner in field.fields]
     if level:
         return None
-    try:
-        body = isal_zlib.compress(msgpack.encode((relation.columns, relation.conditions)), 1)
-    except UnicodeError:  # An escape in a quoted name can make half a character.
-        return None
+    body = isal_zlib.compress(msgpack.encode((relation.columns, relation.conditions)), 1)
     return Packed(relation.reads, relation.undeclared, relation.blind_spots, relation.bypasses, relation.layout, body)
 
 
