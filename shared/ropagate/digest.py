@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 
 
 def canonical_json(value: object) -> bytes:
@@ -10,3 +11,7 @@ def canonical_json(value: object) -> bytes:
 
 def digest(value: object) -> str:
     return hashlib.sha256(canonical_json(value)).hexdigest()
+
+
+def hashes_of(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}

@@ -1,6 +1,5 @@
 """From paths on the command line to the core's types."""
 
-import hashlib
 from pathlib import Path
 
 import click
@@ -13,7 +12,7 @@ from ropagate.cli.decision_files import decisions_folder, read_decisions
 from ropagate.cli.policy_files import find_policy, read_policy_files
 from ropagate.cli.progress import tracing_progress
 from ropagate.cli.target import artifact_folder, read_artifact_files
-from ropagate.digest import digest
+from ropagate.digest import digest, hashes_of
 from ropagate.lineage.version import ANALYSER_VERSION
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.model import Analysis
@@ -32,7 +31,7 @@ policy_option = click.option(
 
 def read_state(target: Path, policy: Path | None) -> State:
     folder = artifact_folder(target)
-    rules = read_rules(read_policy_files(policy or find_policy(folder, look_up=True)))
+    rules = read_rules(read_policy_files(policy or find_policy(folder)))
     return State(load_artifacts(read_artifact_files(folder)).project, rules)
 
 
@@ -48,7 +47,7 @@ def _cached_project(files: dict[str, bytes]) -> Project:
     cache = disk_cache()
     if cache is None:
         return load_artifacts(files).project
-    key = digest([ANALYSER_VERSION, {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}])
+    key = digest([ANALYSER_VERSION, hashes_of(files)])
     if skeleton := unsealed(cache.get(key), key):
         return project_from(skeleton, files)
     artifacts = load_artifacts(files)

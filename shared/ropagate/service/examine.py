@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ropagate.artifacts.evidence import gather_evidence
 from ropagate.artifacts.load import is_artifact_name, load_artifacts
-from ropagate.digest import digest
+from ropagate.digest import digest, hashes_of
 from ropagate.errors import UnusableInput
 from ropagate.lineage.version import ANALYSER_VERSION
 from ropagate.privacy.model import Analysis
@@ -22,7 +22,7 @@ from ropagate.service.left_behind import left_behind
 from ropagate.service.marker import Scope
 from ropagate.service.ports import Service
 from ropagate.service.refusals import Expired
-from ropagate.service.uploads import Upload, hashes_of
+from ropagate.service.uploads import Upload
 
 
 @dataclass(frozen=True, slots=True)

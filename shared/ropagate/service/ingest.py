@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from ropagate.collector import collector_paused
+from ropagate.digest import hashes_of
 from ropagate.errors import UnusableInput
 from ropagate.review.changes import Action
 from ropagate.service import baseline
@@ -26,7 +27,6 @@ from ropagate.service.uploads import (
     fetch_files,
     fetch_marker,
     find_upload,
-    hashes_of,
 )
 from ropagate.service.views import BuildRef
 

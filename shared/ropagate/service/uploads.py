@@ -1,11 +1,10 @@
 """Reads a build's folder."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ropagate.digest import digest
+from ropagate.digest import digest, hashes_of
 from ropagate.errors import RopagateError, UnusableInput
 from ropagate.service.marker import (
     INCOMING,
@@ -95,10 +94,6 @@ def fetch_files(bucket: Bucket, upload: Upload, marker: Marker) -> dict[str, byt
         if marker.files.get(name, found) != found:
             raise UnusableInput(f"{name} does not have the hash that the marker gives for it.", _UPLOAD_AGAIN)
     return files
-
-
-def hashes_of(files: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
 
 
 def _fetch(bucket: Bucket, upload: Upload, name: str) -> bytes:

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from ropagate.artifacts.scrub import scrub_artifacts
 from ropagate.cli.client.origin import Origin
+from ropagate.digest import hashes_of
 from ropagate.errors import UnusableInput
 from ropagate.service.marker import MAX_FILES, Marker, Refusal
-from ropagate.service.uploads import hashes_of
 
 _GZIP = b"\x1f\x8b"
 
