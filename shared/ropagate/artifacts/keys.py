@@ -26,7 +26,7 @@ class KeyIndex:
             raw.get("primary_key"),
             (raw.get("config") or {}).get("unique_key"),
         ]
-        return tuple(sorted(set(filter(None, map(_single_column, filter(None, declared))))))
+        return tuple(sorted(set(filter(None, map(_single_column, declared)))))
 
     def foreign_keys(self, unique_id: str) -> dict[str, str]:
         raw = self._nodes[unique_id]

@@ -11,7 +11,7 @@ from ropagate.digest import digest
 from ropagate.lineage.keys import key_of
 
 _STRING = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
-# Each branch starts with a plain character, which lets the search skip ahead five times as fast.
+# Each branch starts with a plain character, which lets the search skip ahead.
 _STRING_OR_COMMENT = re.compile(rf"({_STRING}|\{{#.*?(?:#\}}|\Z)|/\*.*?(?:\*/|\Z)|--[^\n]*)", re.DOTALL)
 _WORD = re.compile(rf"({_STRING})|(\w+|\S)")
 _ARGUMENTS = rf"""\((?:{_STRING}|[^()'"]++|\((?:{_STRING}|[^()'"]++)*+\))*+\)"""

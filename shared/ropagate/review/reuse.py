@@ -17,7 +17,7 @@ def is_reusable(base: Project, aligned: Tracing, head: Project) -> bool:
 def _known_of(uid: str, project: Project) -> object:
     node, entry = project.nodes[uid], project.catalog.get(uid)
     identifiers = {name.identifier for name in _names(uid, project)}
-    columns = entry and (entry.columns, list(entry.columns))
+    columns = list(entry.columns.items()) if entry else None
     return node.keys, node.foreign_keys, node.compiled_code, node.materialized, identifiers, columns
 
 

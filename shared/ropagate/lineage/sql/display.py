@@ -40,7 +40,7 @@ class Display:
         return self._texts[id(node)]
 
     def _generated(self, node: exp.Expr) -> str:
-        """From the tree, which is ten times as slow as from the tokens, and not quite what the author wrote."""
+        """From the tree, which is slower than from the tokens, and not quite what the author wrote."""
         parts = list(islice(node.walk(), _MOST_NODES))
         if len(parts) == _MOST_NODES:
             return "(a long expression)"
