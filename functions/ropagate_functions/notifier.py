@@ -6,7 +6,7 @@ from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, pro
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from ropagate.aws.notify import Notifier
+from ropagate.aws.notify.handler import Notifier
 from ropagate.aws.settings import Settings
 
 

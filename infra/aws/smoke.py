@@ -16,7 +16,7 @@ from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.client.aws import aws_session, call_aws
 from ropagate.cli.client.settings import api_url, required
 from ropagate.errors import RopagateError, ServiceUnavailable
-from ropagate.local.rehearsal import Rehearsal, expect, rehearsal
+from ropagate.local.demo.runner import Rehearsal, expect, rehearsal
 from ropagate.service.messages import Message, MessageType
 
 PROJECT = "ropagate-smoke"

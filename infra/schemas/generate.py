@@ -7,7 +7,7 @@ from pathlib import Path
 
 from releases import RELEASES, ROOT, environment
 
-OUTPUT = ROOT / "shared" / "ropagate" / "artifacts" / "schemas"
+OUTPUT = ROOT / "shared" / "ropagate" / "artifacts" / "validation" / "schemas"
 # Defaults embed the clock, and addresses must never be fetched.
 DROPPED = {"description", "title", "default", "format", "$id", "$schema"}
 NAMED_SCHEMAS = {"properties", "patternProperties", "definitions", "$defs"}

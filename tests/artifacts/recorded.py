@@ -4,7 +4,7 @@ import gzip
 import json
 from pathlib import Path
 
-from ropagate.artifacts.evidence import gather_evidence
+from ropagate.artifacts.evidence.gather import gather_evidence
 from ropagate.artifacts.load import load_artifacts
 
 RECORDINGS = Path(__file__).with_name("recordings")

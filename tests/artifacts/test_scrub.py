@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from ropagate.artifacts.evidence import gather_evidence
+from ropagate.artifacts.evidence.gather import gather_evidence
 from ropagate.artifacts.load import load_artifacts
 from ropagate.artifacts.scrub import scrub_artifacts
-from ropagate.cli.target import read_artifact_files
+from ropagate.cli.files.target import read_artifact_files
 from ropagate.errors import UnusableInput
 from tests.artifacts.recorded import PLANTED, RECORDINGS, as_files, recorded
 

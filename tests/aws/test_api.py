@@ -11,8 +11,8 @@ from ropagate.aws.api import public, replies
 from ropagate.aws.api.callers import NotSignedIn, person_in
 from ropagate.aws.settings import Settings
 from ropagate.aws.wiring import wiring
-from ropagate.service import examine
-from ropagate.service.refusals import Forbidden
+from ropagate.service.errors import Forbidden
+from ropagate.service.ingest import analyse
 from tests.projects import ropagate
 from tests.service.driver import Driver, day, shop
 from tests.stack import call
@@ -94,7 +94,7 @@ def test_a_pull_requests_evidence_covers_the_tables_that_it_leaves_alone(service
 
     base = service.main(project(), commit_time=day(1))
     if is_upgraded:
-        monkeypatch.setattr(examine, "ANALYSER_VERSION", "later")
+        monkeypatch.setattr(analyse, "ANALYSER_VERSION", "later")
     pull = service.push(project("mailing"))
     assert any("/base_analysis-" in key for key in service.objects("archive/")) is not is_upgraded
     for key in service.objects("archive/shop/builds/"):

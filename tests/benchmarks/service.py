@@ -6,8 +6,8 @@ import sys
 from collections import Counter
 
 from ropagate.aws.wiring import wiring
-from ropagate.service.items import Build, Review
-from ropagate.service.marker import BuildKey, Scope
+from ropagate.service.marker import BranchKind, BuildKey
+from ropagate.service.store.items import BuildItem, Review
 from tests.benchmarks.measure import measure
 from tests.service.driver import shop
 
@@ -34,7 +34,7 @@ def table_calls(driver, builds):
     """DynamoDB's calls for each read, once a real pull request's build and review are copied to that many."""
     pull = driver.push(shop("mailing"))
     table = wiring().service.table
-    build = Build.at(table, Build.key(BuildKey(driver.project, Scope.BRANCH, pull["build"])))
+    build = BuildItem.at(table, BuildItem.key(BuildKey(driver.project, BranchKind.BRANCH, pull["build"])))
     review = Review.at(table, Review.key(pull["review_id"]))
     for number in range(1, builds):
         name = f"copy{number}"

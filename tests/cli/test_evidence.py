@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from ropagate.artifacts.evidence import gather_evidence
+from ropagate.artifacts.evidence.gather import gather_evidence
 from ropagate.artifacts.load import load_artifacts
-from ropagate.cli.target import read_artifact_files
-from ropagate.reports.evidence import evidence_json
-from ropagate.reports.evidence_text import evidence_text
+from ropagate.cli.files.target import read_artifact_files
+from ropagate.reports.evidence.data import evidence_json
+from ropagate.reports.evidence.text import evidence_text
 from tests.artifacts.recorded import PLANTED, evidence_of, recorded, write
 from tests.projects import ropagate
 

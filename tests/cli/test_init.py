@@ -4,12 +4,12 @@ import jsonschema
 import pytest
 import yaml
 
-from ropagate.cli.policy_files import find_policy, read_policy_files
+from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.errors import UnusableInput
-from ropagate.privacy.obligations import said
+from ropagate.privacy.obligations import declared_values
+from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.policy.schema import policy_schema
 from ropagate.privacy.policy.selectors import select_activities
-from ropagate.privacy.rules import read_rules
 from tests.projects import PEOPLE, DbtProject, ropagate
 
 
@@ -27,7 +27,7 @@ def shop():
 
 def test_the_starter_covers_the_personal_data_and_invents_no_answer(tmp_path):
     assert ropagate("init", shop().write(tmp_path / "target")).exit_code == 0
-    policy = read_rules(read_policy_files(tmp_path / "ropagate.yml")).policy
+    policy = read_bundle(read_policy_files(tmp_path / "ropagate.yml")).policy
     assert select_activities(shop().project(), policy) == (
         {
             "source.shop.raw.people": ("source_raw",),
@@ -38,7 +38,7 @@ def test_the_starter_covers_the_personal_data_and_invents_no_answer(tmp_path):
         },
         [],
     )
-    assert not any(map(said, (*policy.activities.values(), *policy.categories.values())))
+    assert not any(map(declared_values, (*policy.activities.values(), *policy.categories.values())))
     assert (policy.controller, policy.gate.mode) == (None, "block")
     jsonschema.validate(yaml.safe_load((tmp_path / "ropagate.yml").read_text()), policy_schema())
 
@@ -47,7 +47,7 @@ def test_the_starters_questions_are_keys_that_the_reader_knows(tmp_path):
     ropagate("init", shop().write(tmp_path))
     text = re.sub(r"(?m)^( +)# (?=(?!name|address|email|dpo)[a-z_9]+:)", r"\1", (tmp_path / "ropagate.yml").read_text())
     assert "\n    article_9_condition:\n" in text
-    assert read_rules({"ropagate.yml": text.encode()}).policy.marks.columns == {"*_email": ("email",)}
+    assert read_bundle({"ropagate.yml": text.encode()}).policy.marks.columns == {"*_email": ("email",)}
 
 
 def test_the_starter_changes_nothing_for_the_gate(tmp_path):
@@ -59,7 +59,7 @@ def test_the_starter_changes_nothing_for_the_gate(tmp_path):
 
 def test_a_project_without_marks_gets_an_activity_for_each_place(tmp_path):
     ropagate("init", DbtProject().source("t", {"a": None}).model("m", "select a from {t}", folder="x").write(tmp_path))
-    assert set(read_rules(read_policy_files(tmp_path)).policy.activities) == {"source_raw", "x"}
+    assert set(read_bundle(read_policy_files(tmp_path)).policy.activities) == {"source_raw", "x"}
 
 
 @pytest.mark.parametrize("name", ["ropagate.yml", "ropagate.yaml", "target/ropagate.yml"])
@@ -85,4 +85,4 @@ def test_an_import_is_found_at_its_path_or_beside_the_policy(tmp_path, place):
     with pytest.raises(UnusableInput, match="not there"):
         read_policy_files(tmp_path / "mine.yml")
     (tmp_path / place).write_text("table,column,category\npeople,email,email")
-    assert len(read_rules(read_policy_files(tmp_path / "mine.yml")).classifications) == 1
+    assert len(read_bundle(read_policy_files(tmp_path / "mine.yml")).classifications) == 1

@@ -17,7 +17,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from botocore.exceptions import ClientError
 
-from ropagate.cli.client.callback import REDIRECT_URI
+from ropagate.cli.client.login.callback import REDIRECT_URI
 from tests.deployed.ministack import MiniStack, running_ministack
 from tests.deployed.tools import ROOT
 from tests.stack import eventually, take_messages

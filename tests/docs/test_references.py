@@ -6,7 +6,7 @@ import pytest
 from ropagate.artifacts import limits
 from ropagate.aws.api.entry import MAX_REQUEST_BYTES
 from ropagate.cli.main import COMMANDS, main
-from ropagate.lineage.sql.parsing import DEEPEST_NESTING
+from ropagate.lineage.sql.parse.parsing import DEEPEST_NESTING
 from ropagate.privacy.policy import yaml_reader
 from ropagate.service import marker
 from tests.docs.manual import PAGES, ROOT, prose, shell_lines, text_of

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from ropagate.aws import notify, notify_receipts
+from ropagate.aws.notify import handler as notify
+from ropagate.aws.notify import receipts
 from ropagate.local.stack import LocalStack
 from ropagate.service.notify import dispatch
 from tests.cli.client.builds import shop, upload
@@ -134,7 +135,7 @@ def test_a_long_retry_after_rests_that_channel_and_no_other(stack, channels, mon
     first, second = (request.json["VisibilityTimeout"] for request in sqs.requests)
     assert first == 30
     assert 500 < second <= 600
-    monkeypatch.setattr(notify_receipts, "time", SimpleNamespace(time=lambda: time.time() + 601))
+    monkeypatch.setattr(receipts, "time", SimpleNamespace(time=lambda: time.time() + 601))
     monkeypatch.setenv("AWS_ENDPOINT_URL_SQS", stack.url)
     assert failures(stack, event) == []
     assert channels.counts() == [2, 2, 1]
@@ -156,7 +157,7 @@ def test_a_killed_workers_claim_holds_off_a_duplicate_but_not_its_own_retry(stac
     body = new_body()
     event, duplicate = received(stack, body), received(stack, body)
     holder, table = event["Records"][0]["messageId"], stack.env["ROPAGATE_TABLE"]
-    notify_receipts.TableReceipts(stack.client("dynamodb"), table, json.loads(body)["id"], holder).claim("slack")
+    receipts.TableReceipts(stack.client("dynamodb"), table, json.loads(body)["id"], holder).claim("slack")
     assert failures(stack, duplicate)
     assert channels.counts() == [0, 1, 1]
     assert failures(stack, event) == failures(stack, duplicate) == []

@@ -21,7 +21,7 @@ def smoke(monkeypatch):
             result = ropagate(*arguments)
         assert result.exit_code == exit_code, result.output
 
-    monkeypatch.setattr("ropagate.local.rehearsal.Rehearsal.run", run)
+    monkeypatch.setattr("ropagate.local.demo.runner.Rehearsal.run", run)
     return runpy.run_path(str(SMOKE))["main"]
 
 
@@ -42,7 +42,7 @@ def test_it_passes_again_and_again_and_leaves_no_review_open_and_others_tasks_al
 
 def test_it_fails_on_an_api_that_is_open_to_strangers(smoke, monkeypatch):
     caller = {"iam": {"userArn": "anyone"}, "jwt": {"claims": {"sub": "anyone", "cognito:groups": "[viewer]"}}}
-    monkeypatch.setattr("ropagate.local.gateway.Gateway._authorize", lambda *_: caller)
+    monkeypatch.setattr("ropagate.local.api_gateway.Gateway._authorize", lambda *_: caller)
 
     with LocalStack(pump=False), pytest.raises(SystemExit, match="without credentials, /api/projects answered 200"):
         smoke()

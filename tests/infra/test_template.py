@@ -1,7 +1,7 @@
 """Where the template and the code must agree."""
 
 from ropagate.aws.settings import Settings
-from ropagate.cli.client.callback import REDIRECT_URI
+from ropagate.cli.client.login.callback import REDIRECT_URI
 from ropagate.local.template import Template
 
 OIDC = {

@@ -1,6 +1,6 @@
 import pytest
 
-from ropagate.lineage.sql import parsing
+from ropagate.lineage.sql.parse import parsing
 from tests.lineage.cases import DOCUMENTED, bare, column_of, origins, read_cases, shaping, traced
 
 each_case = pytest.mark.parametrize("case", read_cases(), ids=str)

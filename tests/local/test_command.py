@@ -12,7 +12,7 @@ import pytest
 import urllib3
 
 from ropagate.errors import UnusableInput
-from ropagate.local.access import Access
+from ropagate.local.credentials import Access
 from ropagate.local.environment import client_variables, write_env_file
 from ropagate.local.stack import LocalStack
 from tests.projects import ropagate

@@ -7,7 +7,7 @@ import pytest
 import urllib3
 
 from ropagate.errors import ServiceUnavailable
-from ropagate.local.rehearsal import rehearsal
+from ropagate.local.demo.runner import rehearsal
 from tests.projects import ropagate
 
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ropagate.aws.api import replies
-from ropagate.service.audit import verify_export
+from ropagate.service.store.audit import verify_export
 from tests.projects import PEOPLE, DbtProject
 from tests.service.driver import POLICY, day, shop
 

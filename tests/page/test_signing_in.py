@@ -3,8 +3,8 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from ropagate.local.access import Access, Person
-from ropagate.local.functions import cold_start
+from ropagate.local.credentials import Access, Person
+from ropagate.local.lambdas import cold_start
 from tests.page.provider import CLIENT, Provider
 from tests.service.driver import shop
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ropagate.privacy.analyse import analyse
-from ropagate.privacy.rules import read_rules
+from ropagate.privacy.policy.bundle import read_bundle
 from tests.projects import PEOPLE, DbtProject
 
 
@@ -10,7 +10,7 @@ def shop(**people):
 
 
 def analysed(project):
-    return analyse(project.project(), read_rules(project.files()))
+    return analyse(project.project(), read_bundle(project.files()))
 
 
 def table(project, name):

@@ -3,8 +3,8 @@ import pytest
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.obligations import bind
 from ropagate.privacy.open_items import open_items
+from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.policy.model import Obligations
-from ropagate.privacy.rules import read_rules
 from tests.projects import PEOPLE, DbtProject
 
 COMPLETE = {"select": "'*'", "purpose": "Mail", "legal_basis": "consent", "retention_days": 90, "transfer": "none"}
@@ -14,7 +14,7 @@ def analysis_of(policy, columns):
     project = (
         DbtProject().source("people", columns).model("a", "select * from {people}").model("b", "select * from {a}")
     )
-    return analyse(project.project(), read_rules({"ropagate.yml": policy.encode()}))
+    return analyse(project.project(), read_bundle({"ropagate.yml": policy.encode()}))
 
 
 def problems(mark="email", more="", **changes):

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 
 from ropagate.privacy.analyse import analyse
-from ropagate.privacy.rules import read_rules
+from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.reports.record.build import Provenance, build_record
 from ropagate.review.decisions import DecidedChange, Decision
-from ropagate.review.ledger import Ledger
+from ropagate.review.flow_status import FlowStatuses
 from tests.projects import PEOPLE, DbtProject
 
 NOW = datetime(2026, 3, 31, 9, 30, tzinfo=UTC)
@@ -44,11 +44,11 @@ def shop(policy=POLICY):
 
 
 def analysis_of(project):
-    return analyse(project.project(), read_rules(project.files()))
+    return analyse(project.project(), read_bundle(project.files()))
 
 
 def ledger_of(project, **said):
-    return Ledger(analysis_of(project), **said)
+    return FlowStatuses(analysis_of(project), **said)
 
 
 def record_of(project, **said):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from ropagate.errors import UnusableInput
-from ropagate.reports.where import where_category, where_held
-from ropagate.reports.where_text import category_text, held_text
+from ropagate.reports.where.data import where_category, where_held
+from ropagate.reports.where.text import category_text, held_text
 from tests.reports.records import analysis_of, decision, key_of, ledger_of, shop
 
 

@@ -3,12 +3,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ropagate.errors import UnusableInput
+from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.policy.model import Obligations
-from ropagate.privacy.rules import read_rules
+from ropagate.review.build import Build
 from ropagate.review.decisions import Outcome, decide, judge
+from ropagate.review.flow_status import Answer, FlowStatuses
 from ropagate.review.gate import compare
-from ropagate.review.ledger import Answer, Ledger
-from ropagate.review.state import State
 from tests.projects import PEOPLE, DbtProject
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -24,7 +24,7 @@ def adding(sql="select email from {people}", name="list", policy=COMPLETE, expos
     head.model(name, sql, **{"folder": "mail"} | fields)
     if exposure:
         head.exposure(exposure, name)
-    return compare(*(State(each.project(), read_rules(each.files())) for each in (base, head)))
+    return compare(*(Build(each.project(), read_bundle(each.files())) for each in (base, head)))
 
 
 def approval(comparison, outcome=Outcome.APPROVED, **options):
@@ -74,7 +74,7 @@ def test_a_standing_approval_covers_the_same_use_at_that_form_or_narrower(later,
 
 def entry_of(comparison, **history):
     return next(
-        each for each in Ledger(comparison.analysis, **history).entries() if each.flow.node == "model.shop.list"
+        each for each in FlowStatuses(comparison.analysis, **history).entries() if each.flow.node == "model.shop.list"
     )
 
 
@@ -89,8 +89,8 @@ def test_a_supplied_value_holds_until_the_declared_one_changes():
 def test_a_decision_on_shaping_shows_in_the_ledger():
     comparison = adding("select id from {people} where diagnosis = 'flu'")
     (implied,) = comparison.analysis.tables["model.shop.list"].implied
-    assert Ledger(comparison.analysis).entry(implied).status == "not_reviewed"
-    assert Ledger(comparison.analysis, [approval(comparison)]).entry(implied).state == "reviewed"
+    assert FlowStatuses(comparison.analysis).entry(implied).status == "not_reviewed"
+    assert FlowStatuses(comparison.analysis, [approval(comparison)]).entry(implied).state == "reviewed"
 
 
 def test_an_answer_fills_gaps_and_approves_nothing():

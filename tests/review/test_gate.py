@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ropagate.errors import UnusableInput
-from ropagate.privacy.rules import read_rules
+from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.review import stored
-from ropagate.review.gate import compare, first
-from ropagate.review.state import State
+from ropagate.review.build import Build
+from ropagate.review.gate import compare, first_baseline
 from tests.projects import PEOPLE, DbtProject
 
 EPHEMERAL = {"materialized": "ephemeral"}
@@ -20,7 +20,7 @@ def shop(schema="analytics", **people):
 
 
 def state(project):
-    return project if isinstance(project, State) else State(project.project(), read_rules(project.files()))
+    return project if isinstance(project, Build) else Build(project.project(), read_bundle(project.files()))
 
 
 def changes(base, head):
@@ -179,7 +179,7 @@ def test_a_full_refresh_keeps_the_flows_of_the_incremental_branch():
     later_run = project(full + " union all select email from {people} where email not in (select v from {this})")
     refreshed = compare(state(later_run), state(project(full)))
     assert refreshed.changes == ()
-    assert changes(stored.load_state(stored.dump_state(refreshed.state)), later_run) == ()
+    assert changes(stored.load_build(stored.dump_build(refreshed.state)), later_run) == ()
 
 
 def test_sql_carried_over_from_production_survives_builds_on_other_targets():
@@ -211,7 +211,7 @@ def test_a_changed_model_without_sql_is_unusable_and_named():
 
 def test_a_first_baseline_with_nothing_compiled_is_unusable():
     with pytest.raises(UnusableInput, match="dbt compile"):
-        first(state(uncompiled(shop().model("a", "select id from {people}"), "a")))
+        first_baseline(state(uncompiled(shop().model("a", "select id from {people}"), "a")))
 
 
 def test_a_python_model_has_one_fingerprint_before_and_after_it_is_in_the_catalog():

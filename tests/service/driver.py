@@ -9,7 +9,7 @@ import pytest
 
 from ropagate.aws.wiring import wiring
 from ropagate.local.stack import LocalStack
-from ropagate.service.audit import verify_export
+from ropagate.service.store.audit import verify_export
 from tests.projects import PEOPLE, DbtProject
 from tests.stack import call, take_messages
 

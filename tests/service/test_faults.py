@@ -15,7 +15,7 @@ from urllib3 import HTTPResponse
 from ropagate.aws.telemetry import Failure
 from ropagate.aws.wiring import wiring
 from ropagate.local.stack import LocalStack
-from ropagate.service.items import CLAIMS, OUTBOX
+from ropagate.service.store.items import CLAIMS, OUTBOX
 from tests.projects import ropagate
 from tests.service.driver import Driver, day, shop
 from tests.service.faults import KINDS, Fault, aws_error, intercepted

@@ -8,12 +8,12 @@ from contextlib import suppress
 import pytest
 
 from ropagate.aws.wiring import wiring
-from ropagate.service.build_reads import show_build
-from ropagate.service.deciding import decide_review
-from ropagate.service.ingest import ingest
-from ropagate.service.marker import BuildKey, Scope
-from ropagate.service.refusals import Conflict
-from ropagate.service.views import DecisionRequest, Person, Role
+from ropagate.service.actions import decide_review
+from ropagate.service.errors import Conflict
+from ropagate.service.ingest.ingest import ingest
+from ropagate.service.marker import BranchKind, BuildKey
+from ropagate.service.queries.builds import show_build
+from ropagate.service.schemas import DecisionRequest, Person, Role
 from tests.service.driver import Driver, day, shop
 
 PULLS = ["mailing", "greeting", "care"] * 2
@@ -24,10 +24,10 @@ def send_ten(service):
     service.main(shop(), revision="first", commit_time=day(0))
     for number, model in enumerate(PULLS):
         build = service.send("branch", shop(model), branch=f"branch-{number}", merge_base="first")
-        yield BuildKey(service.project, Scope.BRANCH, build)
+        yield BuildKey(service.project, BranchKind.BRANCH, build)
     for number, models in enumerate(MERGES, 1):
         build = service.send("default", shop(*models), f"merge-{number}", commit_time=day(number))
-        yield BuildKey(service.project, Scope.DEFAULT, build)
+        yield BuildKey(service.project, BranchKind.DEFAULT, build)
 
 
 def ingest_and_approve(key):

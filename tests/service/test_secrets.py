@@ -12,7 +12,7 @@ import pytest
 
 from ropagate.aws.telemetry import logger
 from ropagate.aws.wiring import wiring
-from ropagate.cli.client import patience
+from ropagate.cli.client import retry
 from ropagate.cli.main import main
 from tests.artifacts.recorded import PLANTED, as_files, recorded, write
 from tests.caches import unpacked
@@ -94,7 +94,7 @@ def test_no_command_prints_or_writes_a_secret(tmp_path, monkeypatch, caplog, hea
 
 def test_the_service_keeps_secrets_to_the_uploads_and_the_ingests_own_states(empty, tmp_path, monkeypatch, caplog):
     service, stack, seen = empty, empty.stack, {}
-    monkeypatch.setattr(patience, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: stack.drain()))
+    monkeypatch.setattr(retry, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: stack.drain()))
     caplog.set_level(logging.DEBUG, logger.name)
     with MockServer() as slack:
         secret = stack.client("secretsmanager").create_secret(Name="slack", SecretString=slack.url)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from ropagate.aws.wiring import wiring
-from ropagate.service import examine
-from ropagate.service.ingest import ingest
-from ropagate.service.marker import BuildKey, Scope
+from ropagate.service.ingest import analyse
+from ropagate.service.ingest.ingest import ingest
+from ropagate.service.marker import BranchKind, BuildKey
 from ropagate.service.retention import prune_states
 from ropagate.service.sweep import sweep
 from tests.service.driver import day, shop
@@ -27,10 +27,10 @@ def test_a_build_whose_worker_died_ends_as_failed(service, monkeypatch):
     def die(*_):
         raise SystemExit
 
-    monkeypatch.setattr(examine, "compare", die)
+    monkeypatch.setattr(analyse, "compare", die)
     build = service.send("branch", shop())
     with pytest.raises(SystemExit):
-        ingest(wiring().service, BuildKey("shop", Scope.BRANCH, build))
+        ingest(wiring().service, BuildKey("shop", BranchKind.BRANCH, build))
     service.sweep()
     assert service.build(build, "branch")["status"] == "processing"
     service.travel(minutes=17)

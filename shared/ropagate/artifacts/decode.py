@@ -57,16 +57,15 @@ def to_utf8(data: bytes, name: str) -> bytes:
     return data if _is_utf8(data) else data.decode("cp1252", errors="replace").encode()
 
 
-def parse_json(text: bytes, name: str, only: Any = Any) -> Any:
-    """`text` comes from `to_utf8`. With `only`, a TypedDict, keys that it lacks may be left out, which is quicker."""
+def parse_json(text: bytes, name: str) -> Any:
+    """`text` comes from `to_utf8`."""
     if len(text.translate(None, _ALL_BUT_SEPARATORS)) > limits.MAX_JSON_VALUES:
         raise UnusableInput(
             f"{name} holds more than the limit of {limits.MAX_JSON_VALUES:,} JSON values.",
             "Check that it is the file you meant; if it is, split the dbt project.",
         )
     try:
-        # Not orjson: it reserves twelve times the file's size, and crashes the process where a cap denies it.
-        value = msgspec.json.decode(text, type=only)
+        value = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError):
         value = _parse_leniently(text, name)
     # Only the lenient parser makes floats of long integers.

@@ -13,12 +13,12 @@ from ropagate.artifacts.documents import (
     may_be_artifact,
     read_documents,
 )
-from ropagate.artifacts.evidence_model import ArtifactRecord, Outcome
+from ropagate.artifacts.evidence.model import ArtifactRecord, Outcome
+from ropagate.artifacts.evidence.runs import FreshnessCheck, Run, read_freshness, read_run
 from ropagate.artifacts.manifest import parse_times, read_project
 from ropagate.artifacts.model import Project
 from ropagate.artifacts.relations import ExternalSources
-from ropagate.artifacts.runs import FreshnessCheck, Run, read_freshness, read_run
-from ropagate.artifacts.validation import validate
+from ropagate.artifacts.validation.validate import validate
 from ropagate.errors import UnusableInput
 
 _Named = TypeVar("_Named", Document, ArtifactRecord)

@@ -6,7 +6,7 @@ Compiled SQL stays, as lineage is read from it and results are matched to code b
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
+import msgspec
 
 from ropagate.artifacts.documents import Document, Kind, read_documents
 
@@ -21,7 +21,7 @@ def scrub_artifacts(files: Mapping[str, bytes]) -> dict[str, bytes]:
         _remove_secrets(document)
         plain_name = document.name[:-3] if document.name.lower().endswith(".gz") else document.name
         # Two different files must stay two, so that the reader can say that they clash.
-        scrubbed[document.name if plain_name in scrubbed else plain_name] = orjson.dumps(document.content)
+        scrubbed[document.name if plain_name in scrubbed else plain_name] = msgspec.json.encode(document.content)
     return scrubbed
 
 

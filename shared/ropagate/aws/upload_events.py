@@ -9,9 +9,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from ropagate.aws.telemetry import count, discreetly, logger
 from ropagate.aws.wiring import wiring
-from ropagate.service.ingest import ingest
+from ropagate.service.ingest.ingest import ingest
+from ropagate.service.ingest.uploads import TooEarly
 from ropagate.service.marker import BuildKey
-from ropagate.service.uploads import TooEarly
 
 # Seconds before each further try. The queue itself would wait an hour, while a CI job waits for the verdict.
 # The template's maxReceiveCount allows as many tries.

@@ -9,9 +9,9 @@ from difflib import get_close_matches
 import click
 
 from ropagate import __version__
-from ropagate.cli.failures import failures_reported
-from ropagate.collector import collector_paused
+from ropagate.cli.exit_codes import failures_reported
 from ropagate.errors import UnusableInput
+from ropagate.gc_pause import gc_paused
 
 # Each is the attribute `command` of the module `ropagate.cli.commands.<name>`.
 COMMANDS = {
@@ -64,7 +64,7 @@ class LazyGroup(click.Group):
         if args[0] not in COMMANDS and not ctx.resilient_parsing and (near := get_close_matches(args[0], COMMANDS, 1)):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
         if args[0] not in _SERVERS:
-            ctx.with_resource(collector_paused())
+            ctx.with_resource(gc_paused())
             atexit.register(gc.freeze)  # or Python would look for garbage once more, only to exit
         return super().resolve_command(ctx, args)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import click
-import orjson
+import msgspec
 
 from ropagate.errors import UnusableInput
 from ropagate.reports.escape import terminal_text
@@ -26,7 +26,7 @@ def format_option(*others: str) -> Callable[[Command], Command]:
 
 
 def print_json(value: object) -> None:
-    data = orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    data = msgspec.json.format(msgspec.json.encode(value)) + b"\n"
     print_bytes(data if data.isascii() else _OBEYED.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), data))
 
 

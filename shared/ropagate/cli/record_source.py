@@ -10,9 +10,9 @@ import click
 
 from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.client.settings import setting
-from ropagate.cli.inputs import ledger_of, policy_option
+from ropagate.cli.files.inputs import flow_statuses_of, policy_option
 from ropagate.errors import UnusableInput
-from ropagate.review.ledger import Ledger
+from ropagate.review.flow_status import FlowStatuses
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +20,8 @@ class Files:
     target: Path
     policy: Path | None
 
-    def ledger(self) -> Ledger:
-        return ledger_of(self.target, self.policy)
+    def ledger(self) -> FlowStatuses:
+        return flow_statuses_of(self.target, self.policy)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from ropagate.lineage.keys import key_of
+from ropagate.lineage.cache.keys import key_of
 
 # The name of the one column that stands for all those that cannot be listed.
 UNLISTED = "*"

@@ -4,17 +4,17 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.errors import UnusableInput
-from ropagate.lineage.cache import ModelCache, model_cache
+from ropagate.graph import Cycle, parents_first
+from ropagate.lineage.cache.store import ModelCache, model_cache
+from ropagate.lineage.dbt.nodes import NodeTracer
+from ropagate.lineage.dbt.upstream import NotYetTraced, Upstream
 from ropagate.lineage.model import Cache, Lineage, Relation
-from ropagate.lineage.nodes import NodeTracer
-from ropagate.lineage.sql.grammar import GRAMMARS
-from ropagate.lineage.sql.parsing import DEEPEST_NESTING
-from ropagate.lineage.upstream import NotYetTraced, Upstream
+from ropagate.lineage.sql.parse.dialects import GRAMMARS
+from ropagate.lineage.sql.parse.parsing import DEEPEST_NESTING
 
 Progress = Callable[[int, int], None]
 
@@ -63,10 +63,10 @@ def _declared_order(project: Project, tracer: NodeTracer) -> list[str]:
         node_id: tracer.names.parents(node) for node_id, node in sorted(project.nodes.items()) if node.holds_data
     }
     try:
-        return list(TopologicalSorter(parents).static_order())
-    except CycleError as error:
+        return parents_first(parents)
+    except Cycle as cycle:
         raise UnusableInput(
-            f"These nodes depend on each other in a cycle: {_path(project, error.args[1])}.",
+            f"These nodes depend on each other in a cycle: {_path(project, cycle.path)}.",
             "Remove one of the refs, and compile again.",
         ) from None
 

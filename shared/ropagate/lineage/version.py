@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ropagate import __version__
 
-_ANALYSER = ("digest.py", "artifacts/*.py", "lineage/**/*.py", "privacy/**/*.py", "review/**/*.py")
+_ANALYSER = ("digest.py", "graph.py", "artifacts/**/*.py", "lineage/**/*.py", "privacy/**/*.py", "review/**/*.py")
 
 
 def version_of(package: Path) -> str:

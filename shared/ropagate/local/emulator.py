@@ -14,8 +14,8 @@ from flask import Flask
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug import Request, Response
 
-from ropagate.local.backends import Backends, item_id
-from ropagate.local.contents import Attributes, Contents
+from ropagate.local.persistence.model import Attributes, Contents
+from ropagate.local.persistence.moto_state import Backends, item_id
 
 # moto has more, but some of them start containers or call other hosts.
 SERVICES = frozenset({"s3", "sqs", "dynamodb", "secretsmanager", "ssm", "ses", "sts"})

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ropagate.errors import UnusableInput
-from ropagate.local.access import Access
+from ropagate.local.credentials import Access
 from ropagate.local.template import REGION
 
 _FOREIGN = re.compile(r"(AWS|BOTO|MOTO|POWERTOOLS|ROPAGATE)_.*|.*_PROXY", re.IGNORECASE)

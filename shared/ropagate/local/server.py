@@ -13,10 +13,10 @@ from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from ropagate.errors import UnusableInput
-from ropagate.local.access import Access
+from ropagate.local.api_gateway import Gateway, refusal
+from ropagate.local.credentials import Access
 from ropagate.local.emulator import SERVICES, Emulator
-from ropagate.local.gateway import Gateway, refusal
-from ropagate.local.pumps import log, log_failure
+from ropagate.local.event_sources import log, log_failure
 
 HOST = "127.0.0.1"
 

@@ -13,15 +13,15 @@ import boto3
 import botocore.loaders
 import botocore.session
 
-from ropagate.local.access import LOCAL_REVIEWER, Access, new_secret
-from ropagate.local.backends import Backends, forget_everything
+from ropagate.local.api_gateway import Gateway
+from ropagate.local.credentials import LOCAL_REVIEWER, Access, new_secret
 from ropagate.local.emulator import Emulator
 from ropagate.local.environment import client_variables, isolated, replace_environment
-from ropagate.local.folder import DataFolder
-from ropagate.local.functions import Function, cold_start, read_functions
-from ropagate.local.gateway import Gateway
+from ropagate.local.event_sources import Pump, QueuePump, StreamPump, Timer, log_failure, run_scheduled
+from ropagate.local.lambdas import Function, cold_start, read_functions
+from ropagate.local.persistence.moto_state import Backends, forget_everything
+from ropagate.local.persistence.sqlite import DataFolder
 from ropagate.local.provision import expire_objects, provision
-from ropagate.local.pumps import Pump, QueuePump, StreamPump, Timer, log_failure, run_scheduled
 from ropagate.local.server import HOST, Front, listen, serving
 from ropagate.local.template import Template
 

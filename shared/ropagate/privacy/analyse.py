@@ -12,13 +12,15 @@ from ropagate.privacy.flows.propagation import Arrival, Contents, Propagation
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
 from ropagate.privacy.flows.tracing import Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Annotation, ColumnFacts, ExposureFacts, Finding, Flow, Form, Origin, Table
-from ropagate.privacy.obligations import said
+from ropagate.privacy.obligations import declared_values
+from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.policy.selectors import select_activities
-from ropagate.privacy.rules import Rules
 
 
-def analyse(project: Project, rules: Rules, cache: Cache | None = None, progress: Progress | None = None) -> Analysis:
+def analyse(
+    project: Project, rules: PolicyBundle, cache: Cache | None = None, progress: Progress | None = None
+) -> Analysis:
     return Analyser(trace_marks(project, rules, cache, progress)).analysis()
 
 
@@ -36,7 +38,11 @@ class Analyser:
     @property
     def flags(self) -> dict[str, tuple[str, ...]]:
         """The categories of the nodes that are marked as a whole."""
-        return {node: said.categories for node, said in self._placement.of_nodes.items() if said.categories}
+        return {
+            node: declared_values.categories
+            for node, declared_values in self._placement.of_nodes.items()
+            if declared_values.categories
+        }
 
     def analysis(self) -> Analysis:
         project, lineage = self._project, self._lineage
@@ -182,4 +188,4 @@ def _recipe(column: Column) -> str:
 def _own_obligations(of_node: Annotation | None, of_column: Annotation | None) -> Obligations | None:
     """A column's meta outranks its node's, value by value."""
     general, own = (each.obligations if each else None for each in (of_node, of_column))
-    return general.model_copy(update=said(own)) if general else own
+    return general.model_copy(update=declared_values(own)) if general else own

@@ -14,7 +14,7 @@ _FIELDS = tuple(Obligations.model_fields)
 _NOTHING_SAID = Obligations()
 
 
-class Source(StrEnum):
+class StatedBy(StrEnum):
     """Where a value came from. The first that has one wins."""
 
     DECISION = "decision"
@@ -36,7 +36,7 @@ class Binding:
     # None for data outside any activity.
     activity: str | None
     obligations: Obligations
-    sources: Mapping[str, Source] = field(default_factory=dict)
+    sources: Mapping[str, StatedBy] = field(default_factory=dict)
     data_subjects: tuple[str, ...] = ()
     recipients: tuple[Recipient, ...] = ()
 
@@ -47,18 +47,18 @@ class Binding:
     @property
     def basis_is_proposal(self) -> bool:
         """The basis on which data was collected is no permission for another use."""
-        return self.sources.get("legal_basis") is Source.ORIGIN
+        return self.sources.get("legal_basis") is StatedBy.ORIGIN
 
     def decided(self, supplied: Obligations) -> "Binding":
-        values = said(supplied)
+        values = declared_values(supplied)
         return replace(
             self,
             obligations=self.obligations.model_copy(update=values),
-            sources={**self.sources, **dict.fromkeys(values, Source.DECISION)},
+            sources={**self.sources, **dict.fromkeys(values, StatedBy.DECISION)},
         )
 
 
-def said(obligations: Obligations | None) -> dict[str, object]:
+def declared_values(obligations: Obligations | None) -> dict[str, object]:
     if obligations is None:
         return {}
     return {name: value for name in _FIELDS if (value := getattr(obligations, name)) is not None}
@@ -84,10 +84,10 @@ def bind_table(
         activity = analysis.policy.activities[name] if name else None
         obligations, sources = _first_said(
             (
-                (Source.COLUMN, own),
-                (Source.ACTIVITY, activity),
-                (Source.ORIGIN, origin),
-                (Source.CATEGORY, analysis.policy.categories.get(category)),
+                (StatedBy.COLUMN, own),
+                (StatedBy.ACTIVITY, activity),
+                (StatedBy.ORIGIN, origin),
+                (StatedBy.CATEGORY, analysis.policy.categories.get(category)),
             )
         )
         recipients = (
@@ -99,11 +99,11 @@ def bind_table(
     return tuple(bindings)
 
 
-def _first_said(layers: Iterable[tuple[Source, Obligations | None]]) -> tuple[Obligations, dict[str, Source]]:
+def _first_said(layers: Iterable[tuple[StatedBy, Obligations | None]]) -> tuple[Obligations, dict[str, StatedBy]]:
     values: dict[str, object] = {}
-    sources: dict[str, Source] = {}
+    sources: dict[str, StatedBy] = {}
     for source, layer in layers:
-        for name, value in said(layer).items():
+        for name, value in declared_values(layer).items():
             if name not in values:
                 values[name], sources[name] = value, source
     return _NOTHING_SAID.model_copy(update=values) if values else _NOTHING_SAID, sources

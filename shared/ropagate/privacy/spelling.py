@@ -36,17 +36,10 @@ def by_spelling(synonyms: dict[str, str]) -> dict[str, str]:
 
 def slips(typed: str, meant: str) -> int:
     """How many letters were added, dropped, replaced or swapped with a neighbour."""
-    older: list[int] = []
-    previous = list(range(len(meant) + 1))
-    for row, char in enumerate(typed, 1):
-        current = [row]
-        for column, other in enumerate(meant, 1):
-            cost = min(previous[column] + 1, current[-1] + 1, previous[column - 1] + (char != other))
-            if row > 1 and column > 1 and char == meant[column - 2] and typed[row - 2] == other:
-                cost = min(cost, older[column - 2] + 1)
-            current.append(cost)
-        older, previous = previous, current
-    return previous[-1]
+    # Imported late: most runs meet no misspelling.
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(typed, meant)
 
 
 def closest(typed: str, choices: Iterable[str], most_slips: int | None = None) -> str | None:
@@ -71,7 +64,3 @@ def quoted(value: object) -> str:
 def unquoted(name: str) -> str:
     """A SQL name without the quotes around its parts."""
     return _QUOTED_PART.sub(r"\2", name)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ropagate.artifacts.evidence_model import ArtifactRecord, Outcome
+from ropagate.artifacts.evidence.model import ArtifactRecord, Outcome
 from ropagate.reports.escape import one_line
 
 _DRIFT_SHOWN = 5

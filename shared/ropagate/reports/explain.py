@@ -11,7 +11,8 @@ from ropagate.lineage.model import UNLISTED, ColumnRef
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Table
 from ropagate.reports.escape import one_line
 from ropagate.reports.mermaid import Arrow, flowchart
-from ropagate.review.wording import column_named, listing
+from ropagate.review.wording import column_named
+from ropagate.text import listing
 
 # Deeper levels keep this indent, or a long chain would run off the screen.
 _DEEPEST_INDENT = 12

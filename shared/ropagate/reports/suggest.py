@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 
 from ropagate.artifacts.model import Node, NodeKind, Project
-from ropagate.privacy.globs import literal
 from ropagate.privacy.marks.suggest import Coverage, Suggestion, Undocumented
-from ropagate.privacy.spelling import counted
-from ropagate.privacy.yaml_text import scalar
+from ropagate.privacy.policy.globs import literal
+from ropagate.privacy.policy.yaml_writer import scalar
 from ropagate.reports.escape import one_line
+from ropagate.text import counted
 
 _TABLES_SHOWN = 20
 _COLUMNS_SHOWN = 8

@@ -7,7 +7,8 @@ from dataclasses import asdict
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
 from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
-from ropagate.review.wording import counted, listing, origin_named
+from ropagate.review.wording import origin_named
+from ropagate.text import counted, listing
 
 Json = dict[str, object]
 

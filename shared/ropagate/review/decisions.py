@@ -11,7 +11,7 @@ from pydantic import AwareDatetime
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Form
-from ropagate.privacy.obligations import Binding, said
+from ropagate.privacy.obligations import Binding, declared_values
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.review.changes import Action, Change, ChangeKind
 
@@ -129,7 +129,7 @@ def pick(changes: Sequence[Change], prefixes: Sequence[str]) -> list[Change]:
 
 
 def _require_complete(changes: Sequence[Change], supplied: Obligations) -> None:
-    given = said(supplied)
+    given = declared_values(supplied)
     missing = dict.fromkeys(name for change in changes for name in change.missing if name not in given)
     if missing:
         flags = " ".join("--" + name.replace("_", "-") for name in missing)

@@ -4,35 +4,35 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ropagate.lineage.cache import ModelCache
+from ropagate.lineage.cache.store import ModelCache
 from ropagate.lineage.model import Cache
 from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.tracing import Names, Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Finding
 from ropagate.privacy.policy.model import Gate
+from ropagate.review.align.affected import affected_tables, within
+from ropagate.review.align.moved_marks import find_moves, with_moved_conditions, written_marks
+from ropagate.review.align.new_marks import RemarkedBase, with_new_marks
+from ropagate.review.align.pair import Pair
+from ropagate.review.align.renames import find_renames, rename_changes, renamed
+from ropagate.review.align.source_columns import SourceColumns
+from ropagate.review.build import Build, align, complete
 from ropagate.review.changes import Action, Change
-from ropagate.review.diff.claim_changes import claim_changes
-from ropagate.review.diff.flow_changes import flow_changes
-from ropagate.review.diff.hindsight import Hindsight, with_hindsight
-from ropagate.review.diff.mark_changes import mark_changes
-from ropagate.review.diff.moves import find_moves, with_moved_conditions, written_marks
-from ropagate.review.diff.obligation_changes import obligation_changes
-from ropagate.review.diff.pair import Pair
-from ropagate.review.diff.renames import find_renames, rename_changes, renamed
-from ropagate.review.diff.roots import Roots
-from ropagate.review.diff.scope import scope_of, within
-from ropagate.review.diff.shaping_changes import shaping_changes
-from ropagate.review.diff.table_changes import table_changes
+from ropagate.review.diff.claims import claim_changes
+from ropagate.review.diff.flows import flow_changes
+from ropagate.review.diff.marks import mark_changes
+from ropagate.review.diff.obligations import obligation_changes
+from ropagate.review.diff.shaping import shaping_changes
+from ropagate.review.diff.tables import table_changes
+from ropagate.review.diff.uncompiled_branches import uncompiled_branches
 from ropagate.review.diff.unmarked_columns import unmarked_columns
-from ropagate.review.diff.unseen_branches import unseen_branches
 from ropagate.review.reuse import is_reusable
-from ropagate.review.state import State, align, complete
 
 
 @dataclass(frozen=True)
 class Comparison:
     # The head with its gaps filled: what a later build is compared with.
-    state: State
+    state: Build
     _analyse: Callable[[], Analysis] = field(compare=False, repr=False)
     changes: tuple[Change, ...]
     # The base's settings, so that a build cannot loosen the rules that judge it.
@@ -54,29 +54,29 @@ class Comparison:
         return self._changed_part()
 
 
-def first(head: State, cache: Cache | None = None) -> Comparison:
+def first_baseline(head: Build, cache: Cache | None = None) -> Comparison:
     state = complete(head, None)
     analysis = Analyser(_trace(state, ModelCache(cache, state.project.name))).analysis()
     return Comparison(state, lambda: analysis, (), state.rules.policy.gate, analysis.findings)
 
 
-def compare(base: State, head: State, cache: Cache | None = None, progress: Progress | None = None) -> Comparison:
+def compare(base: Build, head: Build, cache: Cache | None = None, progress: Progress | None = None) -> Comparison:
     complete(base, None)
     state = complete(head, base)
     aligned = align(base, state)
     models = ModelCache(cache, state.project.name)
     whole = _trace(state, models, progress)
     earlier = _trace(aligned, models, progress)
-    scope = scope_of(earlier, whole)
+    scope = affected_tables(earlier, whole)
     now = Analyser(within(whole, scope))
     after = now.analysis()
-    then = with_hindsight(
+    then = with_new_marks(
         within(earlier, scope), now, after, lambda names: within(_trace(aligned, models, None, names), scope)
     )
     changes = _changes(then, now, after, base, head)
     known = set(then.analysis.findings)
     findings = tuple(finding for finding in after.findings if finding not in known)
-    findings += tuple(unseen_branches(base.project, state.project, after))
+    findings += tuple(uncompiled_branches(base.project, state.project, after))
     is_flagged = any(each.categories for each in whole.placement.of_nodes.values())
     is_whole = scope >= whole.lineage.relations.keys()
     return Comparison(
@@ -90,8 +90,8 @@ def compare(base: State, head: State, cache: Cache | None = None, progress: Prog
     )
 
 
-def _changes(then: Hindsight, now: Analyser, after: Analysis, base: State, head: State) -> tuple[Change, ...]:
-    renames = find_renames(then.analysis, after, Roots(then.tracing), Roots(now.tracing))
+def _changes(then: RemarkedBase, now: Analyser, after: Analysis, base: Build, head: Build) -> tuple[Change, ...]:
+    renames = find_renames(then.analysis, after, SourceColumns(then.tracing), SourceColumns(now.tracing))
     before = renamed(then.analysis, renames)
     moves = find_moves(before, after, then.tracing, now.tracing, renames)
     pair = Pair(with_moved_conditions(before, moves), after, moves)
@@ -108,7 +108,7 @@ def _changes(then: Hindsight, now: Analyser, after: Analysis, base: State, head:
     return tuple(sorted({change.fingerprint: change for change in changes}.values(), key=_urgency))
 
 
-def _trace(state: State, models: ModelCache, progress: Progress | None = None, known: Names | None = None) -> Tracing:
+def _trace(state: Build, models: ModelCache, progress: Progress | None = None, known: Names | None = None) -> Tracing:
     return trace_marks(state.project, state.rules, models, progress, known, state.incremental_code)
 
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from ropagate.artifacts.decode import GZIP_ERRORS
 from ropagate.errors import RopagateError
 from ropagate.privacy.model import Analysis
+from ropagate.review.build import Build
 from ropagate.review.changes import Change
-from ropagate.review.state import State
 
 FORMAT_VERSION = 1
 
@@ -29,13 +29,13 @@ class _Envelope(msgspec.Struct):
     content: msgspec.Raw = msgspec.Raw(b"null")
 
 
-def dump_state(state: State) -> bytes:
+def dump_build(state: Build) -> bytes:
     """The result holds SQL, with its salts."""
     return _dump(state)
 
 
-def load_state(data: bytes) -> State:
-    return _load(State, data)
+def load_build(data: bytes) -> Build:
+    return _load(Build, data)
 
 
 def dump_analysis(analysis: Analysis) -> bytes:

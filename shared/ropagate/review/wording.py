@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ropagate.privacy.model import Analysis, Form, Origin
 from ropagate.privacy.policy.model import Transfer
+from ropagate.text import counted, listing
 
 FORMS = {
     Form.ASSUMED: "by a route that could not be traced",
@@ -22,17 +23,6 @@ OBLIGATIONS = {
     "authorising_law": "authorising law",
     "balancing_test": "balancing test",
 }
-
-
-def listing(items: Iterable[str], most: int = 5) -> str:
-    names = list(dict.fromkeys(items))
-    if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def data_named(analysis: Analysis, categories: Iterable[str]) -> str:

@@ -33,7 +33,7 @@ _FileName = Annotated[str, StringConstraints(pattern=r"^[^/\x00-\x1f]{1,200}$")]
 _Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
 
 
-class Scope(StrEnum):
+class BranchKind(StrEnum):
     DEFAULT = "default"
     BRANCH = "branch"
 
@@ -43,7 +43,7 @@ class BuildKey:
     """What the key prefix says. IAM guards the prefix, so no file's content can overrule it."""
 
     project: str
-    scope: Scope
+    scope: BranchKind
     build: str
 
     @property
@@ -56,7 +56,7 @@ class BuildKey:
         match = re.fullmatch(rf"{INCOMING}([^/]+)/(default|branch)/([^/]+)/[^/]+", key)
         if not match or not is_name(match[1]) or not is_build_name(match[3]):
             return None
-        return cls(match[1], Scope(match[2]), match[3])
+        return cls(match[1], BranchKind(match[2]), match[3])
 
     @classmethod
     def of_marker(cls, key: str) -> "BuildKey | None":

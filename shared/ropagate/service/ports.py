@@ -27,7 +27,7 @@ class LostRace(Exception):
     """Another transaction on the project came first, or the table was too busy for this one."""
 
 
-class Table(Protocol):
+class ItemStore(Protocol):
     """Reads see every finished write, except those of the index."""
 
     def get(self, key: Key) -> Row | None: ...
@@ -91,7 +91,7 @@ def utc_now() -> datetime:
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    table: Table
+    table: ItemStore
     bucket: Bucket
     queues: Queues
     cache: Callable[[str], Cache]

@@ -1,7 +1,7 @@
 """Empties the outbox. A letter is deleted only after it was sent, so it may be sent twice but is never lost."""
 
-from ropagate.service.items import OUTBOX, Letter
 from ropagate.service.ports import Audience, Service
+from ropagate.service.store.items import OUTBOX, OutboxItem
 
 _BATCH = 100
 
@@ -13,7 +13,7 @@ def drain_outbox(service: Service) -> int:
     while rows := service.table.query(OUTBOX, after=after, limit=_BATCH):
         after = rows[-1].key.sort
         for row in rows:
-            letter = Letter.of(row)
+            letter = OutboxItem.of(row)
             if letter.audience in failures:
                 continue
             try:

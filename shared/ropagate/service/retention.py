@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 from itertools import takewhile
 
-from ropagate.service.archive import books_prefix, builds_prefix, fetch_book, states_prefix
-from ropagate.service.bases import default_build_at
-from ropagate.service.items import Head
 from ropagate.service.ports import Service, StoredObject
+from ropagate.service.store.archive import books_prefix, builds_prefix, fetch_book, states_prefix
+from ropagate.service.store.builds import default_build_at
+from ropagate.service.store.items import ProjectItem
 
 
 def prune_states(service: Service, project: str) -> None:
@@ -32,7 +32,7 @@ def _older(service: Service, prefix: str, cutoff: datetime) -> list[StoredObject
 
 
 def _needed(service: Service, project: str, cutoff: datetime) -> set[str]:
-    head = Head.at(service.table, Head.key(project)) or Head(project=project)
+    head = ProjectItem.at(service.table, ProjectItem.key(project)) or ProjectItem(project=project)
     book = fetch_book(service.bucket, head)
     # The record as of the period's first day comes from a build that is older than that day.
     builds = [head.baseline, head.newest, default_build_at(service.table, project, cutoff), *book.held]
@@ -43,7 +43,7 @@ def _needed(service: Service, project: str, cutoff: datetime) -> set[str]:
 def _prune_books(service: Service, project: str) -> None:
     """A book goes a day after the next version came, so that no request is still reading it."""
     old = [each.key for each in _older(service, books_prefix(project), service.clock() - timedelta(days=1))]
-    head = Head.at(service.table, Head.key(project)) if len(old) > 1 else None
+    head = ProjectItem.at(service.table, ProjectItem.key(project)) if len(old) > 1 else None
     if head:
         first_needed = min(_version(head.book), _version(old[-1]))
         for key in old:

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 
-from ropagate.service.claims import fail_build
-from ropagate.service.items import CLAIMS, PROJECTS, Build, Claim, Head, Review
+from ropagate.service.ingest.leases import fail_build
 from ropagate.service.marker import INCOMING, MARKER_NAME, BuildKey
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
 from ropagate.service.retention import prune_archive
-from ropagate.service.reviews import notify
-from ropagate.service.settle import finish_settling
-from ropagate.service.transaction import Transaction, transact
-from ropagate.service.views import ReviewState
+from ropagate.service.schemas import ReviewStatus
+from ropagate.service.store.items import CLAIMS, PROJECTS, BuildItem, Lease, ProjectItem, Review
+from ropagate.service.store.transaction import Transaction, transact
+from ropagate.service.workflow.reviews import notify
+from ropagate.service.workflow.update import finish_settling
 
 FOLDER_QUIET_AFTER = timedelta(minutes=10)
 # Past this, a folder without a marker is more likely one whose files are expiring.
@@ -41,13 +41,13 @@ def sweep(service: Service, report: Callable[[Exception], None]) -> int:
 
 def _chores(service: Service) -> Iterator[Callable[[], object]]:
     yield partial(_start_quiet_folders, service)
-    for claim in map(Claim.of, service.table.query(CLAIMS)):
+    for claim in map(Lease.of, service.table.query(CLAIMS)):
         if service.clock() - claim.started_at > WORKER_DEAD_AFTER:
             yield partial(fail_build, service, claim)
-    for review in map(Review.of, service.table.query(Review.listing(ReviewState.PENDING), index=True)):
+    for review in map(Review.of, service.table.query(Review.listing(ReviewStatus.PENDING), index=True)):
         if _is_overdue(review, service.clock()):
             yield partial(transact, service, review.project, partial(_remind, review.id))
-    for head in map(Head.of, service.table.query(PROJECTS, index=True)):
+    for head in map(ProjectItem.of, service.table.query(PROJECTS, index=True)):
         if not head.is_settled:
             yield partial(finish_settling, service, head.project)
         if _has_gone_quiet(head, service.clock()):
@@ -63,13 +63,13 @@ def _start_quiet_folders(service: Service) -> None:
     for key, files in folders.items():
         is_quiet = FOLDER_QUIET_AFTER < service.clock() - max(files.values()) < FOLDER_ABANDONED_AFTER
         is_unmarked = MARKER_NAME not in files and any(name in files for name in _MANIFESTS)
-        if is_quiet and is_unmarked and not service.table.get(Build.key(key)):
+        if is_quiet and is_unmarked and not service.table.get(BuildItem.key(key)):
             service.bucket.put_new(key.folder + MARKER_NAME, b"{}")
 
 
 def _is_overdue(review: Review, now: datetime) -> bool:
     waited = now - (review.reminded_at or review.requested_at)
-    return review.blocking and review.status is ReviewState.PENDING and waited > REMIND_EVERY
+    return review.blocking and review.status is ReviewStatus.PENDING and waited > REMIND_EVERY
 
 
 def _remind(review_id: str, transaction: Transaction) -> None:
@@ -80,7 +80,7 @@ def _remind(review_id: str, transaction: Transaction) -> None:
         notify(transaction, review, MessageType.REMINDER)
 
 
-def _has_gone_quiet(head: Head, now: datetime) -> bool:
+def _has_gone_quiet(head: ProjectItem, now: datetime) -> bool:
     last = head.last_default_upload_at
     return not head.warned_quiet and last is not None and now - last > PROJECT_QUIET_AFTER
 

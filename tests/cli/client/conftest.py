@@ -4,7 +4,7 @@ from functools import cache
 import botocore.session
 import pytest
 
-from ropagate.cli.client import patience
+from ropagate.cli.client import retry
 from ropagate.local.stack import LocalStack
 
 # Reading AWS's service models again would be most of each command's time.
@@ -50,7 +50,7 @@ class Clock:
 def clock(monkeypatch):
     """Time that passes only while the command line waits."""
     clock = Clock()
-    monkeypatch.setattr(patience, "time", clock)
+    monkeypatch.setattr(retry, "time", clock)
     return clock
 
 

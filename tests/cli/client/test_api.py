@@ -7,7 +7,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from ropagate.cli.client import patience
+from ropagate.cli.client import retry
 from ropagate.cli.client.api import Api
 from ropagate.errors import ServiceUnavailable, UnusableInput
 from tests.mock_server import HANG_UP, MockServer, Reply
@@ -77,8 +77,8 @@ def test_a_long_outage_is_exit_3_within_half_a_minute(setenv, clock):
         assert "no connection to 127.0.0.1" in result.stderr
         setenv(ROPAGATE_API_URL=f"http://127.0.0.1:{listener.getsockname()[1]}")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(patience, "GIVE_UP_SECONDS", 0)
-            patch.setattr(patience, "LAST_TRY_SECONDS", 0)
+            patch.setattr(retry, "GIVE_UP_SECONDS", 0)
+            patch.setattr(retry, "LAST_TRY_SECONDS", 0)
             assert "no whole answer" in ropagate("reviews").stderr
 
 

@@ -9,8 +9,9 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 import urllib3
 
-from ropagate.cli.client import callback, sign_in
-from ropagate.cli.client.token_file import login_path
+from ropagate.cli.client.login import callback
+from ropagate.cli.client.login import flow as sign_in
+from ropagate.cli.client.login.token_file import login_path
 from ropagate.local.template import Template
 from tests.mock_server import MockServer, Reply
 from tests.projects import ropagate

@@ -6,8 +6,8 @@ from typing import Any
 
 from ropagate.aws.settings import Settings
 from ropagate.errors import RopagateError
-from ropagate.service.refusals import Forbidden
-from ropagate.service.views import Person, Role
+from ropagate.service.errors import Forbidden
+from ropagate.service.schemas import Person, Role
 
 
 class NotSignedIn(RopagateError):

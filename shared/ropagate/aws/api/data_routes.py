@@ -8,15 +8,15 @@ from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.errors import UnusableInput
 from ropagate.privacy.open_items import OpenItem
 from ropagate.reports.record.build import build_record
-from ropagate.reports.record.formats import MEDIA_TYPES, render_record
-from ropagate.reports.where import where_category, where_held
-from ropagate.review.ledger import ReviewStatus
-from ropagate.service import data_map
-from ropagate.service.data_map import DataMap, FlowView, Search
-from ropagate.service.deciding import answer_open_items
-from ropagate.service.holdings import holdings_of, read_moment, tables_left_behind
-from ropagate.service.paging import Paging, page_of_list
-from ropagate.service.views import AnswerRequest, Page
+from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
+from ropagate.reports.where.data import where_category, where_held
+from ropagate.review.flow_status import FlowStatus
+from ropagate.service.actions import answer_open_items
+from ropagate.service.queries import data_map
+from ropagate.service.queries.data_map import DataMap, FlowView, Search
+from ropagate.service.queries.inventory import holdings_of, read_moment, tables_left_behind
+from ropagate.service.schemas import AnswerRequest, Page
+from ropagate.service.store.paging import Paging, page_of_list
 
 
 @route("GET", "/api/projects/<project>/flows")
@@ -27,7 +27,7 @@ def list_flows(
     activity: str | None = None,
     table: str | None = None,
     column: str | None = None,
-    status: ReviewStatus | None = None,
+    status: FlowStatus | None = None,
     as_of: str | None = None,
     limit: Limit = 50,
     cursor: str | None = None,
@@ -46,7 +46,7 @@ def get_map(
     activity: str | None = None,
     table: str | None = None,
     column: str | None = None,
-    status: ReviewStatus | None = None,
+    status: FlowStatus | None = None,
     as_of: str | None = None,
 ) -> DataMap:
     """Matching tables, the lineage that leads to them and the exposures that read them."""

@@ -15,7 +15,7 @@ from ropagate.aws.api.replies import TooLarge, error_response, finish
 from ropagate.aws.api.routing import app
 from ropagate.aws.wiring import wiring
 from ropagate.errors import UnusableInput
-from ropagate.service.refusals import NotFound
+from ropagate.service.errors import NotFound
 
 # It also keeps what a request leaves in the audit log under the size of a table item.
 MAX_REQUEST_BYTES = 256 * 1024

@@ -1,6 +1,7 @@
 """The OpenAPI document, made from the routes. `python -m ropagate.aws.api.openapi` prints it."""
 
 import json
+import re
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -14,6 +15,13 @@ _SCHEMES = {
 }
 _TOO_LARGE = {"description": "The reply is too large for Lambda. Fetch it from Location, without Authorization."}
 _LINK = {"description": "As 303, for a request with the header Prefer: return=link."}
+# Generated clients use the schemas' names, so these keep the ones that were published.
+_PUBLISHED = {
+    "FlowStatus": "ReviewStatus",
+    "ReviewStatus": "ReviewState",
+    "BranchKind": "Scope",
+    "StatedBy": "Source",
+}
 
 
 def load_routes() -> None:
@@ -24,7 +32,7 @@ def load_routes() -> None:
 @cache
 def openapi_document() -> str:
     load_routes()
-    document = json.loads(app.get_openapi_json_schema(title="ropagate", version=__version__))
+    document = json.loads(_with_published_names(app.get_openapi_json_schema(title="ropagate", version=__version__)))
     paths = document["paths"]
     for path, operations in list(paths.items()):
         for operation in operations.values():
@@ -36,6 +44,10 @@ def openapi_document() -> str:
     for unused in ("HTTPValidationError", "ValidationError"):
         document["components"]["schemas"].pop(unused, None)
     return json.dumps(document, indent=1, sort_keys=True) + "\n"
+
+
+def _with_published_names(text: str) -> str:
+    return re.sub(rf'(?<=["/])({"|".join(_PUBLISHED)})(?=")', lambda name: _PUBLISHED[name[0]], text)
 
 
 def _complete(operation: dict[str, Any]) -> None:

@@ -5,10 +5,10 @@ from typing import Any
 from ropagate.aws.api.replies import File
 from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.aws.wiring import wiring
-from ropagate.service import build_reads, project_reads
-from ropagate.service.marker import Scope
-from ropagate.service.paging import Paging
-from ropagate.service.views import (
+from ropagate.service.marker import BranchKind
+from ropagate.service.queries import builds as build_reads
+from ropagate.service.queries import projects
+from ropagate.service.schemas import (
     AuditEntry,
     BuildSummary,
     BuildView,
@@ -18,6 +18,7 @@ from ropagate.service.views import (
     ProjectSettings,
     ProjectView,
 )
+from ropagate.service.store.paging import Paging
 
 _JSON_LINES = "application/x-ndjson"
 
@@ -31,13 +32,13 @@ def get_me() -> Person:
 @route("GET", "/api/projects")
 def list_projects(limit: Limit = 50, cursor: str | None = None) -> Page[ProjectView]:
     """Projects by name."""
-    return project_reads.list_projects(service(), Paging(limit, cursor))
+    return projects.list_projects(service(), Paging(limit, cursor))
 
 
 @route("GET", "/api/projects/<project>")
 def get_project(project: str) -> ProjectView:
     """A project's baseline, newest build and number of pending reviews."""
-    return project_reads.show_project(project_reads.find_project(service(), project))
+    return projects.show_project(projects.find_project(service(), project))
 
 
 @route("GET", "/api/projects/<project>/settings")
@@ -55,20 +56,20 @@ def get_baseline(project: str) -> BuildView:
 
 @route("GET", "/api/projects/<project>/builds")
 def list_builds(
-    project: str, scope: Scope | None = None, limit: Limit = 50, cursor: str | None = None
+    project: str, scope: BranchKind | None = None, limit: Limit = 50, cursor: str | None = None
 ) -> Page[BuildSummary]:
     """Finished builds, newest first."""
     return build_reads.list_builds(service(), project, scope, Paging(limit, cursor))
 
 
 @route("GET", "/api/projects/<project>/builds/<build>")
-def get_build(project: str, build: str, scope: Scope | None = None) -> BuildView:
+def get_build(project: str, build: str, scope: BranchKind | None = None) -> BuildView:
     """A build and its verdict as of now. A gate should always give the scope."""
     return build_reads.show_build(service(), project, build, scope)
 
 
 @route("GET", "/api/projects/<project>/builds/<build>/evidence")
-def get_evidence(project: str, build: str, scope: Scope | None = None) -> dict[str, Any]:
+def get_evidence(project: str, build: str, scope: BranchKind | None = None) -> dict[str, Any]:
     """What really ran, and what was built before or without approval."""
     return build_reads.show_evidence(service(), project, build, scope)
 
@@ -76,7 +77,7 @@ def get_evidence(project: str, build: str, scope: Scope | None = None) -> dict[s
 @route("GET", "/api/projects/<project>/decisions")
 def list_decisions(project: str, limit: Limit = 50, cursor: str | None = None) -> Page[DecisionView]:
     """Every decision, oldest first, revoked and spent ones too."""
-    return project_reads.list_decisions(service(), project, Paging(limit, cursor))
+    return projects.list_decisions(service(), project, Paging(limit, cursor))
 
 
 @route("GET", "/api/projects/<project>/audit")
@@ -84,10 +85,10 @@ def list_audit(
     project: str, newest_first: bool = False, limit: Limit = 50, cursor: str | None = None
 ) -> Page[AuditEntry]:
     """The audit log."""
-    return project_reads.list_audit(service(), project, Paging(limit, cursor), newest_first=newest_first)
+    return projects.list_audit(service(), project, Paging(limit, cursor), newest_first=newest_first)
 
 
 @route("GET", "/api/projects/<project>/audit/export", [_JSON_LINES])
 def export_audit(project: str) -> File:
     """The whole audit log with its seal, for `ropagate audit verify`."""
-    return File(project_reads.export_audit(service(), project), _JSON_LINES, f"{project}-audit.jsonl")
+    return File(projects.export_audit(service(), project), _JSON_LINES, f"{project}-audit.jsonl")

@@ -8,9 +8,9 @@ from pathlib import Path
 from ropagate.aws.api.openapi import openapi_document
 from ropagate.aws.api.replies import JSON, File
 from ropagate.aws.settings import Settings
-from ropagate.service.refusals import NotFound
+from ropagate.service.errors import NotFound
 
-PAGE = Path(__file__).parents[1] / "page"
+PAGE = Path(__file__).parents[2] / "page"
 
 _MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",

@@ -15,8 +15,8 @@ from ropagate.aws.api.callers import NotSignedIn
 from ropagate.aws.telemetry import log_failure
 from ropagate.aws.wiring import Wiring
 from ropagate.errors import RopagateError, ServiceUnavailable, UnusableInput
-from ropagate.service.refusals import Conflict, Expired, Forbidden, NotFound
-from ropagate.service.views import ErrorReply, Problem
+from ropagate.service.errors import Conflict, Expired, Forbidden, NotFound
+from ropagate.service.schemas import ErrorReply, Problem
 
 JSON = "application/json"
 # Lambda returns 6 MB, and base64 adds a third.

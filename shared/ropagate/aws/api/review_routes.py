@@ -1,23 +1,24 @@
 """Reviews, and what people do with them."""
 
 from ropagate.aws.api.routing import Limit, caller, route, service
-from ropagate.service import deciding, review_reads
-from ropagate.service.paging import Paging
-from ropagate.service.views import (
+from ropagate.service import actions
+from ropagate.service.queries import reviews as review_reads
+from ropagate.service.schemas import (
     CommentRequest,
     DecisionRequest,
     OverrideRequest,
     Page,
-    ReviewState,
+    ReviewStatus,
     ReviewSummary,
     ReviewView,
     RevocationRequest,
 )
+from ropagate.service.store.paging import Paging
 
 
 @route("GET", "/api/reviews")
 def list_reviews(
-    project: str | None = None, status: ReviewState | None = None, limit: Limit = 50, cursor: str | None = None
+    project: str | None = None, status: ReviewStatus | None = None, limit: Limit = 50, cursor: str | None = None
 ) -> Page[ReviewSummary]:
     """Reviews by project, newest first."""
     return review_reads.list_reviews(service(), project, status, Paging(limit, cursor))
@@ -25,7 +26,7 @@ def list_reviews(
 
 @route("GET", "/api/projects/<project>/reviews")
 def list_project_reviews(
-    project: str, status: ReviewState | None = None, limit: Limit = 50, cursor: str | None = None
+    project: str, status: ReviewStatus | None = None, limit: Limit = 50, cursor: str | None = None
 ) -> Page[ReviewSummary]:
     """One project's reviews, newest first."""
     return review_reads.list_reviews(service(), project, status, Paging(limit, cursor))
@@ -40,26 +41,26 @@ def get_review(review_id: str) -> ReviewView:
 @route("POST", "/api/reviews/<review_id>/decisions")
 def decide(review_id: str, request: DecisionRequest) -> ReviewView:
     """Approve or reject all of a review's pending changes, or some."""
-    deciding.decide_review(service(), review_id, caller(), request)
+    actions.decide_review(service(), review_id, caller(), request)
     return get_review(review_id)
 
 
 @route("POST", "/api/reviews/<review_id>/comments")
 def comment(review_id: str, request: CommentRequest) -> ReviewView:
     """Advise without deciding."""
-    deciding.comment_on_review(service(), review_id, caller(), request)
+    actions.comment_on_review(service(), review_id, caller(), request)
     return get_review(review_id)
 
 
 @route("POST", "/api/reviews/<review_id>/revocations")
 def revoke(review_id: str, request: RevocationRequest) -> ReviewView:
     """Take decisions back."""
-    deciding.revoke_decisions(service(), review_id, caller(), request)
+    actions.revoke_decisions(service(), review_id, caller(), request)
     return get_review(review_id)
 
 
 @route("POST", "/api/reviews/<review_id>/overrides")
 def override(review_id: str, request: OverrideRequest) -> ReviewView:
     """Let builds with these changes pass for some hours. The review stays open."""
-    deciding.override_review(service(), review_id, caller(), request)
+    actions.override_review(service(), review_id, caller(), request)
     return get_review(review_id)

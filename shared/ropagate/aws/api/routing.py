@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
-import orjson
+import msgspec
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic_core import to_json
@@ -14,12 +14,12 @@ from pydantic_core import to_json
 from ropagate.aws.api.replies import JSON, File, error_response
 from ropagate.aws.wiring import wiring
 from ropagate.service.ports import Service
-from ropagate.service.views import ErrorReply, Person
+from ropagate.service.schemas import ErrorReply, Person
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 Limit = Annotated[int, Query(ge=1, le=200)]
 
-app = APIGatewayHttpResolver(enable_validation=True, json_body_deserializer=orjson.loads)
+app = APIGatewayHttpResolver(enable_validation=True, json_body_deserializer=msgspec.json.decode)
 app.exception_handler(Exception)(error_response)
 
 

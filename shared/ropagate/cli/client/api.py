@@ -10,11 +10,11 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, ValidationError
 from urllib3 import BaseHTTPResponse
 
+from ropagate.cli.client.http import exchange, json_of
+from ropagate.cli.client.login.flow import stored_token
 from ropagate.cli.client.settings import api_url, checked_token, setting
-from ropagate.cli.client.sign_in import stored_token
-from ropagate.cli.client.transport import exchange, json_of
 from ropagate.errors import ServiceUnavailable, UnusableInput
-from ropagate.service.views import ErrorReply, Page
+from ropagate.service.schemas import ErrorReply, Page
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -11,7 +11,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 
-from ropagate.cli.client.patience import Outage, patiently
+from ropagate.cli.client.retry import Outage, with_retries
 from ropagate.cli.client.settings import setting
 from ropagate.errors import UnusableInput
 
@@ -78,7 +78,7 @@ def call_aws(name: str, call: Callable[[], Result], remedy: str) -> Result:
             raise UnusableInput(f"{name} refused {error.operation_name}: {error_code(error)}.", remedy) from None
 
     with plain_errors():
-        return patiently(name, attempt)
+        return with_retries(name, attempt)
 
 
 def error_code(error: exceptions.ClientError) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
-import orjson
+import msgspec
 
 from ropagate.cli.client.aws import ONE_TRY, aws_session, call_aws, plain_errors
 from ropagate.cli.client.settings import FROM_THE_STACK
@@ -50,7 +50,7 @@ class DeadLetters:
         reply = _call(lambda: self._sqs.get_queue_attributes(QueueUrl=source, AttributeNames=["RedrivePolicy"]))
         if not (policy := reply.get("Attributes", {}).get("RedrivePolicy")):
             raise UnusableInput(f"{source} has no dead-letter queue.", "Deploy the stack again.")
-        name = orjson.loads(policy)["deadLetterTargetArn"].rpartition(":")[2]
+        name = msgspec.json.decode(policy)["deadLetterTargetArn"].rpartition(":")[2]
         return _call(partial(self._sqs.get_queue_url, QueueName=name))["QueueUrl"]
 
     def _messages(self, url: str) -> Iterator[tuple[str, str, str]]:

@@ -5,7 +5,7 @@ import uuid
 import click
 
 from ropagate.cli.client.api import Api, read_as, review_path
-from ropagate.service.views import ReviewView
+from ropagate.service.schemas import ReviewView
 
 review_argument = click.argument("review_id", metavar="ID")
 seen_option = click.option(

@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ropagate.privacy.obligations import Binding
-from ropagate.reports.check import details
+from ropagate.reports.check.verdict import details
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action
 from ropagate.review.decisions import Judged
-from ropagate.service.views import ReviewEvent, ReviewState, ReviewSummary, ReviewView
+from ropagate.service.schemas import ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
 
 
 def moment(time: datetime) -> str:
@@ -84,7 +84,7 @@ def _event_line(event: ReviewEvent) -> str:
 
 
 def _next_steps(review: ReviewView) -> Iterator[str]:
-    if review.status is ReviewState.PENDING:
+    if review.status is ReviewStatus.PENDING:
         missing = "".join(f" --{name.replace('_', '-')} ..." for name in review.missing)
         yield f"ropagate approve {review.id} --seen {review.version} --reason ...{missing}"
         yield f"ropagate reject {review.id} --seen {review.version} --reason ..."

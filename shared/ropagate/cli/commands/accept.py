@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from ropagate.cli.comparing import compare_targets, comparison_options
-from ropagate.cli.decision_files import decisions_folder, write_decision
 from ropagate.cli.decision_options import decision_options
+from ropagate.cli.files.compare import compare_targets, comparison_options
+from ropagate.cli.files.decisions import decisions_folder, write_decision
 from ropagate.cli.output import note, print_text
 from ropagate.privacy.policy.model import Obligations
 from ropagate.reports.escape import one_line
 from ropagate.review.decisions import Outcome, decide, pick
-from ropagate.review.wording import counted
+from ropagate.text import counted
 
 
 @click.command()

@@ -9,7 +9,7 @@ from ropagate.artifacts.decode import decode_text
 from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.output import format_option, note, print_bytes, print_json, print_text
 from ropagate.errors import UnusableInput
-from ropagate.service.audit import verify_export
+from ropagate.service.store.audit import verify_export
 
 
 @click.group("audit")

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from ropagate.cli.comparing import compare_targets, comparison_options
+from ropagate.cli.files.compare import compare_targets, comparison_options
 from ropagate.cli.output import format_option, print_document, print_json, print_text
-from ropagate.reports.check import CheckReport, check_json, check_text
-from ropagate.reports.check_markdown import check_markdown
-from ropagate.reports.check_sarif import check_sarif
+from ropagate.reports.check.markdown import check_markdown
+from ropagate.reports.check.sarif import check_sarif
+from ropagate.reports.check.verdict import CheckReport, check_json, check_text
 from ropagate.review.decisions import Verdict
 from ropagate.review.gate import Comparison
 

@@ -20,8 +20,8 @@ def command(serve: bool) -> None:
     with until_stopped():
         print_text("Starting the service on this machine. It needs no AWS account, and keeps nothing afterwards.")
         # These take a second to load, which --help should not wait for.
-        from ropagate.local.demo import Demo
-        from ropagate.local.rehearsal import rehearsal
+        from ropagate.local.demo.runner import rehearsal
+        from ropagate.local.demo.story import Demo
         from ropagate.local.stack import LocalStack
 
         with LocalStack() as stack, rehearsal(print_text) as commands:

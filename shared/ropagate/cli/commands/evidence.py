@@ -2,18 +2,18 @@ from pathlib import Path
 
 import click
 
-from ropagate.artifacts.evidence import gather_evidence
+from ropagate.artifacts.evidence.gather import gather_evidence
 from ropagate.artifacts.load import load_artifacts
-from ropagate.cli.cache import disk_cache
-from ropagate.cli.inputs import policy_option, target_argument
+from ropagate.cli.files.cache import disk_cache
+from ropagate.cli.files.inputs import policy_option, target_argument
+from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.output import format_option, print_json, print_text
-from ropagate.cli.policy_files import find_policy, read_policy_files
 from ropagate.cli.progress import tracing_progress
-from ropagate.cli.target import artifact_folder, read_artifact_files
 from ropagate.privacy.analyse import analyse
-from ropagate.privacy.rules import read_rules
-from ropagate.reports.evidence import evidence_json
-from ropagate.reports.evidence_text import evidence_text
+from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.reports.evidence.data import evidence_json
+from ropagate.reports.evidence.text import evidence_text
 
 
 @click.command()
@@ -26,7 +26,7 @@ def command(target: Path, policy: Path | None, output_format: str) -> None:
     Reads every run results file in TARGET, whatever its name. Exits 0 whatever they show.
     """
     folder = artifact_folder(target)
-    rules = read_rules(read_policy_files(policy or find_policy(folder)))
+    rules = read_bundle(read_policy_files(policy or find_policy(folder)))
     artifacts = load_artifacts(read_artifact_files(folder))
     with tracing_progress() as progress:
         analysis = analyse(artifacts.project, rules, disk_cache(), progress)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from ropagate.cli.inputs import analyse_target, policy_option
+from ropagate.cli.files.inputs import analyse_target, policy_option
 from ropagate.cli.output import format_option, print_document, print_json, print_text
 from ropagate.reports.explain import explain, explanation_json, explanation_mermaid, explanation_text
 

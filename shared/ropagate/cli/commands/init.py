@@ -3,14 +3,14 @@ from pathlib import Path
 import click
 
 from ropagate.artifacts.load import load_artifacts
-from ropagate.cli.inputs import target_argument
+from ropagate.cli.files.inputs import target_argument
+from ropagate.cli.files.policy import find_policy
+from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.output import note
-from ropagate.cli.policy_files import find_policy
-from ropagate.cli.target import artifact_folder, read_artifact_files
 from ropagate.errors import UnusableInput
 from ropagate.privacy.analyse import analyse
+from ropagate.privacy.policy.bundle import POLICY_NAME, PolicyBundle
 from ropagate.privacy.policy.starter import starter_policy
-from ropagate.privacy.rules import POLICY_NAME, Rules
 
 _ELSEWHERE = "Edit that file, or give --output another path to compare it with a fresh starter."
 
@@ -26,7 +26,7 @@ def command(target: Path, output: Path | None) -> None:
     project = load_artifacts(read_artifact_files(folder)).project
     path = output or _project_folder(folder)
     path = path / POLICY_NAME if path.is_dir() else path
-    _write_new(path, starter_policy(analyse(project, Rules())))
+    _write_new(path, starter_policy(analyse(project, PolicyBundle())))
     note(f"Wrote {path}. Answer its questions, and run `ropagate suggest` to find unmarked columns.")
 
 

@@ -5,11 +5,11 @@ import webbrowser
 import click
 
 from ropagate.cli.client.api import Api, read_as
+from ropagate.cli.client.login.flow import sign_in
+from ropagate.cli.client.login.token_file import login_path, save_login
 from ropagate.cli.client.settings import api_url, setting
-from ropagate.cli.client.sign_in import sign_in
-from ropagate.cli.client.token_file import login_path, save_login
 from ropagate.cli.output import note, print_text
-from ropagate.service.views import Person
+from ropagate.service.schemas import Person
 
 
 @click.command()

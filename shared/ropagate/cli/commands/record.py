@@ -10,7 +10,7 @@ from ropagate.cli.output import note, print_bytes, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
 from ropagate.reports.record.build import Provenance, build_record
-from ropagate.reports.record.formats import MEDIA_TYPES, render_record
+from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
 
 
 @click.command("record")

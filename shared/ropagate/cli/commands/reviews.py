@@ -7,13 +7,13 @@ import click
 from ropagate.cli.client.api import Api, Refused, project_path, read_as, review_path
 from ropagate.cli.client.review_text import review_text, reviews_text
 from ropagate.cli.output import format_option, note, print_json, print_text
-from ropagate.service.views import ReviewState, ReviewSummary, ReviewView
+from ropagate.service.schemas import ReviewStatus, ReviewSummary, ReviewView
 
 
 @click.command()
 @click.argument("review_id", metavar="[ID]", required=False)
 @click.option("--project", envvar="ROPAGATE_PROJECT", show_envvar=True, help="Without it, every project.")
-@click.option("--status", type=click.Choice([state.value for state in ReviewState], case_sensitive=False))
+@click.option("--status", type=click.Choice([state.value for state in ReviewStatus], case_sensitive=False))
 @format_option()
 def command(review_id: str | None, project: str | None, status: str | None, output_format: str) -> None:
     """List reviews, or show one with its changes and history."""

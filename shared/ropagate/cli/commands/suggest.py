@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from ropagate.artifacts.load import load_artifacts
-from ropagate.cli.inputs import policy_option, target_argument
+from ropagate.cli.files.inputs import policy_option, target_argument
+from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.output import format_option, note, print_json, print_text
-from ropagate.cli.policy_files import find_policy, read_policy_files
-from ropagate.cli.target import artifact_folder, read_artifact_files
 from ropagate.privacy.marks.suggest import survey
-from ropagate.privacy.rules import read_rules
+from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.reports.escape import one_line
 from ropagate.reports.suggest import suggest_json, suggest_text
 
@@ -23,7 +23,7 @@ def command(target: Path, policy: Path | None, output_format: str) -> None:
     Each is listed once, where its values start, and those that reach most tables come first.
     """
     folder = artifact_folder(target)
-    rules = read_rules(read_policy_files(policy or find_policy(folder)))
+    rules = read_bundle(read_policy_files(policy or find_policy(folder)))
     artifacts = load_artifacts(read_artifact_files(folder))
     project, dbt_version = artifacts.project, artifacts.manifest.dbt_version
     coverage = survey(project, rules)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from ropagate.cli.inputs import analyse_target, policy_option, target_argument
+from ropagate.cli.files.inputs import analyse_target, policy_option, target_argument
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.reports.trace import trace_json, trace_text, warnings
 

@@ -6,21 +6,20 @@ from pathlib import Path
 import click
 
 from ropagate.cli.client.api import Api
-from ropagate.cli.client.bucket import send_build
-from ropagate.cli.client.bundle import build_name, marker_of, pack
-from ropagate.cli.client.ci import running_job
-from ropagate.cli.client.dbt_cloud import CloudRun
-from ropagate.cli.client.destination import find_destination
-from ropagate.cli.client.git import Checkout
-from ropagate.cli.client.origin import Origin, find_origin
-from ropagate.cli.client.verdict import wait_for_verdict
-from ropagate.cli.client.verdict_report import conclude
+from ropagate.cli.client.upload.bundle import build_name, marker_of, pack
+from ropagate.cli.client.upload.ci import running_job
+from ropagate.cli.client.upload.commit import CommitInfo, find_origin
+from ropagate.cli.client.upload.dbt_cloud import CloudRun
+from ropagate.cli.client.upload.git import Checkout
+from ropagate.cli.client.upload.send import find_destination, send_build
+from ropagate.cli.client.upload.verdict import wait_for_verdict
+from ropagate.cli.client.upload.verdict_report import conclude
+from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.output import format_option, note, print_json, print_text
-from ropagate.cli.policy_files import find_policy, read_policy_files
-from ropagate.cli.target import artifact_folder, read_artifact_files
 from ropagate.errors import UnusableInput
-from ropagate.privacy.rules import scrub_rules
-from ropagate.service.marker import BuildKey, Refusal, Scope
+from ropagate.privacy.policy.bundle import scrub_bundle
+from ropagate.service.marker import BranchKind, BuildKey, Refusal
 
 
 def _read_time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
@@ -72,10 +71,10 @@ def command(
     folder = _project_folder(target) if run else artifact_folder(target)
     files, refusal = _bundle(folder, run, policy)
     destination = find_destination(project, must_reach_api=waits)
-    flags = Origin(commit_time=commit_time, is_proposal=False, **told)
+    flags = CommitInfo(commit_time=commit_time, is_proposal=False, **told)
     origin = _origin(flags, folder, run, destination.default_branch)
     marker = marker_of(files, origin, refusal)
-    scope = Scope.DEFAULT if origin.is_of(destination.default_branch) else Scope.BRANCH
+    scope = BranchKind.DEFAULT if origin.is_of(destination.default_branch) else BranchKind.BRANCH
     key = BuildKey(project, scope, build_name(marker))
     send_build(destination.bucket, key, files, marker)
     if waits:
@@ -95,7 +94,7 @@ def _project_folder(target: Path) -> Path:
 
 
 def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> tuple[dict[str, bytes], Refusal | None]:
-    rules = scrub_rules(read_policy_files(policy or find_policy(folder)))
+    rules = scrub_bundle(read_policy_files(policy or find_policy(folder)))
     artifacts = run.files() if run else read_artifact_files(folder)
     try:
         return pack(artifacts, rules), None
@@ -104,7 +103,7 @@ def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> tuple[di
         return {}, Refusal(cause=fault.cause, remedy=fault.remedy)
 
 
-def _origin(flags: Origin, folder: Path, run: CloudRun | None, default_branch: str) -> Origin:
+def _origin(flags: CommitInfo, folder: Path, run: CloudRun | None, default_branch: str) -> CommitInfo:
     checkout = _checkout(folder, flags)
     job = running_job(checkout, default_branch)
     if run:
@@ -118,15 +117,15 @@ def _origin(flags: Origin, folder: Path, run: CloudRun | None, default_branch: s
     return origin
 
 
-def _checkout(folder: Path, flags: Origin) -> Checkout:
+def _checkout(folder: Path, flags: CommitInfo) -> Checkout:
     """For artifacts outside any repository the working folder's will do, but not to vouch for a branch it was told."""
     if Checkout(folder).commit("HEAD") or (flags.branch and not flags.revision):
         return Checkout(folder)
     return Checkout(Path())
 
 
-def _sent(key: BuildKey, origin: Origin) -> str:
+def _sent(key: BuildKey, origin: CommitInfo) -> str:
     source = f"pull request {origin.pull_request}" if origin.pull_request else origin.branch or "a pull request"
-    if key.scope is Scope.DEFAULT:
+    if key.scope is BranchKind.DEFAULT:
         source += ", the default branch"
     return f"Sent build {key.build} of {key.project} ({source})."

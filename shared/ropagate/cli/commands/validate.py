@@ -3,10 +3,10 @@ from pathlib import Path
 import click
 
 from ropagate.artifacts.documents import Kind
-from ropagate.artifacts.evidence_model import Outcome
+from ropagate.artifacts.evidence.model import Outcome
 from ropagate.artifacts.load import check_folder_contents, validate_artifacts
+from ropagate.cli.files.target import artifact_folder, name_of, read_artifact_files, read_file
 from ropagate.cli.output import format_option, note, print_json, print_text
-from ropagate.cli.target import artifact_folder, name_of, read_artifact_files, read_file
 from ropagate.errors import UnusableInput
 from ropagate.reports.artifacts import validation_json, validation_text
 

@@ -5,8 +5,8 @@ import click
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
-from ropagate.reports.where import where_category, where_held
-from ropagate.reports.where_text import category_text, held_text
+from ropagate.reports.where.data import where_category, where_held
+from ropagate.reports.where.text import category_text, held_text
 
 
 @click.command("where")

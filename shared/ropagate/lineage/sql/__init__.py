@@ -1,0 +1,1 @@
+"""Traces one query. It knows nothing of dbt."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ropagate.lineage.model import UNLISTED, Transform
-from ropagate.lineage.sql.structs import is_closed, members, nest, read_field, unite
+from ropagate.lineage.sql.expression.structs import is_closed, members, nest, read_field, unite
 from ropagate.lineage.sql.values import Value, merge, pack
 
 
@@ -54,7 +54,7 @@ def field_slots(struct: Value) -> list[Slot]:
     return slots if closed else [*slots, Slot(UNLISTED, struct, is_loose=True, holds_fields=True)]
 
 
-class Source(NamedTuple):
+class FromItem(NamedTuple):
     """Something in FROM, under the lower-case name that qualifies its columns."""
 
     name: str
@@ -71,7 +71,7 @@ class Rows(Struct, eq=False):
     # Set where each row is one value, as after BigQuery's UNNEST.
     row: Value | None = None
     # What its query read, for the next step of a pipe.
-    sources: Sequence[Source] = ()
+    sources: Sequence[FromItem] = ()
     _index: dict[str, list[Slot]] | None = None
 
     @property

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import BlindSpotKind, ColumnRef, Transform
-from ropagate.lineage.sql.grammar import Grammar
-from ropagate.lineage.sql.rows import Rows, Slot, Source
+from ropagate.lineage.sql.parse.dialects import Grammar
+from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.values import Value, pack, untraced
 
 
@@ -147,7 +147,7 @@ class Scope(Struct, eq=False):
     level: int = 0
     # A subquery in FROM without LATERAL looks outwards only for names that it cannot have itself.
     is_sealed: bool = False
-    sources: list[Source] = field(default_factory=list)
+    sources: list[FromItem] = field(default_factory=list)
     # What `*` and unqualified names see.
     rows: Rows = field(default_factory=Rows)
     # Lambda parameters and the like, which hide columns.
@@ -176,7 +176,7 @@ class Scope(Struct, eq=False):
         """A fresh scope with the same surroundings, for a CTE or a branch of a union."""
         return Scope(self.context, self.outer, self.ctes, self.scalars, self.level, self.is_sealed)
 
-    def over(self, rows: Rows, sources: Sequence[Source] = ()) -> "Scope":
+    def over(self, rows: Rows, sources: Sequence[FromItem] = ()) -> "Scope":
         scope = self.beside()
         scope.rows, scope.sources, scope.bindings = rows, list(sources), self.bindings
         return scope

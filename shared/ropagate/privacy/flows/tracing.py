@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from ropagate.artifacts.model import Project
-from ropagate.lineage.cache import ModelCache, model_cache
+from ropagate.lineage.cache.store import ModelCache, model_cache
+from ropagate.lineage.dbt.variants import trace_with_branches
 from ropagate.lineage.model import UNLISTED, Cache, Lineage
-from ropagate.privacy.flows.branches import trace_with_branches
 from ropagate.privacy.flows.placement import Placement, TracedColumns, place
 from ropagate.privacy.marks.gather import Marks, read_marks
-from ropagate.privacy.rules import Rules
+from ropagate.privacy.policy.bundle import PolicyBundle
 
 Names = Mapping[str, Collection[str]]
 Progress = Callable[[int, int], None]
@@ -19,14 +19,14 @@ Progress = Callable[[int, int], None]
 @dataclass(frozen=True, slots=True)
 class Tracing:
     project: Project
-    rules: Rules
+    rules: PolicyBundle
     lineage: Lineage
     placement: Placement
 
 
 def trace_marks(
     project: Project,
-    rules: Rules,
+    rules: PolicyBundle,
     cache: Cache | ModelCache | None = None,
     progress: Progress | None = None,
     also_known: Names | None = None,

@@ -9,16 +9,17 @@ from unicodedata import normalize
 from ropagate.artifacts.model import DocumentedColumn, Node, Project
 from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.category_names import UNSPECIFIED
-from ropagate.privacy.marks.classifications import Classification
-from ropagate.privacy.marks.known_columns import KnownColumns
+from ropagate.privacy.marks.import_tables import match_relations
+from ropagate.privacy.marks.imports import Classification
 from ropagate.privacy.marks.meta import listed_columns, obligations_of, read_column, read_meta, read_tags
-from ropagate.privacy.marks.relation_match import match_relations
-from ropagate.privacy.marks.words import Note, Said, Vocabulary
+from ropagate.privacy.marks.meta_values import Note, Said, Vocabulary
+from ropagate.privacy.marks.patterns import KnownColumns
 from ropagate.privacy.model import Annotation, Finding
+from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import MarkSettings
 from ropagate.privacy.policy.values import base_name
-from ropagate.privacy.rules import Rules
-from ropagate.privacy.spelling import counted, quoted, unquoted
+from ropagate.privacy.spelling import quoted, unquoted
+from ropagate.text import counted
 
 _NOTHING = Said()
 _CONFLICT = (
@@ -35,7 +36,7 @@ class Marks:
 
 
 def read_marks(
-    project: Project, rules: Rules, more_columns: Mapping[str, Collection[str]] = MappingProxyType({})
+    project: Project, rules: PolicyBundle, more_columns: Mapping[str, Collection[str]] = MappingProxyType({})
 ) -> Marks:
     """`more_columns` holds names that tracing found, for patterns and imports to match."""
     reader = _Reader(project, Vocabulary(rules.policy), KnownColumns(project, more_columns))
@@ -98,7 +99,7 @@ class _Reader:
             )
             self._findings.append(Finding("import_matches_nothing", message))
 
-    def note_empty_imports(self, rules: Rules) -> None:
+    def note_empty_imports(self, rules: PolicyBundle) -> None:
         """A failed export often leaves just its header."""
         for name in sorted({*map(base_name, rules.policy.imports)} - {row.file for row in rules.classifications}):
             self._findings.append(Finding("import_is_empty", f"{name} classifies no column as personal data."))

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from ropagate.artifacts.model import DocumentedColumn
 from ropagate.privacy.category_names import UNSPECIFIED
-from ropagate.privacy.marks.keys import Role, mistyped_key
-from ropagate.privacy.marks.words import Note, Said, Vocabulary, is_false
+from ropagate.privacy.marks.meta_keys import Role, mistyped_key
+from ropagate.privacy.marks.meta_values import Note, Said, Vocabulary, is_false
 from ropagate.privacy.policy.file import faults
 from ropagate.privacy.policy.legal_terms import MECHANISMS
 from ropagate.privacy.policy.model import Obligations

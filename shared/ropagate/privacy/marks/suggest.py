@@ -13,9 +13,9 @@ from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.placement import place
 from ropagate.privacy.flows.tracing import Tracing, names_read, trace_marks
 from ropagate.privacy.marks.gather import read_marks
-from ropagate.privacy.marks.names import guess_category
+from ropagate.privacy.marks.guess import guess_category
 from ropagate.privacy.model import Analysis, Annotation, Finding, Flow, Form, Origin
-from ropagate.privacy.rules import Rules
+from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.spelling import unquoted
 
 
@@ -48,7 +48,7 @@ class Coverage:
     findings: tuple[Finding, ...]
 
 
-def survey(project: Project, rules: Rules, cache: Cache | None = None) -> Coverage:
+def survey(project: Project, rules: PolicyBundle, cache: Cache | None = None) -> Coverage:
     tracing = _trace_with_names_read(project, rules, cache)
     analysis = Analyser(tracing).analysis()
     guesses = place(project, tracing.lineage, _guesses(tracing, analysis))
@@ -69,7 +69,7 @@ def survey(project: Project, rules: Rules, cache: Cache | None = None) -> Covera
     return Coverage(tuple(suggestions), tuple(_undocumented(project)), analysis.findings)
 
 
-def _trace_with_names_read(project: Project, rules: Rules, cache: Cache | None) -> Tracing:
+def _trace_with_names_read(project: Project, rules: PolicyBundle, cache: Cache | None) -> Tracing:
     """Without a catalog, a source's columns are known only from the SQL that reads them."""
     tracing = trace_marks(project, rules, cache)
     unlisted = {}

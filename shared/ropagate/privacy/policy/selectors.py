@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from itertools import islice
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from ropagate.artifacts.model import Exposure, Node, NodeKind, Project
-from ropagate.privacy.globs import glob, is_glob
+from ropagate.graph import reach, reversed_edges, within_steps
 from ropagate.privacy.model import Finding
+from ropagate.privacy.policy.globs import glob, is_glob
 from ropagate.privacy.policy.model import Activity, Policy
 from ropagate.privacy.policy.selector_syntax import ANY_DEPTH, Term, parse_selector
 from ropagate.privacy.spelling import did_you_mean, quoted
-
-if TYPE_CHECKING:
-    from networkx import DiGraph
 
 Item = Node | Exposure
 
@@ -83,17 +79,12 @@ class _Graph:
     def _reach(self, start: set[str], depth: int, *, upward: bool = False) -> set[str]:
         if not depth:
             return start
-        from networkx import bfs_layers
-
-        layers = bfs_layers(self._to_parents if upward else self._to_parents.reverse(copy=False), list(start))
-        return set().union(*islice(layers, None if depth == ANY_DEPTH else depth + 1))
+        edges = self._parents if upward else self._children
+        return reach(start, edges) if depth == ANY_DEPTH else within_steps(start, edges, depth)
 
     @cached_property
-    def _to_parents(self) -> "DiGraph[str]":
-        """networkx is slow to import, so only a selector with + or @ brings it in."""
-        from networkx import DiGraph
-
-        return DiGraph(self._parents)
+    def _children(self) -> dict[str, list[str]]:
+        return reversed_edges(self._parents)
 
     def _index(self, term: Term) -> dict[str, set[str]]:
         """Ids by each name under which the term's method finds them."""

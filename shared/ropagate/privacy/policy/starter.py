@@ -8,10 +8,10 @@ from pathlib import PureWindowsPath
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.privacy.categories import BUILT_IN
-from ropagate.privacy.globs import literal
 from ropagate.privacy.model import Analysis, Table
+from ropagate.privacy.policy.globs import literal
+from ropagate.privacy.policy.yaml_writer import scalar
 from ropagate.privacy.spelling import slug
-from ropagate.privacy.yaml_text import scalar
 
 # Folders that name a layer, so that the one below them says what the data is for.
 _LAYERS = frozenset({"marts", "mart", "gold", "reporting", "presentation"})

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ropagate.privacy.model import Analysis, Table
-from ropagate.privacy.obligations import Binding, Recipient, Source, said
+from ropagate.privacy.obligations import Binding, Recipient, StatedBy, declared_values
 from ropagate.privacy.policy.model import Activity, Obligations
-from ropagate.reports.record.gaps import activity_gaps, binding_gaps, proposal_gaps, record_gaps
-from ropagate.reports.record.holdings import (
+from ropagate.reports.inventory import (
     Holding,
     anonymity_claims,
     blind_spot_lines,
@@ -21,8 +20,9 @@ from ropagate.reports.record.holdings import (
     storage_of,
     tables_with_personal_data,
 )
+from ropagate.reports.record.gaps import activity_gaps, binding_gaps, proposal_gaps, record_gaps
 from ropagate.reports.record.model import ActivityEntry, FlowLine, Provenance, Record, TableLine, Use
-from ropagate.review.ledger import Ledger
+from ropagate.review.flow_status import FlowStatuses
 
 __all__ = ["Provenance", "Record", "build_record"]
 
@@ -38,7 +38,7 @@ SCOPE = (
 Bound = tuple[Holding, Binding]
 
 
-def build_record(ledger: Ledger, provenance: Provenance) -> Record:
+def build_record(ledger: FlowStatuses, provenance: Provenance) -> Record:
     analysis, policy = ledger.analysis, ledger.analysis.policy
     by_table = [(table, holdings_of(ledger, table)) for table in tables_with_personal_data(analysis)]
     holdings = [holding for _, held in by_table for holding in held]
@@ -78,7 +78,7 @@ def _entry(analysis: Analysis, name: str | None, bound: Sequence[Bound]) -> Acti
     return ActivityEntry(
         name=name,
         owner=stated.owner,
-        declared=Obligations().model_copy(update=said(stated)),
+        declared=Obligations().model_copy(update=declared_values(stated)),
         purposes=tuple(dict.fromkeys(filter(None, purposes))),
         data_subjects=stated.data_subjects,
         data_source=stated.data_source,
@@ -113,8 +113,8 @@ def _use(analysis: Analysis, category: str, group: Sequence[Bound]) -> Use:
         forms=forms_in(holdings),
         obligations=obligations,
         sources={
-            field: tuple(source for source in Source if any(each.sources.get(field) is source for each in bindings))
-            for field in said(obligations)
+            field: tuple(source for source in StatedBy if any(each.sources.get(field) is source for each in bindings))
+            for field in declared_values(obligations)
         },
         recipients=recipients_in(bindings),
         tables=_table_names(holdings),

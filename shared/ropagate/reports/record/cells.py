@@ -5,34 +5,34 @@ from typing import Any, Literal, NamedTuple
 
 from ropagate.privacy.obligations import Recipient
 from ropagate.privacy.policy.model import Obligations
-from ropagate.reports.record import words
+from ropagate.reports import labels
 from ropagate.reports.record.model import ActivityEntry, Gap, Record, Use
-from ropagate.review.ledger import ReviewStatus
+from ropagate.review.flow_status import FlowStatus
 
 # A tone only underlines what the words already say: records are printed in black and white.
 Tone = Literal["plain", "quiet", "gap", "alert"]
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     text: str
     tone: Tone = "plain"
     # The same value for a format that can sort by it.
     number: int | None = None
 
 
-Cell = tuple[Line, ...]
+Cell = tuple[TextLine, ...]
 Facts = dict[str, Cell]
 
-GAP: Cell = (Line("GAP: not recorded", "gap"),)
-NOT_RECORDED: Cell = (Line("not recorded", "quiet"),)
-NONE_RECORDED: Cell = (Line("none recorded", "quiet"),)
+GAP: Cell = (TextLine("GAP: not recorded", "gap"),)
+NOT_RECORDED: Cell = (TextLine("not recorded", "quiet"),)
+NONE_RECORDED: Cell = (TextLine("none recorded", "quiet"),)
 OUTSIDE = "Outside any activity"
 
 _VALUE_WORDS: dict[str, Callable[[Any], str]] = {
     "purpose": str,
-    "legal_basis": words.basis_words,
-    "retention_days": words.retention_words,
-    "article_9_condition": words.condition_words,
+    "legal_basis": labels.basis_words,
+    "retention_days": labels.retention_words,
+    "article_9_condition": labels.condition_words,
     "authorising_law": str,
     "balancing_test": str,
 }
@@ -42,11 +42,11 @@ CONDITIONS = {
     "authorising_law": "Article 10 law",
     "balancing_test": "Balancing test",
 }
-_REVIEW_TONES: dict[ReviewStatus, Tone] = {ReviewStatus.REJECTED: "alert", ReviewStatus.PENDING: "gap"}
+_REVIEW_TONES: dict[FlowStatus, Tone] = {FlowStatus.REJECTED: "alert", FlowStatus.PENDING: "gap"}
 
 
 def lines(*texts: str | None, tone: Tone = "plain") -> Cell:
-    return tuple(Line(text, tone) for text in texts if text)
+    return tuple(TextLine(text, tone) for text in texts if text)
 
 
 def title_of(entry: ActivityEntry) -> str:
@@ -59,12 +59,12 @@ def value_cell(obligations: Obligations, field: str, gaps: Iterable[Gap]) -> Cel
     is_gap = any(gap.field == field for gap in gaps)
     if value is None:
         return GAP if is_gap else ()
-    text = words.transfer_words(value, is_gap) if field == "transfer" else _VALUE_WORDS[field](value)
+    text = labels.transfer_words(value, is_gap) if field == "transfer" else _VALUE_WORDS[field](value)
     return lines(f"{text} (see gaps)", tone="gap") if is_gap else lines(text)
 
 
 def source_words(use: Use, field: str) -> str:
-    return " and ".join(words.SOURCES[source] for source in use.sources.get(field, ()))
+    return " and ".join(labels.SOURCES[source] for source in use.sources.get(field, ()))
 
 
 def sourced_cell(use: Use, field: str) -> Cell:
@@ -87,24 +87,24 @@ def conditions_cell(use: Use) -> Cell:
     )
 
 
-def _labelled(label: str, line: Line) -> Line:
+def _labelled(label: str, line: TextLine) -> TextLine:
     if line in GAP:
-        return Line(f"GAP: {label} not recorded", line.tone)
-    return line if line.tone == "quiet" else Line(f"{label}: {line.text}", line.tone)
+        return TextLine(f"GAP: {label} not recorded", line.tone)
+    return line if line.tone == "quiet" else TextLine(f"{label}: {line.text}", line.tone)
 
 
 def summary_cell(entry: ActivityEntry, field: str) -> Cell:
     """An activity's values for one field. Unless all its data shares one, each names its categories."""
     if not entry.uses:
         return value_cell(entry.declared, field, entry.gaps)
-    labels: dict[Cell, list[str]] = {}
+    by_value: dict[Cell, list[str]] = {}
     for use in entry.uses:
-        labels.setdefault(value_cell(use.obligations, field, use.gaps), []).append(use.category.label)
-    if len(labels) == 1:
-        return next(iter(labels))
+        by_value.setdefault(value_cell(use.obligations, field, use.gaps), []).append(use.category.label)
+    if len(by_value) == 1:
+        return next(iter(by_value))
     return tuple(
-        Line(f"{line.text} — for {', '.join(dict.fromkeys(names))}", line.tone)
-        for cell, names in labels.items()
+        TextLine(f"{line.text} — for {', '.join(dict.fromkeys(names))}", line.tone)
+        for cell, names in by_value.items()
         for line in cell
     )
 
@@ -115,15 +115,17 @@ def stated_cell(entry: ActivityEntry, field: str, *texts: str | None) -> Cell:
 
 
 def recipients_cell(recipients: Sequence[Recipient]) -> Cell:
-    return lines(*map(words.recipient_words, recipients)) or NONE_RECORDED
+    return lines(*map(labels.recipient_words, recipients)) or NONE_RECORDED
 
 
-def review_cell(counts: Mapping[ReviewStatus, int]) -> Cell:
-    return tuple(Line(text, _REVIEW_TONES.get(status, "plain")) for status, text in words.review_words(counts).items())
+def review_cell(counts: Mapping[FlowStatus, int]) -> Cell:
+    return tuple(
+        TextLine(text, _REVIEW_TONES.get(status, "plain")) for status, text in labels.review_words(counts).items()
+    )
 
 
-def status_cell(status: ReviewStatus) -> Cell:
-    return lines(words.REVIEWS[status][0], tone=_REVIEW_TONES.get(status, "plain"))
+def status_cell(status: FlowStatus) -> Cell:
+    return lines(labels.REVIEWS[status][0], tone=_REVIEW_TONES.get(status, "plain"))
 
 
 def labels_of(record: Record, categories: Iterable[str]) -> str:
@@ -132,6 +134,6 @@ def labels_of(record: Record, categories: Iterable[str]) -> str:
 
 def gaps_cell(record: Record, gaps: Iterable[Gap]) -> Cell:
     return tuple(
-        Line(gap.message + (f" Applies to: {labels_of(record, gap.categories)}." if gap.categories else ""), "gap")
+        TextLine(gap.message + (f" Applies to: {labels_of(record, gap.categories)}." if gap.categories else ""), "gap")
         for gap in gaps
     )

@@ -8,9 +8,9 @@ from ropagate.privacy.model import Analysis
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import binding_problems
 from ropagate.privacy.policy.model import Activity, Policy
-from ropagate.reports.record.holdings import Holding
+from ropagate.reports.inventory import Holding
 from ropagate.reports.record.model import Gap, Use
-from ropagate.review.ledger import ReviewStatus
+from ropagate.review.flow_status import FlowStatus
 
 
 def record_gaps(policy: Policy) -> tuple[Gap, ...]:
@@ -28,7 +28,7 @@ def binding_gaps(analysis: Analysis, category: str, binding: Binding) -> Iterato
 
 
 def proposal_gaps(category: str, bound: Iterable[tuple[Holding, Binding]]) -> Iterator[Gap]:
-    if any(binding.basis_is_proposal and holding.status is not ReviewStatus.APPROVED for holding, binding in bound):
+    if any(binding.basis_is_proposal and holding.status is not FlowStatus.APPROVED for holding, binding in bound):
         message = "The legal basis is the one on which the data was collected. Nobody has confirmed it for this use."
         yield Gap("legal_basis", message, (category,))
 

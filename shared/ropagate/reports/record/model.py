@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ropagate.privacy.model import Category
-from ropagate.privacy.obligations import Recipient, Source
+from ropagate.privacy.obligations import Recipient, StatedBy
 from ropagate.privacy.policy.model import Controller, Obligations
 from ropagate.review.decisions import Outcome
-from ropagate.review.ledger import ReviewStatus
+from ropagate.review.flow_status import FlowStatus
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +41,10 @@ class Use:
     category: Category
     forms: tuple[str, ...]
     obligations: Obligations
-    sources: Mapping[str, tuple[Source, ...]]
+    sources: Mapping[str, tuple[StatedBy, ...]]
     recipients: tuple[Recipient, ...]
     tables: tuple[str, ...]
-    review: Mapping[ReviewStatus, int]
+    review: Mapping[FlowStatus, int]
     gaps: tuple[Gap, ...]
 
 
@@ -75,7 +75,7 @@ class ActivityEntry:
     recipients: tuple[Recipient, ...]
     security_measures: tuple[str, ...]
     impact_assessment: str | None
-    review: Mapping[ReviewStatus, int]
+    review: Mapping[FlowStatus, int]
     decisions: tuple[Signature, ...]
     tables: tuple[str, ...]
     gaps: tuple[Gap, ...]
@@ -104,7 +104,7 @@ class FlowLine:
     form: str
     origin: str | None
     activities: tuple[str, ...]
-    review: ReviewStatus
+    review: FlowStatus
     decision: str | None
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ropagate.artifacts.model import NodeKind, Project
-from ropagate.privacy.marks.names import guess_category
+from ropagate.privacy.marks.guess import guess_category
+from ropagate.review.align.pair import Pair, column_of
 from ropagate.review.changes import Action, Change, ChangeKind
-from ropagate.review.diff.pair import Pair, column_of
 from ropagate.review.wording import data_named
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from ropagate.reports.escape import one_line
-from ropagate.review.wording import counted
-from ropagate.service.marker import Scope
+from ropagate.service.marker import BranchKind
 from ropagate.service.messages import MAX_SUMMARIES, Message, MessageType
+from ropagate.text import counted
 
 _HEADINGS = {
     MessageType.REQUESTED: "Privacy review needed",
@@ -78,7 +78,7 @@ def _consequence(message: Message) -> str:
         return ""
     if not message.blocking:
         return "Nothing is blocked while it waits."
-    if message.scope == Scope.DEFAULT:
+    if message.scope == BranchKind.DEFAULT:
         return "This is already on the default branch, so it may be running in production."
     return "Its author is waiting for a decision."
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-import orjson
+import msgspec
 
 from ropagate.service.notify.delivery import NotDelivered
 
@@ -20,8 +20,8 @@ def read_secret(text: str) -> Secret:
     """A bare URL, or a JSON object with `url` and `secret`."""
     text = text.removeprefix("\ufeff").strip()
     try:
-        values = {name.lower(): str(value or "").strip() for name, value in orjson.loads(text).items()}
-    except (orjson.JSONDecodeError, AttributeError):
+        values = {name.lower(): str(value or "").strip() for name, value in msgspec.json.decode(text).items()}
+    except (msgspec.DecodeError, UnicodeError, AttributeError):
         values = {"url": text}
     url = values.get("url") or values.get("webhook_url", "")
     if not _ADDRESS.fullmatch(url):

@@ -4,7 +4,7 @@ import html
 import re
 from urllib.parse import quote
 
-import orjson
+import msgspec
 
 from ropagate.service.messages import Message
 from ropagate.service.notify.delivery import post_json
@@ -17,7 +17,7 @@ _SECTION_LIMIT = 3000
 
 
 def send_to_slack(secret: Secret, message: Message) -> None:
-    post_json(secret.url, orjson.dumps(slack_payload(notice_of(message))))
+    post_json(secret.url, msgspec.json.encode(slack_payload(notice_of(message))))
 
 
 def slack_payload(notice: Notice) -> dict[str, object]:

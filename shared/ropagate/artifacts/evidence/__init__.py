@@ -1,0 +1,1 @@
+"""What really ran, from run results and freshness checks."""

@@ -1,0 +1,1 @@
+"""Checks each artifact against the schema that it declares."""

@@ -1,0 +1,1 @@
+"""Sends notifications from the queue."""

@@ -1,0 +1,1 @@
+"""Signs a person in."""

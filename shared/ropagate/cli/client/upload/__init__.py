@@ -1,0 +1,1 @@
+"""Sends a build and waits for its verdict."""

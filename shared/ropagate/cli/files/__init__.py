@@ -1,0 +1,1 @@
+"""Reads artifacts, policies and decisions from the user's folders."""

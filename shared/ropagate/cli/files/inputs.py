@@ -1,0 +1,47 @@
+"""From paths on the command line to the core's types."""
+
+from pathlib import Path
+
+import click
+
+from ropagate.artifacts.load import load_artifacts
+from ropagate.cli.files.cache import disk_cache
+from ropagate.cli.files.decisions import decisions_folder, read_decisions
+from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.target import artifact_folder, read_artifact_files
+from ropagate.cli.progress import tracing_progress
+from ropagate.privacy.analyse import analyse
+from ropagate.privacy.model import Analysis
+from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.review.build import Build
+from ropagate.review.flow_status import FlowStatuses
+
+target_argument = click.argument("target", type=click.Path(path_type=Path))
+policy_option = click.option(
+    "--policy",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The policy. By default, ropagate.yml beside the artifacts or one folder up.",
+)
+
+
+def read_build(target: Path, policy: Path | None) -> Build:
+    folder = artifact_folder(target)
+    rules = read_bundle(read_policy_files(policy or find_policy(folder)))
+    return Build(load_artifacts(read_artifact_files(folder)).project, rules)
+
+
+def read_base(target: Path, policy: Path | None) -> Build:
+    """Its policy is not looked for one folder up, where the pull request's own may be."""
+    folder = artifact_folder(target)
+    rules = read_bundle(read_policy_files(policy or find_policy(folder, look_up=False)))
+    return Build(load_artifacts(read_artifact_files(folder)).project, rules)
+
+
+def analyse_target(target: Path, policy: Path | None) -> Analysis:
+    state = read_build(target, policy)
+    with tracing_progress() as progress:
+        return analyse(state.project, state.rules, disk_cache(), progress)
+
+
+def flow_statuses_of(target: Path, policy: Path | None) -> FlowStatuses:
+    return FlowStatuses(analyse_target(target, policy), read_decisions(decisions_folder(target, policy)))

@@ -1,0 +1,1 @@
+"""Each model's lineage, kept under a hash of its inputs."""

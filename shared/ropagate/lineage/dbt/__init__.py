@@ -1,0 +1,1 @@
+"""What dbt adds to SQL: nodes, their names and columns, hooks and Jinja."""

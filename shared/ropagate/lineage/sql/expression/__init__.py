@@ -1,0 +1,1 @@
+"""Expressions, which give values."""

@@ -1,0 +1,45 @@
+"""A query inside an expression. What picks its rows decides that value, and does not shape the outer rows."""
+
+from sqlglot import exp
+
+from ropagate.lineage.model import Input, Transform
+from ropagate.lineage.sql.expression.names import name_parts
+from ropagate.lineage.sql.expression.operands import operands_of
+from ropagate.lineage.sql.expression.structs import blend
+from ropagate.lineage.sql.rows import Rows
+from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.values import ROWS, Value, compute
+
+
+def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value], tuple[Input, ...]]:
+    context = scope.context
+    with context.apart() as effects:
+        rows = context.query(node, scope.inner())
+    context.effects.add(effects, with_terms=False)
+    conditions = sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
+    return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED) for read in effects.reads)
+
+
+def scalar(node: exp.Expr, scope: Scope) -> Value:
+    rows, conditions, tables = _run(node, scope)
+    is_one_column = len(rows.slots) == 1 and rows.row is None
+    value = blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
+    return value.with_inputs(value.inputs + tables)
+
+
+def exists(node: exp.Exists, scope: Scope) -> Value:
+    if node.expression:  # Spark's exists(array, x -> ...)
+        return compute("exists", [scope.value(node.this), scope.value(node.expression)])
+    _, conditions, tables = _run(node.this, scope)
+    value = compute("exists", conditions)
+    return value.with_inputs(value.inputs + tables)
+
+
+def membership(node: exp.In, scope: Scope) -> Value:
+    label, operands = operands_of(node)
+    is_possible = scope.context.grammar.dialect == "clickhouse" and len(operands) == 2
+    parts = name_parts(operands[1], scope.context.grammar) if is_possible else None
+    is_table = parts and (parts[-1] in scope.ctes or scope.context.tables.find(parts))
+    if parts and is_table and not scope.rows.find(parts[-1]):  # x in some_table
+        operands = [node.this, exp.table_(parts[-1], parts[-2] if parts[1:] else None, quoted=True)]
+    return compute(f"in{label}", [scope.value(operand) for operand in operands])

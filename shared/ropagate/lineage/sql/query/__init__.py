@@ -1,0 +1,1 @@
+"""Clauses, which give rows."""

@@ -1,0 +1,192 @@
+"""Evaluates a query: its CTEs, its set operations and whatever is inside them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from ropagate.graph import Cycle, parents_first
+from ropagate.lineage.dbt.table_names import EPHEMERAL_PREFIX
+from ropagate.lineage.sql.query.from_items import column_aliases, values_table
+from ropagate.lineage.sql.query.grouping import key_values
+from ropagate.lineage.sql.query.joins import read_from
+from ropagate.lineage.sql.query.ordering import limit_rows
+from ropagate.lineage.sql.query.pivots import pivoted
+from ropagate.lineage.sql.query.positions import by_name, by_position, renamed
+from ropagate.lineage.sql.query.selects import select
+from ropagate.lineage.sql.query.tables import assume_unknown
+from ropagate.lineage.sql.rows import Rows, Slot, open_end
+from ropagate.lineage.sql.scope import Cte, Effects, Scope
+from ropagate.lineage.sql.values import compute, pack
+
+
+def query(node: exp.Expr, scope: Scope) -> Rows:
+    """`scope` is fresh, and becomes this query's own."""
+    if node.args.get("with_"):
+        _define_ctes(node.args["with_"], scope)
+    if isinstance(node, exp.Select):
+        return select(node, scope)
+    if isinstance(node, exp.SetOperation):
+        rows = _set_operations(node, scope)
+    elif isinstance(node, exp.Subquery) and not (node.args.get("joins") or node.args.get("pivots")):
+        rows = query(node.this, scope.beside())
+    elif isinstance(node, exp.Values):
+        rows = values_table(node, scope)
+    elif isinstance(node, exp.Pivot):
+        read_from(node.this, [], scope)
+        rows = pivoted(node, scope.rows, scope, scope.sources).rows
+    elif isinstance(node, exp.Table | exp.Subquery):
+        read_from(node, [], scope)
+        rows = scope.rows
+    else:
+        return _unmodelled(node, scope)
+    limit_rows(node, rows.slots, scope.over(rows))
+    return rows
+
+
+def _unmodelled(node: exp.Expr, scope: Scope) -> Rows:
+    """SUMMARIZE, DELETE ... RETURNING and the like hold all that they read."""
+    parts = [
+        part
+        for part in node.walk(
+            prune=lambda part: part is not node and isinstance(part, exp.Query | exp.Table | exp.With)
+        )
+        if part is not node and isinstance(part, exp.Query | exp.Table)
+    ]
+    tables = [query(part, scope.beside()) for part in parts] or [assume_unknown("something", scope.context)]
+    values = [value for rows in tables for value in rows.values()]
+    return Rows([open_end(scope.context.assume("It has a statement that is not a query.", values))])
+
+
+def _define_ctes(clause: exp.With, scope: Scope) -> None:
+    context = scope.context
+    scope.ctes = ctes = dict(scope.ctes)
+    may_recur = clause.args.get("recursive") or context.grammar.implicit_recursion
+    for cte in _in_reading_order(clause) if clause.args.get("recursive") else clause.expressions:
+        name = context.grammar.key(cte.args["alias"].this)
+        if cte.args.get("scalar"):
+            scope.scalars = {**scope.scalars, name: cte.this}
+        elif not (name.lower().startswith(EPHEMERAL_PREFIX) and context.tables.find([name])):
+            is_recursive = may_recur and isinstance(cte.this.unnest(), exp.SetOperation) and _reads(cte.this, name)
+            ctes[name] = _recursive(cte, name, clause, scope) if is_recursive else _plain(cte, cte.this, scope)
+
+
+def _in_reading_order(clause: exp.With) -> list[exp.CTE]:
+    """After RECURSIVE, a CTE may read one that is written after it."""
+    ctes = {cte.alias.lower(): cte for cte in clause.expressions}
+    reads = {
+        name: [
+            other
+            for table in cte.find_all(exp.Table)
+            if not table.db and (other := table.name.lower()) in ctes and other != name
+        ]
+        for name, cte in ctes.items()
+    }
+    places = {name: place for place, name in enumerate(ctes)}
+    looks_ahead = any(places[other] > places[name] for name in reads for other in reads[name])
+    if looks_ahead and len(ctes) == len(clause.expressions):
+        with suppress(Cycle):
+            return [ctes[name] for name in parents_first(reads)]
+    return list(clause.expressions)
+
+
+def _reads(body: exp.Expr, name: str) -> bool:
+    return any(
+        table.name.lower() == name.lower() and table.db.lower() in ("", "recurring")
+        for table in body.find_all(exp.Table)
+    )
+
+
+def _plain(cte: exp.CTE, body: exp.Expr, scope: Scope) -> Cte:
+    with scope.context.apart() as effects:
+        rows = renamed(query(body, scope.beside()), column_aliases(cte, scope), scope.context)
+    return Cte(rows, effects)
+
+
+def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> Cte:
+    """Evaluate it over its own result until nothing new arrives: each round moves a value on by one column."""
+    body = cte.this.unnest()
+    inner = scope.beside()
+    if body.args.get("with_"):
+        _define_ctes(body.args["with_"], inner)
+    anchor = _plain(cte, _branches(body)[0], inner).rows
+    rows = anchor
+    for _ in range(4 * len(anchor.slots) + 20):
+        inner = scope.beside()
+        inner.ctes = {**scope.ctes, name: Cte(_tracked(rows, clause, inner), Effects())}
+        result = _plain(cte, body, inner)
+        # The anchor's shapes stand for all rounds, or they would never settle.
+        slots = [
+            replace(new, value=new.value.with_shape(old.value.shape))
+            for old, new in zip(anchor.slots, result.rows.slots, strict=False)
+        ]
+        if _contents(slots) == _contents(rows.slots):
+            return Cte(_tracked(result.rows, clause, inner), result.effects)
+        rows = Rows(slots, result.rows.spares)
+    anything = scope.context.assume("A recursive CTE does not settle.", rows.values())
+    return Cte(Rows([replace(slot, value=anything) for slot in rows.slots]), result.effects)
+
+
+def _contents(slots: Sequence[Slot]) -> list[object]:
+    return [(set(slot.value.inputs), slot.value.fields) for slot in slots]
+
+
+def _tracked(rows: Rows, clause: exp.With, scope: Scope) -> Rows:
+    """Postgres's SEARCH and CYCLE add columns that are made from the keys."""
+    added = []
+    for option in filter(None, (clause.args.get("search"), clause.args.get("cycle"))):
+        keys = option.this if isinstance(option.this, list) else [option.this]
+        values = key_values(keys, rows.slots, scope.over(rows), outputs_first=True)
+        is_flag = option.text("kind").upper() == "CYCLE"
+        added.append(Slot(option.expression.name, compute("cycle", values) if is_flag else pack(*values)))
+        added += [Slot(option.text("using"), pack(*values))] if option.args.get("using") else []
+    return Rows([*rows.slots, *added], rows.spares) if added else rows
+
+
+def _spine(node: exp.SetOperation) -> list[exp.SetOperation]:
+    """The operations of a chain, first to last. Chains are too long to recurse along."""
+    spine = [node]
+    while isinstance(left := spine[-1].this, exp.SetOperation) and not left.args.get("with_"):
+        spine.append(left)
+    return spine[::-1]
+
+
+def _branches(node: exp.SetOperation) -> list[exp.Expr]:
+    spine = _spine(node)
+    return [spine[0].this, *[operation.expression for operation in spine]]
+
+
+def _set_operations(node: exp.SetOperation, scope: Scope) -> Rows:
+    context, spine = scope.context, _spine(node)
+    with context.apart() as effects:
+        rows = query(spine[0].this, scope.beside())
+    for (kind, is_by_name), run in groupby(spine, lambda operation: (operation.key, operation.args.get("by_name"))):
+        operations = list(run)
+        branches, of_branches = [rows], [effects]
+        for operation in operations:
+            with context.apart() as of_branch:
+                branches.append(query(operation.expression, scope.beside()))
+            of_branches.append(of_branch)
+        with context.apart() as effects:
+            for group in [of_branches] if kind == "union" else [[each] for each in of_branches]:
+                effects.add_union(group)
+            united = _by_name(branches, operations[-1]) if is_by_name else by_position(branches, context)
+            if kind != "union" or any(operation.args.get("distinct") for operation in operations):
+                for slot in united.slots:
+                    context.shape_rows("distinct" if kind == "union" else kind, slot.whole)
+        rows = rows if kind == "except" else united
+    context.effects.add(effects)
+    return rows
+
+
+def _by_name(branches: Sequence[Rows], operation: exp.SetOperation) -> Rows:
+    """BigQuery's ON (...), INNER and LEFT keep only some of the names."""
+    rows = by_name(branches)
+    if listed := operation.args.get("on"):
+        return Rows([Slot(name.name, rows.column(name.name) or pack(*rows.values())) for name in listed])
+    side, kind = operation.text("side").upper(), operation.text("kind").upper()
+    required = branches if kind == "INNER" else branches[:1] if side == "LEFT" else []
+    kept = [slot for slot in rows.slots if all(branch.find(slot.name) or branch.open_ends for branch in required)]
+    return Rows(kept, rows.spares)

@@ -1,0 +1,160 @@
+"""Evaluates one SELECT, clause by clause."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from ropagate.lineage.sql.expression.structs import unite
+from ropagate.lineage.sql.query.grouping import Groups, group_keys, key_values
+from ropagate.lineage.sql.query.joins import add_conditions, read_from
+from ropagate.lineage.sql.query.match_recognize import match_recognize
+from ropagate.lineage.sql.query.ordering import limit_rows
+from ropagate.lineage.sql.query.pivots import pivoted
+from ropagate.lineage.sql.query.select_list import select_list
+from ropagate.lineage.sql.query.stars import without
+from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
+from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.values import Value, pack, ungrouped
+
+
+def select(node: exp.Select, scope: Scope) -> Rows:
+    context = scope.context
+    with context.apart() as effects:
+        _read_tables(node, scope)
+        reads_tables = bool(effects.reads)
+        rows, plain = select_list(node.expressions, scope)
+        keys = _pick_rows(node, rows.slots, plain, scope)
+    slots = list(rows.slots)
+    if scope.aggregates or scope.has_windows:
+        # A count over nothing but an outer row's array is a fact about that row.
+        groups = Groups(
+            [*keys, *_pinned(node, scope)], scope, are_single_rows=bool(scope.correlated) and not reads_tables
+        )
+        slots = [replace(slot, value=groups.settle(slot.value)) for slot in slots]
+        terms = effects.terms.items()
+        effects.terms = {key: replace(term, value=groups.settle(term.value)) for key, term in terms}
+    context.effects.add(effects)
+    slots = _interpolated(node, slots, scope)
+    for excluded in node.args.get("exclude") or ():
+        slots = without(slots, excluded, scope)
+    return _shaped(node, Rows(slots, rows.spares, sources=scope.sources), scope)
+
+
+def _read_tables(node: exp.Select, scope: Scope) -> None:
+    args = node.args
+    if scope.context.grammar.dialect == "clickhouse":
+        scope.definitions = {**scope.scalars, **_aliases_within(node)}
+    scope.windows = {window.name.lower(): window for window in args.get("windows") or ()}
+    if args.get("from_"):
+        read_from(args["from_"].this, _in_written_order(args.get("joins") or [], args.get("laterals") or []), scope)
+    elif args.get("joins") or args.get("laterals"):
+        read_from(exp.Subquery(this=exp.Select()), [*(args.get("joins") or ()), *(args.get("laterals") or ())], scope)
+    for pivot in args.get("pivots") or ():
+        scope.sources = [pivoted(pivot, scope.rows, scope, scope.sources)]
+        scope.rows = scope.sources[0].rows
+    if args.get("match"):
+        match_recognize(args["match"], scope)
+    for key in args["group"].expressions if args.get("group") else ():
+        if type(key) is exp.Anonymous and key.name.lower() in ("window", "session_window"):  # Spark makes it a column
+            scope.bindings = {**scope.bindings, key.name.lower(): scope.value(key)}
+
+
+def _in_written_order(joins: Sequence[exp.Expr], laterals: Sequence[exp.Expr]) -> Sequence[exp.Expr]:
+    def start(node: exp.Expr) -> int:
+        return min((name.meta.get("start", 0) for name in node.find_all(exp.Identifier) if name.meta), default=0)
+
+    return sorted([*joins, *laterals], key=start) if joins and laterals else joins or laterals
+
+
+def _aliases_within(node: exp.Select) -> dict[str, exp.Expr]:
+    def is_elsewhere(part: exp.Expr) -> bool:
+        return part is not node and isinstance(part, exp.Query | exp.Join | exp.With | exp.Star | exp.Order)
+
+    parts = list(node.walk(prune=is_elsewhere))
+    in_tuples = {
+        part.name: part.expression for part in parts if type(part) is exp.PropertyEQ and type(part.parent) is exp.Struct
+    }
+    return in_tuples | {part.alias: part.this for part in parts if type(part) is exp.Alias}
+
+
+def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot], scope: Scope) -> list[Value]:
+    """Record what picks, groups and orders the rows. The result is the GROUP BY keys."""
+    args = node.args
+    for clause in ("prewhere", "where"):
+        add_conditions("where", args[clause].this if args.get(clause) else None, scope)
+    if connect := args.get("connect"):
+        add_conditions("connect by", connect.args.get("start"), scope)
+        add_conditions("connect by", connect.args.get("connect"), scope)
+    if not any(
+        map(args.get, ("group", "having", "qualify", "distinct", "order", "sort", "cluster", "limit", "offset"))
+    ):
+        return []
+    scope.aliases = {scope.context.grammar.alias_key(slot.name): slot.value for slot in outputs if not slot.is_open}
+    keys = group_keys(args["group"], outputs, plain, scope) if args.get("group") else []
+    scope.aliases_compete = True
+    if scope.aggregates and args.get("having"):
+        scope.aliases = {
+            name: ungrouped(value) if any(r.groupings for r in value.inputs) else value
+            for name, value in scope.aliases.items()
+        }
+    for clause in ("having", "qualify"):
+        add_conditions(clause, args[clause].this if args.get(clause) else None, scope)
+    if distinct := args.get("distinct"):
+        on = distinct.args.get("on")
+        for value in key_values([on or exp.Star()], outputs, scope, outputs_first=True):
+            scope.context.shape_rows("distinct", value)
+    limit_rows(node, outputs, scope)
+    return keys
+
+
+def _pinned(node: exp.Select, scope: Scope) -> list[Value]:
+    """`where id = 7` leaves one group, as if it were a key."""
+    condition = node.args["where"].this.unnest() if node.args.get("where") else None
+    terms = list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
+    pairs = [(term.this, term.expression) for term in terms if isinstance(term, exp.EQ)]
+    with scope.context.apart():
+        return [
+            scope.value(one)
+            for pair in pairs
+            for one, other in (pair, pair[::-1])
+            if type(one) is exp.Column and type(other) is exp.Literal and other.name
+        ]
+
+
+def _interpolated(node: exp.Select, slots: list[Slot], scope: Scope) -> list[Slot]:
+    """ClickHouse's ORDER BY ... WITH FILL INTERPOLATE (a AS b) fills the gaps in one column from others."""
+    for fill in node.args["order"].find_all(exp.WithFill) if node.args.get("order") else ():
+        fillers = {part.alias: scope.value(part) for part in fill.args.get("interpolate") or () if part.alias}
+        slots = [replace(s, value=unite([s.value, fillers[s.name]])) if s.name in fillers else s for s in slots]
+    return slots
+
+
+def _shaped(node: exp.Select, rows: Rows, scope: Scope) -> Rows:
+    """Clauses that make one value of each row, or of all of them."""
+    kind, document = node.text("kind").upper(), node.args.get("for_")
+    if document and document.text("kind").upper() in ("JSON", "XML"):
+        return Rows([Slot("_col0", pack(*rows.values()), is_guessed=True)])
+    if kind == "STRUCT":
+        return Rows(rows.slots, rows.spares, struct_of(rows.slots))
+    if kind == "VALUE" and len(rows.slots) == 1:
+        return value_table(rows.slots[0].whole, "")
+    if scope.context.grammar.dialect == "duckdb":
+        rows.slots = _numbered(rows.slots)
+    return rows
+
+
+def _numbered(slots: Sequence[Slot]) -> Sequence[Slot]:
+    """DuckDB calls a second `id` `id_1`. Where places are not known, a name may be any of its bearers."""
+    if len({slot.name.lower() for slot in slots}) == len(slots):
+        return slots
+    numbered: list[Slot] = []
+    taken: set[str] = set()
+    for slot in slots:
+        name, number = slot.name, 0
+        while name.lower() in taken and not slot.is_open:
+            number += 1
+            name = f"{slot.name}_{number}"
+        taken.add(name.lower())
+        numbered.append(replace(slot, name=name))
+    return numbered

@@ -1,0 +1,1 @@
+"""Keeps the local stack's data between runs."""

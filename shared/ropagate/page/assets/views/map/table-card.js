@@ -1,0 +1,82 @@
+// One table or exposure of the map, down to each column's route and terms.
+
+import { get, ofProject } from "../../api.js";
+import { pathFigure } from "../../draw/path.js";
+import { currentRoute, linkTo } from "../../routes.js";
+import { disclosure, h } from "../../ui/dom.js";
+import { badge, category, facts, groupBy, inPortions } from "../../ui/lists.js";
+import { obligationsOf } from "../../ui/obligations.js";
+import { lazily, notice } from "../../ui/states.js";
+import { dataNamed } from "../../labels/categories.js";
+import { alsoExpected } from "../../labels/law.js";
+import { activityName, capital, joined, listing } from "../../labels/text.js";
+import { FLOW_STATUSES, FORMS, recipientsOf, storageWords } from "../../labels/warehouse.js";
+import { columnName } from "./common.js";
+
+const MOST_ROUTES = 5;
+const SEARCHES = ["q", "category", "activity", "status"];
+
+export function tableCard(project, graph, node, onChoose) {
+  const links = (ids) =>
+    ids.length &&
+    joined(ids.map((id) => h("button.plain.to-table", { onclick: () => onChoose(id) }, graph.node(id).name)));
+  const columns = [...groupBy(node.columns, (column) => `${column.name} ${column.category}`).values()];
+  const list = h("ul.rows.boxed");
+  const isNarrowed = SEARCHES.some((name) => currentRoute().query[name]);
+  return h(
+    "section.card.stack",
+    h("div.headline", h("h2", node.name), badge(storageWords(node.materialized || node.kind))),
+    node.description && h("p.description", node.description),
+    node.blind_spots.map((reason) => notice("warn", h("strong", "Blind spot. "), reason)),
+    facts([
+      ["Activity", listing(node.activities.map(activityName)) || "None accounts for it"],
+      ["Gets data from", links(graph.feeders(node.id))],
+      ["Passes data to", links(graph.readers(node.id))],
+      node.shaped_by.length && [
+        "Rows picked by",
+        `${capital(dataNamed(node.shaped_by, Infinity))}. Merely being in this table can reveal something about a person.`,
+      ],
+    ]),
+    isNarrowed &&
+      h(
+        "p.quiet",
+        "This shows only what matches your search. ",
+        h("a", { href: linkTo("map", { project, table: node.id }) }, "See all of it"),
+      ),
+    columns.length && [list, inPortions(list, columns, (alike) => columnRow(project, node, alike), 25)],
+    h("a", { href: linkTo("held", { project, table: node.id }) }, "What did it hold on an earlier date?"),
+  );
+}
+
+function columnRow(project, node, alike) {
+  const [column] = alike;
+  const statuses = Object.keys(FLOW_STATUSES).filter((status) => alike.some((each) => each.status === status));
+  const summary = h(
+    "div.column-row",
+    h("span", columnName(column.name)),
+    h("span", category(column.category)),
+    h("span.quiet", FORMS[column.form].word),
+    h(
+      "span.headline",
+      statuses.map((status) => badge(...FLOW_STATUSES[status])),
+    ),
+  );
+  return h(
+    "li",
+    disclosure("details.fold", summary, () => lazily(() => routesInto(project, node, column), "div.stack")),
+  );
+}
+
+async function routesInto(project, node, column) {
+  const query = { table: node.id, column: column.name, category: column.category, limit: MOST_ROUTES };
+  const page = await get(ofProject(project, "flows"), query);
+  const route = (flow) => [
+    pathFigure(flow.path, recipientsOf(flow.bindings), "Held in"),
+    flow.bindings.map((binding) => obligationsOf(binding, alsoExpected([flow.category], binding.obligations))),
+    flow.reviewer && h("p.quiet", `${FLOW_STATUSES[flow.status][0]} by ${flow.reviewer}.`),
+  ];
+  return [
+    page.items.map(route),
+    page.next_cursor && h("p.hint", "It has more origins than these. The record lists them all."),
+  ];
+}

@@ -1,0 +1,120 @@
+// For a breach: what a table or exposure held on a date, and who had approved that.
+
+import { get, ofProject } from "../../api.js";
+import { setQuery } from "../../routes.js";
+import { h, named } from "../../ui/dom.js";
+import { dateField, field, question } from "../../ui/forms.js";
+import { badge, category, facts, gap, lines, table } from "../../ui/lists.js";
+import { empty, region } from "../../ui/states.js";
+import { learnCategories } from "../../labels/categories.js";
+import { capital, counted, day, joined, listing, moment } from "../../labels/text.js";
+import { FLOW_STATUSES, FORMS, recipientWords } from "../../labels/warehouse.js";
+import {
+  caveats,
+  columnName,
+  formWord,
+  glossary,
+  ifTooEarly,
+  mapPage,
+  provenance,
+  reviewBadges,
+  withoutLiveVersion,
+} from "./common.js";
+
+export async function render(context) {
+  const { project, query } = context;
+  const nothing = withoutLiveVersion(context);
+  if (nothing) return mapPage(context, nothing);
+  const { nodes } = await get(ofProject(project, "map"));
+  const results = region("div.stack");
+  const ask = ({ table: name, as_of }) => {
+    setQuery({ table: name, as_of });
+    results.load(async () =>
+      name
+        ? get(ofProject(project, "where"), { table: name, as_of }).then(answer, ifTooEarly)
+        : empty(
+            "A table or an application was exposed",
+            "Name it and the date, to see whose data it held and who had approved that.",
+          ),
+    );
+  };
+  ask(query);
+  // Free text, as a table that has since been removed is not among the suggestions.
+  const value = nodes.find((node) => node.id === query.table)?.name ?? query.table;
+  const form = question(
+    ask,
+    field(
+      "Table, report or application",
+      h("input", { name: "table", list: "holders", value, required: true, autocomplete: "off" }),
+    ),
+    h(
+      "datalist",
+      { id: "holders" },
+      nodes.map((node) => h("option", { value: node.name })),
+    ),
+    dateField("On (today if empty)", query.as_of),
+    h("button", "Show"),
+  );
+  return mapPage(context, form, results.element);
+}
+
+function answer(found) {
+  learnCategories(found.categories);
+  const held = found.tables.flatMap((each) => each.holds.map((holding) => ({ ...holding, table: each.name })));
+  const rank = (each) => Object.keys(FORMS).indexOf(each.form);
+  held.sort((a, b) => rank(a) - rank(b));
+  const title = h(
+    "h2",
+    { "aria-live": "polite" },
+    named(found.name),
+    found.as_of ? ` on ${day(found.as_of)}` : " today",
+  );
+  if (!held.length) {
+    return [
+      title,
+      caveats(found),
+      empty("No marked personal data", "An unmarked column may still have held some."),
+      provenance(found.build, found.as_of),
+    ];
+  }
+  const cells = (each) => [
+    named(each.table),
+    columnName(each.column),
+    category(each.category),
+    formWord(each.form),
+    each.origin ? named(each.origin) : "A filter or a match",
+    badge(...FLOW_STATUSES[each.review]),
+  ];
+  return [
+    h("section.card.stack", title, summary(found)),
+    caveats(found),
+    h(
+      "div.card.flush",
+      table("What it held", ["Table", "Column", "Kind of data", "Form", "Came from", "Review"], held, cells),
+    ),
+    glossary(),
+    provenance(found.build, found.as_of),
+  ];
+}
+
+function summary(found) {
+  const kind = (each) =>
+    h("div.headline", h("span", category(each.id), ", ", joined(each.forms.map(formWord))), reviewBadges(each.review));
+  const decision = (each) =>
+    `${capital(each.outcome)} by ${each.reviewer} on ${moment(each.decided_at)}: “${each.reason}”`;
+  const size = (each) => [
+    named(each.name),
+    `: ${each.row_count === null ? "rows not counted" : counted(each.row_count, "row")}`,
+  ];
+  return facts([
+    ["Whose data", capital(listing(found.data_subjects)) || gap("Not recorded")],
+    ["Kinds of data", lines(found.categories.map(kind))],
+    [found.kind === "exposure" ? "Tables that it read" : "Size", lines(found.tables.map(size))],
+    ["Recipients", listing(found.recipients.map(recipientWords)) || "None recorded"],
+    ["Owner", found.owner],
+    [
+      "Decisions",
+      found.decisions.length ? lines(found.decisions.map(decision)) : "Nobody had approved or rejected any of it",
+    ],
+  ]);
+}

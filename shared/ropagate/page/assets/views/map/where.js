@@ -1,0 +1,109 @@
+// For an access or erasure request: every table that holds one kind of data.
+
+import { get, ofProject } from "../../api.js";
+import { linkTo, setQuery } from "../../routes.js";
+import { h, named } from "../../ui/dom.js";
+import { field, question, select } from "../../ui/forms.js";
+import { badge, gap, lines, table } from "../../ui/lists.js";
+import { empty, region } from "../../ui/states.js";
+import { learnCategories } from "../../labels/categories.js";
+import { obligationWords } from "../../labels/law.js";
+import { capital, counted, listing } from "../../labels/text.js";
+import { recipientWords, storageWords } from "../../labels/warehouse.js";
+import {
+  categoryChoices,
+  caveats,
+  columnName,
+  formWord,
+  glossary,
+  mapPage,
+  provenance,
+  withoutLiveVersion,
+} from "./common.js";
+
+const OUTLIVES = {
+  snapshot: "It keeps every past version of a row.",
+  incremental: "Old rows stay when it is updated.",
+  stored_failures: "It keeps the rows that failed a test.",
+  left_behind: "The project no longer manages this table.",
+};
+
+export async function render(context) {
+  const { project, query } = context;
+  const nothing = withoutLiveVersion(context);
+  if (nothing) return mapPage(context, nothing);
+  const map = await get(ofProject(project, "map"));
+  learnCategories(map.categories);
+  const results = region("div.stack");
+  const ask = ({ category }) => {
+    setQuery({ category });
+    results.load(async () =>
+      category
+        ? answer(project, await get(ofProject(project, "where"), { category }))
+        : empty(
+            "Someone asks for their data, or for its erasure",
+            "Choose a kind of data to list every table that holds it.",
+          ),
+    );
+  };
+  ask(query);
+  const choice = select({ name: "category" }, [["", "Choose…"], ...categoryChoices(map)], query.category);
+  return mapPage(context, question(ask, field("Kind of data", choice)), results.element);
+}
+
+function answer(project, found) {
+  const lasting = found.tables.filter((each) => each.outlives_rebuild);
+  const ordered = [...lasting, ...found.tables.filter((each) => !each.outlives_rebuild)];
+  const headings = ["Table", "Held in", "Find the person by", "On erasure at the source", "Kept for", "Recipients"];
+  const title = `${capital(found.category.label)}: ${counted(ordered.length, "table")}`;
+  const lead = lasting.length
+    ? `Listed first: ${counted(lasting.length, "table")} that erasing at the source does not reach.`
+    : "None of them keeps rows of its own once the sources are erased and the warehouse is rebuilt.";
+  return [
+    h("div", { role: "status" }, h("h2", title), ordered.length && h("p.quiet", lead)),
+    caveats(found),
+    ordered.length &&
+      h(
+        "div.card.flush",
+        table(title, headings, ordered, (each) => cells(project, each)),
+      ),
+    glossary(),
+    provenance(found.build),
+  ];
+}
+
+function cells(project, copy) {
+  const column = (each) => [
+    columnName(each.name),
+    h("small", each.form && formWord(each.form), each.form && each.type && ", ", each.type.toLowerCase()),
+  ];
+  const name =
+    copy.outlives_rebuild === "left_behind"
+      ? named(copy.name)
+      : h("a.to-table", { href: linkTo("map", { project, table: copy.unique_id }) }, named(copy.name));
+  const size = copy.row_count !== null && `, ${counted(copy.row_count, "row")}`;
+  const keys = copy.find_person_by.map((each) =>
+    each.form && each.form !== "raw"
+      ? [named(each.name), h("span.quiet", ` (${formWord(each.form)})`)]
+      : named(each.name),
+  );
+  return [
+    [name, h("small", storageWords(copy.storage), size), h("small", named(copy.relation))],
+    lines([
+      ...copy.columns.map(column),
+      ...(copy.shaped && !copy.columns.length ? [[columnName(null), h("small", formWord("shaped"))]] : []),
+    ]),
+    keys.length ? keys.map((key, at) => [at > 0 && ", ", key]) : "No known column",
+    erasure(copy),
+    listing(copy.retention_days.map((days) => obligationWords("retention_days", days))) || gap("Not stated"),
+    copy.recipients.length ? lines(copy.recipients.map(recipientWords)) : "None recorded",
+  ];
+}
+
+function erasure({ outlives_rebuild: lasting, storage }) {
+  if (lasting) return [badge("This copy stays", "warn"), h("small", OUTLIVES[lasting])];
+  if (storage === "seed")
+    return ["This is a source", h("small", "Earlier versions of the file may be kept with the code.")];
+  if (storage === "source") return "This is a source";
+  return storage === "view" ? "Follows what it reads" : "Follows when rebuilt";
+}

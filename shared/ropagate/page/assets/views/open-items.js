@@ -1,0 +1,137 @@
+// The gaps in the record, by activity, so that one answer closes many.
+
+import { get, getAll, ofProject, post } from "../api.js";
+import { linkTo } from "../routes.js";
+import { readDraft, writeDraft } from "../session/storage.js";
+import { disclosure, fill, focusOn, h } from "../ui/dom.js";
+import { actions, areFilledIn, checkbox, draftForm, field, prose } from "../ui/forms.js";
+import { pageHead } from "../ui/frame.js";
+import { category, groupBy, lines, table } from "../ui/lists.js";
+import { obligationFields } from "../ui/obligation-fields.js";
+import { empty, notice } from "../ui/states.js";
+import { learnCategories } from "../labels/categories.js";
+import { activityName, counted, distinct, listing, nodeName } from "../labels/text.js";
+import { withoutLiveVersion } from "./map/common.js";
+
+const LEAD =
+  "Gaps in the terms on which data is already used. An answer fills them in the record, and approves nothing.";
+const STATED = "If the project itself states this, only your data team can change it.";
+
+export async function render(context) {
+  const { project } = context;
+  const head = pageHead(context, "Open items", LEAD);
+  const nothing = withoutLiveVersion(context);
+  if (nothing) return h("div.page", head, nothing);
+  const fetchItems = () => getAll(ofProject(project, "open-items"));
+  const [first, map] = await Promise.all([fetchItems(), get(ofProject(project, "map"))]);
+  learnCategories(map.categories);
+  const page = h("div.page");
+
+  function show(items, news) {
+    const onAnswered = async () => {
+      const left = await fetchItems();
+      show(left, outcome(items, left));
+    };
+    const cards = [...groupBy(items, (item) => item.activity)].map(([activity, own]) =>
+      card(context, activity, own, onAnswered),
+    );
+    fill(
+      page,
+      head,
+      news,
+      cards.length ? cards : empty("No open items", "Every marked use of personal data has its terms documented."),
+    );
+    focusOn(news);
+  }
+
+  show(first);
+  return page;
+}
+
+function outcome(before, after) {
+  const gaps = (items) => items.reduce((sum, item) => sum + item.problems.length, 0);
+  const closed = gaps(before) - gaps(after);
+  const unchanged =
+    "Your answer is saved, but there are no fewer gaps. An answer cannot replace what the project itself states: ask your data team to change that.";
+  const news = closed > 0 ? notice("good", `Your answer closed ${counted(closed, "gap")}.`) : notice("warn", unchanged);
+  news.setAttribute("role", "alert");
+  return news;
+}
+
+function card({ project, me }, activity, items, onAnswered) {
+  const tables = distinct(items.flatMap((item) => item.tables));
+  const draft = `answer.${project}.${activity}`;
+  const alike = [...groupBy(items, (item) => item.problems.map((problem) => problem.message).join()).values()];
+  const cells = (some) => [
+    lines(some[0].problems.map((problem) => [problem.message, isStated(problem) && h("small", STATED)])),
+    lines(some.map((item) => [category(item.category), " ", tablesLink(project, item)])),
+  ];
+  const form = () => answerForm(project, draft, items, onAnswered);
+  return h(
+    "section.card.stack",
+    { "aria-label": activityName(activity) },
+    h(
+      "div",
+      h("h2", activityName(activity)),
+      h("p.quiet", `${counted(items.length, "kind")} of data in ${counted(tables.length, "table")}`),
+    ),
+    table(`Gaps of ${activityName(activity)}`, ["What is open", "For which data"], alike, cells),
+    me.role !== "viewer" && disclosure("details.answer", answerLabel(items), form, Boolean(readDraft(draft))),
+  );
+}
+
+function tablesLink(project, { activity, category, tables }) {
+  const href = linkTo("map", { project, activity, category });
+  return h("a", { href, title: listing(tables.map(nodeName), 10) }, `in ${counted(tables.length, "table")}`);
+}
+
+/** The value is there, but will not do. */
+const isStated = ({ code, field }) => code !== `missing_${field}`;
+
+function answerLabel(items) {
+  if (items.every((item) => item.problems.every(isStated))) return "Correct an earlier answer";
+  return items.length > 1 ? `Answer for ${items.length} kinds of data at once` : "Answer";
+}
+
+function answerForm(project, draft, items, onAnswered) {
+  const [terms, reason, requestId] = [obligationFields(), prose("reason"), crypto.randomUUID()];
+  const ticks = items.map((item) => checkbox({ name: `for.${item.category}`, checked: true }, category(item.category)));
+  const chosen = () => items.filter((_, at) => ticks[at].control.checked);
+  const hint = h("div", { role: "alert" });
+
+  async function send() {
+    if (!areFilledIn(form.elements)) return;
+    const answers = chosen()
+      .map((item) => answerFor(item, terms.values()))
+      .filter((each) => Object.keys(each.obligations).length);
+    fill(hint, !answers.length && notice("warn", "Tick a kind of data, and fill in at least one of its terms."));
+    if (!answers.length) return;
+    for (const answer of answers)
+      await post(ofProject(project, "answers"), { ...answer, reason: reason.value, request_id: requestId });
+    writeDraft(draft, null);
+    await onAnswered();
+  }
+
+  const form = draftForm(
+    draft,
+    items.length > 1 && h("fieldset.ticks", h("legend", "This answer is for"), ticks),
+    terms.element,
+    field("Reason", reason, "It stays in the audit log. Leave empty whichever terms you do not know yet."),
+    actions(["button.primary", "Save answer", send]),
+    hint,
+  );
+  const arrange = () => terms.arrange({ shown: chosen().flatMap(openFields), required: [] });
+  form.addEventListener("change", arrange);
+  arrange();
+  return form;
+}
+
+const openFields = (item) => item.problems.map((problem) => problem.field);
+
+/** Only what is open for this kind of data, so that an earlier answer about it stands. */
+function answerFor(item, values) {
+  const open = openFields(item);
+  const isOpen = (name) => open.includes(name) || (name === "balancing_test" && open.includes("legal_basis"));
+  const obligations = Object.fromEntries(Object.entries(values).filter(([name]) => isOpen(name)));
+  return { activity: item.activity, category: item.category, obligations };
+}

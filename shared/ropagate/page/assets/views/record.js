@@ -1,0 +1,146 @@
+// The Article 30 record, now or as of a date, to read and to download.
+
+import { download, get, ofProject } from "../api.js";
+import { linkTo, setQuery } from "../routes.js";
+import { h } from "../ui/dom.js";
+import { actions, dateField, question } from "../ui/forms.js";
+import { pageHead } from "../ui/frame.js";
+import { badge, category, facts, gap, groupBy, lines, table } from "../ui/lists.js";
+import { empty, notice, region } from "../ui/states.js";
+import { dataNamed, learnCategories } from "../labels/categories.js";
+import { OBLIGATIONS, REQUIRED, obligationWords } from "../labels/law.js";
+import { activityName, capital, counted, day, joined, listing, moment } from "../labels/text.js";
+import { recipientWords } from "../labels/warehouse.js";
+import { caveats, formWord, glossary, ifTooEarly, reviewBadges, withoutLiveVersion } from "./map/common.js";
+
+const FORMATS = { xlsx: "Excel", html: "For printing", csv: "CSV", json: "JSON" };
+
+export async function render(context) {
+  const { project, query } = context;
+  const head = pageHead(
+    context,
+    "Record of processing",
+    "The Article 30 record, written from what the warehouse's code does.",
+  );
+  const nothing = withoutLiveVersion(context);
+  if (nothing) return h("div.page", head, nothing);
+  const [path, results] = [ofProject(project, "record"), region("div.stack")];
+  let asOf;
+  const ask = (values) => {
+    setQuery({ as_of: (asOf = values.as_of) });
+    results.load(() => get(path, { as_of: asOf }).then((record) => recordOf(project, record), ifTooEarly));
+  };
+  ask(query);
+  const save = (format) =>
+    download(path, { format, as_of: asOf }, `${project}-record${asOf ? `-${asOf}` : ""}.${format}`);
+  const buttons = Object.entries(FORMATS).map(([format, label]) => ["button", label, () => save(format)]);
+  const downloads = h(
+    "div.field.downloads",
+    { role: "group", "aria-label": "Download" },
+    h("span.label", "Download"),
+    actions(...buttons),
+  );
+  return h(
+    "div.page",
+    head,
+    question(ask, dateField("As of (today if empty)", query.as_of), downloads),
+    results.element,
+  );
+}
+
+function recordOf(project, record) {
+  learnCategories(Object.values(record.categories));
+  const entries = [...record.activities, record.outside_activities].filter(Boolean);
+  const { as_of: asOf, built_at: builtAt } = record.provenance;
+  const withGaps = entries.filter((entry) => entry.gaps.length).length;
+  const toItems = !asOf && [
+    "You can fill in missing terms under ",
+    h("a", { href: linkTo("open-items", { project }) }, "open items"),
+    "; your data team adds the rest to the project.",
+  ];
+  return [
+    asOf && notice("info", `This is the record as it stood at the end of ${day(asOf)} (UTC).`),
+    withGaps &&
+      notice("warn", `Gaps remain in ${withGaps} of ${counted(entries.length, "entry", "entries")}. `, toItems),
+    controllerCard(record),
+    entries.length
+      ? entries.map((entry) => activityCard(entry, record))
+      : empty("No processing is recorded", "No activity is described, and no column is marked as personal data."),
+    caveats(record),
+    glossary(),
+    h(
+      "p.hint",
+      [
+        builtAt && `From the project as of ${moment(builtAt)}.`,
+        ...record.scope,
+        "The downloads also list every table and column.",
+      ]
+        .filter(Boolean)
+        .join(" "),
+    ),
+  ];
+}
+
+const contact = (who) => who && [who.name, who.address, who.email, who.phone].filter(Boolean).join(", ");
+
+function controllerCard({ controller, security_measures: measures, gaps }) {
+  return h(
+    "section.card.stack",
+    h("h2", "Who is responsible"),
+    facts([
+      ["Controller", contact(controller) || gap()],
+      ["Data protection officer", contact(controller?.dpo)],
+      ["Representative", contact(controller?.representative)],
+      ["Joint controllers", controller?.joint_controllers.length && lines(controller.joint_controllers.map(contact))],
+      ["Security measures", measures.length && lines(measures)],
+      ["Gaps", gaps.length && lines(gaps.map((each) => gap(each.message)))],
+    ]),
+  );
+}
+
+function activityCard(entry, record) {
+  const measures = entry.security_measures.filter((each) => !record.security_measures.includes(each));
+  const title = activityName(entry.name);
+  const gapLine = (each) =>
+    gap(
+      each.categories.length && each.categories.length < entry.uses.length
+        ? `${capital(dataNamed(each.categories))}: ${each.message}`
+        : each.message,
+    );
+  const alike = [...groupBy(entry.uses, (use) => JSON.stringify(use.obligations)).values()];
+  return h(
+    "section.card.stack",
+    { "aria-label": title },
+    h(
+      "div.headline",
+      h("h2", title),
+      entry.gaps.length && badge(counted(entry.gaps.length, "gap"), "bad"),
+      reviewBadges(entry.review),
+    ),
+    facts([
+      ["Purpose", entry.purposes.length ? lines(entry.purposes) : gap()],
+      ["Whose data", capital(listing(entry.data_subjects)) || gap()],
+      ["Recipients", listing(entry.recipients.map(recipientWords)) || "None recorded"],
+      ["Collected from", entry.data_source],
+      ["Owner", entry.owner],
+      ["Further security", measures.length && lines(measures)],
+      ["Reviewed by", listing(entry.decisions.map((each) => each.reviewer))],
+      ["Impact assessment", entry.impact_assessment],
+      ["Gaps", entry.gaps.length && lines(entry.gaps.map(gapLine))],
+    ]),
+    alike.length &&
+      table(`Data used for ${title}`, ["Kinds of data", "Legal basis", "Kept for", "Transfer abroad"], alike, cells),
+  );
+}
+
+function cells(uses) {
+  const { obligations } = uses[0];
+  const value = (name) => (obligations[name] === null ? gap() : obligationWords(name, obligations[name]));
+  const extras = Object.keys(OBLIGATIONS).filter((name) => !REQUIRED.includes(name) && obligations[name]);
+  return [
+    lines(uses.map((use) => [category(use.category.id), h("span.quiet", " · ", joined(use.forms.map(formWord)))])),
+    [value("legal_basis"), extras.map((name) => h("small", `${OBLIGATIONS[name]}: ${value(name)}`))],
+    value("retention_days"),
+    value("transfer"),
+  ];
+}

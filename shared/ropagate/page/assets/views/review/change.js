@@ -1,0 +1,63 @@
+// One change in full: a sentence, the route, and the terms.
+
+import { pathFigure } from "../../draw/path.js";
+import { h, named } from "../../ui/dom.js";
+import { obligationsOf } from "../../ui/obligations.js";
+import { dataNamed } from "../../labels/categories.js";
+import { alsoExpected } from "../../labels/law.js";
+import { changeTitle } from "../../labels/reviews.js";
+import { capital, joined, listing, moment } from "../../labels/text.js";
+import { FORMS, recipientKind, recipientsOf } from "../../labels/warehouse.js";
+
+const ARRIVALS = ["flow_added", "form_widened", "logic_changed"];
+
+const isNewRoute = ({ kind, column, path }) => kind === "flow_added" && Boolean(column) && path.length > 1;
+
+export function changeStory(review, { change, decision_id: decisionId }) {
+  const recipients = recipientsOf(change.bindings);
+  const decision = review.decisions.find((each) => each.id === decisionId);
+  const supplied = decision?.outcome === "approved" ? decision.obligations : {};
+  const terms = (binding) => obligationsOf(binding, alsoExpected(change.categories, binding.obligations), supplied);
+  const hasRoute = change.path.length > 0 && change.path.length + recipients.length > 1;
+  return [
+    h("p.story", whatHappens(change, review), whoGetsIt(recipients)),
+    hasRoute && h("p.quiet", formWords(change.form, change.flows.length === 1)),
+    hasRoute && pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
+    change.bindings.map(terms),
+    decision && h("p.quiet", `${capital(decision.outcome)} by ${decision.reviewer} on ${moment(decision.decided_at)}.`),
+  ];
+}
+
+function whatHappens(change, review) {
+  const whose = listing(change.bindings.flatMap((binding) => binding.data_subjects));
+  const unknown = change.bindings.length && !whose && " Nobody has recorded whose data this is.";
+  if (!isNewRoute(change)) {
+    return [change.summary, whose && [" It concerns ", h("strong", whose), "."], unknown];
+  }
+  const data = dataNamed(change.categories);
+  const verb = review.build.scope !== "default" ? "would go" : data.endsWith("s") ? "now go" : "now goes";
+  return [
+    [h("strong", capital(data)), whose && [" of ", h("strong", whose)]],
+    [` ${verb} from `, named(change.path[0].table), " to ", named(change.table)],
+    [", ", h("strong", FORMS[change.form].phrase), "."],
+    unknown,
+  ];
+}
+
+function whoGetsIt(recipients) {
+  const name = (each) => [h(each.outside ? "strong" : "span", each.name), ` (${recipientKind(each)})`];
+  const outsideFirst = recipients.toSorted((a, b) => b.outside - a.outside);
+  return recipients.length && [" Recipients: ", joined(outsideFirst.map(name), 4), "."];
+}
+
+function formWords(form, isOneFlow) {
+  const { word, meaning } = FORMS[form];
+  return `${isOneFlow ? "" : "The most revealing route is drawn. "}${capital(word)}: ${meaning}`;
+}
+
+/** For a list, in which the names of tables would drown the words. */
+export function changeLine(change) {
+  if (!isNewRoute(change)) return [h("strong", changeTitle(change)), h("small", change.summary)];
+  const what = `${capital(dataNamed(change.categories))}, ${FORMS[change.form].phrase}`;
+  return [h("strong", what), h("small", `From ${change.path[0].table} to ${change.table}, column ${change.column}`)];
+}

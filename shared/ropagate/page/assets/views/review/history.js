@@ -1,0 +1,33 @@
+// What has happened on a review, and the form for a comment.
+
+import { h } from "../../ui/dom.js";
+import { actions, areFilledIn, draftForm, field, prose } from "../../ui/forms.js";
+import { eventName } from "../../labels/reviews.js";
+import { moment } from "../../labels/text.js";
+
+export function historyCard({ review, act }) {
+  const [draft, text, requestId] = [`comment.${review.id}`, prose("text"), crypto.randomUUID()];
+  const send = () =>
+    act("comments", { text: text.value, request_id: requestId }, draft, () => "Your comment is added.");
+  return h(
+    "section.card.stack",
+    h("h2", "History"),
+    h("ol.timeline", review.history.map(entry)),
+    draftForm(
+      draft,
+      field("Comment", text, "A question or advice. It decides nothing."),
+      actions(["button", "Add comment", () => areFilledIn([text]) && send()]),
+    ),
+  );
+}
+
+function entry(event) {
+  return h(
+    "li",
+    h("strong", eventName(event.type, event.outcome)),
+    event.actor && [" by ", h("bdi", event.actor)],
+    event.expires_at && `, until ${moment(event.expires_at)}`,
+    h("small", moment(event.at)),
+    event.reason && h("blockquote", event.reason),
+  );
+}

@@ -1,0 +1,1 @@
+"""What really ran, as JSON and text."""

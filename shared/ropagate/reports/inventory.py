@@ -1,0 +1,126 @@
+"""What each table holds. The record and `where` both read it from here, so they cannot disagree."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ropagate.artifacts.model import NodeKind
+from ropagate.privacy.categories import unknown_category
+from ropagate.privacy.model import Analysis, Category, Flow, Form, Table
+from ropagate.privacy.obligations import Binding, Recipient
+from ropagate.reports.record.model import BlindSpotLine, Claim, Signature
+from ropagate.review.decisions import Decision
+from ropagate.review.flow_status import FlowStatus, FlowStatuses
+
+# Stands beside the forms: being among the rows of `where diagnosis = …` is health data, with no column to show it.
+SHAPED = "shaped"
+FORMS = (*(form.value for form in Form), SHAPED)
+
+_STORAGE_OF_KIND = {
+    NodeKind.SOURCE: "source",
+    NodeKind.SEED: "seed",
+    NodeKind.SNAPSHOT: "snapshot",
+    NodeKind.TEST: "stored_failures",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    table: Table
+    category: str
+    # None where the category only shapes the table's rows.
+    flow: Flow | None
+    bindings: tuple[Binding, ...]
+    status: FlowStatus
+    decision: Decision | None
+
+    @property
+    def form(self) -> str:
+        return self.flow.form.value if self.flow else SHAPED
+
+
+def holdings_of(ledger: FlowStatuses, table: Table) -> list[Holding]:
+    flows = sorted(table.flows, key=lambda flow: (flow.column.lower(), flow.category, flow.origin))
+    return [
+        Holding(
+            table,
+            each.flow.category,
+            each.flow if each.flow.column else None,
+            each.bindings,
+            each.status,
+            each.decision,
+        )
+        for each in map(ledger.entry, (*flows, *table.implied))
+    ]
+
+
+def categories_in(table: Table) -> set[str]:
+    return {*table.shaped_by, *(flow.category for flow in table.flows)}
+
+
+def tables_with_personal_data(analysis: Analysis) -> list[Table]:
+    tables = (table for table in analysis.tables.values() if not table.is_ephemeral and categories_in(table))
+    return sorted(tables, key=lambda table: (table.name.lower(), table.unique_id))
+
+
+def storage_of(table: Table) -> str:
+    return _STORAGE_OF_KIND.get(table.kind) or table.materialized or "table"
+
+
+def category_of(analysis: Analysis, category: str) -> Category:
+    return analysis.categories.get(category) or unknown_category(category)
+
+
+def origin_of(analysis: Analysis, flow: Flow) -> str:
+    return f"{analysis.tables[flow.origin.node].name}.{flow.origin.column}"
+
+
+def forms_in(holdings: Iterable[Holding]) -> tuple[str, ...]:
+    return tuple(sorted({holding.form for holding in holdings}, key=FORMS.index))
+
+
+def review_counts(holdings: Iterable[Holding]) -> dict[FlowStatus, int]:
+    counts = Counter(holding.status for holding in holdings)
+    return {status: counts[status] for status in FlowStatus if counts[status]}
+
+
+def recipients_in(bindings: Iterable[Binding]) -> tuple[Recipient, ...]:
+    recipients = {recipient for binding in bindings for recipient in binding.recipients}
+    return tuple(sorted(recipients, key=lambda each: (not each.outside, each.kind, each.name)))
+
+
+def signatures_in(holdings: Iterable[Holding]) -> tuple[Signature, ...]:
+    decisions = {holding.decision.id: holding.decision for holding in holdings if holding.decision}
+    return tuple(
+        Signature(each.id, each.outcome, each.reviewer, each.decided_at, each.reason, each.expires_at)
+        for each in sorted(decisions.values(), key=lambda each: (each.decided_at, each.id))
+    )
+
+
+def anonymity_claims(analysis: Analysis) -> tuple[Claim, ...]:
+    claims = (
+        Claim(uid, table.name, name, tuple(sorted({flow.category for flow in column.ended})), column.anonymised or "")
+        for uid, table in analysis.tables.items()
+        for name, column in table.columns.items()
+        if column.ended
+    )
+    return tuple(sorted(claims, key=lambda claim: (claim.table, claim.node, claim.column)))
+
+
+def blind_spot_lines(analysis: Analysis) -> tuple[BlindSpotLine, ...]:
+    lines = set()
+    for spot in analysis.blind_spots:
+        # The project's own hooks belong to no table.
+        table = analysis.tables.get(spot.node)
+        read = [analysis.tables[node] for node in spot.reads if node in analysis.tables]
+        lines.add(
+            BlindSpotLine(
+                node=spot.node,
+                table=table.name if table else spot.node.split(".", 2)[-1],
+                kind=spot.kind.value,
+                reason=spot.reason,
+                categories=tuple(sorted({category for each in read for category in categories_in(each)})),
+                activities=table.activities if table else (),
+            )
+        )
+    return tuple(sorted(lines, key=lambda line: (not line.categories, line.table, line.node, line.kind, line.reason)))

@@ -1,0 +1,160 @@
+"""What the record says about itself, about each activity and about each use, under the labels that readers see."""
+
+from collections import Counter
+
+from ropagate.privacy.obligations import StatedBy
+from ropagate.reports import labels
+from ropagate.reports.record.cells import (
+    CONDITIONS,
+    GAP,
+    NONE_RECORDED,
+    Cell,
+    Facts,
+    TextLine,
+    conditions_cell,
+    gaps_cell,
+    lines,
+    recipients_cell,
+    review_cell,
+    sourced_cell,
+    stated_cell,
+    summary_cell,
+)
+from ropagate.reports.record.model import ActivityEntry, Record, Use
+from ropagate.text import counted
+
+TITLE = "Record of processing activities"
+SUBTITLE = "GDPR Article 30(1)"
+OUTSIDE_INTRO = "This personal data is in the warehouse, and no activity accounts for it."
+NO_ACTIVITIES = "No activities are declared."
+NO_DATA = "No marked personal data reaches this activity."
+USES_INTRO = "Each category of data. Its values come from the activity, unless they say otherwise."
+_NAMES_SHOWN = 8
+
+
+def edition_facts(record: Record) -> Facts:
+    provenance = record.provenance
+    facts = {
+        "Project": lines(record.project),
+        "Written on": lines(labels.day_words(provenance.generated_at)),
+        "As things stood on": lines(labels.moment_words(provenance.as_of)) if provenance.as_of else (),
+        "Build": lines(provenance.build),
+        "Build date": lines(labels.moment_words(provenance.built_at)) if provenance.built_at else (),
+        "Code version": lines(" at ".join(filter(None, (provenance.branch, provenance.revision)))),
+    }
+    return {label: cell for label, cell in facts.items() if cell}
+
+
+def controller_facts(record: Record) -> Facts:
+    controller = record.controller
+    joint = controller.joint_controllers if controller else ()
+    others = {
+        "Data protection officer": [controller.dpo] if controller and controller.dpo else [],
+        "Representative": [controller.representative] if controller and controller.representative else [],
+        "Joint controllers": list(joint),
+    }
+    return {
+        "Controller": lines(labels.contact_words(controller)) + gaps_cell(record, record.gaps) if controller else GAP,
+        **{label: lines(*map(labels.contact_words, contacts)) or NONE_RECORDED for label, contacts in others.items()},
+    }
+
+
+def summary_facts(record: Record) -> Facts:
+    gaps = len(record.gaps) + sum(len(entry.gaps) for entry in record.entries)
+    outside = record.outside_activities
+    clouded = sum(bool(spot.categories) for spot in record.blind_spots)
+    review = review_cell(Counter(flow.review for flow in record.flows))
+    held = f"in {counted(len(record.tables), 'table')}"
+    facts = {
+        "Activities": lines(str(len(record.activities))),
+        "Personal data": lines(held) if record.tables else lines("none is marked, which proves nothing", tone="gap"),
+        "Outside any activity": lines(counted(len(outside.tables), "table"), tone="gap") if outside else (),
+        "Gaps": lines(f"{gaps:,}", tone="gap") if gaps else (),
+        "Review": review + lines("a flow is one marked column reaching one place", tone="quiet") if review else (),
+        "Blind spots": lines(f"{len(record.blind_spots):,}, {clouded:,} with personal data")
+        if record.blind_spots
+        else (),
+    }
+    return {label: cell or lines("none") for label, cell in facts.items()}
+
+
+def activity_facts(entry: ActivityEntry) -> Facts:
+    """Every entry has the same labels, so they can head columns. A cell that does not apply is empty."""
+    categories = dict.fromkeys(labels.category_words(use.category) for use in entry.uses)
+    origins = entry.origin_tables and f"first held in {labels.some_of(entry.origin_tables, _NAMES_SHOWN)}"
+    return {
+        "Purpose": summary_cell(entry, "purpose"),
+        "Data subjects": lines(", ".join(entry.data_subjects)) or GAP,
+        "Categories of data": lines(", ".join(categories)) or lines(NO_DATA, tone="quiet"),
+        "Source of the data": stated_cell(entry, "data_source", entry.data_source) + lines(origins or "", tone="quiet"),
+        "Legal basis": summary_cell(entry, "legal_basis"),
+        **{label: summary_cell(entry, field) for field, label in CONDITIONS.items()},
+        "Recipients": recipients_cell(entry.recipients),
+        "Transfers outside the EEA": summary_cell(entry, "transfer"),
+        "Retention": summary_cell(entry, "retention_days"),
+        "Security measures": stated_cell(entry, "security_measures", *entry.security_measures),
+        "Impact assessment": stated_cell(entry, "impact_assessment", entry.impact_assessment),
+        "Owner": stated_cell(entry, "owner", entry.owner),
+        "Review": review_cell(entry.review) + _latest_decision(entry),
+    }
+
+
+def outside_facts(entry: ActivityEntry) -> Facts:
+    """Only what can be known of data that nobody has accounted for."""
+    facts = activity_facts(entry) | {"Tables": lines(labels.some_of(entry.tables, 5 * _NAMES_SHOWN))}
+    return {label: facts[label] for label in ("Categories of data", "Tables", "Purpose", "Recipients", "Review")}
+
+
+def _latest_decision(entry: ActivityEntry) -> Cell:
+    if not entry.decisions:
+        return ()
+    latest = entry.decisions[-1]
+    return (
+        TextLine(
+            f"last decision: {latest.outcome} by {latest.reviewer}, {labels.day_words(latest.decided_at)}", "quiet"
+        ),
+    )
+
+
+def use_facts(use: Use) -> Facts:
+    return {
+        "Category": lines(labels.category_words(use.category)),
+        "Held as": lines(labels.form_words(use.forms)),
+        "Purpose": sourced_cell(use, "purpose"),
+        "Legal basis": sourced_cell(use, "legal_basis") + conditions_cell(use),
+        "Retention": sourced_cell(use, "retention_days"),
+        "Transfers outside the EEA": sourced_cell(use, "transfer"),
+        "Recipients": recipients_cell(use.recipients),
+        "Review": review_cell(use.review),
+        "Tables": lines(labels.some_of(use.tables, _NAMES_SHOWN)),
+    }
+
+
+def brief_use_facts(entry: ActivityEntry) -> list[Facts]:
+    """For use right under the entry's own facts, and under `USES_INTRO`: what those already say is left out."""
+    rows = [use_facts(use) for use in entry.uses]
+    repeated = {label for label in ("Purpose", "Recipients") if len({row[label] for row in rows}) == 1}
+    usual = TextLine(f"from {labels.SOURCES[StatedBy.ACTIVITY]}", "quiet")
+    return [
+        {
+            label: tuple(line for line in cell if line != usual)
+            for label, cell in row.items()
+            if label not in repeated or any(line.tone == "quiet" and line != usual for line in cell[1:])
+        }
+        for row in rows
+    ]
+
+
+def glossary() -> Facts:
+    terms = [
+        ("flow", "Personal data from one marked column arriving in one column, or implied by a table's rows."),
+        *labels.FORMS.values(),
+        *labels.REVIEWS.values(),
+        ("gap", "Something that is needed and missing, or at odds with the policy."),
+        ("blind spot", "Code that could not be followed. It is taken to pass on all the personal data that it reads."),
+        (
+            "from …",
+            "Where a value was stated. The first that has one counts: " + ", ".join(labels.SOURCES.values()) + ".",
+        ),
+    ]
+    return {term: lines(meaning) for term, meaning in terms}

@@ -1,0 +1,1 @@
+"""Where one category of data is, as JSON and text."""

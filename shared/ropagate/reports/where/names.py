@@ -1,0 +1,72 @@
+"""Finds the category, table or exposure that a person means by a name."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from ropagate.errors import UnusableInput
+from ropagate.privacy import category_names
+from ropagate.privacy.model import Analysis, ExposureFacts, Table
+from ropagate.reports.escape import one_line
+from ropagate.reports.inventory import categories_in, category_of
+
+Holder = Table | ExposureFacts
+
+
+def find_category(analysis: Analysis, name: str, also: Iterable[str] = ()) -> str:
+    """By id or label, however it is cased or punctuated."""
+    held = {category for table in analysis.tables.values() for category in categories_in(table)}.union(also)
+    known = sorted(held.union(analysis.categories))
+    if name in known:
+        return name
+    spellings = {_letters(category_of(analysis, each).label): each for each in known}
+    spellings |= {_letters(each): each for each in known}
+    if _letters(name) in spellings:
+        return spellings[_letters(name)]
+    if synonym := category_names.find_category(name):
+        return synonym
+    listing = f"This project holds: {', '.join(sorted(held))}." if held else "Nothing in this project is marked."
+    raise UnusableInput(f'There is no category "{one_line(name)}".', _did_you_mean(_letters(name), spellings) + listing)
+
+
+def find_holder(analysis: Analysis, name: str) -> Holder:
+    """By unique id, by name, or by any ending of the warehouse's name for it. The more exact match wins."""
+    holders: list[Holder] = [*analysis.tables.values(), *analysis.exposures.values()]
+    wanted = _unquoted(name)
+    matches = (
+        [each for each in holders if each.unique_id == name]
+        or [each for each in holders if wanted in (_unquoted(each.unique_id), _unquoted(each.name))]
+        or [each for each in holders if any(f".{full}".endswith(f".{wanted}") for full in _full_names(each))]
+    )
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise UnusableInput(
+            f'"{one_line(name)}" names more than one table or exposure.',
+            f"Ask for one of: {', '.join(sorted(each.unique_id for each in matches))}.",
+        )
+    spellings = {_unquoted(each.name).rpartition(".")[2]: each.name for each in holders}
+    spellings |= {_unquoted(each.name): each.name for each in holders}
+    raise UnusableInput(
+        f'This build has no table or exposure "{one_line(name)}".',
+        _did_you_mean(wanted, spellings)
+        + "If it was renamed or deleted, ask the service about a date on which it existed.",
+    )
+
+
+def _full_names(holder: Holder) -> list[str]:
+    names = (holder.name, holder.relation) if isinstance(holder, Table) else (holder.name,)
+    return [_unquoted(name) for name in names if name]
+
+
+def _did_you_mean(wanted: str, spellings: dict[str, str]) -> str:
+    close = dict.fromkeys(spellings[each] for each in get_close_matches(wanted, spellings, cutoff=0.7))
+    return f"Did you mean {' or '.join(close)}? " if close else ""
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _unquoted(name: str) -> str:
+    return re.sub(r'["`\[\]]', "", name.strip().casefold())

@@ -1,0 +1,131 @@
+"""The answers of `where` for a terminal. They are written from the JSON, so files and the service read alike."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from ropagate.privacy.model import Category
+from ropagate.privacy.obligations import Recipient
+from ropagate.reports import labels
+from ropagate.reports.escape import one_line
+from ropagate.reports.record.cells import Facts, lines, review_cell
+from ropagate.reports.record.formats.text import fact_lines
+from ropagate.reports.where.data import Json
+from ropagate.review.flow_status import FlowStatus
+from ropagate.text import counted
+
+_AFTER_A_REBUILD = {
+    "snapshot": "a snapshot keeps every earlier version of a row",
+    "incremental": "an incremental table keeps old rows until a full refresh",
+    "stored_failures": "a test's failing rows stay until that test runs again",
+    "left_behind": "its model was renamed or deleted, and dbt drops nothing",
+}
+
+
+def category_text(answer: Json) -> str:
+    label, tables = one_line(labels.category_words(_category(answer["category"]))), answer["tables"]
+    if not tables:
+        return "\n".join([f"No table is known to hold {label}.", *_caveats(answer)])
+    text = [f"{label[:1].upper()}{label[1:]}: in {counted(len(tables), 'table')}"]
+    for table in tables:
+        text += ["", _title(table), *fact_lines(_copy_facts(table))]
+    lasting = [table for table in tables if table["outlives_rebuild"]]
+    text += [
+        "",
+        "Erasing at the source and rebuilding does not reach:" if lasting else "No known copy outlives a rebuild.",
+    ]
+    text += [f"  {one_line(each['name'])}: {_AFTER_A_REBUILD[each['outlives_rebuild']]}" for each in lasting]
+    return "\n".join([*text, *_caveats(answer)])
+
+
+def held_text(answer: Json) -> str:
+    name, is_exposure = one_line(answer["name"]), answer["kind"] == "exposure"
+    if not answer["categories"]:
+        return "\n".join([f"{name} holds no marked personal data.", *_caveats(answer)])
+    text = [f"{name} can read all that is in its tables:" if is_exposure else f"{name} holds:"]
+    text += fact_lines(
+        {
+            "Personal data": lines(*map(_category_summary, answer["categories"])),
+            "Data subjects": lines(", ".join(answer["data_subjects"]) or "not recorded"),
+            "Recipients": lines(*_recipients(answer)),
+            "Owner": lines(answer["owner"]),
+            "Decisions": lines(*map(_decision, answer["decisions"])) or lines("none: nobody approved this data"),
+        }
+    )
+    for table in answer["tables"]:
+        text += ["", _title(table), *_holdings(answer, table)]
+    return "\n".join([*text, *_caveats(answer)])
+
+
+def _category(category: Json) -> Category:
+    return Category(category["id"], category["label"], article=category["article"])
+
+
+def _category_summary(category: Json) -> str:
+    review = review_cell({FlowStatus(status): count for status, count in category["review"].items()})
+    held = f"{labels.category_words(_category(category))}: {labels.form_words(category['forms'])}"
+    return f"{held} ({', '.join(line.text for line in review)})"
+
+
+def _title(table: Json) -> str:
+    rows = "row count unknown" if table["row_count"] is None else counted(table["row_count"], "row")
+    return one_line(f"{table['name']}: {labels.storage_words(table['storage'])}, {rows}")
+
+
+def _copy_facts(table: Json) -> Facts:
+    return {
+        "In the warehouse": lines(table["relation"]),
+        "Held in": lines(*map(_column, table["columns"])) or lines("no column, but its rows depend on it"),
+        "Find a person by": lines(", ".join(map(_column, table["find_person_by"])) or "no known column"),
+        "Retention": lines(", ".join(map(labels.retention_words, table["retention_days"])) or "not recorded"),
+        "Activities": lines(", ".join(table["activities"]) or "none"),
+        "Recipients": lines(*_recipients(table)),
+    }
+
+
+def _column(column: Json) -> str:
+    remarks = ", ".join(filter(None, (column["type"], column["form"] and labels.form_words([column["form"]]))))
+    name = labels.column_words(column["name"])
+    return f"{name} ({remarks})" if remarks else name
+
+
+def _recipients(holder: Json) -> list[str]:
+    return [
+        labels.recipient_words(Recipient(each["name"], each["kind"], each["outside"])) for each in holder["recipients"]
+    ]
+
+
+def _decision(decision: Json) -> str:
+    until = f", valid until {_day(decision['expires_at'])}" if decision["expires_at"] else ""
+    when = _day(decision["decided_at"]) + until
+    return f"{decision['outcome']} by {decision['reviewer']} on {when}: {decision['reason']}"
+
+
+def _day(moment: str) -> str:
+    return labels.day_words(datetime.fromisoformat(moment))
+
+
+def _holdings(answer: Json, table: Json) -> Iterator[str]:
+    named = {category["id"]: category["label"] for category in answer["categories"]}
+    reviewers = {decision["id"]: f" by {decision['reviewer']}" for decision in answer["decisions"]}
+    facts: Facts = {}
+    for held in table["holds"]:
+        review = labels.REVIEWS[FlowStatus(held["review"])][0] + reviewers.get(held["decision"], "")
+        origin = f", from {held['origin']}" if held["origin"] else ""
+        column = one_line(labels.column_words(held["column"]))
+        what = f"{named[held['category']]}, {labels.form_words([held['form']])}{origin}; {review}"
+        facts[column] = facts.get(column, ()) + lines(what)
+    yield from fact_lines(facts) if facts else ["  no marked personal data"]
+
+
+def _caveats(answer: Json) -> Iterator[str]:
+    spots = [f"{spot['table']}: {labels.blind_spot_words(spot['kind'])}" for spot in answer["blind_spots"]]
+    claims = [f"{claim['table']}.{claim['column']}: {claim['reason']}" for claim in answer["claimed_anonymous"]]
+    for heading, items in (("Blind spots that cloud this answer:", spots), ("Left out as claimed anonymous:", claims)):
+        if items:
+            yield from ["", heading, *(f"  {one_line(item)}" for item in dict.fromkeys(items))]
+    yield from ["", "This covers marked data in the dbt project only."]
+    # Only the service's answers have these.
+    if build := answer.get("build"):
+        moment = answer.get("as_of")
+        when = f", as things stood on {labels.moment_words(datetime.fromisoformat(moment))}" if moment else ""
+        yield one_line(f"It comes from build {build['build']}{when}.")

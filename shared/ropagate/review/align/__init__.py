@@ -1,0 +1,1 @@
+"""Makes a build and its base comparable."""

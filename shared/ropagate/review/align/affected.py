@@ -1,0 +1,70 @@
+"""Finds the tables that a build can have changed, so that the rest of a large project need not be analysed twice."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import fields, replace
+from operator import attrgetter
+
+from ropagate.artifacts.model import Node
+from ropagate.graph import reach
+from ropagate.privacy.flows.tracing import Tracing
+from ropagate.privacy.policy.selectors import select_activities
+
+# These differ between targets, and count only through the lineage and the activities that they lead to.
+_BY_TARGET = ("relation", "other_relations", "compiled_code", "config")
+_declared = attrgetter(*(each.name for each in fields(Node) if each.name not in _BY_TARGET))
+
+
+def affected_tables(base: Tracing, head: Tracing) -> set[str]:
+    """The tables that differ, all below them, and all that those are made from. Others give no change."""
+    tables = base.lineage.relations.keys() | head.lineage.relations.keys()
+    if _said_of_project(base) != _said_of_project(head):
+        return tables
+    before, after = _said_of_tables(base), _said_of_tables(head)
+    differing = {uid for uid in tables if before.get(uid) != after.get(uid)}
+    above: dict[str, list[str]] = defaultdict(list)
+    below: dict[str, list[str]] = defaultdict(list)
+    for table, needed in (*_needs(head, head.lineage.relations), *_needs(base, differing)):
+        above[table].append(needed)
+        below[needed].append(table)
+    # A hook of the project is judged by all that it reads.
+    read_by_hooks = {uid for spot in head.lineage.blind_spots for uid in spot.reads}
+    return reach(reach(differing, below) | read_by_hooks, above) & tables
+
+
+def within(tracing: Tracing, scope: Collection[str]) -> Tracing:
+    relations = {uid: relation for uid, relation in tracing.lineage.relations.items() if uid in scope}
+    return replace(tracing, lineage=replace(tracing.lineage, relations=relations))
+
+
+def _said_of_project(tracing: Tracing) -> object:
+    """What bears on every table. A table with a mark does: keys that are named after it pick out a person."""
+    marked = {(mark.column.node, mark.origin.category) for mark in tracing.placement.marks}
+    return tracing.rules.policy, marked, tracing.lineage.blind_spots
+
+
+def _said_of_tables(tracing: Tracing) -> dict[str, list[object]]:
+    """For each table, all that its analysis is made from, but for other tables."""
+    project, placement = tracing.project, tracing.placement
+    activities, _ = select_activities(project, tracing.rules.policy)
+    said: dict[str, list[object]] = defaultdict(list)
+    for uid, relation in tracing.lineage.relations.items():
+        entry = project.catalog.get(uid)
+        said[uid] += relation, _declared(project.nodes[uid]), entry and entry.columns, activities.get(uid)
+    for mark in placement.marks:
+        said[mark.column.node].append(mark)
+    for annotation in (*placement.of_nodes.values(), *placement.of_columns.values()):
+        said[annotation.node].append(annotation)
+    for _, exposure in sorted(project.exposures.items()):
+        for parent in exposure.parents:
+            said[parent].append(exposure)
+    return said
+
+
+def _needs(tracing: Tracing, tables: Iterable[str]) -> Iterable[tuple[str, str]]:
+    """Each of these tables with each other whose analysis its own draws on."""
+    for uid in tracing.lineage.relations.keys() & tables:
+        node, relation = tracing.project.nodes[uid], tracing.lineage.relations[uid]
+        unseen = (read for spot in relation.blind_spots for read in spot.reads)
+        yield from ((uid, other) for other in {*relation.reads, *unseen, *node.parents, *node.foreign_keys.values()})
+    yield from ((mark.column.node, mark.origin.node) for mark in tracing.placement.marks)

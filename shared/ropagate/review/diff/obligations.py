@@ -1,0 +1,161 @@
+"""Changes in what is declared about flows that stay. One edit is one change, however many flows it touches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ropagate.privacy.model import Flow, Table
+from ropagate.privacy.obligations import Binding, StatedBy, bind, bind_table
+from ropagate.privacy.policy.model import Obligations, Transfer
+from ropagate.review.align.pair import Pair
+from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.diff.policy import loosenings
+from ropagate.review.wording import OBLIGATIONS, data_named, obligation_value
+from ropagate.text import counted, listing
+
+
+class _Edit(NamedTuple):
+    kind: ChangeKind
+    action: Action
+    # The node whose YAML or activity was edited. Empty where the policy was edited for all alike.
+    node: str
+    activity: str | None
+    # What happened, such as "the retention goes from 30 days to 90 days".
+    clause: str
+    meaning: tuple[object, ...]
+
+
+@dataclass(slots=True)
+class _Reach:
+    flows: list[Flow] = field(default_factory=list)
+    tables: set[str] = field(default_factory=set)
+    categories: set[str] = field(default_factory=set)
+    bindings: dict[tuple[str | None, Obligations], Binding] = field(default_factory=dict)
+
+
+def obligation_changes(pair: Pair) -> Iterator[Change]:
+    edits: dict[_Edit, _Reach] = {}
+    for table, category, flow, before, after in _uses_that_stay(pair):
+        for binding in after if before != after else ():
+            for edit in _edits(pair, table, flow, before, after, binding):
+                reach = edits.setdefault(edit, _Reach())
+                reach.flows += [flow] if flow else []
+                reach.tables.add(table.unique_id)
+                reach.categories.add(category)
+                reach.bindings.setdefault((binding.activity, binding.obligations), binding)
+    yield from (_change(pair, edit, reach) for edit, reach in edits.items())
+    for loosening in loosenings(pair.before.policy, pair.after.policy):
+        yield pair.change(ChangeKind.POLICY_LOOSENED, Action.REVIEW, loosening.key, loosening.summary)
+
+
+_Bindings = tuple[Binding, ...]
+
+
+def _uses_that_stay(pair: Pair) -> Iterator[tuple[Table, str, Flow | None, _Bindings, _Bindings]]:
+    for earlier, table in pair.tables():
+        if not earlier:
+            continue
+        before = {flow.key: flow for flow in earlier.flows}
+        for flow in table.flows:
+            if (was := before.get(pair.former_key(flow))) and pair.matters(flow):
+                yield table, flow.category, flow, bind(pair.before, was), bind(pair.after, flow)
+        for name in table.shaped_by:
+            if pair.is_special(name) and name in earlier.shaped_by:
+                yield table, name, None, bind_table(pair.before, earlier, name), bind_table(pair.after, table, name)
+
+
+def _edits(
+    pair: Pair, table: Table, flow: Flow | None, before: _Bindings, after: _Bindings, binding: Binding
+) -> Iterator[_Edit]:
+    was = _predecessor(before, after, binding)
+    if was is None:
+        clause = "the data is now also used for this activity"
+        yield _Edit(ChangeKind.OBLIGATION_CHANGED, Action.REVIEW, table.unique_id, binding.activity, clause, ("joins",))
+        return
+    # A table that moves between activities was edited itself; otherwise the activities were.
+    has_moved = was.activity != binding.activity and all(
+        name in analysis.policy.activities
+        for name, analysis in ((was.activity, pair.after), (binding.activity, pair.before))
+        if name
+    )
+    for name in OBLIGATIONS:
+        old, new = getattr(was.obligations, name), getattr(binding.obligations, name)
+        if _plain(old) != _plain(new):
+            sources = {was.sources.get(name), binding.sources.get(name)}
+            yield _Edit(
+                *_judged(name, old, new),
+                table.unique_id if has_moved else _edited_node(table, flow, sources),
+                binding.activity,
+                _clause(name, old, new),
+                (name, _plain(old), _plain(new)),
+            )
+    for party in binding.recipients:
+        is_known = any(
+            each.name.casefold() == party.name.casefold() and each.outside >= party.outside for each in was.recipients
+        )
+        if party.kind == "party" and not is_known:
+            yield _Edit(
+                ChangeKind.RECIPIENT_ADDED if was.activity else ChangeKind.OBLIGATION_FILLED,
+                Action.REVIEW if was.activity else Action.NOTIFY,
+                table.unique_id if has_moved else "",
+                binding.activity,
+                f"the data now goes to {party.name}, {'outside' if party.outside else 'inside'} the company",
+                ("party", party.name.casefold(), party.outside),
+            )
+
+
+def _edited_node(table: Table, flow: Flow | None, sources: set[StatedBy | None]) -> str:
+    if StatedBy.COLUMN in sources:
+        return table.unique_id
+    return flow.origin.node if flow and StatedBy.ORIGIN in sources and StatedBy.ACTIVITY not in sources else ""
+
+
+def _predecessor(before: _Bindings, after: _Bindings, binding: Binding) -> Binding | None:
+    """The same activity, else one that the flow has left, by preference one that only changed its name."""
+    staying = {each.activity for each in after} - {binding.activity}
+    candidates = (each for each in before if each.activity not in staying)
+    return max(
+        candidates,
+        key=lambda each: (each.activity == binding.activity, each.obligations == binding.obligations),
+        default=None,
+    )
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Transfer):
+        return value.country, value.mechanism
+    return " ".join(value.casefold().split()).rstrip(".") if isinstance(value, str) else value
+
+
+def _judged(name: str, old: object, new: object) -> tuple[ChangeKind, Action]:
+    gains_mechanism = isinstance(old, Transfer) and isinstance(new, Transfer) and old == Transfer(country=new.country)
+    if old is None or gains_mechanism:
+        return ChangeKind.OBLIGATION_FILLED, Action.NOTIFY
+    is_shorter = isinstance(old, int) and isinstance(new, int) and new < old
+    is_new_reference = name == "balancing_test" and new is not None
+    return ChangeKind.OBLIGATION_CHANGED, Action.RECORD if is_shorter or is_new_reference else Action.REVIEW
+
+
+def _clause(name: str, old: object, new: object) -> str:
+    if old is None:
+        return f"the {OBLIGATIONS[name]} is now declared as {obligation_value(name, new)}"
+    if new is None:
+        return f"the {OBLIGATIONS[name]}, which was {obligation_value(name, old)}, is no longer declared"
+    return f"the {OBLIGATIONS[name]} changes from {obligation_value(name, old)} to {obligation_value(name, new)}"
+
+
+def _change(pair: Pair, edit: _Edit, reach: _Reach) -> Change:
+    table = pair.after.tables.get(edit.node)
+    names = [each.name for uid, each in pair.after.tables.items() if uid in reach.tables]
+    where = listing(names, 3) if table else counted(len(names), "table")
+    activity = f" (activity {edit.activity})" if edit.activity else ""
+    return pair.change(
+        edit.kind,
+        edit.action,
+        [edit.activity, edit.meaning, sorted(reach.categories)],
+        f"For {data_named(pair.after, reach.categories)} in {where}{activity}, {edit.clause}.",
+        table,
+        flows=reach.flows,
+        categories=reach.categories,
+        bindings=tuple(reach.bindings.values()) if edit.action is Action.REVIEW else (),
+    )

@@ -1,0 +1,107 @@
+"""The slow part of an ingest: validate, trace, compare and archive. It changes nothing that the table points to."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ropagate.artifacts.evidence.gather import gather_evidence
+from ropagate.artifacts.load import is_artifact_name, load_artifacts
+from ropagate.digest import digest, hashes_of
+from ropagate.errors import UnusableInput
+from ropagate.lineage.version import ANALYSER_VERSION
+from ropagate.privacy.model import Analysis
+from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.review.build import Build, complete
+from ropagate.review.gate import Comparison, compare, first_baseline
+from ropagate.review.stored import dump_analysis, dump_build, dump_changes, load_analysis, load_build
+from ropagate.service.errors import Expired
+from ropagate.service.ingest.left_behind import left_behind
+from ropagate.service.ingest.uploads import Upload
+from ropagate.service.marker import BranchKind
+from ropagate.service.ports import Service
+from ropagate.service.store import archive
+from ropagate.service.store.archive import Findings, LeftBehind, StoredEvidence, pack
+from ropagate.service.store.builds import Bases
+from ropagate.service.store.items import BuildInputs, StoredBuild
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    bases: Bases
+    # The base that was really used: the chosen one may have outlived the audit period.
+    base: StoredBuild | None
+    # Keys in the bucket, by the names of StoredBuild's fields.
+    objects: dict[str, str]
+
+
+class Examiner:
+    """Holds one upload's files, so that a lost race costs a second comparison only if the base moved."""
+
+    def __init__(self, service: Service, upload: Upload, files: Mapping[str, bytes]) -> None:
+        self._service, self._key = service, upload.key
+        self._folder = archive.build_folder(upload.key, upload.uploaded_at)
+        artifacts = load_artifacts({name: data for name, data in files.items() if is_artifact_name(name)})
+        self._head = Build(artifacts.project, read_bundle(files))
+        self._evidence = gather_evidence(artifacts)
+        self._last: Examination | None = None
+        policy = self._head.rules.policy
+        self.gate_mode = policy.gate.mode
+        policy_version = digest(policy.model_dump(mode="json", exclude_defaults=True))
+        self.stamp = BuildInputs(files=hashes_of(files), policy=policy_version, analyser_version=ANALYSER_VERSION)
+
+    def against(self, bases: Bases) -> Examination:
+        if not self._last or (self._last.bases != bases and not bases.is_guess):
+            base, comparison = self._compare(bases)
+            self._last = Examination(bases, base, self._archive(comparison, base, bases.nearest))
+        return self._last
+
+    def _compare(self, bases: Bases) -> tuple[StoredBuild | None, Comparison]:
+        cache = self._service.cache(self._key.project)
+        if not bases.base:
+            return None, first_baseline(self._head, cache)
+        head = self._head
+        if self._key.scope is BranchKind.DEFAULT and bases.nearest and bases.nearest != bases.base:
+            # While the baseline is held, it lacks the SQL of models that changed since and are not compiled again.
+            with suppress(UnusableInput, Expired):
+                head = complete(head, self._state_of(bases.nearest))
+        for base in filter(None, (bases.base, bases.nearest)):
+            with suppress(Expired):
+                return base, compare(self._state_of(base), head, cache)
+        raise UnusableInput("This build's base is older than the audit period.", "Upload a newer commit.")
+
+    def _state_of(self, build: StoredBuild) -> Build:
+        return load_build(archive.fetch(self._service.bucket, build.state))
+
+    def _archive(
+        self, comparison: Comparison, base: StoredBuild | None, previous: StoredBuild | None
+    ) -> dict[str, str]:
+        bucket, project = self._service.bucket, self._key.project
+        contents = {
+            **self._analyses(comparison, base),
+            "changes": dump_changes(comparison.changes),
+            "findings": pack(Findings(findings=comparison.findings)),
+            "evidence": pack(StoredEvidence(evidence=self._evidence)),
+        }
+        objects = {}
+        if self._key.scope is BranchKind.DEFAULT:
+            stem = f"{archive.states_prefix(project)}{self._folder}state"
+            objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
+            contents["left_behind"] = pack(self._left_behind(previous, comparison.analysis))
+        folder = archive.builds_prefix(project) + self._folder
+        return objects | {name: archive.store(bucket, folder + name, data) for name, data in contents.items()}
+
+    def _analyses(self, comparison: Comparison, base: StoredBuild | None) -> dict[str, bytes]:
+        """Most of a pull request's is its base's. That is copied, as it may expire first."""
+        is_reusable = self._key.scope is BranchKind.BRANCH and base and base.stamp.analyser_version == ANALYSER_VERSION
+        if base and is_reusable and comparison.changed_part and (rest := self._service.bucket.get(base.analysis)):
+            return {"analysis": dump_analysis(comparison.changed_part), "base_analysis": rest}
+        return {"analysis": dump_analysis(comparison.analysis)}
+
+    def _left_behind(self, previous: StoredBuild | None, analysis: Analysis) -> LeftBehind:
+        bucket = self._service.bucket
+        with suppress(Expired):
+            if previous:
+                earlier = archive.fetch_document(bucket, previous.left_behind, LeftBehind).tables
+                before = load_analysis(archive.fetch(bucket, previous.analysis))
+                return LeftBehind(tables=left_behind(earlier, before, analysis))
+        return LeftBehind(tables=())

@@ -1,0 +1,156 @@
+"""Turns an upload into a build with a verdict. Events come late, twice and in any order, and none of that shows."""
+
+from enum import StrEnum
+
+from ropagate.digest import hashes_of
+from ropagate.errors import UnusableInput
+from ropagate.gc_pause import gc_paused
+from ropagate.review.changes import Action
+from ropagate.service.ingest.analyse import Examination, Examiner
+from ropagate.service.ingest.leases import (
+    fail_build,
+    is_claimed,
+    is_finished,
+    new_build,
+    problem_of,
+    reject_build,
+    release,
+)
+from ropagate.service.ingest.uploads import (
+    BaselineMissing,
+    TooEarly,
+    Upload,
+    default_uploads,
+    fetch_files,
+    fetch_marker,
+    find_upload,
+)
+from ropagate.service.marker import BranchKind, BuildKey
+from ropagate.service.ports import Key, Row, Service
+from ropagate.service.retention import prune_states
+from ropagate.service.schemas import BuildRef
+from ropagate.service.store.audit import name_changes
+from ropagate.service.store.builds import Bases, choose_bases, order_of
+from ropagate.service.store.items import BuildItem, Lease, ProjectItem, StoredBuild, default_builds, revision_key
+from ropagate.service.store.project_state import fingerprints_of
+from ropagate.service.store.transaction import Transaction
+from ropagate.service.workflow import baseline
+from ropagate.service.workflow.branches import base_before_lookalike, follow
+from ropagate.service.workflow.update import change_project
+
+
+class Ingested(StrEnum):
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    REPEATED = "repeated"
+    GONE = "gone"
+
+
+def ingest(service: Service, key: BuildKey, *, is_last_try: bool = False) -> Ingested:
+    """Raises if another try could help."""
+    upload = find_upload(service.bucket, key)
+    if not upload:
+        return Ingested.GONE
+    claim = Lease(build=key, upload=upload.identity, uploaded_at=upload.uploaded_at, started_at=service.clock())
+    if is_finished(service.table, claim):
+        # A slower worker may have left it after the build was finished.
+        if is_claimed(service.table, claim):
+            service.table.delete(Lease.key(key))
+        return Ingested.REPEATED
+    service.table.put(claim.row())
+    try:
+        return _work_on(service, upload, claim)
+    except Exception as error:
+        if isinstance(error, TooEarly):
+            claim.problem = problem_of(error.code, error)
+            service.table.put(claim.row())
+        if is_last_try:
+            fail_build(service, claim)
+        raise
+
+
+@gc_paused()
+def _work_on(service: Service, upload: Upload, claim: Lease) -> Ingested:
+    ref, files = claim.ref, {}
+    try:
+        marker = fetch_marker(service.bucket, upload)
+        ref = ref.model_copy(update={"commit": marker.commit})
+        files = fetch_files(service.bucket, upload, marker)
+        if ref.scope is BranchKind.BRANCH:
+            _await_first_baseline(service, upload.key.project)
+        examiner = Examiner(service, upload, files)
+        change_project(service, upload.key.project, lambda transaction: _accept(transaction, claim, ref, examiner))
+    except UnusableInput as error:
+        reject_build(service, claim, ref, hashes_of(files), error)
+        return Ingested.REJECTED
+    if ref.scope is BranchKind.DEFAULT:
+        prune_states(service, upload.key.project)
+    return Ingested.ACCEPTED
+
+
+def _await_first_baseline(service: Service, project: str) -> None:
+    head = ProjectItem.at(service.table, ProjectItem.key(project))
+    if head and head.baseline:
+        return
+    if any(not service.table.get(BuildItem.key(key)) for key in default_uploads(service.bucket, project)):
+        raise BaselineMissing("The project's first baseline is still being read.", "Upload this build again.")
+
+
+def _accept(transaction: Transaction, claim: Lease, ref: BuildRef, examiner: Examiner) -> None:
+    head, table = transaction.head, transaction.service.table
+    if is_finished(table, claim):
+        release(transaction, claim)
+        return
+    order = order_of(table, head.project, ref, examiner.stamp, transaction.sequence)
+    examination = _examine(transaction, ref, order, examiner)
+    snapshot = StoredBuild.model_validate(
+        {"ref": ref, "stamp": examiner.stamp, "gate_mode": examiner.gate_mode, **examination.objects}
+        | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
+        | {"base_order": examination.base.order if examination.base else ""}
+    )
+    build = _record(transaction, claim, snapshot, examination.base)
+    if examination.base:
+        baseline.spend_on_returning(transaction, examination.base, transaction.changes(snapshot.changes))
+    build.review_ids = follow(transaction, snapshot)
+    if ref.scope is BranchKind.DEFAULT:
+        _keep_default_build(transaction, snapshot)
+    transaction.put(build.row())
+    release(transaction, claim)
+
+
+def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Examiner) -> Examination:
+    bases = choose_bases(transaction.service.table, transaction.head, ref, order)
+    examination = examiner.against(bases)
+    changes = transaction.changes(examination.objects["changes"])
+    if bases.is_guess and (earlier := base_before_lookalike(transaction, ref, changes)):
+        return examiner.against(Bases(earlier, bases.nearest))
+    return examination
+
+
+def _record(transaction: Transaction, claim: Lease, snapshot: StoredBuild, base: StoredBuild | None) -> BuildItem:
+    changes = transaction.changes(snapshot.changes)
+    build = new_build(transaction, claim, snapshot.ref)
+    build.snapshot, build.base = snapshot, base.ref if base else None
+    build.change_count = len(changes)
+    build.needs_decisions = any(change.action is Action.REVIEW for change in changes)
+    # The baseline's setting, because a pull request can name any merge base.
+    build.warn_only = transaction.head.baseline is not None and transaction.head.baseline.gate_mode == "warn"
+    transaction.audit(
+        "build.accepted",
+        build=snapshot.ref,
+        base=build.base,
+        warn_only=build.warn_only,
+        changes=name_changes(fingerprints_of(changes)),
+        **snapshot.stamp.model_dump(),
+    )
+    return build
+
+
+def _keep_default_build(transaction: Transaction, snapshot: StoredBuild) -> None:
+    head, body = transaction.head, snapshot.model_dump_json()
+    transaction.put(Row(Key(default_builds(head.project), snapshot.order), body))
+    if revision := snapshot.ref.commit.revision:
+        transaction.put(Row(revision_key(head.project, revision), body))
+    head.last_default_upload_at = transaction.now
+    head.warned_quiet = head.warned_unusable = False
+    baseline.offer(transaction, snapshot)

@@ -1,0 +1,217 @@
+"""Search among a build's flows, and the lineage around what was found."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ropagate.privacy.model import FORM_RANK, Analysis, Category, Flow, Form, Hop, Table
+from ropagate.privacy.obligations import Binding
+from ropagate.privacy.open_items import OpenItem, open_items
+from ropagate.review.flow_status import Entry, FlowStatus, FlowStatuses
+from ropagate.service.queries.inventory import Holdings
+from ropagate.service.schemas import BuildRef
+
+MAX_MAP_TABLES = 300
+
+
+class FlowView(BaseModel):
+    key: str
+    node: str
+    table: str
+    column: str
+    category: str
+    form: Form
+    path: list[Hop]
+    bindings: tuple[Binding, ...]
+    status: FlowStatus
+    # open, documented or reviewed.
+    state: str
+    decision_id: str | None
+    reviewer: str | None
+
+
+class MapColumn(BaseModel):
+    name: str
+    category: str
+    form: Form
+    status: FlowStatus
+
+
+class MapNode(BaseModel):
+    id: str
+    name: str
+    kind: str
+    materialized: str = ""
+    description: str = ""
+    activities: tuple[str, ...] = ()
+    shaped_by: tuple[str, ...] = ()
+    # False for a node that only lies on the way to a match, or reads one.
+    matches: bool = False
+    # The columns that match.
+    columns: list[MapColumn] = []
+    blind_spots: list[str] = []
+
+
+class MapEdge(BaseModel):
+    source: str
+    target: str
+    kind: Literal["flow", "rows", "exposure"]
+    categories: list[str]
+
+
+class DataMap(BaseModel):
+    build: BuildRef
+    # Each after those that it reads.
+    nodes: list[MapNode]
+    edges: list[MapEdge]
+    # How many tables match. Only the first few hundred are among the nodes.
+    matching_tables: int
+    # What there is to search for, whatever the search.
+    categories: list[Category]
+    flows_by_category: dict[str, int]
+    activities: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    # Words that must all occur in the table, column, category, activities or exposures.
+    q: str | None = None
+    category: str | None = None
+    activity: str | None = None
+    table: str | None = None
+    column: str | None = None
+    status: FlowStatus | None = None
+
+    def matches(self, analysis: Analysis, table: Table, column: str, category: str) -> bool:
+        exposures = [name for each in table.exposures for name in (each, analysis.exposures[each].name)]
+        label = analysis.categories[category].label if category in analysis.categories else ""
+        text = " ".join((table.name, table.relation, column, category, label, *table.activities, *exposures))
+        return (
+            _is_among(self.category, category)
+            and _is_among(self.activity, *table.activities)
+            and _is_among(self.table, table.unique_id, table.name, table.relation, *exposures)
+            and _is_among(self.column, column)
+            and all(word in text.casefold() for word in (self.q or "").casefold().split())
+        )
+
+
+def _is_among(wanted: str | None, *names: str) -> bool:
+    return not wanted or wanted.casefold() in map(str.casefold, names)
+
+
+def find_flows(ledger: FlowStatuses, search: Search) -> list[Flow]:
+    analysis = ledger.analysis
+    return [
+        flow
+        for flow in analysis.flows()
+        if search.matches(analysis, analysis.tables[flow.node], flow.column, flow.category)
+        if not search.status or ledger.entry(flow).status is search.status
+    ]
+
+
+def show_flow(ledger: FlowStatuses, flow: Flow) -> FlowView:
+    entry = ledger.entry(flow)
+    return FlowView(
+        key=flow.key,
+        node=flow.node,
+        table=ledger.analysis.tables[flow.node].name,
+        column=flow.column,
+        category=flow.category,
+        form=flow.form,
+        path=ledger.analysis.path(flow),
+        bindings=entry.bindings,
+        status=entry.status,
+        state=entry.state,
+        decision_id=entry.decision.id if entry.decision else None,
+        reviewer=entry.decision.reviewer if entry.decision else None,
+    )
+
+
+def list_open_items(ledger: FlowStatuses) -> list[OpenItem]:
+    return open_items(ledger.analysis, ((entry.flow, entry.bindings) for entry in ledger.entries()))
+
+
+def draw_map(holdings: Holdings, search: Search) -> DataMap:
+    ledger, analysis = holdings.ledger, holdings.ledger.analysis
+    flows: dict[str, list[Flow]] = defaultdict(list)
+    for flow in find_flows(ledger, search):
+        flows[flow.node].append(flow)
+    shaped = {uid: _matching_shapers(analysis, table, search) for uid, table in analysis.tables.items()}
+    matching = [uid for uid in analysis.tables if uid in flows or shaped[uid]]
+    found = {uid: (flows[uid], shaped[uid]) for uid in matching[:MAX_MAP_TABLES]}
+    edges = _edges(analysis, found)
+    drawn = {*found, *(end for edge in edges for end in (edge.source, edge.target))}
+    nodes = [
+        _table_node(analysis, table, [ledger.entry(flow) for flow in flows[uid]], matches=uid in found)
+        for uid, table in analysis.tables.items()
+        if uid in drawn
+    ]
+    nodes += [
+        MapNode(id=uid, name=each.name, kind="exposure", description=each.description, activities=each.activities)
+        for uid, each in analysis.exposures.items()
+        if uid in drawn
+    ]
+    counts = Counter(flow.category for flow in analysis.flows())
+    return DataMap(
+        build=holdings.build.ref,
+        nodes=nodes,
+        edges=edges,
+        matching_tables=len(matching),
+        categories=[category for category in analysis.categories.values() if category.id in counts],
+        flows_by_category=dict(counts),
+        activities=sorted(analysis.policy.activities),
+    )
+
+
+def _matching_shapers(analysis: Analysis, table: Table, search: Search) -> list[str]:
+    if table.is_ephemeral or search.status:
+        return []
+    return [category for category in table.shaped_by if search.matches(analysis, table, "", category)]
+
+
+def _edges(analysis: Analysis, found: dict[str, tuple[list[Flow], list[str]]]) -> list[MapEdge]:
+    links: dict[tuple[str, str, Literal["flow", "rows", "exposure"]], set[str]] = defaultdict(set)
+    walked: set[Flow] = set()
+    for uid, (flows, shapers) in found.items():
+        table = analysis.tables[uid]
+        pending = list(flows)
+        while pending:
+            if (flow := pending.pop()) not in walked and flow.via:
+                walked.add(flow)
+                links[flow.via.node, flow.node, "flow"].add(flow.category)
+                earlier = analysis.tables[flow.via.node].columns[flow.via.column].flows
+                pending += [each for each in earlier if each.origin == flow.origin]
+        for parent in (analysis.tables[each] for each in table.reads if shapers and each in analysis.tables):
+            held = {*parent.shaped_by, *(flow.category for flow in parent.flows)}
+            links[parent.unique_id, uid, "rows"] |= held.intersection(shapers)
+        for exposure in table.exposures:
+            links[uid, exposure, "exposure"] |= {*shapers, *(flow.category for flow in flows)}
+    return [
+        MapEdge(source=source, target=target, kind=kind, categories=sorted(categories))
+        for (source, target, kind), categories in sorted(links.items())
+        if categories and source != target
+    ]
+
+
+def _table_node(analysis: Analysis, table: Table, entries: list[Entry], *, matches: bool) -> MapNode:
+    widest_first = sorted(entries, key=lambda entry: FORM_RANK[entry.flow.form])
+    columns = dict.fromkeys(
+        (each.flow.column, each.flow.category, each.flow.form, each.status) for each in widest_first
+    )
+    return MapNode(
+        id=table.unique_id,
+        name=table.name,
+        kind=table.kind,
+        materialized=table.materialized,
+        description=table.description,
+        activities=table.activities,
+        shaped_by=table.shaped_by,
+        matches=matches,
+        columns=[
+            MapColumn(name=name, category=category, form=form, status=status)
+            for name, category, form, status in columns
+        ],
+        blind_spots=[spot.reason for spot in analysis.blind_spots if spot.node == table.unique_id],
+    )

@@ -1,0 +1,84 @@
+"""Puts builds in order, and finds the one that a new build is compared with."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ropagate.errors import UnusableInput
+from ropagate.service.marker import BranchKind
+from ropagate.service.ports import ItemStore
+from ropagate.service.schemas import BuildRef
+from ropagate.service.store.items import (
+    BuildInputs,
+    ProjectItem,
+    StoredBuild,
+    baselines,
+    default_builds,
+    revision_key,
+    sortable,
+)
+
+_SHORTEST_ABBREVIATION = 7
+_PAGE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Bases:
+    # None for the first baseline.
+    base: StoredBuild | None
+    # The default-branch build that is nearest to it, and so knows best what it left uncompiled.
+    nearest: StoredBuild | None
+    # The pull request's merge base is unknown, so any recent default-branch build would do.
+    is_guess: bool = False
+
+
+def order_of(table: ItemStore, project: str, ref: BuildRef, stamp: BuildInputs, sequence: int) -> str:
+    """The same files for the same default-branch revision keep their place, however late they are sent again."""
+    revision = ref.commit.revision if ref.scope is BranchKind.DEFAULT else None
+    earlier = StoredBuild.at(table, revision_key(project, revision)) if revision else None
+    if earlier and earlier.stamp.files == stamp.files:
+        place = "#".join(earlier.order.split("#")[:3])
+        return f"{place}#{sequence:012}"
+    return f"{sortable(ref.commit.commit_time or ref.uploaded_at)}#{sortable(ref.uploaded_at)}#{sequence:012}"
+
+
+def choose_bases(table: ItemStore, head: ProjectItem, ref: BuildRef, order: str) -> Bases:
+    if ref.scope is BranchKind.BRANCH:
+        if not head.newest:
+            raise UnusableInput(
+                f"The project {head.project} has no baseline to compare this pull request with.",
+                "Upload a build of the default branch first, then this one again.",
+            )
+        merge_base = _at_revision(table, head.project, ref.commit.merge_base)
+        return Bases(merge_base or head.newest, head.newest, is_guess=not merge_base)
+    if not head.baseline or not head.newest or order > head.newest.order:
+        return Bases(head.baseline, head.newest)
+    nearest = _last_before(table, default_builds(head.project), order)
+    if order > head.baseline.order:
+        return Bases(head.baseline, nearest)
+    return Bases(_last_before(table, baselines(head.project), order) or head.baseline, nearest)
+
+
+def _at_revision(table: ItemStore, project: str, revision: str | None) -> StoredBuild | None:
+    if not revision:
+        return None
+    key = revision_key(project, revision)
+    if exact := StoredBuild.at(table, key):
+        return exact
+    longer = table.query(key.partition, prefix=key.sort, limit=2) if len(revision) >= _SHORTEST_ABBREVIATION else []
+    return StoredBuild.of(longer[0]) if len(longer) == 1 else None
+
+
+def _last_before(table: ItemStore, partition: str, order: str) -> StoredBuild | None:
+    rows = table.query(partition, after=order, descending=True, limit=1)
+    return StoredBuild.of(rows[0]) if rows else None
+
+
+def default_build_at(table: ItemStore, project: str, moment: datetime) -> StoredBuild | None:
+    """The newest default-branch build as of then."""
+    after = sortable(moment) + "~"
+    while rows := table.query(default_builds(project), after=after, descending=True, limit=_PAGE):
+        # The bucket rounds upload times down to the second, so the order alone would admit a build too early.
+        if found := next((build for build in map(StoredBuild.of, rows) if build.effective_at <= moment), None):
+            return found
+        after = rows[-1].key.sort
+    return None

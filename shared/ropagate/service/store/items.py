@@ -1,0 +1,210 @@
+"""What the table holds, and under which keys. These formats must open in every later release."""
+
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, BaseModel
+
+from ropagate.service.marker import BranchKind, BuildKey, Commit
+from ropagate.service.ports import Audience, ItemStore, Key, Row
+from ropagate.service.schemas import BuildRef, Problem, ReviewEvent, ReviewStatus, ReviewSummary
+
+PROJECTS = "PROJECTS"
+OUTBOX = "OUTBOX"
+CLAIMS = "CLAIMS"
+
+
+def sortable(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+class Stored(BaseModel):
+    format_version: Literal[1] = 1
+
+    @classmethod
+    def at(cls, table: ItemStore, key: Key) -> Self | None:
+        row = table.get(key)
+        return cls.of(row) if row else None
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        return cls.model_validate_json(row.body)
+
+
+class BuildInputs(BaseModel):
+    """What an analysis was made from, and by what."""
+
+    files: dict[str, str] = {}
+    policy: str = ""
+    analyser_version: str = ""
+
+
+class StoredBuild(Stored):
+    """A usable build. Those of the default branch are kept under their order and their revision."""
+
+    ref: BuildRef
+    stamp: BuildInputs
+    # Builds compare by this text: commit time, else upload time; then upload time; then arrival; then its repeats.
+    order: str
+    # The project's version at which it arrived.
+    sequence: int
+    received_at: AwareDatetime
+    gate_mode: Literal["block", "warn"]
+    # The order of the build that it was compared with.
+    base_order: str = ""
+    # Keys in the bucket.
+    analysis: str
+    changes: str
+    findings: str
+    evidence: str
+    state: str = ""
+    left_behind: str = ""
+    # A pull request's `analysis` may hold only the tables that it can have changed. This then has the others.
+    base_analysis: str = ""
+
+    @property
+    def objects(self) -> set[str]:
+        analyses = {self.analysis, self.base_analysis}
+        return {*analyses, self.changes, self.findings, self.evidence, self.state, self.left_behind} - {""}
+
+    @property
+    def effective_at(self) -> datetime:
+        return self.ref.commit.commit_time or self.received_at
+
+
+def default_builds(project: str) -> str:
+    return f"DEFAULT#{project}"
+
+
+def baselines(project: str) -> str:
+    return f"BASELINE#{project}"
+
+
+def revision_key(project: str, revision: str) -> Key:
+    """Cut, as a sort key holds 1,024 bytes."""
+    return Key(f"REVISION#{project}", revision.lower()[:250])
+
+
+def audit_log(project: str) -> str:
+    return f"AUDIT#{project}"
+
+
+class ProjectItem(Stored):
+    """A project. Every transaction rewrites it, on condition that its version is still the one that was read."""
+
+    project: str
+    version: int = 0
+    book: str = ""
+    audit_length: int = 0
+    audit_hash: str = ""
+    baseline: StoredBuild | None = None
+    newest: StoredBuild | None = None
+    pending_reviews: int = 0
+    is_settled: bool = True
+    last_upload_at: AwareDatetime | None = None
+    last_default_upload_at: AwareDatetime | None = None
+    # Each warning is given once, until a usable default-branch build comes.
+    warned_quiet: bool = False
+    warned_unusable: bool = False
+
+    @staticmethod
+    def key(project: str) -> Key:
+        return Key(f"PROJECT#{project}", "HEAD")
+
+    def row(self) -> Row:
+        return Row(self.key(self.project), self.model_dump_json(), Key(PROJECTS, self.project))
+
+
+class BuildItem(Stored):
+    project: str
+    ref: BuildRef
+    # A digest of the folder's listing. It tells a repeated event from a new upload under the same id.
+    upload: str
+    received_at: AwareDatetime
+    # One of these two is set.
+    error: Problem | None = None
+    snapshot: StoredBuild | None = None
+    # A failed build can still be ingested; all others are final.
+    is_failed: bool = False
+    base: BuildRef | None = None
+    warn_only: bool = False
+    change_count: int = 0
+    needs_decisions: bool = False
+    review_ids: list[str] = []
+
+    @staticmethod
+    def key(key: BuildKey) -> Key:
+        return Key(f"BUILD#{key.project}", f"{key.scope}#{key.build}")
+
+    @staticmethod
+    def listing(project: str, scope: BranchKind) -> str:
+        return f"BUILDS#{project}#{scope}"
+
+    def row(self) -> Row:
+        key = self.key(BuildKey(self.project, self.ref.scope, self.ref.build))
+        index = Key(self.listing(self.project, self.ref.scope), f"{sortable(self.received_at)}#{key.sort}")
+        return Row(key, self.model_dump_json(), index)
+
+
+class Lease(Stored):
+    """An upload that a worker has begun. The transaction that ends the build deletes it."""
+
+    build: BuildKey
+    upload: str
+    uploaded_at: AwareDatetime
+    started_at: AwareDatetime
+    # Set while files that the marker lists are missing.
+    problem: Problem | None = None
+
+    @staticmethod
+    def key(key: BuildKey) -> Key:
+        return Key(CLAIMS, key.folder)
+
+    @property
+    def ref(self) -> BuildRef:
+        return BuildRef(build=self.build.build, scope=self.build.scope, commit=Commit(), uploaded_at=self.uploaded_at)
+
+    def row(self) -> Row:
+        return Row(self.key(self.build), self.model_dump_json())
+
+
+class Review(Stored, ReviewSummary):
+    # The key of its changes in the bucket.
+    changes: str
+    # The line that `build` belongs to.
+    line: str
+    sequence: int
+    stamp: BuildInputs
+    summaries: list[str] = []
+    reminded_at: AwareDatetime | None = None
+
+    @staticmethod
+    def key(review_id: str) -> Key:
+        return Key(f"REVIEW#{review_id}", "REVIEW")
+
+    @staticmethod
+    def listing(status: ReviewStatus) -> str:
+        return f"REVIEWS#{status}"
+
+    def row(self) -> Row:
+        index = Key(self.listing(self.status), f"{self.project}#{sortable(self.requested_at)}#{self.id}")
+        return Row(self.key(self.id), self.model_dump_json(), index)
+
+
+class ReviewEventItem(Stored, ReviewEvent):
+    """One line of a review's history. It lies beside the review."""
+
+    def row(self, review_id: str, position: str) -> Row:
+        return Row(Key(Review.key(review_id).partition, f"EVENT#{position}"), self.model_dump_json())
+
+
+class OutboxItem(Stored):
+    """A message that waits in the outbox."""
+
+    audience: Audience
+    body: str
+
+
+def request_key(project: str, request: str) -> Key:
+    """Its row says that the request has taken effect."""
+    return Key(f"REQUEST#{project}", request)

@@ -1,0 +1,1 @@
+"""Keeps reviews, branches and the baseline in step."""

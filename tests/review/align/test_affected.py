@@ -1,0 +1,106 @@
+import os
+
+import pytest
+
+from ropagate.privacy.flows.tracing import trace_marks
+from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.review import gate
+from ropagate.review.align.affected import affected_tables
+from ropagate.review.build import Build
+from tests.projects import PEOPLE, DbtProject
+from tests.review.pull_requests import PullRequests
+
+SEEDS = range(int(os.environ.get("ROPAGATE_PULL_REQUESTS", "25")))
+
+
+def state(project):
+    return Build(project.project(), read_bundle(project.files()))
+
+
+def scope(base, head):
+    tracings = [trace_marks(each.project, each.rules) for each in (state(base), state(head))]
+    return {uid.rpartition(".")[2] for uid in affected_tables(*tracings)}
+
+
+def shop(middle="select email from {people}", schema="analytics"):
+    project = DbtProject(schema=schema).source("people", PEOPLE).source("plans", {"plan": None})
+    project.model("middle", middle).model("below", "select * from {middle}, {plans}")
+    return project.model("aside", "select full_name from {people}")
+
+
+def test_the_scope_is_what_differs_all_below_it_and_all_that_those_are_made_from():
+    assert scope(shop(), shop("select lower(email) email from {people}")) == {"middle", "below", "people", "plans"}
+
+
+def test_another_target_leaves_nothing_to_compare():
+    assert scope(shop(), shop(schema="pull_request_7")) == set()
+
+
+def test_a_changed_policy_puts_every_table_in_scope():
+    assert "aside" in scope(shop(), shop().policy("categories: {name: {retention_days: 30}}"))
+
+
+def test_a_new_flag_on_a_table_records_no_loss_in_its_twin():
+    def project(**fields):
+        twin = {"identifier": "orders", "relation_name": "warehouse.raw.orders"}
+        return DbtProject().source("orders", {"a": None}, **fields).source("twin", {"a": None}, **twin)
+
+    # A new policy puts the twin in scope.
+    head = project(meta={"contains_pii": True}).policy("categories: {name: {retention_days: 30}}")
+    assert [change.kind for change in gate.compare(state(project()), state(head)).changes] == ["mark_added"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_comparing_the_scope_gives_what_comparing_everything_does(seed, monkeypatch):
+    pulls = PullRequests(seed)
+    for _ in range(5):
+        base = state(pulls.project)
+        pulls.edit()
+        head = state(pulls.project)
+        narrow = gate.compare(base, head)
+        with monkeypatch.context() as patch:
+            patch.setattr(gate, "scope_of", lambda *sides: {uid for each in sides for uid in each.lineage.relations})
+            whole = gate.compare(base, head)
+        assert (narrow.changes, narrow.findings, narrow.analysis) == (whole.changes, whole.findings, whole.analysis)
+
+
+def test_the_changed_part_over_the_bases_analysis_is_the_whole_analysis():
+    compared = 0
+    for pulls in map(PullRequests, SEEDS):
+        base = gate.first_baseline(state(pulls.project))
+        for _ in range(5):
+            pulls.edit()
+            head = gate.compare(base.state, state(pulls.project))
+            if head.changed_part:
+                compared += 1
+                joined, whole = head.changed_part.over(base.analysis), head.analysis
+                assert (joined.tables, joined.categories) == (whole.tables, whole.categories)
+                assert set(joined.blind_spots) == set(whole.blind_spots)
+            base = head
+    assert compared > len(SEEDS)
+
+
+def test_the_bases_analysis_is_not_reused_once_a_table_is_gone_or_more_is_known():
+    def part(head):
+        return gate.compare(state(shop().model("spare", "select 1 x")), state(head)).changed_part
+
+    assert set(part(shop().model("spare", "select 2 x")).tables) == {"model.shop.spare"}
+    assert part(shop()) is None
+    assert part(shop().model("spare", "select 1 x").listed("aside", ["full_name"])) is None
+
+
+def test_the_bases_analysis_is_not_reused_once_a_test_stores_no_failures():
+    def project(stores):
+        config = {"store_failures": stores}
+        return shop().model("t", "select email from {middle}", kind="test", config=config, relation_name=None)
+
+    assert gate.compare(state(project(True)), state(project(False))).changed_part is None
+
+
+@pytest.mark.parametrize(("schema", "is_reused"), [("production", False), ("pull_request_7", True)])
+def test_another_target_outdates_the_bases_analysis_only_if_a_hard_coded_name_means_it(schema, is_reused):
+    def project(schema):
+        names = "warehouse.production.middle, warehouse.analytics.aside"
+        return shop(schema=schema).model("hard_coded", f"select email, full_name from {names}")
+
+    assert bool(gate.compare(state(project("analytics")), state(project(schema))).changed_part) is is_reused
