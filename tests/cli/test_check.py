@@ -74,8 +74,8 @@ def test_one_change_of_several_can_be_accepted(run):
         (lambda text: re.sub(r'"expires_at": "\d+', '"expires_at": "2001', text), 1, "expired on 2001"),
         (lambda text: re.sub(r'"expires_at": .*', "", text), 2, "has no expires_at"),
         (lambda text: text[:50], 2, "is no decision"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), 2, "later release"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": "1"'), 2, "is no decision"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 9'), 2, "later release"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": "2"'), 2, "is no decision"),
         (lambda text: "\ufeff" + text.replace("\n", "\r\n"), 0, ""),
     ],
 )

@@ -56,11 +56,11 @@ def test_help_imports_neither_sqlglot_nor_networkx():
     assert imported("--help") == {"click"}
 
 
-def test_only_a_selector_with_a_graph_operator_imports_networkx(tmp_path):
+def test_only_a_selector_with_a_depth_imports_networkx(tmp_path):
     def traced(selector):
         return imported(
             "trace", shapes.chain(2, "m").policy(f"activities: {{a: {{select: [{selector}]}}}}").write(tmp_path)
         )
 
-    assert traced("m0") == {"click", "sqlglot"}
-    assert "networkx" in traced("m0+")
+    assert traced("m0+") == {"click", "sqlglot"}
+    assert "networkx" in traced("m0+1")

@@ -38,11 +38,7 @@ class Analyser:
     @property
     def flags(self) -> dict[str, tuple[str, ...]]:
         """The categories of the nodes that are marked as a whole."""
-        return {
-            node: declared_values.categories
-            for node, declared_values in self._placement.of_nodes.items()
-            if declared_values.categories
-        }
+        return {node: flag.categories for node, flag in self._placement.of_nodes.items() if flag.categories}
 
     def analysis(self) -> Analysis:
         project, lineage = self._project, self._lineage
@@ -122,6 +118,7 @@ class Analyser:
                 finds_person=finds_person,
                 obligations=_own_obligations(of_node, own),
                 anonymised=own.anonymised if own else None,
+                denies_trace=bool(own and own.denies_trace),
                 ended=ended,
                 not_personal=bool(own and own.not_personal),
                 recipe=_recipe(column) if any(flow.via is None for flow in (*flows, *ended)) else "",

@@ -26,6 +26,27 @@ class Form(StrEnum):
 FORM_RANK = {form: rank for rank, form in enumerate(Form)}
 
 
+class Storage(StrEnum):
+    """How a relation keeps its rows, least lasting first."""
+
+    # A view, or an ephemeral model.
+    NONE = "none"
+    # Each run replaces them, so a person who is erased above goes from here too.
+    REBUILT = "rebuilt"
+    # They outlive a run: a snapshot, or an incremental model.
+    KEPT = "kept"
+    # They outlive a full refresh too.
+    PERMANENT = "permanent"
+    # They are written to a place outside the warehouse.
+    EXPORTED = "exported"
+
+    def is_wider_than(self, other: "Storage") -> bool:
+        return _STORAGE_RANK[self] > _STORAGE_RANK[other]
+
+
+_STORAGE_RANK = {storage: rank for rank, storage in enumerate(Storage)}
+
+
 @dataclass(frozen=True, slots=True)
 class Category:
     id: str
@@ -55,8 +76,10 @@ class Annotation:
     field: FieldPath = ()
     categories: tuple[str, ...] = ()
     obligations: Obligations | None = None
-    # The reason given in `gdpr_anonymised`.
+    # The reason given in `gdpr_anonymised` or `gdpr_not_personal`. Either claim ends the flows here.
     anonymised: str | None = None
+    # It was the second, which says that the trace is wrong.
+    denies_trace: bool = False
     # `pii: false` and the like. It dismisses a suggestion, and ends no flow.
     not_personal: bool = False
 
@@ -106,12 +129,14 @@ class ColumnFacts:
     # An identifier, or a key that picks out one person's rows.
     finds_person: bool = False
     obligations: Obligations | None = None
+    # As in Annotation.
     anonymised: str | None = None
-    # The flows that the claim of anonymity ends here.
+    # The flows that the claim ends here.
     ended: tuple[Flow, ...] = ()
     not_personal: bool = False
     # Where a flow starts in an expression: a digest of that, however it is formatted.
     recipe: str = ""
+    denies_trace: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,12 @@ from enum import StrEnum
 
 from ropagate.privacy.model import Form, Hop
 from ropagate.privacy.obligations import REQUIRED, Binding
+from ropagate.review.fingerprint import Parts
 
 
 class Action(StrEnum):
+    # It breaks a rule of the policy. No approval or override lifts it.
+    FORBID = "forbid"
     REVIEW = "review"
     # Blocks nothing, but the reviewer gets one task for it when it reaches the default branch.
     NOTIFY = "notify"
@@ -36,6 +39,19 @@ class ChangeKind(StrEnum):
     OBLIGATION_FILLED = "obligation_filled"
     POLICY_LOOSENED = "policy_loosened"
     UNMARKED_COLUMN = "unmarked_column"
+    RULE_BROKEN = "rule_broken"
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The edits that a change comes from."""
+
+    # The same for all changes of one cause, on every target.
+    key: str
+    # Whole sentences, such as "stg_users now reads users in place of user."
+    summary: str
+    file: str = ""
+    line: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +76,21 @@ class Change:
     flows: tuple[str, ...] = ()
     # For a rename: the old and the new key of each flow into or out of the table.
     renamed_flows: tuple[tuple[str, str], ...] = ()
+    # None where the change puts no data to use, so that its meaning is all that an approval is bound to.
+    parts: Parts | None = None
+    cause: Cause | None = None
+    # The categories as they read inside a sentence.
+    category_labels: tuple[str, ...] = ()
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """A decided change can cover this one only if its `subject` is one of these."""
+        return (self.parts.subject, self.fingerprint) if self.parts else (self.fingerprint,)
+
+    @property
+    def identity(self) -> str:
+        """Changes with the same identity get the same answer. One fingerprint may stand for a narrow or a wide use."""
+        return self.parts.digest if self.parts else self.fingerprint
 
     @property
     def missing(self) -> tuple[str, ...]:

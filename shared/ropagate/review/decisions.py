@@ -1,9 +1,10 @@
 """A person's answer to changes, and the verdict that the answers so far give."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -14,6 +15,7 @@ from ropagate.privacy.model import Form
 from ropagate.privacy.obligations import Binding, declared_values
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.fingerprint import Parts
 
 
 class Outcome(StrEnum):
@@ -45,10 +47,43 @@ class DecidedChange(Strict):
     flows: tuple[str, ...] = ()
     # What was declared at the time, in each binding: a supplied value holds until the declared one changes.
     declared: tuple[Obligations, ...] = ()
+    parts: Parts | None = None
+
+    @classmethod
+    def of(cls, change: Change) -> "DecidedChange":
+        return cls(
+            fingerprint=change.fingerprint,
+            summary=change.summary,
+            flows=change.flows,
+            declared=tuple(dict.fromkeys(binding.obligations for binding in change.bindings)),
+            parts=change.parts,
+        )
+
+    @property
+    def subject(self) -> str:
+        return self.parts.subject if self.parts else self.fingerprint
+
+    @property
+    def identity(self) -> str:
+        return self.parts.digest if self.parts else self.fingerprint
+
+    def speaks_for(self, change: Change, outcome: Outcome) -> bool:
+        """An approval holds for a narrower use, and a rejection for a wider one."""
+        if not self.parts or not change.parts:
+            return self.fingerprint == change.fingerprint
+        wider, narrower = (self.parts, change.parts) if outcome is Outcome.APPROVED else (change.parts, self.parts)
+        return wider.subject == narrower.subject and wider.use.covers(narrower.use)
+
+
+class Replaced(Strict):
+    """A stated value that a decision sets aside."""
+
+    activity: str | None
+    stated: Obligations
 
 
 class Decision(Strict):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     id: str
     outcome: Outcome
     reviewer: str
@@ -58,6 +93,19 @@ class Decision(Strict):
     obligations: Obligations = Obligations()
     standing: tuple[Standing, ...] = ()
     changes: tuple[DecidedChange, ...]
+    # The obligations that some change lacked. Their values fill gaps, and leave stated ones alone.
+    fills: tuple[str, ...] = ()
+    replaces: tuple[Replaced, ...] = ()
+    # The subjects of the changes that the reviewer saw and left undecided. A standing approval passes over them.
+    left_open: tuple[str, ...] = ()
+
+    def values_for(self, declared: Obligations) -> dict[str, object]:
+        values = declared_values(self.obligations).items()
+        return {name: value for name, value in values if name not in self.fills or getattr(declared, name) is None}
+
+    @cached_property
+    def _left_open(self) -> frozenset[str]:
+        return frozenset(self.left_open)
 
     def holds_at(self, moment: datetime) -> bool:
         return self.expires_at is None or moment < self.expires_at
@@ -66,7 +114,7 @@ class Decision(Strict):
         form = change.form
         if change.kind not in _OPEN_TO_STANDING or form is None or form is Form.ASSUMED or not change.bindings:
             return False
-        return all(
+        return change.subjects[0] not in self._left_open and all(
             not binding.decided(self.obligations).missing
             and any(standing.covers(category, form, binding) for standing in self.standing)
             for binding in change.bindings
@@ -87,12 +135,17 @@ def decide(
     obligations: Obligations | None = None,
     standing: bool = False,
     expires_at: datetime | None = None,
+    left_open: Iterable[Change] = (),
 ) -> Decision:
     if not reason.strip():
         raise UnusableInput("A decision needs a reason.", "Say why, in words that an auditor could follow.")
     supplied = obligations or Obligations()
     if outcome is Outcome.APPROVED:
         _require_complete(changes, supplied)
+    bindings = [binding for change in changes for binding in change.bindings]
+    fills = tuple(
+        name for name in declared_values(supplied) if any(getattr(each.obligations, name) is None for each in bindings)
+    )
     return Decision(
         id=digest([sorted(change.fingerprint for change in changes), outcome, reviewer, now.isoformat()])[:16],
         outcome=outcome,
@@ -102,30 +155,21 @@ def decide(
         expires_at=expires_at,
         obligations=supplied,
         standing=_standing(changes) if standing and outcome is Outcome.APPROVED else (),
-        changes=tuple(
-            DecidedChange(
-                fingerprint=change.fingerprint,
-                summary=change.summary,
-                flows=change.flows,
-                declared=tuple(dict.fromkeys(binding.obligations for binding in change.bindings)),
-            )
-            for change in changes
-        ),
+        changes=tuple(map(DecidedChange.of, changes)),
+        fills=fills,
+        replaces=_replaced(bindings, supplied, fills),
+        left_open=tuple(sorted({change.subjects[0] for change in left_open})) if standing else (),
     )
 
 
-def pick(changes: Sequence[Change], prefixes: Sequence[str]) -> list[Change]:
-    """The changes whose fingerprints start so; all of them if none is named."""
-    picked = {}
-    for prefix in prefixes:
-        matches = [change for change in changes if prefix and change.fingerprint.startswith(prefix.lower())]
-        if len(matches) != 1:
-            raise UnusableInput(
-                f"{len(matches) or 'No'} open changes have a fingerprint that starts with {prefix}.",
-                "Copy the fingerprint from the report's Change line.",
-            )
-        picked[matches[0].fingerprint] = matches[0]
-    return list(picked.values() if prefixes else changes)
+def _replaced(bindings: Iterable[Binding], supplied: Obligations, fills: Collection[str]) -> tuple[Replaced, ...]:
+    given = {name: value for name, value in declared_values(supplied).items() if name not in fills}
+    found = (
+        Replaced(activity=each.activity, stated=Obligations().model_copy(update=stated))
+        for each in bindings
+        if (stated := {name: was for name, value in given.items() if (was := getattr(each.obligations, name)) != value})
+    )
+    return tuple(dict.fromkeys(found))
 
 
 def _require_complete(changes: Sequence[Change], supplied: Obligations) -> None:
@@ -170,10 +214,16 @@ def _recipient_names(binding: Binding) -> tuple[str, ...]:
 class Judged:
     change: Change
     decision: Decision | None = None
+    is_direct: bool = True
 
     @property
     def is_pending(self) -> bool:
         return self.change.action is Action.REVIEW and self.decision is None
+
+    @property
+    def is_standing(self) -> bool:
+        """Whether it passes under a standing approval that was given for another change."""
+        return self.decision is not None and not self.is_direct
 
     @property
     def is_rejected(self) -> bool:
@@ -193,19 +243,40 @@ class Verdict:
         return [judged.change for judged in self.changes if judged.is_rejected]
 
     @property
+    def forbidden(self) -> list[Change]:
+        return [judged.change for judged in self.changes if judged.change.action is Action.FORBID]
+
+    @property
     def passes(self) -> bool:
-        return not self.pending and not self.rejected
+        return not self.pending and not self.rejected and not self.forbidden
 
 
-def judge(changes: Iterable[Change], decisions: Iterable[Decision], now: datetime) -> Verdict:
-    """The latest decision on a change's own fingerprint counts, and only without one a standing approval."""
+def judge(
+    changes: Iterable[Change],
+    decisions: Iterable[Decision],
+    now: datetime,
+    may_cover: Callable[[Decision, Change], bool] = lambda _decision, _change: True,
+) -> Verdict:
+    """The latest decision that speaks for a change counts, and only without one a standing approval."""
     in_force = sorted((each for each in decisions if each.holds_at(now)), key=lambda each: (each.decided_at, each.id))
-    direct = {decided.fingerprint: decision for decision in in_force for decided in decision.changes}
+    by_subject: dict[str, list[tuple[int, DecidedChange]]] = {}
+    for place, decision in enumerate(in_force):
+        for decided in decision.changes:
+            by_subject.setdefault(decided.subject, []).append((place, decided))
     standing = [decision for decision in reversed(in_force) if decision.standing]
 
-    def decision_on(change: Change) -> Decision | None:
+    def judged(change: Change) -> Judged:
         if change.action is not Action.REVIEW:
-            return None
-        return direct.get(change.fingerprint) or next((each for each in standing if each.stands_for(change)), None)
+            return Judged(change)
+        direct = [
+            place
+            for subject in change.subjects
+            for place, decided in by_subject.get(subject, ())
+            if decided.speaks_for(change, in_force[place].outcome) and may_cover(in_force[place], change)
+        ]
+        if direct:
+            return Judged(change, in_force[max(direct)])
+        covering = (each for each in standing if each.stands_for(change) and may_cover(each, change))
+        return Judged(change, next(covering, None), is_direct=False)
 
-    return Verdict(tuple(Judged(change, decision_on(change)) for change in changes))
+    return Verdict(tuple(map(judged, changes)))

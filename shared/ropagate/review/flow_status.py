@@ -86,7 +86,7 @@ class FlowStatuses:
             if decision.outcome is Outcome.APPROVED:
                 values |= {
                     name: value
-                    for name, value in declared_values(decision.obligations).items()
+                    for name, value in decision.values_for(declared).items()
                     if any(getattr(then, name) == getattr(declared, name) for then in change.declared)
                 }
         return binding.decided(Obligations().model_copy(update=values)) if values else binding

@@ -149,7 +149,12 @@ def test_any_edit_to_the_analysers_code_gives_another_version(tmp_path):
         Path(nodes.__file__).parents[2], tmp_path / "copy", ignore=shutil.ignore_patterns("*.pyc")
     )
     versions = [version_of(package)]
-    for name in ("lineage/sql/functions.py", "lineage/codec.py", "artifacts/validation.py", "digest.py"):
+    for name in (
+        "lineage/sql/expression/functions.py",
+        "lineage/cache/codec.py",
+        "artifacts/validation/validate.py",
+        "digest.py",
+    ):
         (package / name).write_text((package / name).read_text() + "# edited\n")
         versions.append(version_of(package))
     assert versions[0] == ANALYSER_VERSION

@@ -159,7 +159,8 @@ def test_an_unmarked_project_is_not_called_clean():
 
 def test_the_api_can_import_the_record_without_the_heavy_libraries():
     code = (
-        "import sys, ropagate.reports.record.build, ropagate.reports.record.formats.by_name, ropagate.reports.where.data;"
+        "import sys, ropagate.reports.record.build, ropagate.reports.record.formats.by_name;"
+        "import ropagate.reports.where.data;"
         "print([name for name in ('sqlglot', 'networkx', 'jinja2', 'xlsxwriter') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -59,7 +59,9 @@ def test_comparing_the_scope_gives_what_comparing_everything_does(seed, monkeypa
         head = state(pulls.project)
         narrow = gate.compare(base, head)
         with monkeypatch.context() as patch:
-            patch.setattr(gate, "scope_of", lambda *sides: {uid for each in sides for uid in each.lineage.relations})
+            patch.setattr(
+                gate, "affected_tables", lambda *sides: {uid for each in sides for uid in each.lineage.relations}
+            )
             whole = gate.compare(base, head)
         assert (narrow.changes, narrow.findings, narrow.analysis) == (whole.changes, whole.findings, whole.analysis)
 

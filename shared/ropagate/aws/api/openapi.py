@@ -21,6 +21,7 @@ _PUBLISHED = {
     "ReviewStatus": "ReviewState",
     "BranchKind": "Scope",
     "StatedBy": "Source",
+    "ropagate__service__schemas__Problem": "ropagate__service__views__Problem",
 }
 
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from functools import wraps
+from json import JSONDecodeError
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
@@ -19,7 +20,16 @@ from ropagate.service.schemas import ErrorReply, Person
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 Limit = Annotated[int, Query(ge=1, le=200)]
 
-app = APIGatewayHttpResolver(enable_validation=True, json_body_deserializer=msgspec.json.decode)
+
+def _strict_json(text: str) -> Any:
+    """Unlike `json`, it refuses NaN and half a surrogate pair. Powertools answers only that module's error with 4xx."""
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise JSONDecodeError(str(error), "", 0) from None
+
+
+app = APIGatewayHttpResolver(enable_validation=True, json_body_deserializer=_strict_json)
 app.exception_handler(Exception)(error_response)
 
 

@@ -12,7 +12,8 @@ from ropagate.cli.files.decisions import decisions_folder, write_decision
 from ropagate.cli.output import note, print_text
 from ropagate.privacy.policy.model import Obligations
 from ropagate.reports.escape import one_line
-from ropagate.review.decisions import Outcome, decide, pick
+from ropagate.review.decisions import Outcome, decide
+from ropagate.review.questions import pick
 from ropagate.text import counted
 
 

@@ -211,6 +211,27 @@ class Adequacy(Typed):
         return ADEQUATE_IF_CERTIFIED - {*self.remove}
 
 
+class Rule(Typed):
+    """A use that nobody can approve. Every key that is given must hold for it to be broken."""
+
+    other_keys = {"category": "categories", "form": "forms", "recipient": "recipients"}
+
+    categories: Annotated[Many[Text], Field(description="Ids, or article_9, article_10 or identifier.")] = ()
+    recipients: Annotated[Many[Text], Field(description="'outside', 'any', or the names of recipients.")] = ()
+    select: Many[Selector] = ()
+    exclude: Many[Selector] = ()
+    forms: Annotated[Many[Text], Field(description="By default, all but 'aggregated'.")] = ()
+    transfer: Annotated[Many[Text], Field(description="'outside_eea', or countries.")] = ()
+    reason: Text | None = None
+
+
+class KeySettings(Typed):
+    """Corrects which columns count as a person's key."""
+
+    person: Annotated[Many[Text], Field(description="COLUMN or TABLE.COLUMN patterns that are such keys.")] = ()
+    not_person: Annotated[Many[Text], Field(description="Patterns that are not, whatever their names suggest.")] = ()
+
+
 class Policy(Typed):
     """ropagate.yml: processing activities, categories, marks and gate settings."""
 
@@ -223,6 +244,8 @@ class Policy(Typed):
     imports: Annotated[Many[ExportPath], Field(description="Classifier exports, relative to this file.")] = ()
     adequacy: Adequacy = Adequacy()
     gate: Gate = Gate()
+    rules: dict[str, Rule] = {}
+    keys: KeySettings = KeySettings()
 
     @field_validator("version")
     @classmethod

@@ -83,6 +83,7 @@ class Pair:
             column=column,
             file=table.file if table else "",
             categories=names,
+            category_labels=tuple((self.after.categories.get(n) or self.before.categories[n]).label for n in names),
             is_special=any(map(self.is_special, names)),
             form=widest.form if widest else None,
             path=_shown_path(self.after, widest) if widest else (),

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Table
 from ropagate.reports.record.model import Provenance
-from ropagate.review.decisions import Decision, Verdict, judge
+from ropagate.review.decisions import DecidedChange, Decision, Verdict, judge
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.service.errors import NotFound
 from ropagate.service.ports import Service
@@ -14,7 +14,7 @@ from ropagate.service.queries.projects import find_project
 from ropagate.service.store.archive import LeftBehind, fetch_analysis, fetch_book, fetch_changes, fetch_document
 from ropagate.service.store.builds import default_build_at
 from ropagate.service.store.items import StoredBuild
-from ropagate.service.store.project_state import DecisionRecord, as_decided, new_flow_keys, under_new_names
+from ropagate.service.store.project_state import DecisionRecord, new_flow_keys, under_new_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ def _decisions_on(build: StoredBuild, rulings: list[DecisionRecord], verdict: Ve
     for judged in verdict.changes:
         if judged.decision:
             key = (judged.decision.id, judged.change.fingerprint)
-            changes[key[0]][key[1]] = as_recorded.get(key) or as_decided(judged.change)
+            changes[key[0]][key[1]] = as_recorded.get(key) or DecidedChange.of(judged.change)
     return [
         ruling.decision.model_copy(update={"changes": tuple(own.values())})
         for ruling in rulings

@@ -117,11 +117,6 @@ def fingerprints_of(changes: Iterable[Change]) -> list[str]:
     return sorted({change.fingerprint for change in changes})
 
 
-def as_decided(change: Change) -> DecidedChange:
-    declared = tuple(dict.fromkeys(binding.obligations for binding in change.bindings))
-    return DecidedChange(fingerprint=change.fingerprint, summary=change.summary, flows=change.flows, declared=declared)
-
-
 def new_flow_keys(changes: Iterable[Change]) -> dict[str, str]:
     return dict(pair for change in changes for pair in change.renamed_flows)
 

@@ -12,7 +12,6 @@ from ropagate.service.store.items import StoredBuild, baselines
 from ropagate.service.store.project_state import (
     DecisionRecord,
     Spending,
-    as_decided,
     fingerprints_of,
     new_flow_keys,
     under_new_names,
@@ -70,7 +69,7 @@ def _move(transaction: Transaction, build: StoredBuild, verdict: Verdict) -> Non
     rulings = book.rulings_by_id()
     for judged in verdict.changes:
         if judged.decision:
-            _land(rulings[judged.decision.id], as_decided(judged.change), build)
+            _land(rulings[judged.decision.id], DecidedChange.of(judged.change), build)
 
 
 def _land(ruling: DecisionRecord, change: DecidedChange, baseline: StoredBuild) -> None:

@@ -15,6 +15,7 @@ export const STATUSES = {
 // Each is followed by the data that the change is about.
 export const KINDS = {
   flow_added: "A new use of",
+  rule_broken: "A forbidden use of",
   flow_removed: "An end to a use of",
   form_widened: "A more revealing form of",
   form_narrowed: "A less revealing form of",
