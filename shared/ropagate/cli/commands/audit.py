@@ -7,6 +7,7 @@ import click
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.cli.client.api import Api, project_path
+from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import format_option, note, print_bytes, print_json, print_text
 from ropagate.errors import UnusableInput
 from ropagate.service.store.audit import verify_export
@@ -24,18 +25,11 @@ def export(project: str, output: Path | None) -> None:
     """Fetch the whole log as JSON lines, and verify it."""
     log = Api.from_environment().get_bytes(project_path(project, "audit", "export"))
     if output:
-        _write(output, log)
+        write_whole(output, log)
     else:
         print_bytes(log)
     seal = verify_export(log.decode(errors="replace"))
     note(f"Exported {seal.entries} entries. Keep the last hash elsewhere, for `audit verify --hash`: {seal.head}")
-
-
-def _write(path: Path, log: bytes) -> None:
-    try:
-        path.write_bytes(log)
-    except OSError as error:
-        raise UnusableInput(f"Cannot write {path}: {error.strerror}.", "Choose another --output.") from None
 
 
 @command.command()

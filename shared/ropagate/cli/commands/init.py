@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -6,6 +7,7 @@ from ropagate.artifacts.load import load_artifacts
 from ropagate.cli.files.inputs import target_argument
 from ropagate.cli.files.policy import find_policy
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
+from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import note
 from ropagate.errors import UnusableInput
 from ropagate.privacy.analyse import analyse
@@ -26,7 +28,9 @@ def command(target: Path, output: Path | None) -> None:
     project = load_artifacts(read_artifact_files(folder)).project
     path = output or _project_folder(folder)
     path = path / POLICY_NAME if path.is_dir() else path
-    _write_new(path, starter_policy(analyse(project, PolicyBundle())))
+    if os.path.lexists(path):
+        raise UnusableInput(f"{path} exists already.", _ELSEWHERE)
+    write_whole(path, starter_policy(analyse(project, PolicyBundle())).encode())
     note(f"Wrote {path}. Answer its questions, and run `ropagate suggest` to find unmarked columns.")
 
 
@@ -34,13 +38,3 @@ def _project_folder(artifacts: Path) -> Path:
     """`dbt clean` deletes the target folder, so the policy goes above it."""
     folder = artifacts.resolve()
     return folder.parent if folder.name == "target" or (folder.parent / "dbt_project.yml").is_file() else artifacts
-
-
-def _write_new(path: Path, text: str) -> None:
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise UnusableInput(f"{path} exists already.", _ELSEWHERE) from None
-    except OSError as error:
-        raise UnusableInput(f"{path} cannot be written: {error.strerror}.", "Give --output another path.") from None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import note, print_bytes, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
@@ -37,7 +38,8 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         content = render_record(build_record(source.ledger(), Provenance(today)), output_format)
     if output is not None:
-        _write(output, content)
+        write_whole(output, content)
+        note(f"Wrote {output}.")
     elif output_format == "text":
         print_text(content.decode().removesuffix("\n"))
     else:
@@ -49,14 +51,3 @@ def _format_of(output: Path | None) -> str:
     if ending in ("pdf", "xls", "ods", "doc", "docx"):
         raise UnusableInput(f"The record cannot be written as {ending}.", "Write .xlsx, or write .html and print it.")
     return "html" if ending == "htm" else ending if ending in MEDIA_TYPES else "text"
-
-
-def _write(output: Path, content: bytes) -> None:
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(content)
-    except OSError as error:
-        raise UnusableInput(
-            f"{output} cannot be written: {error.strerror}.", "Close it if it is open, or choose another --output."
-        ) from None
-    note(f"Wrote {output}.")

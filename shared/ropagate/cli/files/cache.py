@@ -3,9 +3,11 @@
 import contextlib
 import hashlib
 import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from ropagate.cli.files.writing import write_whole
+from ropagate.errors import UnusableInput
 
 _MOST_BYTES = 512 * 1024 * 1024
 _MOST_FILES = 1000
@@ -25,11 +27,8 @@ class DiskCache:
         return value
 
     def put(self, key: str, value: bytes) -> None:
-        with contextlib.suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".lineage", delete=False) as draft:
-                draft.write(value)
-            Path(draft.name).replace(self._path(key))
+        with contextlib.suppress(OSError, UnusableInput):
+            write_whole(self._path(key), value, private=True)
             self._drop_oldest()
 
     def _path(self, key: str) -> Path:

@@ -1,13 +1,12 @@
 """Keeps each service's sign-in in a file that only its user can read."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from ropagate.cli.client.settings import setting
+from ropagate.cli.files.writing import write_whole
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 
@@ -38,16 +37,9 @@ def load_login(api_url: str) -> Login | None:
 
 
 def save_login(api_url: str, login: Login) -> None:
-    path = login_path(api_url)
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # mkstemp makes the file private before anything is in it.
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(login.model_dump_json())
-        Path(draft).replace(path)
-    except OSError as error:
+        write_whole(login_path(api_url), login.model_dump_json().encode(), private=True)
+    except UnusableInput as error:
         raise UnusableInput(
-            f"The sign-in cannot be stored in {path.parent}: {error.strerror}.",
-            "Set XDG_CONFIG_HOME to a folder that you can write.",
+            f"The sign-in cannot be stored. {error.cause}", "Set XDG_CONFIG_HOME to a folder that you can write."
         ) from None
