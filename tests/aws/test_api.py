@@ -12,7 +12,6 @@ from ropagate.aws.api.callers import NotSignedIn, person_in
 from ropagate.aws.settings import Settings
 from ropagate.aws.wiring import wiring
 from ropagate.service.errors import Forbidden
-from ropagate.service.ingest import analyse
 from tests.projects import ropagate
 from tests.service.driver import Driver, day, shop
 from tests.stack import call
@@ -87,16 +86,12 @@ def test_evidence_flags_what_was_built_before_or_without_approval(service):
     assert (evidence["built_without_approval"], evidence["revision"]) == (sorted(evidence["approval"]), "bbbbbbb2")
 
 
-@pytest.mark.parametrize("is_upgraded", [False, True])
-def test_a_pull_requests_evidence_covers_the_tables_that_it_leaves_alone(service, monkeypatch, is_upgraded):
+def test_a_pull_requests_evidence_covers_the_tables_that_it_leaves_alone(service):
     def project(*models):
         return shop("care", *models).model("opaque", "select email from {people} where (")
 
     base = service.main(project(), commit_time=day(1))
-    if is_upgraded:
-        monkeypatch.setattr(analyse, "ANALYSER_VERSION", "later")
     pull = service.push(project("mailing"))
-    assert any("/base_analysis-" in key for key in service.objects("archive/")) is not is_upgraded
     for key in service.objects("archive/shop/builds/"):
         if f"/default/{base['build']}/analysis" in key:
             wiring().bucket.delete(key)

@@ -26,7 +26,6 @@ from ropagate.review.diff.shaping import shaping_changes
 from ropagate.review.diff.tables import table_changes
 from ropagate.review.diff.uncompiled_branches import uncompiled_branches
 from ropagate.review.diff.unmarked_columns import unmarked_columns
-from ropagate.review.reuse import is_reusable
 
 
 @dataclass(frozen=True)
@@ -41,17 +40,11 @@ class Comparison:
     findings: tuple[Finding, ...] = ()
     # With no mark at all, a build passes whatever it does.
     is_unmarked: bool = False
-    _changed_part: Callable[[], Analysis | None] = field(default=lambda: None, compare=False, repr=False)
 
     @cached_property
     def analysis(self) -> Analysis:
         """Of the whole head. The changes need only a part of it, so it is made when it is asked for."""
         return self._analyse()
-
-    @cached_property
-    def changed_part(self) -> Analysis | None:
-        """Of the tables that it can have changed, if the base's own analysis holds for all the others."""
-        return self._changed_part()
 
 
 def first_baseline(head: Build, cache: Cache | None = None) -> Comparison:
@@ -86,7 +79,6 @@ def compare(base: Build, head: Build, cache: Cache | None = None, progress: Prog
         base.rules.policy.gate,
         findings,
         is_unmarked=not whole.placement.marks and not is_flagged,
-        _changed_part=lambda: after if not is_whole and is_reusable(base.project, earlier, state.project) else None,
     )
 
 

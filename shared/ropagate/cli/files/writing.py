@@ -25,9 +25,7 @@ def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        remedy = (
-            "Make room" if error.errno in _NO_ROOM else "Check the path, close the file if it is open"
-        )
+        remedy = "Make room" if error.errno in _NO_ROOM else "Check the path, close the file if it is open"
         raise UnusableInput(f"{path} cannot be written: {error.strerror}.", f"{remedy}, and try again.") from None
 
 

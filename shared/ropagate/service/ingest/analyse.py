@@ -52,7 +52,7 @@ class Examiner:
     def against(self, bases: Bases) -> Examination:
         if not self._last or (self._last.bases != bases and not bases.is_guess):
             base, comparison = self._compare(bases)
-            self._last = Examination(bases, base, self._archive(comparison, base, bases.nearest))
+            self._last = Examination(bases, base, self._archive(comparison, bases.nearest))
         return self._last
 
     def _compare(self, bases: Bases) -> tuple[StoredBuild | None, Comparison]:
@@ -72,12 +72,10 @@ class Examiner:
     def _state_of(self, build: StoredBuild) -> Build:
         return load_build(archive.fetch(self._service.bucket, build.state))
 
-    def _archive(
-        self, comparison: Comparison, base: StoredBuild | None, previous: StoredBuild | None
-    ) -> dict[str, str]:
+    def _archive(self, comparison: Comparison, previous: StoredBuild | None) -> dict[str, str]:
         bucket, project = self._service.bucket, self._key.project
         contents = {
-            **self._analyses(comparison, base),
+            "analysis": dump_analysis(comparison.analysis),
             "changes": dump_changes(comparison.changes),
             "findings": pack(Findings(findings=comparison.findings)),
             "evidence": pack(StoredEvidence(evidence=self._evidence)),
@@ -89,13 +87,6 @@ class Examiner:
             contents["left_behind"] = pack(self._left_behind(previous, comparison.analysis))
         folder = archive.builds_prefix(project) + self._folder
         return objects | {name: archive.store(bucket, folder + name, data) for name, data in contents.items()}
-
-    def _analyses(self, comparison: Comparison, base: StoredBuild | None) -> dict[str, bytes]:
-        """Most of a pull request's is its base's. That is copied, as it may expire first."""
-        is_reusable = self._key.scope is BranchKind.BRANCH and base and base.stamp.analyser_version == ANALYSER_VERSION
-        if base and is_reusable and comparison.changed_part and (rest := self._service.bucket.get(base.analysis)):
-            return {"analysis": dump_analysis(comparison.changed_part), "base_analysis": rest}
-        return {"analysis": dump_analysis(comparison.analysis)}
 
     def _left_behind(self, previous: StoredBuild | None, analysis: Analysis) -> LeftBehind:
         bucket = self._service.bucket
