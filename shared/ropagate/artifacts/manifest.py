@@ -17,7 +17,9 @@ _KINDS = {kind.value: kind for kind in NodeKind}
 _SECTION_KINDS = {"sources": NodeKind.SOURCE, "unit_tests": NodeKind.UNIT_TEST, "functions": NodeKind.FUNCTION}
 _SEMANTIC_SECTIONS = ("metrics", "semantic_models", "saved_queries")
 _HOOK_KEYS = ("pre-hook", "pre_hook", "post-hook", "post_hook")
-_COLUMN_LABELS = ("meta", "tags", "policy_tags", "classifiers", "databricks_tags")
+# dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
+_BESIDE_META = ("databricks_tags", "column_mask")
+_COLUMN_LABELS = ("meta", "tags", "policy_tags", "classifiers", *_BESIDE_META)
 _WITHOUT_RELATION = (NodeKind.OPERATION, NodeKind.UNIT_TEST)
 # What previews of dbt v2 write in place of a model's code.
 _PLACEHOLDER = "--placeholder--"
@@ -202,8 +204,9 @@ def _grantee_name(grantee: object) -> str:
 
 def _column(raw: Json) -> DocumentedColumn:
     config = raw.get("config") or {}
+    description = str(raw.get("description") or "")
     if not (any(config.values()) or any(map(raw.get, _COLUMN_LABELS))):
-        return _unlabelled_column(raw["name"], raw.get("data_type") or "")
+        return _unlabelled_column(raw["name"], raw.get("data_type") or "", description)
     return DocumentedColumn(
         name=raw["name"],
         meta=read_column_meta(raw),
@@ -211,19 +214,20 @@ def _column(raw: Json) -> DocumentedColumn:
         policy_tags=_texts(raw.get("policy_tags") or config.get("policy_tags")),
         classifiers=_texts(raw.get("classifiers") or config.get("classifiers")),
         data_type=raw.get("data_type") or "",
+        description=description,
     )
 
 
 def read_column_meta(raw: Json) -> Mapping[str, Any]:
-    # dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
-    warehouse_tags = raw.get("databricks_tags") or (raw.get("config") or {}).get("databricks_tags")
-    return {"databricks_tags": warehouse_tags, **read_meta(raw)} if warehouse_tags else read_meta(raw)
+    config = raw.get("config") or {}
+    beside = {key: value for key in _BESIDE_META if (value := raw.get(key) or config.get(key))}
+    return {**beside, **read_meta(raw)} if beside else read_meta(raw)
 
 
 @lru_cache(maxsize=1 << 14)
-def _unlabelled_column(name: str, data_type: str) -> DocumentedColumn:
+def _unlabelled_column(name: str, data_type: str, description: str) -> DocumentedColumn:
     """Most are, and the same names recur from model to model and from build to build."""
-    return DocumentedColumn(name, data_type=data_type)
+    return DocumentedColumn(name, data_type=data_type, description=description)
 
 
 def read_meta(raw: Json) -> Mapping[str, Any]:

@@ -44,6 +44,7 @@ class DocumentedColumn:
     policy_tags: tuple[str, ...] = ()
     classifiers: tuple[str, ...] = ()
     data_type: str = ""
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,9 @@ from functools import lru_cache
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 _WORD = re.compile(r"[^\W_]+")
-_QUOTED_PART = re.compile(r"""(?<![^.])(["`])([^"`]+)\1(?![^.])""")
+_QUOTED_PART = re.compile(r"""(?<![^.])(?:"([^"]+)"|`([^`]+)`|\[([^\[\]]+)\])(?![^.])""")
+_STEP_INTO = re.compile(r"[.\[]")
+_FIELD_NAME = re.compile(r"""[^.\[\]"'*]+""")
 _LONGEST_QUOTE = 80
 
 
@@ -63,4 +65,19 @@ def quoted(value: object) -> str:
 
 def unquoted(name: str) -> str:
     """A SQL name without the quotes around its parts."""
-    return _QUOTED_PART.sub(r"\2", name)
+    return _QUOTED_PART.sub(r"\1\2\3", name)
+
+
+def readings(name: str) -> list[tuple[str, tuple[str, ...]]]:
+    """Each column, with a field of it, that a written name can mean. Only the table shows which is there.
+
+    >>> readings("user.email")
+    [('user', ('email',)), ('user.email', ()), ('[user.email]', ())]
+    >>> readings("cards[0]['Name']")[0]
+    ('cards', ('name',))
+    """
+    nested = [
+        (name[:at], tuple(field.lower() for field in _FIELD_NAME.findall(name[at:]) if not field.isdigit()))
+        for at in (step.start() for step in _STEP_INTO.finditer(name, 1, len(name) - 1))
+    ]
+    return [*nested, (name, ()), (f"[{name}]", ())]

@@ -7,12 +7,12 @@ from dataclasses import asdict
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
 from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
+from ropagate.reports.findings import folded
 from ropagate.review.wording import origin_named
 from ropagate.text import counted, listing
 
 Json = dict[str, object]
 
-_MOST_WARNINGS = 20
 _MOST_NAMES = 5
 _NOTHING_MARKED = (
     "No column is marked as personal data, which does not mean that none holds any.\n"
@@ -78,10 +78,7 @@ def _exposed(analysis: Analysis, tables: tuple[str, ...]) -> list[str]:
 
 
 def warnings(analysis: Analysis) -> Iterator[str]:
-    for finding in analysis.findings[:_MOST_WARNINGS]:
-        yield f"Warning: {one_line(finding.message)}"
-    if (left_out := len(analysis.findings) - _MOST_WARNINGS) > 0:
-        yield f"… and {counted(left_out, 'more warning')}, listed under `findings` with --format json."
+    return (f"Warning: {one_line(line)}" for line in folded(analysis.findings))
 
 
 def trace_text(analysis: Analysis) -> str:

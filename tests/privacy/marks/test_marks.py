@@ -53,6 +53,10 @@ def test_every_built_in_category_has_synonyms_and_none_is_shared():
         {"meta": {"pii_category": "email", "sensitive": False, "sensitivity": "confidential"}},
         {"meta": {"database_tags": {"pii_type": "email"}}},
         {"meta": {"databricks_tags": {"class.email_address": ""}}},
+        {"meta": {"databricks_tags": {"class.email_address": None}}},
+        {"meta": {"databricks_tags": {"pii_email": None, "finance": ""}}},
+        {"meta": {"datahub": {"tags": ["pii_email", "gold"]}}},
+        {"meta": {"column_mask": {"function": "health.masks.hide_email", "using_columns": "phone"}}},
         {"meta": {"masking_policy": "mask_email"}},
         {"meta": {"data_classification": "PII.Email"}},
         {"tags": ("PII", "pii_email")},
@@ -154,12 +158,17 @@ def test_a_mistyped_key_still_counts(key):
         ({"GDPR_anonymized": "groups of 50"}, "groups of 50", []),
         ({"gdpr_anonymised": True}, None, ["claim_without_reason"]),
         ({"gdpr_anonymised": "false"}, None, []),
+        ({"gdpr_not_personal": "a product code"}, "a product code", []),
+        ({"gdpr": {"not_personal": "a product code"}}, "a product code", []),
+        ({"gdpr_not_personal": True}, None, ["claim_without_reason"]),
+        ({"gdpr_not_personnal": "a product code"}, None, ["mistyped_key"]),
         ({"gdpr_anonymisd": "groups of 50"}, None, ["mistyped_key"]),
     ],
 )
 def test_only_a_well_spelled_claim_with_a_reason_is_a_claim(meta, reason, found):
     marks = column(meta | {"pii": True})
     assert (marks.annotations[0].anonymised, codes(marks)) == (reason, found)
+    assert marks.annotations[0].denies_trace == (reason == "a product code")
 
 
 @pytest.mark.parametrize(

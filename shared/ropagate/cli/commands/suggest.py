@@ -10,6 +10,7 @@ from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.privacy.marks.suggest import survey
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.reports.escape import one_line
+from ropagate.reports.findings import folded
 from ropagate.reports.suggest import suggest_json, suggest_text
 
 
@@ -31,5 +32,5 @@ def command(target: Path, policy: Path | None, output_format: str) -> None:
         print_json(suggest_json(project, coverage, dbt_version))
         return
     print_text(suggest_text(project, coverage, dbt_version))
-    for finding in coverage.findings:
-        note(f"Note: {one_line(finding.message)}")
+    for line in folded(coverage.findings):
+        note(f"Note: {one_line(line)}")

@@ -26,9 +26,10 @@ class Listing(NamedTuple):
                 columns[name] = Column(name, fields=fields, depth=depth)
         spelled = {name.lower(): name for name in columns}
         nested = [entry for entry in self.catalog if entry[0] not in columns]
-        for name, data_type in (*nested, *self.documented):
+        for written, data_type in (*nested, *self.documented):
+            name = _unquoted(written)
             if name.lower() not in spelled and name != UNLISTED:
-                head, *path = name.split(".")
+                head, *path = name.split(".") if name == written else [name]
                 head = spelled.setdefault(head.lower(), head)
                 columns[head] = _with_path(columns.get(head), head, path, read_type(data_type, dialect))
         return list(columns.values())
@@ -53,7 +54,8 @@ def _with_field(fields: tuple[Field, ...], path: Sequence[str]) -> tuple[Field, 
 def listing_of(node: Node, project: Project, known_columns: Mapping[str, Collection[str]]) -> Listing:
     entry = project.catalog.get(node.unique_id)
     documented = [(_unquoted(column.name), column.data_type) for column in node.columns]
-    documented += [(name, "") for name in sorted(known_columns.get(node.unique_id, ()))]
+    # These are whole columns, so quotes keep a dot in one from being read as a step into a field.
+    documented += [(f'"{name}"', "") for name in sorted(known_columns.get(node.unique_id, ()))]
     return Listing(list(entry.columns.items()) if entry else [], documented)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import UNLISTED, Column, ColumnRef, FieldPath, Lineage, Transform
 from ropagate.privacy.model import Annotation, Finding, Form, Origin
+from ropagate.privacy.spelling import readings
 
 
 class Mark(NamedTuple):
@@ -61,20 +62,31 @@ def place(project: Project, lineage: Lineage, annotations: Iterable[Annotation])
         if not annotation.column:
             placement.of_nodes[annotation.node] = annotation
             continue
-        names = index.spellings(annotation.node, annotation.column)
-        if not names and annotation.categories:
+        found = [
+            (name, path) for column, path in meanings(annotation) for name in index.spellings(annotation.node, column)
+        ]
+        if not found and annotation.categories:
             placement.findings.append(_no_such_column(project, annotation))
-        for name in names:
-            _place_on_column(placement, index, annotation, ColumnRef(annotation.node, name))
+        for name, path in found:
+            meant = annotation if path == annotation.field else replace(annotation, column=name, field=path)
+            _place_on_column(placement, index, meant, ColumnRef(annotation.node, name))
     placement.marks = list(dict.fromkeys(placement.marks))
     placement.marks += shared_with_twins(placement.marks, lineage, index)
     return placement
 
 
+def meanings(annotation: Annotation) -> list[tuple[str, FieldPath]]:
+    """`user.email` may be a field of `user`, or one column with a dot in its name. A mark goes on each that exists."""
+    written = ".".join((annotation.column, *annotation.field))
+    others = (each for each in readings(written) if each[0] != annotation.column)
+    return [(annotation.column, annotation.field), *others]
+
+
 def _place_on_column(placement: Placement, index: TracedColumns, annotation: Annotation, column: ColumnRef) -> None:
-    # A claim about one field must not end the flows of the whole struct.
-    own = replace(annotation, anonymised=None, not_personal=False) if annotation.field else annotation
-    if not annotation.field or column not in placement.of_columns:
+    # A claim about one field or element must not end the flows of the whole column.
+    is_part = annotation.field or annotation.column.lower().startswith(f"{column.column.lower()}[")
+    own = replace(annotation, anonymised=None, denies_trace=False, not_personal=False) if is_part else annotation
+    if not is_part or column not in placement.of_columns:
         placement.of_columns[column] = own
     if not annotation.categories:
         return

@@ -8,7 +8,7 @@ from ropagate.artifacts.model import Project
 from ropagate.lineage.cache.store import ModelCache, model_cache
 from ropagate.lineage.dbt.variants import trace_with_branches
 from ropagate.lineage.model import UNLISTED, Cache, Lineage
-from ropagate.privacy.flows.placement import Placement, TracedColumns, place
+from ropagate.privacy.flows.placement import Placement, TracedColumns, meanings, place
 from ropagate.privacy.marks.gather import Marks, read_marks
 from ropagate.privacy.policy.bundle import PolicyBundle
 
@@ -38,7 +38,7 @@ def trace_marks(
         return trace_with_branches(project, incremental_code or {}, known_columns, models, progress)
 
     marks = read_marks(project, rules)
-    known = _merged(_marked_names(marks), also_known or {})
+    known = _merged(_marked_names(project, marks), also_known or {})
     lineage = trace(known)
     marks_by_name = rules.policy.marks.columns or rules.classifications
     if marks_by_name and (traced_names := _names_found_by_tracing(project, lineage)):
@@ -47,11 +47,13 @@ def trace_marks(
     index = TracedColumns(lineage)
     unlisted = {
         node: {name for name in names if not index.find(node, name)}
-        for node, names in _marked_names(marks).items()
+        for node, names in _marked_names(project, marks).items()
         if not set(names) <= known.get(node, set())
     }
-    if placement.unlisted or any(unlisted.values()):
-        lineage = trace(_merged(known, unlisted, placement.unlisted))
+    unlisted = _merged({node: names for node, names in unlisted.items() if names}, _other_meanings_read(marks, lineage))
+    while (more := _merged(known, unlisted, placement.unlisted)) != known:
+        known = more
+        lineage = trace(known)
         placement = place(project, lineage, marks.annotations)
     placement.findings[:0] = marks.findings
     return Tracing(project, rules, lineage, placement)
@@ -86,12 +88,32 @@ def _names_found_by_tracing(project: Project, lineage: Lineage) -> dict[str, set
     return found
 
 
-def _marked_names(marks: Marks) -> dict[str, set[str]]:
+def _marked_names(project: Project, marks: Marks) -> dict[str, set[str]]:
     names: dict[str, set[str]] = defaultdict(set)
     for annotation in marks.annotations:
         if annotation.column and annotation.categories:
-            names[annotation.node].add(annotation.column)
+            entry = project.catalog.get(annotation.node) if annotation.field else None
+            listed = {name.lower() for name in entry.columns} if entry else ()
+            meant = (column for column, _ in meanings(annotation) if column.lower() in listed)
+            names[annotation.node].add(next(meant, annotation.column))
     return names
+
+
+def _other_meanings_read(marks: Marks, lineage: Lineage) -> dict[str, set[str]]:
+    """Where nothing lists a column named `user.email`, only the SQL that reads it shows that it is not a field."""
+    meant = {
+        (annotation.node, column.lower())
+        for annotation in marks.annotations
+        if annotation.column and annotation.categories
+        for column, _ in meanings(annotation)[1:]
+    }
+    index = TracedColumns(lineage)
+    found: dict[str, set[str]] = defaultdict(set)
+    for node, names in names_read(lineage).items() if meant else ():
+        for name in names:
+            if (node, name.lower()) in meant and not index.find(node, name):
+                found[node].add(name)
+    return found
 
 
 def _merged(*groups: Names) -> dict[str, set[str]]:

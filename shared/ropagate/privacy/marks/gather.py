@@ -162,7 +162,15 @@ def _settle(said: Said) -> tuple[Annotation | None, list[Note]]:
     notes = [*said.notes, *bad_values, *([_CONFLICT] if categories and said.denied else [])]
     if not (categories or obligations or said.anonymised or said.denied):
         return None, notes
-    return Annotation("", "", (), tuple(sorted(categories)), obligations, said.anonymised, said.denied), notes
+    meaning = Annotation(
+        "",
+        categories=tuple(sorted(categories)),
+        obligations=obligations,
+        anonymised=said.anonymised,
+        denies_trace=said.denies_trace,
+        not_personal=said.denied,
+    )
+    return meaning, notes
 
 
 def _placed(meaning: Annotation, unique_id: str, name: str) -> Annotation:

@@ -37,6 +37,9 @@ def read_tags(tags: tuple[str, ...], vocabulary: Vocabulary, said: Said) -> None
 
 def read_meta(meta: Mapping[str, object], vocabulary: Vocabulary, said: Said, within: tuple[str, ...] = ()) -> None:
     for key, value in meta.items():
+        if within and _is_tag_list(within[-1]) and not _texts(value):
+            _read_bare_tag(key, vocabulary, said)
+            continue
         if value is None or _read_own_pair(key, value, vocabulary, said):
             continue
         # In `gdpr: {category: email}`, the inner key is short for `gdpr_category`.
@@ -90,6 +93,21 @@ def _with_one_transfer(written: Mapping[str, object]) -> dict[str, object]:
     return values
 
 
+def _is_tag_list(key: str) -> bool:
+    return words(key)[-1:] == ("tags",)
+
+
+def _read_bare_tag(tag: str, vocabulary: Vocabulary, said: Said) -> None:
+    """A warehouse's tag need not have a value: `pii: ""` says that the column has the tag `pii`."""
+    role, name = vocabulary.keys.get(squash(tag), (None, ""))
+    if role in (Role.FLAG, Role.HEALTH_FLAG):
+        _read_text(role, name, "true", vocabulary, said)
+    elif words(tag)[:1] == ("class",):
+        _read_level(tag, vocabulary, said)
+    else:
+        vocabulary.read_tag(tag, said)
+
+
 def _read_own_pair(key: str, value: object, vocabulary: Vocabulary, said: Said) -> bool:
     if not vocabulary.has_own_spellings or isinstance(value, Mapping):
         return False
@@ -103,7 +121,7 @@ def _through_slip(key: str, vocabulary: Vocabulary, said: Said) -> tuple[Role, s
         return None
     role, name = vocabulary.keys[squash(meant)]
     # A slip may add a mark, but must not end a flow.
-    counts = role is not Role.ANONYMISED
+    counts = role is not Role.CLAIM
     effect = "It counts as that." if counts else "Until then it claims nothing."
     said.notes.append(("mistyped_key", f"{quoted(key)} is not a known key. Did you mean '{meant}'? {effect}"))
     return (role, name) if counts else None
@@ -123,8 +141,11 @@ def _read_group(
 def _read_value(role: Role, name: str, value: object, vocabulary: Vocabulary, said: Said) -> None:
     if role is Role.OBLIGATION:
         _read_obligation(name, value, said)
-    elif role is Role.ANONYMISED:
-        _read_claim(value, said)
+    elif role is Role.CLAIM:
+        _read_claim(name, value, said)
+    elif role is Role.MASKING and isinstance(value, Mapping):
+        # Only the function's own name tells what it hides: not its schema, nor the columns that it consults.
+        _read_text(role, name, str(value.get("function") or "mask").rpartition(".")[2], vocabulary, said)
     else:
         for text in _texts(value):
             _read_text(role, name, text, vocabulary, said)
@@ -156,13 +177,14 @@ def _read_level(text: str, vocabulary: Vocabulary, said: Said) -> bool:
     return True
 
 
-def _read_claim(value: object, said: Said) -> None:
+def _read_claim(key: str, value: object, said: Said) -> None:
     if is_false(value):
         return
     if isinstance(value, str) and squash(value) not in ("", "true", "yes"):
         said.anonymised = " ".join(value.split())
+        said.denies_trace = key == "gdpr_not_personal"
     else:
-        note = "gdpr_anonymised needs the reason as its value. Without one it claims nothing."
+        note = f"{key} needs the reason as its value. Without one it claims nothing."
         said.notes.append(("claim_without_reason", note))
 
 

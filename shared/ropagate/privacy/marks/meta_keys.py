@@ -17,7 +17,8 @@ class Role(Enum):
     # Holds more keys, or tags.
     GROUP = auto()
     COLUMN_LIST = auto()
-    ANONYMISED = auto()
+    # Ends the flows into a column, and needs a reason.
+    CLAIM = auto()
     OBLIGATION = auto()
 
 
@@ -33,11 +34,11 @@ _KEYS = {
     Role.HEALTH_FLAG: "phi is_phi has_phi contains_phi",
     Role.LEVEL: "sensitivity data_sensitivity sensitivity_level classification data_classification data_class "
     "data_category data_categories privacy_level privacy_class privacy_classification",
-    Role.MASKING: "masking_policy",
+    Role.MASKING: "masking_policy column_mask",
     Role.GROUP: "privacy ropagate governance data_governance compliance database_tags databricks_tags snowflake_tags "
-    "openmetadata tags",
+    "openmetadata datahub tags terms",
     Role.COLUMN_LIST: "pii_columns pii_fields personal_data_columns",
-    Role.ANONYMISED: "gdpr_anonymised gdpr_anonymized",
+    Role.CLAIM: "gdpr_anonymised gdpr_anonymized gdpr_not_personal",
 }
 
 _OBLIGATION_KEYS = {
@@ -65,7 +66,7 @@ KNOWN_KEYS = {squash(key): (role, key) for role, keys in _KEYS.items() for key i
 # Only distinctive keys are recognised through a slip: `persona` is not `personal`.
 _DISTINCTIVE = (
     *("gdpr_category", "gdpr_categories", "gdpr_relevant", "gdpr_anonymised", "gdpr_anonymized", "gdpr_purpose"),
-    *("pii_category", "pii_type", "contains_pii", "personal_data", "sensitive"),
+    *("pii_category", "pii_type", "contains_pii", "personal_data", "sensitive", "gdpr_not_personal"),
     *("legal_basis", "lawful_basis", "retention_days", "purpose", "transfer"),
 )
 

@@ -39,6 +39,7 @@ class Said:
     implied: set[str] = field(default_factory=set)
     denied: bool = False
     anonymised: str | None = None
+    denies_trace: bool = False
     obligations: dict[str, object] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
 
@@ -48,6 +49,7 @@ class Said:
             self.implied | other.implied,
             self.denied or other.denied,
             self.anonymised or other.anonymised,
+            self.denies_trace if self.anonymised else other.denies_trace,
             other.obligations | self.obligations,
             self.notes + other.notes,
         )

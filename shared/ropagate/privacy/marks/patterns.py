@@ -7,6 +7,7 @@ from functools import cached_property
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import UNLISTED, ColumnRef
 from ropagate.privacy.policy.globs import glob, is_glob
+from ropagate.privacy.spelling import readings, unquoted
 
 
 class KnownColumns:
@@ -31,9 +32,9 @@ class KnownColumns:
     def column(self, unique_id: str, name: str) -> ColumnRef | None:
         """Without a catalog entry nothing shows that a column is absent, so it is taken to be there."""
         columns = self._of(unique_id)
-        if known := columns.get(name.lower()):
+        if known := columns.get(name.lower()) or columns.get(unquoted(name).lower()):
             return ColumnRef(unique_id, known)
-        is_field = name.lower().partition(".")[0] in columns
+        is_field = any(column.lower() in columns for column, _ in readings(unquoted(name)))
         return ColumnRef(unique_id, name) if is_field or unique_id not in self._project.catalog else None
 
     def _in_tables(self, table: str, column: str, *, may_be_unlisted: bool) -> Iterator[ColumnRef]:

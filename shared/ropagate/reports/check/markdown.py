@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from ropagate.reports.check.verdict import CheckReport, details, path_names
 from ropagate.reports.escape import markdown_text
+from ropagate.reports.findings import folded
 from ropagate.reports.mermaid import Arrow, flowchart
 from ropagate.review.changes import Change
 from ropagate.review.decisions import Judged
@@ -24,7 +25,7 @@ def check_markdown(report: CheckReport) -> str:
         blocks.append(f"```mermaid\n{flowchart(arrows)}\n```")
     sections = [(title, [_item(judged) for judged in members]) for title, members in report.sections()]
     if report.findings:
-        sections.append(("Warnings", [f"- {_text(finding.message)}" for finding in report.findings]))
+        sections.append(("Warnings", [f"- {_text(line)}" for line in folded(report.findings)]))
     room = _MOST_BYTES - len("".join(blocks).encode())
     for title, items in sections:
         shown: list[str] = []

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from ropagate.privacy.model import Finding
 from ropagate.privacy.obligations import Binding
 from ropagate.reports.escape import one_line
+from ropagate.reports.findings import folded
 from ropagate.review.align.pair import MOST_HOPS
 from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Judged, Verdict
@@ -112,7 +113,7 @@ def check_text(report: CheckReport) -> str:
             lines += [f"      {label + ':':10}{one_line(text)}" for label, text in details(judged)]
         blocks.append("\n".join(lines))
     if report.findings:
-        blocks.append("\n".join(["Warnings", *(f"  • {one_line(each.message)}" for each in report.findings)]))
+        blocks.append("\n".join(["Warnings", *(f"  • {one_line(line)}" for line in folded(report.findings))]))
     return "\n\n".join([*blocks, "\n".join(filter(None, (report.headline, report.next_step)))])
 
 
