@@ -29,7 +29,7 @@ def test_an_entry_has_every_field_of_article_30():
         "Data subjects": ["subscribers"],
         "Categories of data": ["e-mail addresses"],
         "Legal basis": ["consent, Art. 6(1)(a)"],
-        "Recipients": ["Mail provider (outside the organisation)", "mailer (report or application)"],
+        "Recipients": ["Mail provider (outside the organisation)", "mailer (exposure)"],
         "Transfers outside the EEA": ["to United States of America (US), under standard contractual clauses"],
         "Retention": ["2 years (730 days)"],
         "Security measures": ["Encryption at rest"],

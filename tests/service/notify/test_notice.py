@@ -23,7 +23,7 @@ def test_a_request_says_what_changed_why_it_matters_and_where_to_decide():
     notice = notice_of(message(change_count=5))
     assert subject_of(notice) == "[ropagate] Privacy review needed: shop"
     assert body_of(notice) == (
-        "The review covers 5 changes in the use of personal data. Data goes to a recipient outside the company. "
+        "The review covers 5 changes in the use of personal data. Data goes to a recipient outside the organisation. "
         "Its author is waiting for a decision.\n\n"
         "- mailing_list.email now holds raw email.\n- The exposure mailer now receives email.\n- and 3 more\n\n"
         "Personal data: email\nAuthor: engineer@example.com\nPull request: 41\nBranch: newsletter\n"

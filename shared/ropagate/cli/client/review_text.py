@@ -47,7 +47,7 @@ def _facts(review: ReviewView) -> Iterator[str]:
     if review.is_special:
         yield "It involves special-category or criminal-offence data (Article 9 or 10)."
     if review.leaves_company:
-        yield "Data goes to a recipient outside the company."
+        yield "Data goes to a recipient outside the organisation."
     if not review.blocking:
         yield "It blocks nothing."
     if review.override:

@@ -115,7 +115,7 @@ class Obligations(Typed):
 
 
 class Party(Typed):
-    """A recipient. `outside` says that it is not part of the company."""
+    """A recipient. `outside` says that it is not part of the organisation."""
 
     other_keys = {"external": "outside"}
     shorthand = "name"

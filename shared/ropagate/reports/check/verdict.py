@@ -88,7 +88,7 @@ def details(judged: Judged) -> Iterator[tuple[str, str]]:
     if activities := listing(binding.activity for binding in change.bindings if binding.activity):
         yield "Activity", activities
     recipients = (each for binding in change.bindings for each in binding.recipients)
-    if names := listing(each.name + (" (outside the company)" if each.outside else "") for each in recipients):
+    if names := listing(each.name + (" (outside the organisation)" if each.outside else "") for each in recipients):
         yield "Goes to", names
     if change.missing:
         yield "Missing", ", ".join(OBLIGATIONS[name] for name in change.missing)

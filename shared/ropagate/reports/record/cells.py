@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ropagate.labels import FLOW_STATUSES, STATED_BY
 from ropagate.privacy.obligations import Recipient
 from ropagate.privacy.policy.model import Obligations
 from ropagate.reports import labels
@@ -64,7 +65,7 @@ def value_cell(obligations: Obligations, field: str, gaps: Iterable[Gap]) -> Cel
 
 
 def source_words(use: Use, field: str) -> str:
-    return " and ".join(labels.SOURCES[source] for source in use.sources.get(field, ()))
+    return " and ".join(STATED_BY[source] for source in use.sources.get(field, ()))
 
 
 def sourced_cell(use: Use, field: str) -> Cell:
@@ -125,7 +126,7 @@ def review_cell(counts: Mapping[FlowStatus, int]) -> Cell:
 
 
 def status_cell(status: FlowStatus) -> Cell:
-    return lines(labels.REVIEWS[status][0], tone=_REVIEW_TONES.get(status, "plain"))
+    return lines(FLOW_STATUSES[status], tone=_REVIEW_TONES.get(status, "plain"))
 
 
 def labels_of(record: Record, categories: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ropagate.labels import FLOW_STATUS_MEANINGS, FLOW_STATUSES, FORM_MEANINGS, FORMS, GLOSSARY, STATED_BY
 from ropagate.privacy.obligations import StatedBy
 from ropagate.reports import labels
 from ropagate.reports.record.cells import (
@@ -134,7 +135,7 @@ def brief_use_facts(entry: ActivityEntry) -> list[Facts]:
     """For use right under the entry's own facts, and under `USES_INTRO`: what those already say is left out."""
     rows = [use_facts(use) for use in entry.uses]
     repeated = {label for label in ("Purpose", "Recipients") if len({row[label] for row in rows}) == 1}
-    usual = TextLine(f"from {labels.SOURCES[StatedBy.ACTIVITY]}", "quiet")
+    usual = TextLine(f"from {STATED_BY[StatedBy.ACTIVITY]}", "quiet")
     return [
         {
             label: tuple(line for line in cell if line != usual)
@@ -147,14 +148,15 @@ def brief_use_facts(entry: ActivityEntry) -> list[Facts]:
 
 def glossary() -> Facts:
     terms = [
-        ("flow", "Personal data from one marked column arriving in one column, or implied by a table's rows."),
-        *labels.FORMS.values(),
-        *labels.REVIEWS.values(),
+        ("flow", GLOSSARY["flow"]),
+        ("exposure", GLOSSARY["exposure"]),
+        *((word, FORM_MEANINGS[form]) for form, word in FORMS.items()),
+        *((word, FLOW_STATUS_MEANINGS[status]) for status, word in FLOW_STATUSES.items()),
         ("gap", "Something that is needed and missing, or at odds with the policy."),
-        ("blind spot", "Code that could not be followed. It is taken to pass on all the personal data that it reads."),
+        ("blind spot", GLOSSARY["blind_spot"]),
         (
             "from …",
-            "Where a value was stated. The first that has one counts: " + ", ".join(labels.SOURCES.values()) + ".",
+            "Where a value was stated. The first that has one counts: " + ", ".join(STATED_BY.values()) + ".",
         ),
     ]
     return {term: lines(meaning) for term, meaning in terms}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from ropagate.labels import FLOW_STATUSES, LASTING_COPIES
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient
 from ropagate.reports import labels
@@ -12,13 +13,6 @@ from ropagate.reports.record.formats.text import fact_lines
 from ropagate.reports.where.data import Json
 from ropagate.review.flow_status import FlowStatus
 from ropagate.text import counted
-
-_AFTER_A_REBUILD = {
-    "snapshot": "a snapshot keeps every earlier version of a row",
-    "incremental": "an incremental table keeps old rows until a full refresh",
-    "stored_failures": "a test's failing rows stay until that test runs again",
-    "left_behind": "its model was renamed or deleted, and dbt drops nothing",
-}
 
 
 def category_text(answer: Json) -> str:
@@ -33,7 +27,7 @@ def category_text(answer: Json) -> str:
         "",
         "Erasing at the source and rebuilding does not reach:" if lasting else "No known copy outlives a rebuild.",
     ]
-    text += [f"  {one_line(each['name'])}: {_AFTER_A_REBUILD[each['outlives_rebuild']]}" for each in lasting]
+    text += [f"  {one_line(each['name'])}: {LASTING_COPIES[each['outlives_rebuild']]}" for each in lasting]
     return "\n".join([*text, *_caveats(answer)])
 
 
@@ -109,7 +103,7 @@ def _holdings(answer: Json, table: Json) -> Iterator[str]:
     reviewers = {decision["id"]: f" by {decision['reviewer']}" for decision in answer["decisions"]}
     facts: Facts = {}
     for held in table["holds"]:
-        review = labels.REVIEWS[FlowStatus(held["review"])][0] + reviewers.get(held["decision"], "")
+        review = FLOW_STATUSES[held["review"]] + reviewers.get(held["decision"], "")
         origin = f", from {held['origin']}" if held["origin"] else ""
         column = one_line(labels.column_words(held["column"]))
         what = f"{named[held['category']]}, {labels.form_words([held['form']])}{origin}; {review}"

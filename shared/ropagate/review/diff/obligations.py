@@ -99,7 +99,7 @@ def _edits(
                 Action.REVIEW if was.activity else Action.NOTIFY,
                 table.unique_id if has_moved else "",
                 binding.activity,
-                f"the data now goes to {party.name}, {'outside' if party.outside else 'inside'} the company",
+                f"the data now goes to {party.name}, {'outside' if party.outside else 'inside'} the organisation",
                 ("party", party.name.casefold(), party.outside),
             )
 

@@ -65,7 +65,7 @@ def _subject(message: Message) -> str:
 def _risks(message: Message) -> tuple[str, ...]:
     return (
         "It involves special-category or criminal-offence data (Article 9 or 10)." if message.is_special else "",
-        "Data goes to a recipient outside the company." if message.leaves_company else "",
+        "Data goes to a recipient outside the organisation." if message.leaves_company else "",
     )
 
 

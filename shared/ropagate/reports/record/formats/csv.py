@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from ropagate.labels import spaced
 from ropagate.reports import labels
 from ropagate.reports.escape import one_line
 from ropagate.reports.record.cells import (
@@ -99,6 +100,6 @@ def _use_columns(record: Record, entry: ActivityEntry, use: Use) -> Facts:
         "Retention in days": lines(None if days is None else str(days)),
         "Values come from": lines(*(f"{_OBLIGATIONS[field]}: {source_words(use, field)}" for field in use.sources)),
         "Gaps": lines(*(gap.message for gap in (*use.gaps, *general))),
-        "Blind spots": lines(labels.some_of([f"{spot.table} ({labels.spaced(spot.kind)})" for spot in spots], 100)),
+        "Blind spots": lines(labels.some_of([f"{spot.table} ({spaced(spot.kind)})" for spot in spots], 100)),
         "Tables": lines(labels.some_of(use.tables, 200)),
     }
