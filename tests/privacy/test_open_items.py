@@ -1,7 +1,7 @@
 import pytest
 
 from ropagate.privacy.analyse import analyse
-from ropagate.privacy.obligations import bind
+from ropagate.privacy.groups import Grouper
 from ropagate.privacy.open_items import open_items
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.policy.model import Obligations
@@ -68,5 +68,8 @@ def test_items_are_grouped_by_activity_and_category_with_special_data_first():
 def test_values_from_decisions_close_an_item():
     analysis = analysis_of("", {"c": "email"})
     answer = Obligations(purpose="Mail", legal_basis="consent", retention_days=9, transfer="none")
-    bound = [(flow, tuple(each.decided(answer) for each in bind(analysis, flow))) for flow in analysis.flows()]
+    bound = [
+        group._replace(bindings=tuple(each.decided(answer) for each in group.bindings))
+        for group in Grouper(analysis).all()
+    ]
     assert (len(open_items(analysis)), open_items(analysis, bound)) == (1, [])

@@ -90,7 +90,8 @@ def test_a_decision_on_shaping_shows_in_the_ledger():
     comparison = adding("select id from {people} where diagnosis = 'flu'")
     (implied,) = comparison.analysis.tables["model.shop.list"].implied
     assert FlowStatuses(comparison.analysis).entry(implied).status == "not_reviewed"
-    assert FlowStatuses(comparison.analysis, [approval(comparison)]).entry(implied).state == "reviewed"
+    decision = approval(comparison, obligations=Obligations(article_9_condition="explicit_consent"))
+    assert FlowStatuses(comparison.analysis, [decision]).entry(implied).state == "reviewed"
 
 
 def test_an_answer_fills_gaps_and_approves_nothing():

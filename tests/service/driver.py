@@ -20,6 +20,7 @@ activities:
     purpose: Tell customers about offers
     data_subjects: [customers]
     legal_basis: consent
+    article_9_condition: explicit_consent
     retention_days: 365
     transfer: none
 """

@@ -11,8 +11,10 @@ from ropagate.privacy.policy.file import read_obligations
 _OBLIGATIONS = {
     "purpose": ("TEXT", "What the data is used for."),
     "legal_basis": ("BASIS", "The Article 6 basis, such as consent, contract or legitimate_interests."),
-    "retention_days": ("DAYS", "How long the data is kept."),
-    "transfer": ("WHERE", "none, or the country outside the EEA and the mechanism, as in US:scc."),
+    "retention_days": ("DAYS", "How long the data is kept: 730, '2 years' or '3 years after the account closes'."),
+    "retention_criterion": ("TEXT", "What ends the retention, in any words. --retention-days is then the limit."),
+    "longer_retention_reason": ("TEXT", "Why the data is kept for longer than at its origin."),
+    "transfer": ("WHERE", "none, or the country outside the EEA and the mechanism, as in US:scc. Can be repeated."),
     "article_9_condition": ("CONDITION", "For Article 9 data, such as explicit_consent."),
     "authorising_law": ("TEXT", "For data on criminal offences."),
     "balancing_test": ("TEXT", "For legitimate interests: where the test is filed."),
@@ -22,14 +24,19 @@ _OBLIGATIONS = {
 def decision_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_obligations(**arguments: Any) -> None:
-        given = {name: value for name in _OBLIGATIONS if (value := arguments.pop(name)) is not None}
+        given = {name: value for name in _OBLIGATIONS if (value := arguments.pop(name)) not in (None, ())}
         command(obligations=read_obligations(given), **arguments)
 
     options = [
         click.option("--reason", required=True, help="Why, in words that an auditor could follow."),
         *(
-            click.option("--" + name.replace("_", "-"), metavar=metavar, help=text)
+            click.option("--" + name.replace("_", "-"), metavar=metavar, help=text, multiple=name == "transfer")
             for name, (metavar, text) in _OBLIGATIONS.items()
+        ),
+        click.option(
+            "--compatibility",
+            metavar="TEXT",
+            help="Why the purpose fits the one that the data was collected for (Article 6(4)). By default, the reason.",
         ),
         click.option(
             "--standing", is_flag=True, help="Also cover later flows of the same activity, category and recipients."

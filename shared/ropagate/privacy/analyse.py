@@ -12,7 +12,7 @@ from ropagate.privacy.flows.propagation import Arrival, Contents, Propagation
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
 from ropagate.privacy.flows.tracing import Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Annotation, ColumnFacts, ExposureFacts, Finding, Flow, Form, Origin, Table
-from ropagate.privacy.obligations import declared_values
+from ropagate.privacy.obligations import overlaid
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.policy.selectors import select_activities
@@ -185,4 +185,4 @@ def _recipe(column: Column) -> str:
 def _own_obligations(of_node: Annotation | None, of_column: Annotation | None) -> Obligations | None:
     """A column's meta outranks its node's, value by value."""
     general, own = (each.obligations if each else None for each in (of_node, of_column))
-    return general.model_copy(update=declared_values(own)) if general else own
+    return overlaid(general, own) if general else own

@@ -10,7 +10,8 @@ from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient
 from ropagate.privacy.policy.countries import EEA
-from ropagate.privacy.policy.model import Contact, Transfer
+from ropagate.privacy.policy.model import Transfer
+from ropagate.privacy.policy.parties import Contact
 from ropagate.review.flow_status import FlowStatus
 from ropagate.text import counted
 

@@ -12,8 +12,9 @@ from pydantic import AwareDatetime
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Form
-from ropagate.privacy.obligations import Binding, declared_values
+from ropagate.privacy.obligations import REQUIRED, Binding, declared_values, lacks
 from ropagate.privacy.policy.model import Obligations, Strict
+from ropagate.privacy.problems import unmet
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.fingerprint import Parts
 
@@ -98,10 +99,17 @@ class Decision(Strict):
     replaces: tuple[Replaced, ...] = ()
     # The subjects of the changes that the reviewer saw and left undecided. A standing approval passes over them.
     left_open: tuple[str, ...] = ()
+    # Why the purpose is compatible with the one that the data was collected for, where they differ (Article 6(4)).
+    compatibility: str | None = None
+    # The activities that it reviews as a whole. Their next review is counted from it.
+    reviewed_activities: tuple[str, ...] = ()
 
     def values_for(self, declared: Obligations) -> dict[str, object]:
         values = declared_values(self.obligations).items()
-        return {name: value for name, value in values if name not in self.fills or getattr(declared, name) is None}
+        return {name: value for name, value in values if name not in self.fills or lacks(declared, name)}
+
+    def applied_to(self, binding: Binding) -> Binding:
+        return binding.decided(Obligations().model_copy(update=self.values_for(binding.obligations)))
 
     @cached_property
     def _left_open(self) -> frozenset[str]:
@@ -115,7 +123,8 @@ class Decision(Strict):
         if change.kind not in _OPEN_TO_STANDING or form is None or form is Form.ASSUMED or not change.bindings:
             return False
         return change.subjects[0] not in self._left_open and all(
-            not binding.decided(self.obligations).missing
+            not (settled := self.applied_to(binding)).missing
+            and not unmet(settled)
             and any(standing.covers(category, form, binding) for standing in self.standing)
             for binding in change.bindings
             for category in change.categories
@@ -136,17 +145,15 @@ def decide(
     standing: bool = False,
     expires_at: datetime | None = None,
     left_open: Iterable[Change] = (),
+    compatibility: str | None = None,
+    reviewed_activities: Iterable[str] = (),
 ) -> Decision:
     if not reason.strip():
         raise UnusableInput("A decision needs a reason.", "Say why, in words that an auditor could follow.")
     supplied = obligations or Obligations()
-    if outcome is Outcome.APPROVED:
-        _require_complete(changes, supplied)
     bindings = [binding for change in changes for binding in change.bindings]
-    fills = tuple(
-        name for name in declared_values(supplied) if any(getattr(each.obligations, name) is None for each in bindings)
-    )
-    return Decision(
+    fills = tuple(name for name in declared_values(supplied) if any(lacks(each.obligations, name) for each in bindings))
+    decision = Decision(
         id=digest([sorted(change.fingerprint for change in changes), outcome, reviewer, now.isoformat()])[:16],
         outcome=outcome,
         reviewer=reviewer,
@@ -159,7 +166,14 @@ def decide(
         fills=fills,
         replaces=_replaced(bindings, supplied, fills),
         left_open=tuple(sorted({change.subjects[0] for change in left_open})) if standing else (),
+        reviewed_activities=tuple(sorted(set(reviewed_activities))),
     )
+    if outcome is not Outcome.APPROVED:
+        return decision
+    settled = [decision.applied_to(binding) for binding in bindings]
+    _require_complete(settled)
+    by_default = decision.reason if any(binding.collected_for for binding in settled) else None
+    return decision.model_copy(update={"compatibility": (compatibility or "").strip() or by_default})
 
 
 def _replaced(bindings: Iterable[Binding], supplied: Obligations, fills: Collection[str]) -> tuple[Replaced, ...]:
@@ -172,15 +186,18 @@ def _replaced(bindings: Iterable[Binding], supplied: Obligations, fills: Collect
     return tuple(dict.fromkeys(found))
 
 
-def _require_complete(changes: Sequence[Change], supplied: Obligations) -> None:
-    given = declared_values(supplied)
-    missing = dict.fromkeys(name for change in changes for name in change.missing if name not in given)
-    if missing:
-        flags = " ".join("--" + name.replace("_", "-") for name in missing)
-        raise UnusableInput(
-            f"An approval needs complete obligations, and these are missing: {', '.join(missing)}.",
-            f"Supply them with the decision ({flags}), or declare them in the policy.",
-        )
+def _require_complete(settled: Sequence[Binding]) -> None:
+    missing = [name for name in REQUIRED if any(name in binding.missing for binding in settled)]
+    problems = dict.fromkeys(problem for binding in settled for problem in unmet(binding))
+    if not missing and not problems:
+        return
+    cause = f", and these are missing: {', '.join(missing)}." if missing else "."
+    names = dict.fromkeys((*missing, *(problem.field for problem in problems)))
+    flags = " ".join("--" + name.replace("_", "-") for name in names)
+    raise UnusableInput(
+        " ".join((f"An approval needs complete obligations{cause}", *(problem.message for problem in problems))),
+        f"Supply them with the decision ({flags}), or declare them in the policy.",
+    )
 
 
 def _standing(changes: Sequence[Change]) -> tuple[Standing, ...]:

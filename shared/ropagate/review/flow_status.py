@@ -1,15 +1,21 @@
 """What has been said about each flow of one analysis: its obligations, and who reviewed it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
 
-from pydantic import AwareDatetime
-
-from ropagate.privacy.model import Analysis, Flow
-from ropagate.privacy.obligations import Binding, bind, declared_values
-from ropagate.privacy.policy.model import Obligations, Strict
-from ropagate.review.decisions import DecidedChange, Decision, Outcome
+from ropagate.privacy.groups import Bindings, Group, Grouper
+from ropagate.privacy.model import Analysis, Flow, Table
+from ropagate.privacy.obligations import Binding, bind, parts_of
+from ropagate.privacy.open_items import OpenItem, open_items
+from ropagate.privacy.policy.model import Obligations
+from ropagate.privacy.problems import unmet
+from ropagate.review.answers import Answer as Answer
+from ropagate.review.answers import current_name, says_the_same
+from ropagate.review.decisions import Decision, Outcome
 
 
 class FlowStatus(StrEnum):
@@ -17,17 +23,6 @@ class FlowStatus(StrEnum):
     PENDING = "pending"
     APPROVED = "approved"
     REJECTED = "rejected"
-
-
-class Answer(Strict):
-    """Fills the gaps of every flow of one category in one activity, and approves none of them."""
-
-    activity: str | None
-    category: str
-    obligations: Obligations
-    reviewer: str
-    reason: str
-    answered_at: AwareDatetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +34,25 @@ class Entry:
 
     @property
     def state(self) -> str:
-        if any(binding.missing for binding in self.bindings):
+        if not is_complete(self.bindings):
             return "open"
         return "reviewed" if self.status is FlowStatus.APPROVED else "documented"
+
+
+class Alike(NamedTuple):
+    """A group of flows of which the same has been said."""
+
+    group: Group
+    status: FlowStatus
+    decision: Decision | None = None
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.status is FlowStatus.APPROVED and is_complete(self.group.bindings)
+
+
+def is_complete(bindings: Bindings) -> bool:
+    return not any(binding.missing or unmet(binding) for binding in bindings)
 
 
 class FlowStatuses:
@@ -55,38 +66,90 @@ class FlowStatuses:
         answers: Iterable[Answer] = (),
     ) -> None:
         self.analysis = analysis
-        self._pending = set(pending)
-        self._decided: dict[str, list[tuple[Decision, DecidedChange]]] = {}
-        for decision in sorted(decisions, key=lambda each: (each.decided_at, each.id)):
+        self.decisions = sorted(decisions, key=lambda each: (each.decided_at, each.id))
+        self.answers = sorted(answers, key=lambda each: each.answered_at)
+        self.pending = frozenset(pending)
+        # Each decision with what was declared when it was made. A flow's history is its places in this list.
+        self._rulings: list[tuple[Decision, tuple[Obligations, ...]]] = []
+        self._histories: dict[str, tuple[int, ...]] = {}
+        for decision in self.decisions:
+            places: dict[tuple[Obligations, ...], int] = {}
             for change in decision.changes:
+                place = places.setdefault(change.declared, len(self._rulings))
+                if place == len(self._rulings):
+                    self._rulings.append((decision, change.declared))
                 for key in change.flows:
-                    self._decided.setdefault(key, []).append((decision, change))
-        self._answers: dict[tuple[str | None, str], dict[str, object]] = {}
-        for answer in sorted(answers, key=lambda each: each.answered_at):
-            self._answers.setdefault((answer.activity, answer.category), {}).update(declared_values(answer.obligations))
+                    self._histories[key] = (*self._histories.get(key, ()), place)
+        self._spoken_of = {key.partition("|")[0] for key in (*self._histories, *self.pending)}
+        self._answers: dict[tuple[str | None, str], list[Answer]] = defaultdict(list)
+        for answer in self.answers:
+            name = answer.activity and (current_name(analysis, answer.activity, answer.trace) or answer.activity)
+            self._answers[name, answer.category].append(answer)
+        self._grouper = Grouper(analysis, lambda flow: self.entry(flow).bindings)
+        self._settled: dict[tuple[int, tuple[int, ...], bool], Bindings] = {}
 
     def entries(self) -> Iterator[Entry]:
-        return (self.entry(flow) for flow in self.analysis.uses())
+        for group, status, decision in self.groups:
+            yield from (Entry(flow, group.bindings, status, decision) for flow in group.flows)
 
     def entry(self, flow: Flow) -> Entry:
-        history = self._decided.get(flow.key, [])
-        bindings = tuple(self._complete(binding, flow, history) for binding in bind(self.analysis, flow))
-        if flow.key in self._pending:
-            return Entry(flow, bindings, FlowStatus.PENDING)
-        if not history:
-            return Entry(flow, bindings, FlowStatus.NOT_REVIEWED)
-        latest = history[-1][0]
-        return Entry(flow, bindings, FlowStatus(latest.outcome.value), latest)
+        history = self._histories.get(flow.key, ())
+        status, decision = self._status(history, flow.key in self.pending)
+        bindings = tuple(self._settle(each, flow.category, history, status) for each in bind(self.analysis, flow))
+        return Entry(flow, bindings, status, decision)
 
-    def _complete(self, binding: Binding, flow: Flow, history: list[tuple[Decision, DecidedChange]]) -> Binding:
+    @cached_property
+    def groups(self) -> list[Alike]:
+        tables = (table for table in self.analysis.tables.values() if not table.is_ephemeral)
+        return [alike for table in tables for alike in self.groups_in(table)]
+
+    def groups_in(self, table: Table) -> Iterator[Alike]:
+        for group in self._grouper.of(table):
+            parts: dict[tuple[tuple[int, ...], bool], list[Flow]] = defaultdict(list)
+            if table.unique_id in self._spoken_of:
+                for flow in group.flows:
+                    parts[self._histories.get(key := flow.key, ()), key in self.pending].append(flow)
+            for (history, is_pending), flows in (parts or {((), False): group.flows}).items():
+                status, decision = self._status(history, is_pending)
+                # The grouper keeps each tuple of bindings alive, so its id stands for it.
+                known = id(group.bindings), history, is_pending
+                if known not in self._settled:
+                    settled = (self._settle(each, group.category, history, status) for each in group.bindings)
+                    self._settled[known] = tuple(settled)
+                yield Alike(group._replace(flows=flows, bindings=self._settled[known]), status, decision)
+
+    def open_items(self) -> list[OpenItem]:
+        return open_items(self.analysis, (alike.group for alike in self.groups))
+
+    def answers_to(self, activity: str | None, category: str) -> list[Answer]:
+        """Oldest first, with those given under the activity's earlier names."""
+        return self._answers.get((activity, category), [])
+
+    def _status(self, history: tuple[int, ...], is_pending: bool) -> tuple[FlowStatus, Decision | None]:
+        if is_pending or not history:
+            return FlowStatus.PENDING if is_pending else FlowStatus.NOT_REVIEWED, None
+        latest = self._rulings[history[-1]][0]
+        return FlowStatus(latest.outcome.value), latest
+
+    def _settle(self, binding: Binding, category: str, history: tuple[int, ...], status: FlowStatus) -> Binding:
+        """Applies approvals and answers in the order in which they were given."""
         declared = binding.obligations
-        answered = self._answers.get((binding.activity, flow.category), {})
-        values = {name: value for name, value in answered.items() if getattr(declared, name) is None}
-        for decision, change in history:
-            if decision.outcome is Outcome.APPROVED:
-                values |= {
-                    name: value
-                    for name, value in decision.values_for(declared).items()
-                    if any(getattr(then, name) == getattr(declared, name) for then in change.declared)
-                }
-        return binding.decided(Obligations().model_copy(update=values)) if values else binding
+        said: list[tuple[Decision, tuple[Obligations, ...]] | Answer] = [self._rulings[place] for place in history]
+        said += self.answers_to(binding.activity, category)
+        answered: set[str] = set()
+        for each in sorted(said, key=lambda one: one.answered_at if isinstance(one, Answer) else one[0].decided_at):
+            if isinstance(each, Answer):
+                values = each.values_for(binding, answered)
+                answered |= values.keys()
+            else:
+                values = _approved_values(*each, declared)
+                answered -= {part for name in values for part in parts_of(name)}
+            if values:
+                binding = binding.decided(Obligations().model_copy(update=values))
+        return replace(binding, is_approved=True) if status is FlowStatus.APPROVED else binding
+
+
+def _approved_values(decision: Decision, then: tuple[Obligations, ...], now: Obligations) -> dict[str, object]:
+    """A supplied value holds until the declared one changes."""
+    values = decision.values_for(now) if decision.outcome is Outcome.APPROVED else {}
+    return {name: value for name, value in values.items() if any(says_the_same(each, now, name) for each in then)}

@@ -25,7 +25,9 @@ def origin_named(analysis: Analysis, origin: Origin) -> str:
 
 def obligation_value(name: str, value: object) -> str:
     if isinstance(value, Transfer):
-        return f"{value.country} ({(value.mechanism or 'no mechanism').replace('_', ' ')})"
+        places = value.destinations
+        said = (f"{each.country} ({(each.mechanism or 'no mechanism').replace('_', ' ')})" for each in places)
+        return listing(said, len(places))
     if isinstance(value, int):
         return labels.period(value)
     return str(value).replace("_", " ") if name in ("legal_basis", "article_9_condition", "transfer") else f"“{value}”"

@@ -54,6 +54,7 @@ def decide_review(service: Service, review_id: str, person: Person, request: Dec
             now=transaction.now,
             obligations=read_obligations(request.obligations),
             standing=request.standing,
+            compatibility=request.compatibility,
         )
         decided, in_baseline = fingerprints_of(changes), transaction.book.open[review.id].landed
         landed = {each: in_baseline[each] for each in decided if each in in_baseline}

@@ -199,6 +199,8 @@ class DecisionRequest(Request):
     # Fingerprints or their prefixes. Without any, all pending changes.
     changes: list[Annotated[str, StringConstraints(min_length=4, max_length=64)]] = []
     obligations: dict[str, Any] = {}
+    # Article 6(4), where the data was collected for another purpose. By default, the reason.
+    compatibility: Prose | None = None
     standing: bool = False
 
 

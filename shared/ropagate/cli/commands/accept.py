@@ -28,6 +28,7 @@ def command(
     base_policy: Path | None,
     reason: str,
     obligations: Obligations,
+    compatibility: str | None,
     standing: bool,
     only: tuple[str, ...],
     reviewer: str | None,
@@ -47,6 +48,7 @@ def command(
         now=now,
         obligations=obligations,
         standing=standing,
+        compatibility=compatibility,
         expires_at=now + timedelta(days=comparison.gate.decision_days),
     )
     path = write_decision(decisions_folder(target, policy), decision)

@@ -14,7 +14,13 @@ from ropagate.review.decisions import Outcome
 @decision_options
 @seen_option
 def command(
-    review_id: str, reason: str, obligations: Obligations, standing: bool, only: tuple[str, ...], seen: int | None
+    review_id: str,
+    reason: str,
+    obligations: Obligations,
+    compatibility: str | None,
+    standing: bool,
+    only: tuple[str, ...],
+    seen: int | None,
 ) -> None:
     """Approve a review's pending changes, supplying any obligations that they lack."""
     review = act_on(
@@ -24,6 +30,7 @@ def command(
         reason=reason,
         obligations=obligations.model_dump(mode="json", exclude_none=True),
         standing=standing,
+        compatibility=compatibility,
         changes=only,
         version=seen,
     )

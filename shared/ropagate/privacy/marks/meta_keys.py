@@ -47,6 +47,8 @@ _OBLIGATION_KEYS = {
     "retention_days": "retention retention_period retention_period_days retention_in_days",
     "retention_months": "retention_period_months",
     "retention_years": "retention_period_years",
+    "retention_criterion": "retention_criteria",
+    "longer_retention_reason": "",
     "transfer": "transfers cross_border_transfer cross_border international_transfer third_country_transfer",
     "transfer_country": "transfer_to transfer_destination third_country",
     "transfer_mechanism": "transfer_safeguard",

@@ -1,4 +1,4 @@
-"""Retention periods, as days."""
+"""Retention periods as days, and the criteria that stand in for them."""
 
 import re
 from fractions import Fraction
@@ -22,6 +22,11 @@ _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,2})?"
 _PART = re.compile(rf"({_NUMBER})[ _-]?([a-z]+)(?:,? and |,? )?")
 _GROUPED = re.compile(r"[0-9][.,][0-9]{3}")
 _HOW = "Write a number of days, such as 730, or a period, such as '2 years' or '18 months'."
+_CRITERION = re.compile(r"\b(?:after|from|following|since|until|while|long as|duration of|life of|plus)\s+\w", re.I)
+_SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_PERIOD_IN_TEXT = re.compile(
+    rf"\b({_NUMBER}|an?|{'|'.join(_SPELT)})[ -]?(?:calendar |tax |financial |fiscal )?(day|week|month|year|yr)s?\b"
+)
 
 
 def read_days(value: object) -> int:
@@ -35,6 +40,24 @@ def read_days(value: object) -> int:
     if not 1 <= days <= LONGEST_DAYS:
         raise ValueError(f"{quoted(value)} is not between one day and 200 years. {_HOW}")
     return int(days)
+
+
+def is_criterion(value: object) -> bool:
+    """Whether it ties erasure to an event. `forever`, and a mistyped period, do not."""
+    return isinstance(value, str) and _CRITERION.search(value) is not None
+
+
+def days_named_in(criterion: str) -> int | None:
+    """The longest period that it names: 1,095 days for `3 years after the account closes`."""
+    periods: list[Fraction] = []
+    end = None
+    text = re.sub(r"(?<=[0-9]),(?=[0-9]{3})", "", criterion.lower())
+    for found in _PERIOD_IN_TEXT.finditer(text):
+        number = _SPELT.index(found[1]) + 1 if found[1] in _SPELT else 1 if found[1].isalpha() else Fraction(found[1])
+        continues = end is not None and text[end : found.start()].strip(" ,") in ("", "and", "plus", "+")
+        periods.append(number * _DAYS_IN[found[2]] + (periods.pop() if continues else 0))
+        end = found.end()
+    return int(max(periods)) if periods else None
 
 
 def _total(text: str) -> Fraction | None:

@@ -7,7 +7,8 @@ from pydantic_core import ErrorDetails
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.errors import UnusableInput
-from ropagate.privacy.policy.model import FROM_FILE, KeyFault, Obligations, Policy
+from ropagate.privacy.policy.model import FROM_FILE, Obligations, Policy
+from ropagate.privacy.policy.typed import KeyFault
 from ropagate.privacy.policy.yaml_reader import Location, read_yaml
 from ropagate.privacy.spelling import quoted
 

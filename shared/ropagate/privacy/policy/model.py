@@ -1,13 +1,18 @@
 """What `ropagate.yml` says. Docstrings and descriptions here are what editors show."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationInfo, field_validator, model_validator
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator
 
 from ropagate.privacy.category_names import SYNONYMS, find_category, mistyped_category
 from ropagate.privacy.policy.countries import ADEQUATE, ADEQUATE_IF_CERTIFIED
+from ropagate.privacy.policy.details import Details
+from ropagate.privacy.policy.durations import is_criterion
 from ropagate.privacy.policy.legal_terms import split_transfer
+from ropagate.privacy.policy.parties import Controller, Party
+from ropagate.privacy.policy.typed import KeyFault, Typed
+from ropagate.privacy.policy.typed import Strict as Strict
 from ropagate.privacy.policy.values import (
     Article,
     Article9Condition,
@@ -22,66 +27,40 @@ from ropagate.privacy.policy.values import (
     Text,
     base_name,
 )
-from ropagate.privacy.spelling import did_you_mean, quoted, slug, squash
+from ropagate.privacy.spelling import quoted, slug, squash
 
 FROM_FILE = {"from_file": True}
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class KeyFault(ValueError):
-    """A fault in one key of a mapping, so that the message can give that key's line."""
-
-    def __init__(self, key: object, message: str) -> None:
-        super().__init__(message)
-        self.key = str(key)
-
-
-class Typed(Strict):
-    """A mapping that a person typed: keys in any letter case, and an empty value for "not said"."""
-
-    other_keys: ClassVar[Mapping[str, str]] = {}
-    # The field that a lone text fills.
-    shorthand: ClassVar[str | None] = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_keys(cls, given: Any) -> Any:
-        if isinstance(given, str) and cls.shorthand:
-            return {cls.shorthand: given}
-        if not isinstance(given, Mapping):
-            return {} if given is None else given
-        values: dict[str, Any] = {}
-        for key, value in given.items():
-            name = key if key in cls.model_fields else cls._field_for(key)
-            if name in values:
-                raise KeyFault(key, f"{quoted(key)} says {quoted(name)} a second time. Keep one of them.")
-            if value is not None and value != "":
-                values[name] = cls._convert(key, value)
-        return values
-
-    @classmethod
-    def _field_for(cls, key: object) -> str:
-        fields = {name: name for name in cls.model_fields} | dict(cls.other_keys)
-        if name := next((name for other, name in fields.items() if squash(other) == squash(str(key))), None):
-            return name
-        hint = did_you_mean(str(key), fields) or f" The keys here are: {', '.join(cls.model_fields)}."
-        raise KeyFault(key, f"{quoted(key)} is not a known key.{hint}")
-
-    @classmethod
-    def _convert(cls, key: str, value: Any) -> Any:
-        return value
-
-
-class Transfer(Typed):
+class Destination(Typed):
     """A country outside the EEA, and what allows the data to go there."""
 
     other_keys = {"safeguard": "mechanism", "to": "country"}
 
     country: Country
     mechanism: Mechanism | None = None
+
+
+class Transfer(Destination):
+    """Where the data goes. Of several countries, the first is given here and the others under `further`."""
+
+    further: Annotated[Many[Destination] | None, Field(exclude_if=lambda further: not further)] = None
+
+    @property
+    def destinations(self) -> tuple[Destination, ...]:
+        return (Destination.model_construct(country=self.country, mechanism=self.mechanism), *(self.further or ()))
+
+
+def _one_transfer(given: Iterable[object]) -> Transfer | Literal["none"]:
+    """Sorted, so that the order in which they were written changes no fingerprint."""
+    values = [split_transfer(each) for each in given]
+    if values and all(value == "none" for value in values):
+        return "none"
+    if not values or "none" in values:
+        raise ValueError("Give either 'none', or each country with its mechanism.")
+    places = {place for value in values for place in Transfer.model_validate(value).destinations}
+    first, *further = sorted(places, key=lambda place: (place.country, place.mechanism or ""))
+    return Transfer(country=first.country, mechanism=first.mechanism, further=tuple(further) or None)
 
 
 class Obligations(Typed):
@@ -96,36 +75,36 @@ class Obligations(Typed):
 
     legal_basis: Annotated[LegalBasis | None, Field(description="The basis under Article 6.")] = None
     purpose: Annotated[Text | None, Field(description="Why the data is processed.")] = None
-    retention_days: Annotated[Days | None, Field(description="Days, or a period such as '2 years'.")] = None
+    retention_days: Annotated[Days | None, Field(description="Days, '2 years', or a criterion.")] = None
     transfer: Annotated[Transfer | Literal["none"] | None, Field(description="'none', or where the data goes.")] = None
     article_9_condition: Annotated[Article9Condition | None, Field(description="Needed for Article 9 data.")] = None
     authorising_law: Annotated[Text | None, Field(description="Needed for Article 10 data.")] = None
     balancing_test: Annotated[Text | None, Field(description="Where the test of legitimate interests is kept.")] = None
+    retention_criterion: Annotated[
+        Text | None, Field(description="Such as '3 years after the account closes'. retention_days is then the limit.")
+    ] = None
+    longer_retention_reason: Annotated[
+        Text | None, Field(description="Why the data is kept for longer than at its origin.")
+    ] = None
 
-    @field_validator("transfer", mode="before", json_schema_input_type=Transfer | str | Literal[False] | None)
+    @classmethod
+    def _field_of(cls, key: object, value: object) -> str:
+        name = super()._field_of(key, value)
+        return "retention_criterion" if name == "retention_days" and is_criterion(value) else name
+
+    @field_validator(
+        "transfer", mode="before", json_schema_input_type=list[Transfer | str] | Transfer | str | Literal[False] | None
+    )
     @classmethod
     def _read_transfer(cls, value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            if len(value) != 1:
-                raise ValueError("Give one transfer, or 'none'. For several countries, write an activity for each.")
-            [value] = value
-        value = split_transfer(value)
         # Validated here, so that a fault is reported once and not for each member of the union.
-        return value if value is None or value == "none" else Transfer.model_validate(value)
+        return None if value is None else _one_transfer(value if isinstance(value, list | tuple) else [value])
 
 
-class Party(Typed):
-    """A recipient. `outside` says that it is not part of the organisation."""
-
-    other_keys = {"external": "outside"}
-    shorthand = "name"
-
-    name: Text
-    outside: bool = False
-
-
-class Activity(Obligations):
+class Activity(Details, Obligations):
     """A processing activity of the Article 30 record."""
+
+    other_keys = {**Obligations.other_keys, **Details.other_keys, "dpia": "impact_assessment"}
 
     select: Annotated[Many[Selector], Field(description="dbt selectors. '*' is everything.")]
     exclude: Many[Selector] = ()
@@ -135,6 +114,8 @@ class Activity(Obligations):
     security_measures: Many[Text] = ()
     impact_assessment: Annotated[Text | None, Field(description="Where the assessment is kept.")] = None
     owner: Text | None = None
+    formerly: Annotated[Many[Text], Field(description="Its earlier names, so that answers and reviews follow.")] = ()
+    review_every: Annotated[Days | None, Field(description="By default, the policy's review_every.")] = None
 
 
 class CategorySettings(Obligations):
@@ -143,26 +124,7 @@ class CategorySettings(Obligations):
     label: Annotated[Text | None, Field(description="As it reads inside a sentence.")] = None
     identifier: Annotated[bool | None, Field(description="Whether a value picks out one person.")] = None
     article: Article | None = None
-    max_retention_days: Annotated[Days | None, Field(description="Longer retention is an open item.")] = None
-
-
-class Contact(Typed):
-    shorthand = "name"
-
-    name: Text
-    email: Text | None = None
-    address: Text | None = None
-    phone: Text | None = None
-
-
-class Controller(Contact):
-    """Who answers for the processing."""
-
-    other_keys = {"data_protection_officer": "dpo"}
-
-    representative: Contact | None = None
-    dpo: Contact | None = None
-    joint_controllers: Many[Contact] = ()
+    max_retention_days: Annotated[Days | None, Field(description="Longer retention cannot be approved.")] = None
 
 
 class Gate(Typed):
@@ -235,9 +197,12 @@ class KeySettings(Typed):
 class Policy(Typed):
     """ropagate.yml: processing activities, categories, marks and gate settings."""
 
+    other_keys = {"organisation": "controller", "processor": "controller"}
+
     version: Annotated[int, Field(description="The format of this file.")] = 1
     controller: Controller | None = None
     security_measures: Many[Text] = ()
+    review_every: Annotated[Days, Field(description="How often each activity is reviewed again.")] = 365
     activities: dict[str, Activity] = {}
     categories: dict[str, CategorySettings] = {}
     marks: MarkSettings = MarkSettings()
@@ -247,12 +212,27 @@ class Policy(Typed):
     rules: dict[str, Rule] = {}
     keys: KeySettings = KeySettings()
 
+    def review_days(self, activity: str) -> int:
+        own = self.activities[activity].review_every if activity in self.activities else None
+        return own or self.review_every
+
     @field_validator("version")
     @classmethod
     def _known_version(cls, version: int) -> int:
         if version != 1:
             raise ValueError("This release reads version 1. Write 'version: 1', or upgrade ropagate.")
         return version
+
+    @field_validator("activities")
+    @classmethod
+    def _one_heir(cls, activities: dict[str, Activity]) -> dict[str, Activity]:
+        heirs = {name: name for name in activities}
+        for name, activity in activities.items():
+            for former in activity.formerly:
+                if (heir := heirs.setdefault(former, name)) != name:
+                    cause = "still has that name" if heir == former else "was formerly called that too"
+                    raise KeyFault(name, f"It was formerly {quoted(former)}, but {quoted(heir)} {cause}. Keep one.")
+        return activities
 
     @field_validator("imports")
     @classmethod

@@ -1,6 +1,7 @@
 """The types of a policy's values. Each takes what people type and gives one spelling, which it also accepts."""
 
 from collections.abc import Callable, Mapping
+from datetime import date
 from pathlib import PureWindowsPath
 from typing import Annotated, Literal, TypeVar
 
@@ -62,6 +63,13 @@ def _article(value: object) -> object:
     return int(number)
 
 
+def _day(value: object) -> date:
+    try:
+        return date.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ValueError(f"{quoted(value)} is not a date. Write the year first, as in 2026-03-31.") from None
+
+
 def _mode(value: object) -> str:
     return Terms("a gate mode", {"block": "blocking enforce", "warn": "warn_only warning"}).read(value)
 
@@ -79,6 +87,7 @@ def _one_of(terms: Terms) -> BeforeValidator:
 Text = Annotated[str, BeforeValidator(_text, json_schema_input_type=str | float)]
 Many = Annotated[tuple[Item, ...], BeforeValidator(listed)]
 Days = Annotated[int, _reads(read_days, "integer", "string", examples=[730, "2 years"])]
+Day = Annotated[date, _reads(_day, "string", examples=["2026-03-31"])]
 Country = Annotated[str, _reads(read_country, "string", "boolean", examples=["US", "GB", "IN"])]
 LegalBasis = Annotated[str, _one_of(LEGAL_BASES)]
 Article9Condition = Annotated[str, _one_of(ARTICLE_9_CONDITIONS)]

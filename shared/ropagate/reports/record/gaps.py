@@ -6,8 +6,8 @@ from dataclasses import replace
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.obligations import Binding
-from ropagate.privacy.open_items import binding_problems
 from ropagate.privacy.policy.model import Activity, Policy
+from ropagate.privacy.problems import binding_problems
 from ropagate.reports.inventory import Holding
 from ropagate.reports.record.model import Gap, Use
 from ropagate.review.flow_status import FlowStatus
@@ -23,7 +23,7 @@ def record_gaps(policy: Policy) -> tuple[Gap, ...]:
 
 
 def binding_gaps(analysis: Analysis, category: str, binding: Binding) -> Iterator[Gap]:
-    for problem in binding_problems(analysis, category, binding):
+    for problem in binding_problems(binding):
         yield Gap(problem.field, problem.message, (category,))
 
 

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient, StatedBy
-from ropagate.privacy.policy.model import Controller, Obligations
+from ropagate.privacy.policy.model import Obligations
+from ropagate.privacy.policy.parties import Controller
 from ropagate.review.decisions import Outcome
 from ropagate.review.flow_status import FlowStatus
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ropagate.digest import digest
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
-from ropagate.privacy.obligations import Binding, bind, bind_table
+from ropagate.privacy.obligations import Binding, bind, bind_table, merged
 from ropagate.review.changes import Action, Change, ChangeKind
 
 # Without a bound, the changes along a chain of models would grow with the square of its length.
@@ -51,7 +51,7 @@ class Pair:
         found = [binding for flow in flows for binding in bind(self.after, flow)]
         for category in sorted(set(categories) - {flow.category for flow in flows}):
             found += bind_table(self.after, table, category)
-        return tuple({(each.activity, each.obligations): each for each in found}.values())
+        return merged(found)
 
     def change(
         self,

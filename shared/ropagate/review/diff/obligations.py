@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ropagate.privacy.model import Flow, Table
-from ropagate.privacy.obligations import Binding, StatedBy, bind, bind_table
-from ropagate.privacy.policy.model import Obligations, Transfer
+from ropagate.privacy.obligations import Binding, StatedBy, bind, bind_table, merged
+from ropagate.privacy.policy.model import Transfer
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.diff.policy import loosenings
@@ -30,7 +30,7 @@ class _Reach:
     flows: list[Flow] = field(default_factory=list)
     tables: set[str] = field(default_factory=set)
     categories: set[str] = field(default_factory=set)
-    bindings: dict[tuple[str | None, Obligations], Binding] = field(default_factory=dict)
+    bindings: list[Binding] = field(default_factory=list)
 
 
 def obligation_changes(pair: Pair) -> Iterator[Change]:
@@ -42,7 +42,7 @@ def obligation_changes(pair: Pair) -> Iterator[Change]:
                 reach.flows += [flow] if flow else []
                 reach.tables.add(table.unique_id)
                 reach.categories.add(category)
-                reach.bindings.setdefault((binding.activity, binding.obligations), binding)
+                reach.bindings.append(binding)
     yield from (_change(pair, edit, reach) for edit, reach in edits.items())
     for loosening in loosenings(pair.before.policy, pair.after.policy):
         yield pair.change(ChangeKind.POLICY_LOOSENED, Action.REVIEW, loosening.key, loosening.summary)
@@ -123,7 +123,7 @@ def _predecessor(before: _Bindings, after: _Bindings, binding: Binding) -> Bindi
 
 def _plain(value: object) -> object:
     if isinstance(value, Transfer):
-        return value.country, value.mechanism
+        return tuple(part for place in value.destinations for part in (place.country, place.mechanism))
     return " ".join(value.casefold().split()).rstrip(".") if isinstance(value, str) else value
 
 
@@ -157,5 +157,5 @@ def _change(pair: Pair, edit: _Edit, reach: _Reach) -> Change:
         table,
         flows=reach.flows,
         categories=reach.categories,
-        bindings=tuple(reach.bindings.values()) if edit.action is Action.REVIEW else (),
+        bindings=merged(reach.bindings) if edit.action is Action.REVIEW else (),
     )

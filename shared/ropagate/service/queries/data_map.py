@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ropagate.privacy.model import FORM_RANK, Analysis, Category, Flow, Form, Hop, Table
 from ropagate.privacy.obligations import Binding
-from ropagate.privacy.open_items import OpenItem, open_items
+from ropagate.privacy.open_items import OpenItem
 from ropagate.review.flow_status import Entry, FlowStatus, FlowStatuses
 from ropagate.service.queries.inventory import Holdings
 from ropagate.service.schemas import BuildRef
@@ -130,7 +130,7 @@ def show_flow(ledger: FlowStatuses, flow: Flow) -> FlowView:
 
 
 def list_open_items(ledger: FlowStatuses) -> list[OpenItem]:
-    return open_items(ledger.analysis, ((entry.flow, entry.bindings) for entry in ledger.entries()))
+    return ledger.open_items()
 
 
 def draw_map(holdings: Holdings, search: Search) -> DataMap:

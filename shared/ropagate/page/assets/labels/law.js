@@ -11,6 +11,8 @@ export const OBLIGATIONS = {
   article_9_condition: "Article 9 condition",
   authorising_law: "Authorising law",
   retention_days: "Kept for",
+  retention_criterion: "Kept until",
+  longer_retention_reason: "Why longer than at its origin",
   transfer: "Transfer abroad",
 };
 

@@ -98,7 +98,9 @@ def _use_columns(record: Record, entry: ActivityEntry, use: Use) -> Facts:
         **{label: value_cell(use.obligations, field, use.gaps) for field, label in _OBLIGATIONS.items()},
         "Category id": lines(category),
         "Retention in days": lines(None if days is None else str(days)),
-        "Values come from": lines(*(f"{_OBLIGATIONS[field]}: {source_words(use, field)}" for field in use.sources)),
+        "Values come from": lines(
+            *(f"{_OBLIGATIONS[field]}: {source_words(use, field)}" for field in use.sources if field in _OBLIGATIONS)
+        ),
         "Gaps": lines(*(gap.message for gap in (*use.gaps, *general))),
         "Blind spots": lines(labels.some_of([f"{spot.table} ({spaced(spot.kind)})" for spot in spots], 100)),
         "Tables": lines(labels.some_of(use.tables, 200)),
