@@ -782,7 +782,10 @@ Resources:
 
   AccessLogs:
     Type: AWS::Logs::LogGroup
-    Properties: {RetentionInDays: !Ref LogRetentionDays}
+    Properties:
+      # A group with any other name is added to a policy of the whole account, which holds only 5,120 characters.
+      LogGroupName: !Sub /aws/vendedlogs/${AWS::StackName}/api-access
+      RetentionInDays: !Ref LogRetentionDays
 
   AlarmTopic:
     Type: AWS::SNS::Topic

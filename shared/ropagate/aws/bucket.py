@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC
 from typing import TYPE_CHECKING
 
+import boto3
+from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from ropagate.service.ports import StoredObject
@@ -18,6 +21,13 @@ if TYPE_CHECKING:
 
 _ALREADY_THERE = ("PreconditionFailed", "ConditionalRequestConflict")
 _LINK_SECONDS = 300
+
+
+def s3_client(config: Config) -> S3Client:
+    """Left to itself, botocore makes links to S3's global host, which does not serve regions opened since 2019."""
+    is_emulated = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    links = Config(signature_version="s3v4", s3={"addressing_style": "path" if is_emulated else "virtual"})
+    return boto3.client("s3", config=config.merge(links))
 
 
 @dataclass(frozen=True, slots=True)

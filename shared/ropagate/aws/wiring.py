@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import boto3
 from botocore.config import Config
 
-from ropagate.aws.bucket import S3Bucket, S3Cache
+from ropagate.aws.bucket import S3Bucket, S3Cache, s3_client
 from ropagate.aws.settings import Settings
 from ropagate.aws.table import DynamoTable
 from ropagate.service.ports import Audience, Service
@@ -47,7 +47,7 @@ class Wiring:
 def wiring() -> Wiring:
     settings = Settings()
     with _CREATING:
-        bucket = S3Bucket(boto3.client("s3", config=_RETRYING.merge(Config(signature_version="s3v4"))), settings.bucket)
+        bucket = S3Bucket(s3_client(_RETRYING), settings.bucket)
         table = DynamoTable(boto3.client("dynamodb", config=_RETRYING), settings.table)
         sqs = boto3.client("sqs", config=_RETRYING)
     urls = {Audience.REVIEW_QUEUE: settings.queue_url, Audience.NOTIFIER: settings.notify_queue_url}

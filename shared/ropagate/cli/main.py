@@ -5,6 +5,7 @@ import gc
 import importlib
 import os
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,31 +14,43 @@ from ropagate.cli.exit_codes import failures_reported
 from ropagate.errors import UnusableInput
 from ropagate.gc_pause import gc_paused
 
-# Each is the attribute `command` of the module `ropagate.cli.commands.<name>`.
-COMMANDS = {
-    "demo": "Tell the whole story on the local stack.",
-    "init": "Write a starter policy from the project's marks and folders.",
-    "suggest": "List unmarked columns whose names look personal.",
-    "validate": "Check each artifact against its declared schema.",
-    "trace": "Show where personal data is.",
-    "explain": "Show where one column comes from and where it goes.",
-    "check": "Compare a build with its base: the gate, with files only.",
-    "accept": "Write a decision file that check honours.",
-    "evidence": "Show what really ran.",
-    "record": "Write the Article 30 record.",
-    "where": "Find a category of data, or what a table held.",
-    "local": "Run the service on loopback.",
-    "upload": "Send a build to the service.",
-    "login": "Sign in to the service.",
-    "reviews": "List reviews, or show one.",
-    "approve": "Approve a review.",
-    "reject": "Reject a review.",
-    "comment": "Advise on a review without deciding it.",
-    "revoke": "Take a decision back.",
-    "override": "Let a review's builds pass for a while, in an emergency.",
-    "audit": "Export or verify the audit log.",
-    "replay": "Send dead letters back to their queue.",
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+# Each is the attribute `command` of the module `ropagate.cli.commands.<name>`, with _ for -.
+GROUPS = {
+    "To look around": {
+        "demo": "Tell the whole story on the local stack.",
+        "local": "Run the service on loopback.",
+    },
+    "For the engineer": {
+        "init": "Write a starter policy from the project's marks and folders.",
+        "suggest": "List unmarked columns whose names look personal.",
+        "validate": "Check the artifacts and the policy for faults.",
+        "trace": "Show where personal data is.",
+        "explain": "Show where one column comes from and where it goes.",
+        "check": "Compare a build with its base: the gate, with files only.",
+        "evidence": "Show what really ran.",
+        "upload": "Send a build to the service.",
+    },
+    "For the privacy officer": {
+        "login": "Sign in to the service.",
+        "reviews": "List reviews, or show one.",
+        "approve": "Approve a review.",
+        "reject": "Reject a review.",
+        "comment": "Advise on a review without deciding it.",
+        "revoke": "Take a decision back.",
+        "override": "Let a review's builds pass for a while, in an emergency.",
+        "accept": "Write a decision file that check honours.",
+        "record": "Write the Article 30 record.",
+        "where": "Find a category of data, or what a table held.",
+    },
+    "For whoever runs the service": {
+        "audit": "Export or verify the audit log.",
+        "replay": "Send dead letters back to their queue.",
+    },
 }
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 _SERVERS = ("demo", "local")
 
 
@@ -55,7 +68,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"ropagate.cli.commands.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"ropagate.cli.commands.{cmd_name.replace('-', '_')}").command
         return command
 
     def resolve_command(
@@ -69,8 +82,19 @@ class LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in group.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """click's own would import every command, only to read its summary."""
+        from click.shell_completion import CompletionItem
+
+        names = [
+            CompletionItem(name, help=summary) for name, summary in COMMANDS.items() if name.startswith(incomplete)
+        ]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with failures_reported():

@@ -170,8 +170,27 @@ def test_what_dbt_renders_anew_is_no_change(raw, ran, now):
 
 def test_a_result_that_cannot_be_matched_to_code_says_so():
     artifacts = as_v2_preview(recorded("build") | {"manifest.json": recorded("full-parse")["manifest.json"]})
+    artifacts["run_results.json"]["args"].pop("empty")
     node = evidence_of(artifacts).nodes[CUSTOMERS]
-    assert (node.state, node.note) == ("built", "The artifacts cannot confirm that this is the code that ran.")
+    assert node.state == "built"
+    assert "cannot confirm that this is the code that ran" in node.note
+    assert "do not say whether it ran with --empty" in node.note
+
+
+@pytest.mark.parametrize("wrapper", ["where false limit 0", "limit 0"])
+@pytest.mark.parametrize("shown_in", ["manifest.json", "run_results.json"])
+@pytest.mark.parametrize(("command", "state"), [("empty", "built_empty"), ("build", "built")])
+def test_on_v2_only_the_sql_shows_an_empty_build(command, state, shown_in, wrapper):
+    sql = {uid: node.get("compiled_code") or "" for uid, node in recorded(command)["manifest.json"]["nodes"].items()}
+    artifacts = as_v2_preview(recorded(command))
+    artifacts["run_results.json"]["args"] = {"command": "build", "which": "build"}
+    if shown_in == "run_results.json":
+        artifacts["manifest.json"] = as_v2_preview(recorded("compile"))["manifest.json"]
+    for result in artifacts["run_results.json"]["results"]:
+        holder = result if shown_in == "run_results.json" else artifacts[shown_in]["nodes"].get(result["unique_id"], {})
+        holder["compiled_code"] = sql.get(result["unique_id"], "").replace("where false limit 0", wrapper)
+    node = evidence_of(artifacts).nodes[CUSTOMERS]
+    assert (node.state, node.populated, "--empty" in node.note) == (state, state == "built", False)
 
 
 def test_results_of_another_project_are_counted_and_not_attached():

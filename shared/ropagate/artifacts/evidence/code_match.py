@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from enum import Enum, auto
 
+from ropagate.artifacts.evidence.empty_runs import EMPTY_WRAPPER
 from ropagate.artifacts.evidence.runs import Run
 from ropagate.artifacts.model import Node
 
@@ -18,8 +19,6 @@ _BLOCKS = {"if", "for", "call", "filter", "macro"}
 _BLOCK_ENDS = {f"end{name}" for name in (*_BLOCKS, "set")}
 # dbt splices ephemeral parents in after the first `with`.
 _SPLICE = re.compile(r"\bwith(?:\s+recursive)?\b", re.IGNORECASE)
-# What `--empty` puts around each ref.
-_EMPTY_WRAPPER = re.compile(r"\(select \* from (\S+) where (?:false limit 0|1 ?= ?0)\)(?: _dbt_limit_subq_\w+)?")
 _STRING_OR_COMMENT = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 # A name with its qualifiers, which differ between targets, or one other character.
 _TOKEN = re.compile(r"""[\w"`.-]+|\S""")
@@ -100,7 +99,7 @@ def _unconditional_text(template: str) -> Iterator[str]:
 
 def _tokens(sql: str, keeps_comments: bool) -> list[str]:
     """Without what dbt renders differently from one run to the next."""
-    sql = _EMPTY_WRAPPER.sub(r"\1", sql)
+    sql = EMPTY_WRAPPER.sub(r"\1", sql)
     sql = _STRING_OR_COMMENT.sub(lambda found: found[0] if keeps_comments and found[0][0] != "'" else "", sql)
     return [token.rpartition(".")[2] for token in _TOKEN.findall(sql)]
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from ropagate.artifacts.evidence.code_match import CodeMatcher
+from ropagate.artifacts.evidence.empty_runs import with_empty_inferred
 from ropagate.artifacts.evidence.model import (
     Evidence,
     ExposureEvidence,
@@ -26,7 +27,11 @@ _STALE = {Freshness.WARNED, Freshness.STALE, Freshness.ERRORED}
 
 def gather_evidence(artifacts: Artifacts, revision: str = "") -> Evidence:
     project = artifacts.project
-    runs = [(run, CodeMatcher(run, artifacts.manifest.invocation_id, artifacts.parsed_at)) for run in artifacts.runs]
+    invocation = artifacts.manifest.invocation_id
+    runs = [
+        (with_empty_inferred(run, project, invocation), CodeMatcher(run, invocation, artifacts.parsed_at))
+        for run in artifacts.runs
+    ]
     checked = {uid: source for check in artifacts.freshness for uid, source in check.sources.items()}
     nodes, sources = {}, {}
     for unique_id, node in sorted(project.nodes.items()):
@@ -37,7 +42,7 @@ def gather_evidence(artifacts: Artifacts, revision: str = "") -> Evidence:
     return Evidence(
         project=project.name,
         artifacts=artifacts.records,
-        runs=tuple(_run_evidence(run, project) for run in artifacts.runs),
+        runs=tuple(_run_evidence(run, project) for run, _ in runs),
         nodes=nodes,
         sources=sources,
         exposures=_exposure_evidence(project, nodes, sources),
@@ -51,7 +56,7 @@ def _run_evidence(run: Run, project: Project) -> RunEvidence:
         artifact=run.artifact.name,
         command=run.artifact.command,
         invocation_id=run.artifact.invocation_id,
-        empty=run.empty,
+        empty=bool(run.empty),
         results=len(run.results),
         unmatched=sum(uid not in project.nodes for uid in node_ids),
         wall_clock_seconds=run.wall_clock_seconds,

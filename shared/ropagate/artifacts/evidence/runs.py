@@ -32,7 +32,8 @@ class Result:
 @dataclass(frozen=True, slots=True)
 class Run:
     artifact: ArtifactRecord
-    empty: bool
+    # None where the run does not say, as on dbt v2.
+    empty: bool | None
     stores_failures: bool
     wall_clock_seconds: float | None
     results: Mapping[str, Result]
@@ -48,7 +49,7 @@ def read_run(content: Json, artifact: ArtifactRecord, external: ExternalSources)
     arguments = content.get("args") or {}
     return Run(
         artifact=artifact,
-        empty=bool(arguments.get("empty")),
+        empty=bool(arguments.get("empty")) if "empty" in arguments or artifact.dbt_version.startswith("1.") else None,
         stores_failures=bool(arguments.get("store_failures")),
         wall_clock_seconds=content.get("elapsed_time"),
         results={raw["unique_id"]: _result(raw, external) for raw in content["results"]},

@@ -56,9 +56,11 @@ def node_evidence(node: Node, runs: Sequence[tuple[Run, CodeMatcher]]) -> NodeEv
 def _from_result(node: Node, run: Run, result: Result, match: Match) -> NodeEvidence:
     state = _state(node, run, result)
     is_loaded_seed = state is NodeState.BUILT_EMPTY and node.kind is NodeKind.SEED and result.rows_affected != 0
+    may_be_empty = run.empty is None and state is NodeState.BUILT and node.kind is NodeKind.MODEL
     notes = {
         "The artifacts cannot confirm that this is the code that ran.": match is Match.UNCONFIRMED,
         "dbt loaded this seed's rows despite --empty.": is_loaded_seed,
+        "The artifacts do not say whether it ran with --empty.": may_be_empty and not result.rows_affected,
         "It ran against empty tables.": run.empty and node.kind is NodeKind.TEST and state is NodeState.PASSED,
     }
     return NodeEvidence(

@@ -79,10 +79,11 @@ def _check_version(document: Document, version: int) -> None:
     known = VERSIONS[document.kind]
     if version not in known:
         span = f"v{known[0]} to v{known[-1]}" if len(known) > 1 else f"v{known[0]}"
+        is_old = version < known[0]
         raise UnusableInput(
-            f"{document.name} declares {document.kind} v{version}, an unsupported schema version: "
-            f"ropagate reads {span}.",
-            "Write it with dbt 1.0 or later." if version < known[0] else "Upgrade ropagate, or use an earlier dbt.",
+            f"{document.name} is too {'old' if is_old else 'new'}. It declares {document.kind} v{version}, "
+            f"an unsupported schema version: ropagate reads {span}.",
+            "Write it with dbt 1.0 or later." if is_old else "Upgrade ropagate, or use an earlier dbt.",
         )
 
 

@@ -1,4 +1,4 @@
-"""Calls to AWS from the command line: patient with outages, and plain about everything else."""
+"""Calls to AWS from the command line: an outage is retried, and any other fault is told plainly."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from ropagate.errors import UnusableInput
 
 Result = TypeVar("Result")
 
-# Retrying is left to `patiently`, which bounds the whole wait.
+# Retrying is left to `with_retries`, which bounds the whole wait.
 ONE_TRY = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=10)
 _PASSING_FAULTS = ("RequestTimeout", "RequestThrottled", "ThrottlingException")
 

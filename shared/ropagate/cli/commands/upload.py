@@ -8,14 +8,14 @@ import click
 from ropagate.cli.client.api import Api
 from ropagate.cli.client.upload.bundle import build_name, marker_of, pack
 from ropagate.cli.client.upload.ci import running_job
-from ropagate.cli.client.upload.commit import CommitInfo, find_origin
+from ropagate.cli.client.upload.commit import CommitInfo, find_commit_info
 from ropagate.cli.client.upload.dbt_cloud import CloudRun
-from ropagate.cli.client.upload.git import Checkout
 from ropagate.cli.client.upload.send import find_destination, send_build
 from ropagate.cli.client.upload.verdict import wait_for_verdict
 from ropagate.cli.client.upload.verdict_report import conclude
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
+from ropagate.cli.git import Checkout
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.bundle import scrub_bundle
@@ -72,19 +72,19 @@ def command(
     files, refusal = _bundle(folder, run, policy)
     destination = find_destination(project, must_reach_api=waits)
     flags = CommitInfo(commit_time=commit_time, is_proposal=False, **told)
-    origin = _origin(flags, folder, run, destination.default_branch)
-    marker = marker_of(files, origin, refusal)
-    scope = BranchKind.DEFAULT if origin.is_of(destination.default_branch) else BranchKind.BRANCH
+    info = _commit_info(flags, folder, run, destination.default_branch)
+    marker = marker_of(files, info, refusal)
+    scope = BranchKind.DEFAULT if info.is_of(destination.default_branch) else BranchKind.BRANCH
     key = BuildKey(project, scope, build_name(marker))
     send_build(destination.bucket, key, files, marker)
     if waits:
-        note(_sent(key, origin))
+        note(_sent(key, info))
         build = wait_for_verdict(Api.from_environment(), key, timeout, until_decided=wait_for_decision)
         conclude(key, build, output_format, needs_decision=wait_for_decision)
     elif output_format == "json":
         print_json({"project": key.project, "scope": key.scope, "build": key.build})
     else:
-        print_text(_sent(key, origin))
+        print_text(_sent(key, info))
 
 
 def _project_folder(target: Path) -> Path:
@@ -94,27 +94,27 @@ def _project_folder(target: Path) -> Path:
 
 
 def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> tuple[dict[str, bytes], Refusal | None]:
-    rules = scrub_bundle(read_policy_files(policy or find_policy(folder)))
+    policy_files = scrub_bundle(read_policy_files(policy or find_policy(folder)))
     artifacts = run.files() if run else read_artifact_files(folder)
     try:
-        return pack(artifacts, rules), None
+        return pack(artifacts, policy_files), None
     except UnusableInput as fault:
         note(f"Warning: {fault.cause} No file is sent, and the build will be rejected.")
         return {}, Refusal(cause=fault.cause, remedy=fault.remedy)
 
 
-def _origin(flags: CommitInfo, folder: Path, run: CloudRun | None, default_branch: str) -> CommitInfo:
+def _commit_info(flags: CommitInfo, folder: Path, run: CloudRun | None, default_branch: str) -> CommitInfo:
     checkout = _checkout(folder, flags)
     job = running_job(checkout, default_branch)
     if run:
         flags, job = flags.proposed_by(job), run.job()
         # The checkout is not what dbt Cloud built, so it is asked only about a commit that the run names.
-        origin = find_origin(flags, job, checkout if flags.revision or job.origin.revision else None, default_branch)
+        info = find_commit_info(flags, job, checkout if flags.revision or job.info.revision else None, default_branch)
     else:
-        origin = find_origin(flags, job, checkout, default_branch)
-    if not origin.branch and not origin.pull_request and not origin.is_proposal:
+        info = find_commit_info(flags, job, checkout, default_branch)
+    if not info.branch and not info.pull_request and not info.is_proposal:
         raise UnusableInput("Neither CI nor git tells which branch this build is of.", "Name it with --branch.")
-    return origin
+    return info
 
 
 def _checkout(folder: Path, flags: CommitInfo) -> Checkout:
@@ -124,8 +124,8 @@ def _checkout(folder: Path, flags: CommitInfo) -> Checkout:
     return Checkout(Path())
 
 
-def _sent(key: BuildKey, origin: CommitInfo) -> str:
-    source = f"pull request {origin.pull_request}" if origin.pull_request else origin.branch or "a pull request"
+def _sent(key: BuildKey, info: CommitInfo) -> str:
+    source = f"pull request {info.pull_request}" if info.pull_request else info.branch or "a pull request"
     if key.scope is BranchKind.DEFAULT:
         source += ", the default branch"
     return f"Sent build {key.build} of {key.project} ({source})."

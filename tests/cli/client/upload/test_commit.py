@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from ropagate.cli.client.upload.ci import running_job
-from ropagate.cli.client.upload.commit import CommitInfo, find_origin
-from ropagate.cli.client.upload.git import Checkout
+from ropagate.cli.client.upload.commit import CommitInfo, find_commit_info
+from ropagate.cli.git import Checkout
 from tests.cli.client.repository import Repository
 
 
@@ -32,7 +32,7 @@ def history(tmp_path_factory):
 
 def origin_in(repository, **told):
     checkout = Checkout(repository.folder)
-    return find_origin(CommitInfo(**told), running_job(checkout, "main"), checkout, "main")
+    return find_commit_info(CommitInfo(**told), running_job(checkout, "main"), checkout, "main")
 
 
 def full_clone(history, folder, ref):
@@ -71,8 +71,8 @@ def test_git_describes_the_default_branch_by_its_commit_time_and_author(history)
 
 
 def test_git_gives_a_branch_its_merge_base(history, tmp_path):
-    origin = origin_in(full_clone(history, tmp_path / "clone", "feature"))
-    assert origin == CommitInfo("feature", history.feature, day(2), history.fork, author="author@example.com")
+    info = origin_in(full_clone(history, tmp_path / "clone", "feature"))
+    assert info == CommitInfo("feature", history.feature, day(2), history.fork, author="author@example.com")
 
 
 @pytest.mark.parametrize("revision", ["build-17", "f" * 40, "--all"])
@@ -81,8 +81,8 @@ def test_a_revision_that_git_does_not_know_takes_nothing_from_the_checkout(histo
 
 
 def test_a_known_revision_is_described_by_its_own_commit_and_not_by_the_branch_checked_out(history):
-    origin = origin_in(history.repository, revision=history.feature[:8])
-    assert origin == CommitInfo(None, history.feature, day(2), history.fork, author="author@example.com")
+    info = origin_in(history.repository, revision=history.feature[:8])
+    assert info == CommitInfo(None, history.feature, day(2), history.fork, author="author@example.com")
 
 
 def test_flags_win(history):
@@ -96,14 +96,14 @@ def test_a_folder_outside_git_gives_nothing(tmp_path):
 
 def test_a_trial_merge_is_sent_as_the_real_head_on_the_base_that_it_includes(history, pull_request, tmp_path):
     pull_request()
-    origin = origin_in(full_clone(history, tmp_path / "clone", history.trial))
-    assert origin == CommitInfo("feature", history.feature, day(2), history.tip, "7", "author@example.com", True)
+    info = origin_in(full_clone(history, tmp_path / "clone", history.trial))
+    assert info == CommitInfo("feature", history.feature, day(2), history.tip, "7", "author@example.com", True)
 
 
 def test_a_shallow_trial_merge_still_tells_its_base_and_author(history, pull_request, tmp_path):
     pull_request()
-    origin = origin_in(history.repository.shallow_clone(tmp_path / "clone", "trial"))
-    assert origin == CommitInfo("feature", history.feature, None, history.tip, "7", "opener@example.com", True)
+    info = origin_in(history.repository.shallow_clone(tmp_path / "clone", "trial"))
+    assert info == CommitInfo("feature", history.feature, None, history.tip, "7", "opener@example.com", True)
 
 
 def test_a_job_that_checks_out_the_real_head_is_based_where_it_forked(history, pull_request, tmp_path):
@@ -127,41 +127,41 @@ def test_a_pull_request_stacked_on_another_branch_is_based_on_the_default_branch
 @pytest.mark.parametrize("event_name", ["pull_request", "pull_request_target"])
 def test_a_pull_request_from_a_branch_named_main_is_not_the_default_branch(history, pull_request, event_name, told):
     pull_request(head="main", event_name=event_name)
-    origin = origin_in(history.repository, **told)
-    assert (origin.branch, origin.pull_request, origin.is_of("main")) == ("main", "7", False)
+    info = origin_in(history.repository, **told)
+    assert (info.branch, info.pull_request, info.is_of("main")) == ("main", "7", False)
 
 
 def test_a_pull_request_is_known_as_one_without_its_event_file(history, setenv):
     setenv(GITHUB_ACTIONS="true", GITHUB_EVENT_NAME="pull_request", GITHUB_HEAD_REF="main", GITHUB_SHA=history.trial)
     setenv(GITHUB_REF="refs/pull/7/merge")
-    origin = origin_in(history.repository)
-    assert (origin.pull_request, origin.is_of("main")) == ("7", False)
+    info = origin_in(history.repository)
+    assert (info.pull_request, info.is_of("main")) == ("7", False)
 
 
 def test_a_workflow_that_a_pull_request_set_off_is_not_the_default_branch(github, history):
     run = {"event": "pull_request", "head_branch": "main", "head_sha": history.feature}
     github("workflow_run", {"workflow_run": run}, GITHUB_SHA=history.tip, GITHUB_REF_NAME="main")
-    origin = origin_in(history.repository)
-    assert (origin.revision, origin.is_of("main")) == (history.feature, False)
+    info = origin_in(history.repository)
+    assert (info.revision, info.is_of("main")) == (history.feature, False)
 
 
 @pytest.mark.parametrize("is_shallow", [False, True])
 def test_a_job_on_main_that_checks_out_other_code_is_not_the_default_branch(github, history, tmp_path, is_shallow):
     github("issue_comment", {}, GITHUB_SHA=history.tip, GITHUB_REF_NAME="main", GITHUB_WORKSPACE=tmp_path / "clone")
     if is_shallow:
-        origin = origin_in(history.repository.shallow_clone(tmp_path / "clone", "feature"))
+        info = origin_in(history.repository.shallow_clone(tmp_path / "clone", "feature"))
     else:
-        origin = origin_in(full_clone(history, tmp_path / "clone", history.feature))
-    assert (origin.revision, origin.is_of("main")) == (history.feature, False)
+        info = origin_in(full_clone(history, tmp_path / "clone", history.feature))
+    assert (info.revision, info.is_of("main")) == (history.feature, False)
 
 
 @pytest.mark.parametrize(("ref_type", "is_default"), [("branch", True), ("tag", False)])
 def test_a_push_is_read_from_its_event_and_a_tag_is_no_branch(github, tmp_path, ref_type, is_default):
     commit = {"timestamp": "2026-03-03T12:00:00+02:00", "author": {"email": "author@example.com"}}
     github("push", {"head_commit": commit}, GITHUB_SHA="abc", GITHUB_REF_NAME="main", GITHUB_REF_TYPE=ref_type)
-    origin = origin_in(Repository(tmp_path))
-    assert (origin.revision, origin.commit_time, origin.author) == ("abc", day(3), "author@example.com")
-    assert origin.is_of("main") is is_default
+    info = origin_in(Repository(tmp_path))
+    assert (info.revision, info.commit_time, info.author) == ("abc", day(3), "author@example.com")
+    assert info.is_of("main") is is_default
 
 
 def test_a_job_about_another_commit_lends_a_told_revision_nothing(github, history):
@@ -177,11 +177,11 @@ def test_a_gitlab_merge_request_is_based_on_what_its_pipeline_holds(history, set
     setenv(CI_MERGE_REQUEST_SOURCE_BRANCH_SHA=history.feature if is_merged else "")
     setenv(CI_MERGE_REQUEST_TARGET_BRANCH_SHA=history.tip if is_merged else "")
     setenv(CI_MERGE_REQUEST_PROJECT_URL="https://example.com/shop")
-    origin = origin_in(Repository(tmp_path))
+    info = origin_in(Repository(tmp_path))
     link = "https://example.com/shop/-/merge_requests/12"
     base = history.tip if is_merged else history.fork
-    assert origin == CommitInfo("main", history.feature, None, base, "12", "a@example.com", pull_request_url=link)
-    assert not origin.is_of("main")
+    assert info == CommitInfo("main", history.feature, None, base, "12", "a@example.com", pull_request_url=link)
+    assert not info.is_of("main")
 
 
 def test_a_gitlab_pipeline_on_main_is_the_default_branch(setenv, tmp_path):

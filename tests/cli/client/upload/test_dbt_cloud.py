@@ -53,11 +53,17 @@ def test_a_run_is_uploaded_with_its_revision_and_the_folders_policy(cloud, stack
     assert sorted(uploaded(stack)) == ["build.json", "catalog.json.gz", "manifest.json.gz", "ropagate.yml.gz"]
 
 
-@pytest.mark.parametrize("field", ["github_pull_request_id", "gitlab_merge_request_id", "azure_pull_request_id"])
+@pytest.mark.parametrize(
+    "field",
+    [
+        "gitlab_merge_request_id",
+        *(f"{host}_pull_request_id" for host in ("github", "azure", "azure_devops", "non_native")),
+    ],
+)
 def test_a_run_for_a_pull_request_is_never_the_default_branch(cloud, field):
     cloud.trigger[field] = 7
-    origin = CloudRun(42).job().origin
-    assert (origin.pull_request, origin.is_of("main")) == ("7", False)
+    info = CloudRun(42).job().info
+    assert (info.pull_request, info.is_of("main")) == ("7", False)
 
 
 def test_a_last_step_that_compiles_nothing_hides_neither_the_sql_nor_earlier_results(cloud):

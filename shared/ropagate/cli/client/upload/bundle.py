@@ -17,16 +17,16 @@ from ropagate.service.marker import MAX_FILES, Marker, Refusal
 _GZIP = b"\x1f\x8b"
 
 
-def pack(artifacts: Mapping[str, bytes], scrubbed_rules: Mapping[str, bytes]) -> dict[str, bytes]:
-    files = _compressed({**scrub_artifacts(artifacts), **scrubbed_rules})
+def pack(artifacts: Mapping[str, bytes], scrubbed_policy: Mapping[str, bytes]) -> dict[str, bytes]:
+    files = _compressed({**scrub_artifacts(artifacts), **scrubbed_policy})
     if len(files) > MAX_FILES:
         raise UnusableInput(f"A build holds at most {MAX_FILES} files.", "Upload the artifacts of one build only.")
     return files
 
 
-def marker_of(files: Mapping[str, bytes], origin: CommitInfo, refusal: Refusal | None) -> Marker:
+def marker_of(files: Mapping[str, bytes], info: CommitInfo, refusal: Refusal | None) -> Marker:
     try:
-        return Marker.model_validate(asdict(origin) | {"files": hashes_of(files), "refusal": refusal})
+        return Marker.model_validate(asdict(info) | {"files": hashes_of(files), "refusal": refusal})
     except ValidationError as error:
         fault = error.errors()[0]
         raise UnusableInput(

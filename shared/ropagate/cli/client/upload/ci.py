@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from ropagate.cli.client.settings import setting
-from ropagate.cli.client.upload.commit import CommitInfo, Job, origin_of
-from ropagate.cli.client.upload.git import Checkout
+from ropagate.cli.client.upload.commit import CommitInfo, Job, info_of
+from ropagate.cli.git import Checkout
 
 
 def running_job(checkout: Checkout, default_branch: str) -> Job | None:
@@ -26,20 +26,20 @@ def _github_job(checkout: Checkout, default_branch: str) -> Job:
         return _github_pull_request(event, checkout, default_branch)
     if revision := _at(event, "workflow_run.head_sha"):
         # This runs on the default branch whatever started it, so only the event tells what was built.
-        origin = CommitInfo(
+        info = CommitInfo(
             branch=_at(event, "workflow_run.head_branch"),
             revision=revision,
             commit_time=_time(_at(event, "workflow_run.head_commit.timestamp")),
             author=_at(event, "workflow_run.head_commit.author.email"),
             is_proposal=(_at(event, "workflow_run.event") or "").startswith("pull_request"),
         )
-        return Job(origin)
+        return Job(info)
     ref, revision = setting("GITHUB_REF"), setting("GITHUB_SHA") or None
     head = checkout.commit("HEAD")
     if head and setting("GITHUB_WORKSPACE") and head.sha != revision:
         # A step checked out something else, as workflows that a comment starts do.
-        return Job(origin_of(head))
-    origin = CommitInfo(
+        return Job(info_of(head))
+    info = CommitInfo(
         branch=setting("GITHUB_REF_NAME") or ref.removeprefix("refs/heads/") or None,
         revision=revision,
         commit_time=_time(_at(event, "head_commit.timestamp")),
@@ -47,14 +47,14 @@ def _github_job(checkout: Checkout, default_branch: str) -> Job:
         merge_base=_at(event, "merge_group.base_sha"),
         is_proposal=setting("GITHUB_REF_TYPE") == "tag" or ref.startswith("refs/tags/"),
     )
-    return Job(_preferring_git(origin, checkout))
+    return Job(_preferring_git(info, checkout))
 
 
 def _github_pull_request(event: object, checkout: Checkout, default_branch: str) -> Job:
     """GITHUB_SHA is a trial merge into the base branch's tip, which the artifacts therefore include."""
     revision = _at(event, "pull_request.head.sha")
     number = re.fullmatch(r"refs/pull/(\d+)/\w+", setting("GITHUB_REF"))
-    origin = CommitInfo(
+    info = CommitInfo(
         branch=setting("GITHUB_HEAD_REF") or _at(event, "pull_request.head.ref"),
         revision=revision or setting("GITHUB_SHA") or None,
         pull_request=_at(event, "pull_request.number") or (number[1] if number else None),
@@ -65,12 +65,12 @@ def _github_pull_request(event: object, checkout: Checkout, default_branch: str)
     head = checkout.commit("HEAD")
     if head and len(head.parents) == 2 and head.parents[1] == revision:
         # A clone of depth 1 lacks the real head, but GitHub gives its merge the pull request's author.
-        origin = replace(origin, author=head.author, merge_base=head.parents[0] if targets_default else None)
-        return Job(_preferring_git(origin, checkout), built=head.sha)
+        info = replace(info, author=head.author, merge_base=head.parents[0] if targets_default else None)
+        return Job(_preferring_git(info, checkout), built=head.sha)
     if targets_default and not checkout.commit(revision):
-        origin = replace(origin, merge_base=_at(event, "pull_request.base.sha"))
-    origin = replace(origin, author=_at(event, "pull_request.user.login"))
-    return Job(_preferring_git(origin, checkout), built=None if checkout.commit(revision) else setting("GITHUB_SHA"))
+        info = replace(info, merge_base=_at(event, "pull_request.base.sha"))
+    info = replace(info, author=_at(event, "pull_request.user.login"))
+    return Job(_preferring_git(info, checkout), built=None if checkout.commit(revision) else setting("GITHUB_SHA"))
 
 
 def _gitlab_job(checkout: Checkout, default_branch: str) -> Job:
@@ -81,7 +81,7 @@ def _gitlab_job(checkout: Checkout, default_branch: str) -> Job:
     targets_default = setting("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") in (default_branch, "")
     project_url = setting("CI_MERGE_REQUEST_PROJECT_URL")
     author = re.search(r"<(.+)>", setting("CI_COMMIT_AUTHOR"))
-    origin = CommitInfo(
+    info = CommitInfo(
         branch=setting("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
         or setting("CI_COMMIT_BRANCH")
         or setting("CI_COMMIT_REF_NAME")
@@ -94,12 +94,12 @@ def _gitlab_job(checkout: Checkout, default_branch: str) -> Job:
         author=author[1] if author else None,
         is_proposal=bool(setting("CI_COMMIT_TAG")),
     )
-    return Job(_preferring_git(origin, checkout), built)
+    return Job(_preferring_git(info, checkout), built)
 
 
-def _preferring_git(origin: CommitInfo, checkout: Checkout) -> CommitInfo:
-    commit = checkout.commit(origin.revision)
-    return origin_of(commit).completed_by(origin) if commit else origin
+def _preferring_git(info: CommitInfo, checkout: Checkout) -> CommitInfo:
+    commit = checkout.commit(info.revision)
+    return info_of(commit).completed_by(info) if commit else info
 
 
 def _github_event() -> object:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
-from ropagate.cli.client.upload.git import Checkout, Commit
+from ropagate.cli.git import Checkout, Commit
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class CommitInfo:
         """Whatever a pull request's job sends is only proposed, even if it names another commit."""
         if job is None:
             return self
-        return self.completed_by(CommitInfo(pull_request=job.origin.pull_request, is_proposal=job.origin.is_proposal))
+        return self.completed_by(CommitInfo(pull_request=job.info.pull_request, is_proposal=job.info.is_proposal))
 
     def is_of(self, default_branch: str) -> bool:
         return self.branch == default_branch and not self.pull_request and not self.is_proposal
@@ -35,20 +35,20 @@ class CommitInfo:
 class Job:
     """What a CI system says of the job that made the artifacts."""
 
-    origin: CommitInfo
+    info: CommitInfo
     # For a pull request this may be a merge that the CI system made up, and that no branch holds.
     built: str | None = None
 
 
-def find_origin(told: CommitInfo, job: Job | None, checkout: Checkout | None, default_branch: str) -> CommitInfo:
-    origin = _with_whole_hashes(told, checkout)
-    built = origin.revision
-    if job and (built is None or _is_one_of(built, job.origin.revision, job.built)):
-        origin, built = origin.completed_by(job.origin), job.built or job.origin.revision
-    origin = origin.proposed_by(job)
+def find_commit_info(told: CommitInfo, job: Job | None, checkout: Checkout | None, default_branch: str) -> CommitInfo:
+    info = _with_whole_hashes(told, checkout)
+    built = info.revision
+    if job and (built is None or _is_one_of(built, job.info.revision, job.built)):
+        info, built = info.completed_by(job.info), job.built or job.info.revision
+    info = info.proposed_by(job)
     if checkout:
-        origin = _with_history(origin, checkout, built, default_branch)
-    return replace(origin, merge_base=None) if origin.is_of(default_branch) else origin
+        info = _with_history(info, checkout, built, default_branch)
+    return replace(info, merge_base=None) if info.is_of(default_branch) else info
 
 
 def _with_whole_hashes(told: CommitInfo, checkout: Checkout | None) -> CommitInfo:
@@ -66,17 +66,17 @@ def _is_one_of(revision: str, *hashes: str | None) -> bool:
     return any(sha == revision or (len(revision) >= 7 and sha.startswith(revision)) for sha in hashes if sha)
 
 
-def _with_history(origin: CommitInfo, checkout: Checkout, built: str | None, default_branch: str) -> CommitInfo:
+def _with_history(info: CommitInfo, checkout: Checkout, built: str | None, default_branch: str) -> CommitInfo:
     head = checkout.commit("HEAD")
-    commit = checkout.commit(origin.revision) if origin.revision else head
+    commit = checkout.commit(info.revision) if info.revision else head
     if commit:
-        origin = origin.completed_by(origin_of(commit))
+        info = info.completed_by(info_of(commit))
         if commit == head:
-            origin = origin.completed_by(CommitInfo(branch=checkout.branch()))
-    if not origin.merge_base and (tip := checkout.commit(built) or commit):
-        origin = replace(origin, merge_base=checkout.merge_base(tip.sha, default_branch))
-    return origin
+            info = info.completed_by(CommitInfo(branch=checkout.branch()))
+    if not info.merge_base and (tip := checkout.commit(built) or commit):
+        info = replace(info, merge_base=checkout.merge_base(tip.sha, default_branch))
+    return info
 
 
-def origin_of(commit: Commit) -> CommitInfo:
+def info_of(commit: Commit) -> CommitInfo:
     return CommitInfo(revision=commit.sha, commit_time=commit.time, author=commit.author)

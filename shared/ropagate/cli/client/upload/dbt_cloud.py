@@ -1,7 +1,7 @@
 """A finished run's artifacts and revision, from dbt Cloud's Administrative API (v2)."""
 
 from collections.abc import Iterator
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import msgspec
 from pydantic import BaseModel, ValidationError
@@ -10,10 +10,14 @@ from urllib3 import BaseHTTPResponse
 from ropagate.cli.client.http import exchange, json_of
 from ropagate.cli.client.settings import checked_token, checked_url, required, setting
 from ropagate.cli.client.upload.commit import CommitInfo, Job
+from ropagate.cli.output import note
 from ropagate.errors import ServiceUnavailable, UnusableInput
 
 _NAME = "dbt Cloud"
 _SUCCEEDED, _FAILED, _CANCELLED = 10, 20, 30
+# dbt Labs is replacing this with a host for each account.
+_SHARED_HOST = "cloud.getdbt.com"
+_SET_HOST = "Set DBT_CLOUD_HOST to the host in your account's address, such as ab123.us1.dbt.com."
 
 
 class _Trigger(BaseModel):
@@ -21,6 +25,13 @@ class _Trigger(BaseModel):
     github_pull_request_id: int | None = None
     gitlab_merge_request_id: int | None = None
     azure_pull_request_id: int | None = None
+    azure_devops_pull_request_id: int | None = None
+    # Bitbucket, and any other host whose pipeline starts the job through the API.
+    non_native_pull_request_id: int | None = None
+
+    @property
+    def pull_request(self) -> str | None:
+        return next((str(number) for name, number in self if number and name.endswith("_request_id")), None)
 
 
 class _Step(BaseModel):
@@ -41,12 +52,14 @@ class _RunReply(BaseModel):
 
 class CloudRun:
     def __init__(self, run_id: int) -> None:
-        host = setting("DBT_CLOUD_HOST").rstrip("/") or "cloud.getdbt.com"
+        host = setting("DBT_CLOUD_HOST").rstrip("/") or _SHARED_HOST
         base = checked_url(host if "://" in host else f"https://{host}", "DBT_CLOUD_HOST")
         account = required("DBT_CLOUD_ACCOUNT_ID", "Set it to the number after /deploy/ in the run's address.")
         token = required("DBT_CLOUD_API_TOKEN", "Set it to a dbt Cloud service token that may read runs.")
         if not account.isdecimal():
             raise UnusableInput("DBT_CLOUD_ACCOUNT_ID is not a number.", "Copy it from dbt Cloud's account settings.")
+        if urlsplit(base).hostname == _SHARED_HOST:
+            note(f"Warning: {_SHARED_HOST} is due to close in February 2027. {_SET_HOST}")
         self._id = run_id
         self._url = f"{base}/api/v2/accounts/{int(account)}/runs/{run_id}/"
         self._headers = {"Authorization": f"Token {checked_token(token, 'DBT_CLOUD_API_TOKEN')}"}
@@ -54,9 +67,8 @@ class CloudRun:
 
     def job(self) -> Job:
         trigger = self._run.trigger or _Trigger()
-        number = trigger.github_pull_request_id or trigger.gitlab_merge_request_id or trigger.azure_pull_request_id
         branch = (self._run.git_branch or trigger.git_branch or "").removeprefix("refs/heads/")
-        return Job(CommitInfo(branch or None, self._run.git_sha or None, pull_request=str(number) if number else None))
+        return Job(CommitInfo(branch or None, self._run.git_sha or None, pull_request=trigger.pull_request))
 
     def files(self) -> dict[str, bytes]:
         """Each step overwrites the one before, and the last is often `test` or `docs generate`, so all are read."""
@@ -82,7 +94,7 @@ class CloudRun:
         except ValidationError:
             raise ServiceUnavailable("dbt Cloud's answer does not describe a run.", "Check DBT_CLOUD_HOST.") from None
         if run.status not in (_SUCCEEDED, _FAILED, _CANCELLED):
-            raise UnusableInput(f"dbt Cloud run {self._id} has not finished.", "Upload it once it has.")
+            raise UnusableInput(f"dbt Cloud run {self._id} has not finished.", "Try again once it has.")
         return run
 
     def _of_each_step(self, name: str) -> Iterator[tuple[str, bytes]]:
