@@ -16,7 +16,7 @@ from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.client.aws import aws_session, call_aws
 from ropagate.cli.client.settings import api_url, required
 from ropagate.errors import RopagateError, ServiceUnavailable
-from ropagate.local.demo.runner import Rehearsal, expect, rehearsal
+from ropagate.local.demo.runner import CommandRunner, example_commands, expect
 from ropagate.service.messages import Message, MessageType
 
 PROJECT = "ropagate-smoke"
@@ -29,12 +29,12 @@ def check_strangers_are_refused() -> None:
         expect(status in (401, 403), f"without credentials, {path} answered {status}")
 
 
-def upload(commands: Rehearsal, target: str, branch: str, exit_code: int = 0) -> None:
+def upload(commands: CommandRunner, target: str, branch: str, exit_code: int = 0) -> None:
     commit = ("--project", PROJECT, "--branch", branch, "--revision", uuid.uuid4().hex)
     commands.run("upload", target, *commit, "--wait", "--timeout", "300", exit_code=exit_code)
 
 
-def propose_new_purpose(commands: Rehearsal, purpose: str) -> None:
+def propose_new_purpose(commands: CommandRunner, purpose: str) -> None:
     """One question is asked once, so each run needs a question of its own."""
     path = commands.folder / "after" / "ropagate.yml"
     policy = yaml.safe_load(path.read_bytes())
@@ -63,7 +63,7 @@ def await_task(queue: str, branch: str) -> str:
     raise ServiceUnavailable("No task reached the review queue.", "Pause your own consumers, and check the alarms.")
 
 
-def smoke(commands: Rehearsal) -> None:
+def smoke(commands: CommandRunner) -> None:
     queue, api, branch = required("ROPAGATE_QUEUE_URL"), Api.from_environment(), f"smoke-{uuid.uuid4().hex[:8]}"
     default_branch = api.get(project_path(PROJECT, "settings"))["default_branch"]
     check_strangers_are_refused()
@@ -82,7 +82,7 @@ def smoke(commands: Rehearsal) -> None:
 
 def main() -> None:
     try:
-        with rehearsal(print) as commands:
+        with example_commands(print) as commands:
             smoke(commands)
     except RopagateError as error:
         sys.exit(f"The smoke test failed. {error}")

@@ -21,7 +21,7 @@ def smoke(monkeypatch):
             result = ropagate(*arguments)
         assert result.exit_code == exit_code, result.output
 
-    monkeypatch.setattr("ropagate.local.demo.runner.Rehearsal.run", run)
+    monkeypatch.setattr("ropagate.local.demo.runner.CommandRunner.run", run)
     return runpy.run_path(str(SMOKE))["main"]
 
 

@@ -6,7 +6,7 @@ from aws_lambda_powertools.utilities.parser.models import APIGatewayProxyEventV2
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 
-from ropagate.local.credentials import LOCAL_REVIEWER, Access
+from ropagate.local.credentials import LOCAL_REVIEWER, Credentials
 from tests.stack import call
 
 GUARDED = ["/api/projects", "/ci/projects/shop/settings"]
@@ -21,7 +21,7 @@ def events(replace_handler):
 def test_without_this_stacks_token_the_function_is_not_called(stack, events, path):
     as_admin = stack.token_for("a@example.org", "admin").partition(".")[0]
     viewers_signature = stack.token_for("a@example.org", "viewer").partition(".")[2]
-    wrong = ["", "x", "é", Access("another").token, stack.token[:-1], f"{as_admin}.{viewers_signature}"]
+    wrong = ["", "x", "é", Credentials("another").token, stack.token[:-1], f"{as_admin}.{viewers_signature}"]
 
     assert {call(stack, "GET", path, token=token).status for token in wrong} == {401}
     assert events == []

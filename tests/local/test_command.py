@@ -12,7 +12,7 @@ import pytest
 import urllib3
 
 from ropagate.errors import UnusableInput
-from ropagate.local.credentials import Access
+from ropagate.local.credentials import Credentials, User
 from ropagate.local.environment import client_variables, write_env_file
 from ropagate.local.stack import LocalStack
 from tests.projects import ropagate
@@ -84,7 +84,7 @@ def test_handlers_never_see_the_users_profile_credentials_or_proxies_and_these_c
     ],
 )
 def test_the_env_file_adds_to_the_hosts_that_skip_the_proxy(user, expected):
-    assert client_variables("", Access("secret"), user)["NO_PROXY"] == expected
+    assert client_variables("", Credentials("secret"), user)["NO_PROXY"] == expected
 
 
 def test_a_taken_port_is_a_clear_error_that_leaves_the_other_stacks_env_file(tmp_path):
@@ -105,3 +105,22 @@ def test_an_env_file_that_cannot_be_written_is_a_clear_error(tmp_path):
         write_env_file(tmp_path / "file/env", {})
     with pytest.raises(UnusableInput, match="not a regular file"):
         write_env_file(tmp_path / "pipe", {})
+
+
+def test_each_named_user_gets_a_link_and_a_token_that_ends_with_their_role(tmp_path):
+    users = ("--user", "Ann@example.org", "--user", "dpo@example.org:viewer")
+    with local_process(tmp_path, "--data-dir", "data", *users) as (_, env):
+        ann, dpo = env["ROPAGATE_TOKEN_ANN_EXAMPLE_ORG"], env["ROPAGATE_TOKEN_DPO_EXAMPLE_ORG"]
+        link = f"dpo@example.org (viewer): {env['ROPAGATE_API_URL']}/#/?token={dpo}"
+        eventually(lambda: link in (tmp_path / "stack.log").read_text())
+
+    later = [User("ann@example.org", ("reviewer",)), User("dpo@example.org", ("admin",))]
+    with LocalStack(data_dir=tmp_path / "data", pump=False, users=later) as stack:
+        assert call(stack, "GET", "/api/me", token=ann).json() == {"name": "ann@example.org", "role": "reviewer"}
+        assert call(stack, "GET", "/api/me", token=dpo).status == 401
+
+
+@pytest.mark.parametrize("users", [["ann"], ["ann@example.org:boss"], ["ann@example.org", "ann@example.org:admin"]])
+def test_a_user_who_cannot_be_told_is_refused(users):
+    result = ropagate("local", *(f"--user={user}" for user in users))
+    assert (result.exit_code, "--user" in result.stderr) == (2, True)

@@ -1,7 +1,7 @@
 import pytest
 from aws_lambda_powertools.utilities.parser import models
 
-from ropagate.local.event_sources import Timer
+from ropagate.local.event_sources import Schedule
 from tests.stack import eventually, take_messages
 
 
@@ -101,9 +101,9 @@ def test_what_handlers_log_goes_to_stderr(stack, capfd):
 def test_a_timer_fires_once_a_period(monkeypatch):
     now, fired = [0], []
     monkeypatch.setattr("ropagate.local.event_sources.time", type("Clock", (), {"time": lambda: now[0]}))
-    timer = Timer(lambda: fired.append(now[0]), "rate(5 minutes)", at_once=False)
+    schedule = Schedule(lambda: fired.append(now[0]), "rate(5 minutes)", at_once=False)
 
     for now[0] in (0, 299, 300, 301, 5000, 5001):
-        timer.step()
+        schedule.step()
 
     assert fired == [300, 5000]

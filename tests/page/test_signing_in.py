@@ -3,7 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from ropagate.local.credentials import Access, Person
+from ropagate.local.credentials import Credentials, User
 from ropagate.local.lambdas import cold_start
 from tests.page.provider import CLIENT, Provider
 from tests.service.driver import shop
@@ -19,9 +19,11 @@ def provider(service, monkeypatch):
         # The stack puts the environment back.
         os.environ.update({f"ROPAGATE_OIDC_{name}": value for name, value in (urls | {"CLIENT_ID": CLIENT}).items()})
         cold_start()
-        officer, local = Person("dpo@example.org", ("reviewer",)), Access.person_with
+        officer, local = User("dpo@example.org", ("reviewer",)), Credentials.user_with
         monkeypatch.setattr(
-            Access, "person_with", lambda access, token: officer if token in running.id_tokens else local(access, token)
+            Credentials,
+            "user_with",
+            lambda credentials, token: officer if token in running.id_tokens else local(credentials, token),
         )
         yield running
         running.shutdown()

@@ -10,7 +10,7 @@ from typing import Any
 
 from werkzeug import Request, Response
 
-from ropagate.local.credentials import Access
+from ropagate.local.credentials import Credentials
 from ropagate.local.event_sources import log_failure
 from ropagate.local.lambdas import Function
 from ropagate.local.template import ACCOUNT, Properties, Template
@@ -44,10 +44,10 @@ def refusal(status: int, code: str, message: str, remedy: str) -> Response:
 
 
 class Gateway:
-    def __init__(self, template: Template, function: Function, access: Access) -> None:
+    def __init__(self, template: Template, function: Function, credentials: Credentials) -> None:
         routes = template.resources("AWS::ApiGatewayV2::Route").values()
         self._routes = [Route(route["RouteKey"], route.get("AuthorizationType", "NONE")) for route in routes]
-        self._function, self._access = function, access
+        self._function, self._credentials = function, credentials
 
     def respond(self, request: Request, access_key: str) -> Response:
         for route in self._routes:
@@ -73,14 +73,14 @@ class Gateway:
         if route.authorization == "NONE":
             return {}
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        person = self._access.person_with(token.strip()) if scheme.lower() == "bearer" else None
-        if route.authorization == "AWS_IAM" and (person or self._access.knows_key(access_key)):
+        user = self._credentials.user_with(token.strip()) if scheme.lower() == "bearer" else None
+        if route.authorization == "AWS_IAM" and (user or self._credentials.knows_key(access_key)):
             caller = f"arn:aws:sts::{ACCOUNT}:assumed-role/local/ci"
             return {"iam": {"accountId": ACCOUNT, "callerId": "local", "userArn": caller, "userId": "local"}}
-        if person is None:
+        if user is None:
             return None
-        claims = {"sub": person.email, "email": person.email, "email_verified": "true", "token_use": "id"}
-        return {"jwt": {"claims": {**claims, "cognito:groups": f"[{' '.join(person.groups)}]"}, "scopes": None}}
+        claims = {"sub": user.email, "email": user.email, "email_verified": "true", "token_use": "id"}
+        return {"jwt": {"claims": {**claims, "cognito:groups": f"[{' '.join(user.groups)}]"}, "scopes": None}}
 
 
 def _event(request: Request, route: Route, parameters: dict[str, str], authorizer: Properties) -> Properties:

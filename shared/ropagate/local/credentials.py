@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import re
 import secrets
 from dataclasses import dataclass, field
 
@@ -11,9 +12,13 @@ LOCAL_REVIEWER = "local-reviewer@ropagate.invalid"
 
 
 @dataclass(frozen=True)
-class Person:
+class User:
     email: str
     groups: tuple[str, ...]
+
+    @property
+    def token_variable(self) -> str:
+        return "ROPAGATE_TOKEN_" + re.sub(r"[^A-Z0-9]", "_", self.email.upper())
 
 
 def new_secret() -> str:
@@ -21,8 +26,10 @@ def new_secret() -> str:
 
 
 @dataclass(frozen=True)
-class Access:
+class Credentials:
     secret: str = field(repr=False)
+    # Only while they are listed, and with that role, does a user's token count.
+    users: tuple[User, ...] = ()
 
     @property
     def token(self) -> str:
@@ -37,14 +44,19 @@ class Access:
         claims = base64.urlsafe_b64encode(f"{role}\n{email}".encode()).decode().rstrip("=")
         return f"{claims}.{self._sign('person ' + claims)}"
 
-    def person_with(self, token: str) -> Person | None:
+    def token_of(self, user: User) -> str:
+        return self._sign(f"user {' '.join(user.groups)} {user.email}")
+
+    def user_with(self, token: str) -> User | None:
         if _same(token, self.token):
-            return Person(LOCAL_REVIEWER, ("reviewer", "admin"))
+            return User(LOCAL_REVIEWER, ("reviewer", "admin"))
+        if named := next((user for user in self.users if _same(token, self.token_of(user))), None):
+            return named
         claims, _, signature = token.partition(".")
         if not _same(signature, self._sign("person " + claims)):
             return None
         role, _, email = base64.urlsafe_b64decode(claims + "==").decode().partition("\n")
-        return Person(email, tuple(role.split()))
+        return User(email, tuple(role.split()))
 
     def knows_key(self, access_key: str) -> bool:
         return _same(access_key, self.access_key)

@@ -14,8 +14,8 @@ from flask import Flask
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug import Request, Response
 
-from ropagate.local.persistence.model import Attributes, Contents
-from ropagate.local.persistence.moto_state import Backends, item_id
+from ropagate.local.persistence.model import Attributes, StackData
+from ropagate.local.persistence.moto_state import MotoState, item_id
 
 # moto has more, but some of them start containers or call other hosts.
 SERVICES = frozenset({"s3", "sqs", "dynamodb", "secretsmanager", "ssm", "ses", "sts"})
@@ -27,18 +27,18 @@ _RECHECK_SECONDS = 0.25
 
 
 class Emulator:
-    def __init__(self, backends: Backends) -> None:
-        self._backends = backends
+    def __init__(self, state: MotoState) -> None:
+        self._state = state
         # moto's transactions are not atomic under threads.
         self._turn = threading.Condition()
-        self._save: Callable[[Contents], None] | None = None
-        self._unsaved = Contents()
+        self._save: Callable[[StackData], None] | None = None
+        self._unsaved = StackData()
         self._closed = False
         self._stream: list[tuple[str, Attributes]] = []
 
-    def resume(self, contents: Contents, save: Callable[[Contents], None]) -> None:
+    def resume(self, contents: StackData, save: Callable[[StackData], None]) -> None:
         with self._turn:
-            self._backends.restore(contents)
+            self._state.restore(contents)
             self._save = save
 
     def respond(self, service: str, request: Request) -> Response:
@@ -58,11 +58,11 @@ class Emulator:
 
     def has_visible_message(self, queue: str) -> bool:
         with self._turn:
-            return self._backends.has_visible_message(queue)
+            return self._state.has_visible_message(queue)
 
     def hasten(self, queue: str, seconds: float) -> None:
         with self._turn:
-            self._backends.hide_at_most(queue, seconds)
+            self._state.hide_at_most(queue, seconds)
 
     def take_stream(self) -> list[tuple[str, Attributes]]:
         """The event name and key of each change to the table since the last call."""
@@ -84,12 +84,12 @@ class Emulator:
             self._closed = True
 
     def _write_items(self, action: str, request: Request, body: bytes) -> Response:
-        keys = self._backends.keys_written(_parameters(request, body))
-        before = [self._backends.item(key) for key in keys]
-        with self._backends.narrowed_to(keys) if keys and action == "TransactWriteItems" else nullcontext():
+        keys = self._state.keys_written(_parameters(request, body))
+        before = [self._state.item(key) for key in keys]
+        with self._state.narrowed_to(keys) if keys and action == "TransactWriteItems" else nullcontext():
             response = _call_moto("dynamodb", request, body)
         for key, old in zip(keys, before, strict=True):
-            if (new := self._backends.item(key)) != old:
+            if (new := self._state.item(key)) != old:
                 self._unsaved.items[item_id(key)] = new
                 self._stream.append(("INSERT" if old is None else "REMOVE" if new is None else "MODIFY", key))
         return response
@@ -97,21 +97,21 @@ class Emulator:
     def _commit(self, written: str) -> None:
         """If saving fails, so does every request until it works: nobody sees what a restart would lose."""
         if self._save and written == "s3":
-            self._unsaved.objects.update(self._backends.changed_objects())
+            self._unsaved.objects.update(self._state.changed_objects())
         if self._save and written in ("s3", "sqs"):
-            self._unsaved.messages.update(self._backends.changed_messages())
+            self._unsaved.messages.update(self._state.changed_messages())
         if self._save and self._unsaved:
             self._save(self._unsaved)
         if self._unsaved or written in ("s3", "sqs"):
             self._turn.notify_all()
-        self._unsaved = Contents()
-        self._backends.release_copies()
+        self._unsaved = StackData()
+        self._state.release_copies()
 
     def _await_message(self, request: Request, body: bytes) -> bytes:
         """Does a long poll's waiting here, where it holds up nobody, and leaves moto a short one."""
         parameters = _parameters(request, body)
         queue = str(parameters.get("QueueUrl", request.path)).rpartition("/")[2]
-        seconds = str(parameters.get("WaitTimeSeconds", self._backends.default_wait(queue)))
+        seconds = str(parameters.get("WaitTimeSeconds", self._state.default_wait(queue)))
         if not seconds.isdecimal() or not 0 < int(seconds) <= _LONGEST_POLL:
             return body
         deadline = time.monotonic() + int(seconds)

@@ -8,25 +8,26 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ropagate.errors import UnusableInput
-from ropagate.local.credentials import Access
+from ropagate.local.credentials import Credentials
 from ropagate.local.template import REGION
 
 _FOREIGN = re.compile(r"(AWS|BOTO|MOTO|POWERTOOLS|ROPAGATE)_.*|.*_PROXY", re.IGNORECASE)
 
 
-def client_variables(url: str, access: Access, user: Mapping[str, str]) -> dict[str, str]:
+def client_variables(url: str, credentials: Credentials, user: Mapping[str, str]) -> dict[str, str]:
     """Each overrides what the user's shell may hold, so that sourcing them leaves nothing real in effect."""
     listed = re.split(r"[,\s]+", user.get("no_proxy") or user.get("NO_PROXY", ""))
     direct = ",".join(dict.fromkeys(host for host in (*listed, "127.0.0.1", "localhost") if host not in ("", "*")))
     no_proxy = "*" if listed == ["*"] else direct
     return {
         "ROPAGATE_API_URL": url,
-        "ROPAGATE_TOKEN": access.token,
+        "ROPAGATE_TOKEN": credentials.token,
+        **{each.token_variable: credentials.token_of(each) for each in credentials.users},
         "AWS_ENDPOINT_URL": url,
         "AWS_ENDPOINT_URL_S3": url,
         "AWS_ENDPOINT_URL_SQS": url,
         "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false",
-        "AWS_ACCESS_KEY_ID": access.access_key,
+        "AWS_ACCESS_KEY_ID": credentials.access_key,
         "AWS_SECRET_ACCESS_KEY": "local",
         "AWS_SESSION_TOKEN": "local",
         "AWS_REGION": REGION,

@@ -22,7 +22,7 @@ LONGEST_RETRY_SECONDS = 15
 _SECONDS = {"minute": 60, "hour": 3600, "day": 86400}
 
 
-class Pump(Protocol):
+class EventSource(Protocol):
     def step(self) -> bool:
         """Delivers at most one event, and says whether there was anything to do."""
 
@@ -41,7 +41,7 @@ def _deliver(function: Function, event: object) -> tuple[bool, Any]:
         return False, None
 
 
-class QueuePump:
+class QueueSource:
     """Being a queue's only consumer, it can leave a failed message hidden for a moment and not for an hour."""
 
     def __init__(self, function: Function, source: Properties, emulator: Emulator, sqs: Any, retry_after: int) -> None:
@@ -88,7 +88,7 @@ class QueuePump:
         }
 
 
-class StreamPump:
+class StreamSource:
     def __init__(self, function: Function, source: Properties, emulator: Emulator, retry_after: int) -> None:
         self._function, self._source, self._emulator = function, source, emulator
         self._retry_after = retry_after
@@ -128,7 +128,7 @@ def matches(pattern: Any, value: Any) -> bool:
     return any(str(value).startswith(rule["prefix"]) if isinstance(rule, dict) else value == rule for rule in pattern)
 
 
-class Timer:
+class Schedule:
     def __init__(self, action: Callable[[], object], rate: str, *, at_once: bool) -> None:
         count, unit = rate.removeprefix("rate(").removesuffix(")").split()
         self._action = action

@@ -14,7 +14,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from ropagate.errors import UnusableInput
 from ropagate.local.api_gateway import Gateway, refusal
-from ropagate.local.credentials import Access
+from ropagate.local.credentials import Credentials
 from ropagate.local.emulator import SERVICES, Emulator
 from ropagate.local.event_sources import log, log_failure
 
@@ -34,8 +34,8 @@ def listen(port: int) -> socket.socket:
 
 
 @dataclass(frozen=True)
-class Front:
-    access: Access
+class Router:
+    credentials: Credentials
     emulator: Emulator
     gateway: Gateway
 
@@ -45,7 +45,7 @@ class Front:
         access_key, service = _signed_for(request)
         if service in ("", "execute-api"):
             return self.gateway.respond(request, access_key)
-        if not self.access.knows_key(access_key):
+        if not self.credentials.knows_key(access_key):
             message = "These credentials are not this stack's. Load the env file that ropagate local wrote."
             return _aws_error(request, 403, "InvalidAccessKeyId", message)
         if service not in SERVICES:
@@ -84,8 +84,8 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextmanager
-def serving(listener: socket.socket, front: Front) -> Iterator[None]:
-    application = Request.application(front.respond)
+def serving(listener: socket.socket, router: Router) -> Iterator[None]:
+    application = Request.application(router.respond)
     server = make_server(HOST, 0, application, threaded=True, request_handler=_QuietHandler, fd=listener.fileno())
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:

@@ -1,6 +1,7 @@
 """`ropagate local`."""
 
 import os
+import re
 import shlex
 import signal
 import time
@@ -11,9 +12,11 @@ from pathlib import Path
 import click
 
 from ropagate.cli.output import note, print_text
+from ropagate.local.credentials import User
 from ropagate.local.environment import env_text, write_env_file
 
 DEFAULT_PORT = 8930
+_USER = re.compile(r"(?P<email>[^\s@:,<>]+@[^\s@:,<>=]+)(?:[:=](?P<role>viewer|reviewer|admin))?")
 
 
 @contextmanager
@@ -46,6 +49,23 @@ def _announced(path: Path, variables: dict[str, str]) -> Iterator[None]:
                 path.unlink()
 
 
+def load_hint(env_file: Path) -> str:
+    return f"set -a; . {shlex.quote(str(env_file.absolute()))}; set +a"
+
+
+def _read_users(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[User]:
+    users: dict[str, User] = {}
+    for text in given:
+        if not (found := _USER.fullmatch(text.strip().lower())):
+            raise click.BadParameter(
+                f"{text!r} is not an e-mail address and a role. Write ann@example.org:reviewer, :viewer or :admin."
+            )
+        user = User(found["email"], (found["role"] or "reviewer",))
+        if users.setdefault(user.token_variable, user) != user:
+            raise click.BadParameter(f"{user.email} clashes with an earlier --user. Name each person once.")
+    return list(users.values())
+
+
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 takes any.")
 @click.option(
@@ -60,7 +80,15 @@ def _announced(path: Path, variables: dict[str, str]) -> Iterator[None]:
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep builds, decisions, messages and the token here, across restarts.",
 )
-def command(port: int, env_file: Path, data_dir: Path | None) -> None:
+@click.option(
+    "--user",
+    "users",
+    metavar="EMAIL[:ROLE]",
+    multiple=True,
+    callback=_read_users,
+    help="Give this person a link of their own, as viewer, reviewer (the default) or admin. Repeatable.",
+)
+def command(port: int, env_file: Path, data_dir: Path | None, users: list[User]) -> None:
     """Run the service on loopback, with no Docker and no AWS account.
 
     The default branch is main, unless ROPAGATE_DEFAULT_BRANCH names another.
@@ -70,13 +98,15 @@ def command(port: int, env_file: Path, data_dir: Path | None) -> None:
         # Loading moto takes a second, in which a signal should end the command quietly too.
         from ropagate.local.stack import LocalStack
 
-        stack = LocalStack(port, data_dir, parameters={"DefaultBranch": branch} if branch else {})
+        stack = LocalStack(port, data_dir, parameters={"DefaultBranch": branch} if branch else {}, users=users)
         with stack, _announced(env_file.resolve(), stack.env):
             note(f"ropagate is running at {stack.url}. Ctrl-C stops it.")
             if data_dir:
                 note(f"It keeps its data in {data_dir}.")
             else:
                 note("It forgets everything when it stops. To keep builds and decisions, pass --data-dir.")
-            note(f"In another shell:  set -a; . {shlex.quote(str(env_file.absolute()))}; set +a")
+            note(f"In another shell:  {load_hint(env_file)}")
             print_text(f"Review page: {stack.link()}")
+            for user in users:
+                print_text(f"  as {user.email} ({user.groups[0]}): {stack.link(user=user)}")
             stay_up()

@@ -26,7 +26,7 @@ def expect(holds: bool, what: str) -> None:
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class CommandRunner:
     # Holds the artifacts `before` and `after` the example's pull request.
     folder: Path
     show: Callable[[str], None]
@@ -49,7 +49,7 @@ class Rehearsal:
 
 
 @contextmanager
-def rehearsal(show: Callable[[str], None]) -> Iterator[Rehearsal]:
+def example_commands(show: Callable[[str], None]) -> Iterator[CommandRunner]:
     with tempfile.TemporaryDirectory(prefix="ropagate-") as folder:
         shutil.copytree(_EXAMPLE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        yield Rehearsal(Path(folder).resolve(), show)
+        yield CommandRunner(Path(folder).resolve(), show)

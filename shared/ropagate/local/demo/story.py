@@ -5,7 +5,7 @@ from typing import Any
 
 import urllib3
 
-from ropagate.local.demo.runner import Rehearsal, expect
+from ropagate.local.demo.runner import CommandRunner, expect
 from ropagate.local.stack import LocalStack
 from ropagate.service.messages import Message, MessageType
 
@@ -17,7 +17,7 @@ _FIRST, _PROPOSED, _MERGED = "1f0c2ab", "7d41e90", "c95b3f6"
 
 
 class Demo:
-    def __init__(self, stack: LocalStack, commands: Rehearsal) -> None:
+    def __init__(self, stack: LocalStack, commands: CommandRunner) -> None:
         self._stack, self._commands, self._show = stack, commands, commands.show
         self._steps = 0
 

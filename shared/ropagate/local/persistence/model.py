@@ -24,7 +24,7 @@ class StoredMessage:
 
 
 @dataclass
-class Contents:
+class StackData:
     """Everything, or what one request changed. None stands for what it deleted."""
 
     objects: dict[str, StoredObject | None] = field(default_factory=dict)

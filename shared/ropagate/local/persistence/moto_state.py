@@ -15,7 +15,7 @@ from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.s3.models import FakeKey, s3_backends
 from moto.sqs.models import Message, sqs_backends
 
-from ropagate.local.persistence.model import Attributes, Contents, StoredMessage, StoredObject
+from ropagate.local.persistence.model import Attributes, StackData, StoredMessage, StoredObject
 from ropagate.local.template import ACCOUNT, REGION
 
 _KEY = ("pk", "sk")
@@ -30,7 +30,7 @@ def item_id(item: Attributes) -> str:
     return json.dumps([item[name] for name in _KEY])
 
 
-class Backends:
+class MotoState:
     """Callers take turns."""
 
     def __init__(self, bucket: str, table: str) -> None:
@@ -103,7 +103,7 @@ class Backends:
         """moto keeps every object that it ever made, for its dashboard."""
         reset_model_data()
 
-    def restore(self, contents: Contents) -> None:
+    def restore(self, contents: StackData) -> None:
         for name, stored in contents.objects.items():
             if stored:
                 key = self._s3.put_object(self._bucket, name, stored.body, disable_notification=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ropagate.errors import UnusableInput
 from ropagate.local.credentials import new_secret
-from ropagate.local.persistence.model import Contents, StoredMessage, StoredObject
+from ropagate.local.persistence.model import StackData, StoredMessage, StoredObject
 
 FILE_NAME = "ropagate.sqlite"
 FORMAT = 1
@@ -70,10 +70,10 @@ class DataFolder:
         remedy = "Nothing was changed. Restore it from a backup, or name another folder with --data-dir."
         return UnusableInput(f"Cannot read {self._path}: {error}.", remedy)
 
-    def load(self) -> Contents:
+    def load(self) -> StackData:
         select = self._db.execute
         try:
-            return Contents(
+            return StackData(
                 objects={
                     key: StoredObject(body, json.loads(headers), datetime.fromisoformat(modified))
                     for key, body, headers, modified in select("select * from objects")
@@ -87,7 +87,7 @@ class DataFolder:
         except (sqlite3.Error, ValueError) as error:
             raise self._explain(error) from None
 
-    def save(self, changed: Contents) -> None:
+    def save(self, changed: StackData) -> None:
         with self._db:
             self._db.execute("begin")
             for key, kept in changed.objects.items():
