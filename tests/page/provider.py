@@ -40,7 +40,9 @@ class Provider(ThreadingHTTPServer):
             is_valid = self.challenges.pop(form["code"], None) == proof.decode()
         if not is_valid or form["client_id"] != CLIENT:
             return 400, {"error": "invalid_grant"}
-        tokens = {name: secrets.token_hex(8) for name in ("id_token", "access_token", "refresh_token")}
+        tokens = {name: secrets.token_hex(8) for name in ("access_token", "refresh_token")}
+        claims = json.dumps({"sub": "dpo@example.org", "cognito:groups": ["reviewer"]}).encode()
+        tokens["id_token"] = f"e30.{base64.urlsafe_b64encode(claims).decode()}.{secrets.token_hex(8)}"
         self.id_tokens.add(tokens["id_token"])
         self.refresh_tokens.add(tokens["refresh_token"])
         return 200, tokens | {"expires_in": self.lifetime}

@@ -43,7 +43,7 @@ def test_markup_stays_text_and_fits_a_phone_in_every_view(empty, visit, page):
         f"reviews/{build['review_id']}": "What really ran",
         f"map?table=model.shop.{quote(name)}": "Gets data from",
         "where?category=email": "Find the person by",
-        f"held?table=mailer%20{quote(name)}": "Whose data",
+        f"held?table=mailer%20{quote(name)}": "Data subjects",
         "open-items": "What is open",
         "record": "Who is responsible",
         "audit": "Entry 1",
@@ -89,11 +89,13 @@ def test_the_questions_and_the_record_can_look_back(empty, visit, page, monkeypa
     empty.main(project("mailing"), commit_time=day(0))
     empty.main(project("care"), commit_time=day(10))
     main = visit("where")
-    main.get_by_label("Kind of data").select_option(label="E-mail addresses")
-    expect(main.get_by_role("row").filter(has_text="This copy stays")).to_contain_text(["history", "no longer manages"])
+    main.get_by_label("Category").select_option(label="E-mail addresses")
+    expect(main.get_by_role("row").filter(has_text="This copy stays")).to_contain_text(
+        ["history", "renamed or deleted"]
+    )
 
     main.get_by_role("link", name="What did this hold?").click()
-    main.get_by_label("Table, report or application").fill("mailer")
+    main.get_by_label("Table or exposure").fill("mailer")
     main.get_by_role("button", name="Show").click()
     expect(main.get_by_role("row").last).to_contain_text(re.compile("Health data.*Undecided"))
     main.get_by_label("On (today if empty)").fill("2025-01-05")
@@ -116,10 +118,10 @@ def test_the_questions_and_the_record_can_look_back(empty, visit, page, monkeypa
 def test_one_answer_closes_the_gaps_of_several_kinds_of_data(empty, visit):
     empty.main(shop("mailing", policy=POLICY.replace("    retention_days: 365\n", "")))
     main = visit("open-items")
-    main.get_by_text("Answer for 3 kinds of data at once").click()
+    main.get_by_text("Answer for 3 categories at once").click()
     expect(main.get_by_label("Purpose")).to_be_hidden()
     main.get_by_label("Health data").uncheck()
-    main.get_by_label("Kept for").fill("90")
+    main.get_by_label("Retention", exact=True).fill("90")
     main.get_by_label("Reason").fill("The retention schedule.")
     main.get_by_role("button", name="Save answer").click()
     expect(main).to_contain_text("Your answer closed 2 gaps.")

@@ -136,7 +136,7 @@ def test_an_approval_waits_for_the_missing_terms_and_can_be_revoked(empty, visit
     main.get_by_label("Purpose").fill("Treatment")
     main.get_by_label("Legal basis").select_option(label="Contract, Art. 6(1)(b)")
     main.get_by_label("Article 9 condition").select_option(label="Health or social care, Art. 9(2)(h)")
-    main.get_by_label("Kept for").fill("2")
+    main.get_by_label("Retention", exact=True).fill("2")
     main.get_by_label("Unit", exact=True).select_option("years")
     main.get_by_label("Does it leave the EEA?").select_option(label="Yes, it leaves the EEA")
     main.get_by_label("Country").select_option(label="United States")

@@ -1,5 +1,6 @@
 // Calls to the API, as the person who is signed in.
 
+import { fetchWithRetries } from "./retry.js";
 import { queryString } from "./routes.js";
 import { currentToken, endSession, renewToken } from "./session/session.js";
 
@@ -72,7 +73,7 @@ async function attempt(url, options, findToken) {
     const token = await findToken();
     // The page may not follow a redirect to the bucket, so it asks for the link to a large reply instead.
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json", Prefer: "return=link" };
-    return token && (await fetch(url, { ...options, headers }));
+    return token && (await fetchWithRetries(url, { ...options, headers }));
   } catch {
     const remedy = "Check your connection and try again.";
     throw new ApiError(0, { message: "The service could not be reached.", remedy });

@@ -2,22 +2,22 @@
 
 import { get, getAll, whenSessionEnds } from "./api.js";
 import { currentRoute, setQuery } from "./routes.js";
-import { hasSession, openSession, useToken } from "./session/session.js";
+import { hasSession, openSession, signOut, useToken, usesProvider } from "./session/session.js";
 import { askToSignIn } from "./session/sign-in.js";
 import { read, write } from "./session/storage.js";
+import { askTabs, listenToTabs } from "./session/tabs.js";
 import { showFrame, showView } from "./ui/frame.js";
-import { empty, failure, loading } from "./ui/states.js";
+import { empty, failure, loading, notice } from "./ui/states.js";
+import * as audit from "./views/audit.js";
+import * as inbox from "./views/inbox.js";
+import * as map from "./views/map/map.js";
+import * as held from "./views/map/table-history.js";
+import * as where from "./views/map/where.js";
+import * as openItems from "./views/open-items.js";
+import * as record from "./views/record.js";
+import * as reviews from "./views/review/review.js";
 
-const VIEWS = new Map([
-  ["", () => import("./views/inbox.js")],
-  ["reviews", () => import("./views/review/review.js")],
-  ["map", () => import("./views/map/map.js")],
-  ["where", () => import("./views/map/where.js")],
-  ["held", () => import("./views/map/table-history.js")],
-  ["open-items", () => import("./views/open-items.js")],
-  ["record", () => import("./views/record.js")],
-  ["audit", () => import("./views/audit.js")],
-]);
+const VIEWS = new Map(Object.entries({ "": inbox, reviews, map, where, held, "open-items": openItems, record, audit }));
 const ACROSS_PROJECTS = ["", "reviews"];
 
 let me = null;
@@ -28,8 +28,10 @@ export async function start(linkToken) {
   // An inbox that was left open in a tab must not hide what has arrived since.
   document.addEventListener("visibilitychange", () => !document.hidden && me && !currentRoute().name && show());
   const trouble = await openSession();
-  if (trouble) signIn(trouble);
-  else show(linkToken);
+  if (trouble) return signIn(trouble);
+  if (!usesProvider()) listenToTabs({ onToken: show, onSignOut: signOut });
+  if (!usesProvider() && !linkToken && !hasSession()) askTabs();
+  show(linkToken);
 }
 
 function signIn(trouble) {
@@ -40,14 +42,20 @@ function signIn(trouble) {
 }
 
 export async function show(token) {
-  if (token && useToken(token)) me = null;
-  if (!hasSession()) return signIn();
   const mine = ++turn;
   const isCurrent = () => mine === turn;
   showView(loading());
   try {
+    // Where there is a provider, a link must not be able to sign its reader in as someone else.
+    const isOffered = Boolean(token) && !usesProvider();
+    const isRefused = isOffered && !(await useToken(token));
+    if (isOffered) me = null;
+    if (!hasSession()) return signIn(isRefused && "refused");
     const view = await build(currentRoute(), isCurrent);
-    if (isCurrent()) showView(view);
+    if (!isCurrent()) return;
+    if (isRefused)
+      view.prepend(notice("warn", `The link's token is not accepted. You are still signed in as ${me.name}.`));
+    showView(view);
   } catch (error) {
     if (!isCurrent()) return;
     if (!me) showFrame({ canSignOut: true });
@@ -56,11 +64,8 @@ export async function show(token) {
 }
 
 async function build(route, isCurrent) {
-  const [person, projects, view] = await Promise.all([
-    me ?? get("/api/me"),
-    getAll("/api/projects"),
-    VIEWS.get(route.name)?.(),
-  ]);
+  const [person, projects] = await Promise.all([me ?? get("/api/me"), getAll("/api/projects")]);
+  const view = VIEWS.get(route.name);
   if (!isCurrent()) return null;
   me = person;
   write("person", me.name);

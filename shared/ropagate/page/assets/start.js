@@ -11,9 +11,29 @@ function takeLinkToken() {
   return token;
 }
 
+/** A busy service turns requests away. A browser remembers a failed address, so each try has its own. */
+async function withRetries(load, tries = 0) {
+  try {
+    return await load(tries ? `?try=${tries}` : "");
+  } catch (error) {
+    if (tries === 4) throw error;
+    await new Promise((resume) => setTimeout(resume, 250 * 2 ** tries));
+    return withRetries(load, tries + 1);
+  }
+}
+
+function loadStyles(query) {
+  if (getComputedStyle(document.body).getPropertyValue("--page")) return null;
+  const link = document.querySelector("link[rel=stylesheet]");
+  const again = Object.assign(link.cloneNode(), { href: new URL(`app.css${query}`, import.meta.url) });
+  link.replaceWith(again);
+  return new Promise((onload, onerror) => Object.assign(again, { onload, onerror }));
+}
+
 try {
   const token = takeLinkToken();
-  const { start, show } = await import("./app.js");
+  await withRetries(loadStyles);
+  const { start, show } = (await withRetries((query) => import(`./app.js${query}`))).default;
   await start(token);
   addEventListener("hashchange", () => show(takeLinkToken()));
 } catch (error) {

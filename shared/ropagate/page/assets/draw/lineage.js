@@ -1,7 +1,7 @@
 // Tables and the data that passes between them.
 
-import { svg } from "../ui/dom.js";
 import { dataNamed } from "../labels/categories.js";
+import { svg } from "../ui/dom.js";
 import { arrow, box } from "./box.js";
 import { layOut } from "./layers.js";
 

@@ -1,8 +1,8 @@
 // One route, from where the data was collected to those who get it.
 
-import { disclosure, fill, h, named, svg } from "../ui/dom.js";
 import { capital, counted, listing } from "../labels/text.js";
-import { FORMS, recipientKind, recipientWords } from "../labels/warehouse.js";
+import { formWord, recipientKind, recipientWords } from "../labels/warehouse.js";
+import { disclosure, fill, h, named, svg } from "../ui/dom.js";
 import { arrow, box, line } from "./box.js";
 
 const GAP = 34;
@@ -38,7 +38,7 @@ function stagesOf(path, recipients, lastCaption) {
       ["caption", caption],
       ["title", hop.table],
       ["detail", columnWords(hop.column)],
-      ["detail", FORMS[hop.form].word],
+      ["detail", formWord(hop.form)],
     ],
   });
   const between = path.slice(1, -1);
@@ -137,7 +137,7 @@ function down(stages, width) {
 }
 
 function pathWords(path, recipients) {
-  const hops = path.map((hop) => `${hop.table}, ${columnWords(hop.column)}, ${FORMS[hop.form].word}`);
+  const hops = path.map((hop) => `${hop.table}, ${columnWords(hop.column)}, ${formWord(hop.form)}`);
   return `Route: ${[...hops, listing(recipients.map(recipientWords))].filter(Boolean).join("; then ")}.`;
 }
 
@@ -146,7 +146,7 @@ function steps(path, recipients) {
     h(
       "li",
       named(hop.table),
-      `, ${columnWords(hop.column)}: ${FORMS[hop.form].word}`,
+      `, ${columnWords(hop.column)}: ${formWord(hop.form)}`,
       hop.expression && hop.form !== "raw" && h("small", "For engineers: ", h("code", hop.expression)),
     );
   return h(

@@ -11,6 +11,18 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const spaced = (code) => code.replaceAll("_", " ");
 
+/** The tables are those of ropagate/labels.py, which the service adds to the page as `tables.js`. */
+export const label = (table, code) => (Object.hasOwn(table, code) ? table[code] : spaced(code));
+
+export const capitalLabel = (table, code) => capital(label(table, code));
+
+/** In the unit that it was most likely written in, as `period` in ropagate/labels.py gives it. */
+export function period(days) {
+  const months = Math.round((days * 12) / 365);
+  if (months < 3 || Math.floor((months * 365) / 12) !== days) return counted(days, "day");
+  return months % 12 ? counted(months, "month") : counted(months / 12, "year");
+}
+
 export const distinct = (items) => [...new Set(items)];
 
 /** "a, b and c" as a list of parts, which may be elements. */
@@ -30,6 +42,8 @@ export const personName = (author) => author.match(/^"?([^<]+?)"?\s*<[^<>]+@[^<>
 export const nodeName = (id) => id.split(".").slice(2).join(".") || id;
 
 export const day = (date) => new Date(date).toLocaleDateString(LOCALE, { ...DAY, timeZone: "UTC" });
+
+export const today = () => new Date().toISOString().slice(0, 10);
 
 export const moment = (time) =>
   new Date(time).toLocaleString(LOCALE, { ...DAY, hour: "2-digit", minute: "2-digit", timeZoneName: "short" });

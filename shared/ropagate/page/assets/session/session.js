@@ -1,7 +1,9 @@
 // The token with which this tab calls the API.
 
+import { fetchWithRetries } from "../retry.js";
 import { finishSignIn, goToProvider, isBackFromProvider, providerSignOutUrl, refreshTokens } from "./oidc.js";
 import { forgetAll, read, write } from "./storage.js";
+import { signOutOfTabs } from "./tabs.js";
 
 const RENEW_EARLY_MS = 30_000;
 
@@ -16,7 +18,7 @@ export const hasSignedOut = () => Boolean(read("signedOut"));
 
 /** Gives the trouble, if the provider has just sent the person back without signing them in. */
 export async function openSession() {
-  const reply = await fetch("/config.json");
+  const reply = await fetchWithRetries("/config.json");
   if (!reply.ok) throw new Error(`/config.json answered ${reply.status}.`);
   config = await reply.json();
   if (!usesProvider() || !isBackFromProvider()) return null;
@@ -25,11 +27,13 @@ export async function openSession() {
   return trouble;
 }
 
-/** Where there is a provider, a link must not be able to sign its reader in as someone else. */
-export function useToken(token) {
-  // A header can hold nothing but visible ASCII.
-  if (!usesProvider()) begin({ token: encodeURI(token.trim()) });
-  return !usesProvider();
+/** For the local stack. A token that it does not accept leaves the session as it was. */
+export async function useToken(text) {
+  // The whole link may have been pasted, and a header can hold nothing but visible ASCII.
+  const token = encodeURI(text.trim().replace(/^.*token=/i, ""));
+  const reply = await fetchWithRetries("/api/me", { headers: { Authorization: `Bearer ${token}` } });
+  if (reply.status !== 401) begin({ token });
+  return reply.status !== 401;
 }
 
 function begin(tokens) {
@@ -65,6 +69,7 @@ export function endSession() {
 }
 
 export function signOut() {
+  if (!usesProvider()) signOutOfTabs();
   forgetAll();
   write("signedOut", true);
   location.assign(providerSignOutUrl(config) ?? "/");

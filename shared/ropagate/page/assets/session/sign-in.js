@@ -16,7 +16,8 @@ export function askToSignIn(trouble, onToken) {
     signInAtProvider();
     return loading("Taking you to sign in…");
   }
-  const refusedToken = "That token is not accepted. It changes when the service restarts. Whatever you typed is kept.";
+  const refusedToken =
+    "That token is not accepted. It may be cut short, or from before the service restarted. Whatever you typed is kept.";
   return h(
     "section.card.sign-in",
     h("h1", hasSignedOut() ? "You are signed out" : "Sign in"),
@@ -48,7 +49,7 @@ function tokenForm(onToken) {
       h(
         "p.hint",
         { id: "token-hint" },
-        "Open the link that ropagate printed, or paste ROPAGATE_TOKEN from its env file.",
+        "Open the link that ropagate printed when it started, or paste that link or its token here.",
       ),
     ),
     h("button.primary", "Sign in"),

@@ -33,10 +33,16 @@ export const breakable = (text) => text.split(/(?<=[_.])(?![_.])/).map((part, at
 /** The name of a table or column. */
 export const named = (text) => h("bdi.name", breakable(text));
 
-/** A `details` whose body is made when it is first opened. */
-export function disclosure(spec, summary, makeBody, open = false) {
+const opened = new Map();
+
+/** A `details` whose body is made when it is first opened. With a `key`, it stays as it was left when it is made anew. */
+export function disclosure(spec, summary, makeBody, { isOpen = false, key } = {}) {
+  const open = opened.get(key) ?? isOpen;
   const body = h("div.disclosed", open && makeBody());
-  const ontoggle = ({ target }) => target.open && !body.firstChild && fill(body, makeBody());
+  const ontoggle = ({ target }) => {
+    if (key) opened.set(key, target.open);
+    if (target.open && !body.firstChild) fill(body, makeBody());
+  };
   return h(spec, { open, ontoggle }, h("summary", summary), body);
 }
 

@@ -1,18 +1,28 @@
 // Badges, facts, tables and long lists.
 
 import { articleOf, categoryName } from "../labels/categories.js";
+import { statusName } from "../labels/reviews.js";
 import { capital, number } from "../labels/text.js";
+import { flowStatusName } from "../labels/warehouse.js";
 import { fill, focusOn, h } from "./dom.js";
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
+const TONES = { pending: "info", approved: "good", rejected: "bad", forbidden: "bad" };
+
+/** For a review, a question or a change. */
+export const statusBadge = (status, text = statusName(status)) => badge(text, TONES[status]);
+
+export const flowBadge = (status, text = flowStatusName(status)) =>
+  badge(text, status === "pending" ? "warn" : TONES[status]);
+
 export const gap = (text = "Missing") => h("span.gap", text);
 
-export function riskBadges({ isSpecial, categories, leavesCompany }) {
+export function riskBadges({ isSpecial, categories, goesOutside }) {
   const articles = [...new Set(categories.map(articleOf).filter(Boolean))].sort((a, b) => a - b);
   return [
     isSpecial && badge(`Article ${articles.join(" and ") || "9 or 10"} data`, "special"),
-    leavesCompany && badge("Leaves the organisation", "warn"),
+    goesOutside && badge("Leaves the organisation", "warn"),
   ];
 }
 

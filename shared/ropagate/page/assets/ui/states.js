@@ -23,6 +23,9 @@ export const explain = (error) => (error.remedy ? `${error.message} ${error.reme
 /** `tone` is good, info, warn or bad. */
 export const notice = (tone, ...children) => h(`div.notice.${tone}`, children);
 
+/** What came of an act. The next act clears it. */
+export const news = (content) => h("div.outcome", { role: "alert" }, content);
+
 /** A part of a view that loads by itself. Of overlapping loads, the last one asked for is shown. */
 export function region(spec = "div") {
   const element = h(spec);

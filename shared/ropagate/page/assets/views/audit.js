@@ -1,16 +1,16 @@
 // Everything that happened in a project, newest first.
 
 import { download, get, ofProject } from "../api.js";
+import { categoryName, learnCategories } from "../labels/categories.js";
+import { suppliedWords } from "../labels/law.js";
+import { eventName } from "../labels/reviews.js";
+import { activityName, capital, counted, moment, personName } from "../labels/text.js";
 import { reviewLink } from "../routes.js";
 import { h } from "../ui/dom.js";
 import { actions } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
 import { inPages } from "../ui/lists.js";
 import { empty } from "../ui/states.js";
-import { categoryName, learnCategories } from "../labels/categories.js";
-import { suppliedWords } from "../labels/law.js";
-import { eventName } from "../labels/reviews.js";
-import { activityName, capital, counted, moment, personName } from "../labels/text.js";
 
 const SERVICE = "ropagate";
 
@@ -68,12 +68,12 @@ function about({ build, changes, category, activity, standing, expires_at: until
   return [
     build &&
       (build.scope === "default"
-        ? "Live project"
+        ? "Default branch"
         : pullRequest
           ? `Pull request ${pullRequest}`
           : branch
-            ? `Proposal “${branch}”`
-            : "Proposal"),
+            ? `Branch “${branch}”`
+            : "A branch"),
     author && `written by ${personName(author)}`,
     changes && counted(changes.count, "change"),
     category && `${capital(categoryName(category))} · ${activityName(activity)}`,

@@ -1,14 +1,14 @@
 // Reviews of all projects, the gravest first.
 
 import { get, getAll } from "../api.js";
+import { dataNamed, learnCategories } from "../labels/categories.js";
+import { askedBy } from "../labels/reviews.js";
+import { ago, capital, counted, number } from "../labels/text.js";
 import { linkTo, reviewLink } from "../routes.js";
 import { h, named } from "../ui/dom.js";
 import { pageHead, tabs } from "../ui/frame.js";
 import { badge, inPages, inPortions, riskBadges } from "../ui/lists.js";
 import { empty, notice } from "../ui/states.js";
-import { dataNamed, learnCategories } from "../labels/categories.js";
-import { askedBy } from "../labels/reviews.js";
-import { ago, capital, counted, number } from "../labels/text.js";
 
 const TABS = {
   pending: "Waiting",
@@ -40,7 +40,7 @@ const isHeld = ({ baseline, newest }) => baseline && newest && baseline.build !=
 const heldNotice = ({ project }) =>
   notice(
     "warn",
-    ["The live version of ", named(project), " has changes that are undecided or were rejected. "],
+    ["The default branch of ", named(project), " has changes that are undecided or were rejected. "],
     h("a", { href: linkTo("record", { project }) }, "See its record"),
   );
 
@@ -92,7 +92,7 @@ function row(review) {
       h(
         "div.headline",
         h("strong", capital(dataNamed(categories))),
-        riskBadges({ isSpecial: review.is_special, categories, leavesCompany: review.leaves_company }),
+        riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
         isPending && review.build.scope === "default" && review.blocking && badge("Already live", "bad"),
         !review.blocking && badge("Holds nobody up"),
       ),

@@ -1,33 +1,34 @@
 // The gaps in the record, by activity, so that one answer closes many.
 
 import { get, getAll, ofProject, post } from "../api.js";
+import { learnCategories } from "../labels/categories.js";
+import { activityName, counted, distinct, listing, nodeName } from "../labels/text.js";
+import { partsOf } from "../requirements.js";
 import { linkTo } from "../routes.js";
 import { readDraft, writeDraft } from "../session/storage.js";
 import { disclosure, fill, focusOn, h } from "../ui/dom.js";
-import { actions, areFilledIn, checkbox, draftForm, field, prose } from "../ui/forms.js";
+import { actions, areFilledIn, cautions, checkbox, draftForm, field, prose } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
 import { category, groupBy, lines, table } from "../ui/lists.js";
 import { obligationFields } from "../ui/obligation-fields.js";
-import { empty, notice } from "../ui/states.js";
-import { learnCategories } from "../labels/categories.js";
-import { activityName, counted, distinct, listing, nodeName } from "../labels/text.js";
-import { withoutLiveVersion } from "./map/common.js";
+import { empty, news, notice } from "../ui/states.js";
+import { withoutDefaultBranch } from "./map/common.js";
 
 const LEAD =
-  "Gaps in the terms on which data is already used. An answer fills them in the record, and approves nothing.";
+  "Gaps in the obligations on which data is already used. An answer fills them in the record, and approves nothing.";
 const STATED = "If the project itself states this, only your data team can change it.";
 
 export async function render(context) {
   const { project } = context;
   const head = pageHead(context, "Open items", LEAD);
-  const nothing = withoutLiveVersion(context);
+  const nothing = withoutDefaultBranch(context);
   if (nothing) return h("div.page", head, nothing);
   const fetchItems = () => getAll(ofProject(project, "open-items"));
   const [first, map] = await Promise.all([fetchItems(), get(ofProject(project, "map"))]);
   learnCategories(map.categories);
   const page = h("div.page");
 
-  function show(items, news) {
+  function show(items, result) {
     const onAnswered = async () => {
       const left = await fetchItems();
       show(left, outcome(items, left));
@@ -38,10 +39,12 @@ export async function render(context) {
     fill(
       page,
       head,
-      news,
-      cards.length ? cards : empty("No open items", "Every marked use of personal data has its terms documented."),
+      result,
+      cards.length
+        ? cards
+        : empty("No open items", "Every marked use of personal data has its obligations documented."),
     );
-    focusOn(news);
+    focusOn(result);
   }
 
   show(first);
@@ -53,9 +56,7 @@ function outcome(before, after) {
   const closed = gaps(before) - gaps(after);
   const unchanged =
     "Your answer is saved, but there are no fewer gaps. An answer cannot replace what the project itself states: ask your data team to change that.";
-  const news = closed > 0 ? notice("good", `Your answer closed ${counted(closed, "gap")}.`) : notice("warn", unchanged);
-  news.setAttribute("role", "alert");
-  return news;
+  return news(closed > 0 ? notice("good", `Your answer closed ${counted(closed, "gap")}.`) : notice("warn", unchanged));
 }
 
 function card({ project, me }, activity, items, onAnswered) {
@@ -73,10 +74,11 @@ function card({ project, me }, activity, items, onAnswered) {
     h(
       "div",
       h("h2", activityName(activity)),
-      h("p.quiet", `${counted(items.length, "kind")} of data in ${counted(tables.length, "table")}`),
+      h("p.quiet", `${counted(items.length, "category", "categories")} in ${counted(tables.length, "table")}`),
     ),
     table(`Gaps of ${activityName(activity)}`, ["What is open", "For which data"], alike, cells),
-    me.role !== "viewer" && disclosure("details.answer", answerLabel(items), form, Boolean(readDraft(draft))),
+    me.role !== "viewer" &&
+      disclosure("details.answer", answerLabel(items), form, { isOpen: Boolean(readDraft(draft)) }),
   );
 }
 
@@ -86,25 +88,26 @@ function tablesLink(project, { activity, category, tables }) {
 }
 
 /** The value is there, but will not do. */
-const isStated = ({ code, field }) => code !== `missing_${field}`;
+const isStated = ({ code }) =>
+  ["country_not_adequate", "missing_transfer_mechanism", "retention_over_ceiling"].includes(code);
 
 function answerLabel(items) {
   if (items.every((item) => item.problems.every(isStated))) return "Correct an earlier answer";
-  return items.length > 1 ? `Answer for ${items.length} kinds of data at once` : "Answer";
+  return items.length > 1 ? `Answer for ${items.length} categories at once` : "Answer";
 }
 
 function answerForm(project, draft, items, onAnswered) {
-  const [terms, reason, requestId] = [obligationFields(), prose("reason"), crypto.randomUUID()];
+  const [fields, reason, requestId] = [obligationFields(), prose("reason"), crypto.randomUUID()];
   const ticks = items.map((item) => checkbox({ name: `for.${item.category}`, checked: true }, category(item.category)));
   const chosen = () => items.filter((_, at) => ticks[at].control.checked);
-  const hint = h("div", { role: "alert" });
+  const [hint, warnings] = [news(), cautions()];
 
   async function send() {
     if (!areFilledIn(form.elements)) return;
     const answers = chosen()
-      .map((item) => answerFor(item, terms.values()))
+      .map((item) => answerFor(item, fields.values()))
       .filter((each) => Object.keys(each.obligations).length);
-    fill(hint, !answers.length && notice("warn", "Tick a kind of data, and fill in at least one of its terms."));
+    fill(hint, !answers.length && notice("warn", "Tick a category, and fill in at least one of its obligations."));
     if (!answers.length) return;
     for (const answer of answers)
       await post(ofProject(project, "answers"), { ...answer, reason: reason.value, request_id: requestId });
@@ -115,22 +118,29 @@ function answerForm(project, draft, items, onAnswered) {
   const form = draftForm(
     draft,
     items.length > 1 && h("fieldset.ticks", h("legend", "This answer is for"), ticks),
-    terms.element,
-    field("Reason", reason, "It stays in the audit log. Leave empty whichever terms you do not know yet."),
+    fields.element,
+    warnings.element,
+    field("Reason", reason, "It stays in the audit log. Leave empty whichever obligations you do not know yet."),
     actions(["button.primary", "Save answer", send]),
     hint,
   );
-  const arrange = () => terms.arrange({ shown: chosen().flatMap(openFields), required: [] });
-  form.addEventListener("change", arrange);
+  function arrange() {
+    fields.arrange({ shown: chosen().flatMap(openFields) });
+    warnings.show(fields.doubts());
+  }
+  form.addEventListener("input", arrange);
   arrange();
   return form;
 }
 
-const openFields = (item) => item.problems.map((problem) => problem.field);
+const openFields = (item) =>
+  item.problems.flatMap(({ code, field }) =>
+    code === "retention_over_origin" ? [field, "longer_retention_reason"] : field,
+  );
 
-/** Only what is open for this kind of data, so that an earlier answer about it stands. */
+/** Only what is open for this category, so that an earlier answer about it stands. */
 function answerFor(item, values) {
-  const open = openFields(item);
+  const open = openFields(item).flatMap(partsOf);
   const isOpen = (name) => open.includes(name) || (name === "balancing_test" && open.includes("legal_basis"));
   const obligations = Object.fromEntries(Object.entries(values).filter(([name]) => isOpen(name)));
   return { activity: item.activity, category: item.category, obligations };

@@ -1,17 +1,19 @@
 // The Article 30 record, now or as of a date, to read and to download.
 
 import { download, get, ofProject } from "../api.js";
+import { dataNamed, learnCategories } from "../labels/categories.js";
+import { obligationName, obligationWords } from "../labels/law.js";
+import { activityName, capital, counted, day, joined, listing, moment, today } from "../labels/text.js";
+import { formWord, recipientWords } from "../labels/warehouse.js";
+import { lacks } from "../requirements.js";
 import { linkTo, setQuery } from "../routes.js";
 import { h } from "../ui/dom.js";
-import { actions, dateField, question } from "../ui/forms.js";
+import { actions, dateField, lookupForm } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
+import { glossary } from "../ui/glossary.js";
 import { badge, category, facts, gap, groupBy, lines, table } from "../ui/lists.js";
 import { empty, notice, region } from "../ui/states.js";
-import { dataNamed, learnCategories } from "../labels/categories.js";
-import { OBLIGATIONS, REQUIRED, obligationWords } from "../labels/law.js";
-import { activityName, capital, counted, day, joined, listing, moment } from "../labels/text.js";
-import { recipientWords } from "../labels/warehouse.js";
-import { caveats, formWord, glossary, ifTooEarly, reviewBadges, withoutLiveVersion } from "./map/common.js";
+import { caveats, ifTooEarly, reviewBadges, withoutDefaultBranch } from "./map/common.js";
 
 const FORMATS = { xlsx: "Excel", html: "For printing", csv: "CSV", json: "JSON" };
 
@@ -22,7 +24,7 @@ export async function render(context) {
     "Record of processing",
     "The Article 30 record, written from what the warehouse's code does.",
   );
-  const nothing = withoutLiveVersion(context);
+  const nothing = withoutDefaultBranch(context);
   if (nothing) return h("div.page", head, nothing);
   const [path, results] = [ofProject(project, "record"), region("div.stack")];
   let asOf;
@@ -43,7 +45,7 @@ export async function render(context) {
   return h(
     "div.page",
     head,
-    question(ask, dateField("As of (today if empty)", query.as_of), downloads),
+    lookupForm(ask, dateField("As of (today if empty)", query.as_of), downloads),
     results.element,
   );
 }
@@ -54,12 +56,14 @@ function recordOf(project, record) {
   const { as_of: asOf, built_at: builtAt } = record.provenance;
   const withGaps = entries.filter((entry) => entry.gaps.length).length;
   const toItems = !asOf && [
-    "You can fill in missing terms under ",
+    "You can fill in missing obligations under ",
     h("a", { href: linkTo("open-items", { project }) }, "open items"),
     "; your data team adds the rest to the project.",
   ];
   return [
-    asOf && notice("info", `This is the record as it stood at the end of ${day(asOf)} (UTC).`),
+    asOf &&
+      asOf.slice(0, 10) < today() &&
+      notice("info", `This is the record as it stood at the end of ${day(asOf)} (UTC).`),
     withGaps &&
       notice("warn", `Gaps remain in ${withGaps} of ${counted(entries.length, "entry", "entries")}. `, toItems),
     controllerCard(record),
@@ -119,7 +123,7 @@ function activityCard(entry, record) {
     ),
     facts([
       ["Purpose", entry.purposes.length ? lines(entry.purposes) : gap()],
-      ["Whose data", capital(listing(entry.data_subjects)) || gap()],
+      ["Data subjects", capital(listing(entry.data_subjects)) || gap()],
       ["Recipients", listing(entry.recipients.map(recipientWords)) || "None recorded"],
       ["Collected from", entry.data_source],
       ["Owner", entry.owner],
@@ -129,18 +133,20 @@ function activityCard(entry, record) {
       ["Gaps", entry.gaps.length && lines(entry.gaps.map(gapLine))],
     ]),
     alike.length &&
-      table(`Data used for ${title}`, ["Kinds of data", "Legal basis", "Kept for", "Transfer abroad"], alike, cells),
+      table(`Data used for ${title}`, ["Categories", "Legal basis", "Retention", "Transfer"], alike, cells),
   );
 }
 
 function cells(uses) {
   const { obligations } = uses[0];
-  const value = (name) => (obligations[name] === null ? gap() : obligationWords(name, obligations[name]));
-  const extras = Object.keys(OBLIGATIONS).filter((name) => !REQUIRED.includes(name) && obligations[name]);
+  const value = (name) =>
+    lacks(obligations, name) ? gap() : obligations[name] && obligationWords(name, obligations[name]);
+  const notes = (...names) =>
+    names.filter((name) => obligations[name]).map((name) => h("small", `${obligationName(name)}: ${value(name)}`));
   return [
     lines(uses.map((use) => [category(use.category.id), h("span.quiet", " · ", joined(use.forms.map(formWord)))])),
-    [value("legal_basis"), extras.map((name) => h("small", `${OBLIGATIONS[name]}: ${value(name)}`))],
-    value("retention_days"),
+    [value("legal_basis"), notes("article_9_condition", "authorising_law", "balancing_test")],
+    [value("retention_days"), notes("retention_criterion", "longer_retention_reason")],
     value("transfer"),
   ];
 }

@@ -1,15 +1,15 @@
 // The drawing of the map: all of it while that is legible, and otherwise the route through one table.
 
 import { lineageDrawing } from "../../draw/lineage.js";
-import { h, named } from "../../ui/dom.js";
 import { counted } from "../../labels/text.js";
 import { storageWords } from "../../labels/warehouse.js";
+import { h, named } from "../../ui/dom.js";
 
 export const MOST_DRAWN = 30;
 
 const LEGEND = [
   ["special", "Article 9 or 10 data"],
-  ["recipient", "Report or application"],
+  ["recipient", "Exposure"],
   ["untraced", "Blind spot"],
   ["rows", "Only picks the rows"],
 ];
@@ -67,7 +67,7 @@ function boxOf(graph, node, isChosen) {
     parts: [
       ["caption", storageWords(node.materialized || node.kind)],
       ["title", node.name],
-      ["detail", graph.contents(node, 2).replace(/other kinds of data$/, "more")],
+      ["detail", graph.contents(node, 2).replace(/other categories$/, "more")],
     ],
   };
 }

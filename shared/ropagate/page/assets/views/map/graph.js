@@ -1,8 +1,8 @@
 // The API's map, as something to walk.
 
-import { groupBy } from "../../ui/lists.js";
 import { articleOf, dataNamed } from "../../labels/categories.js";
 import { distinct } from "../../labels/text.js";
+import { groupBy } from "../../ui/lists.js";
 
 export class Graph {
   #byId;

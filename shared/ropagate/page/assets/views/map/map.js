@@ -1,22 +1,24 @@
 // Search among the tables that hold personal data, with their lineage drawn.
 
 import { get, ofProject } from "../../api.js";
+import { learnCategories } from "../../labels/categories.js";
+import { FLOW_STATUSES } from "../../labels/tables.js";
+import { activityName, capital, counted, number } from "../../labels/text.js";
+import { flowStatusName } from "../../labels/warehouse.js";
 import { setQuery } from "../../routes.js";
 import { breakable, fill, focusOn, h } from "../../ui/dom.js";
-import { field, question, select } from "../../ui/forms.js";
+import { field, lookupForm, select } from "../../ui/forms.js";
+import { glossary } from "../../ui/glossary.js";
 import { inPortions, riskBadges } from "../../ui/lists.js";
 import { empty, region } from "../../ui/states.js";
-import { learnCategories } from "../../labels/categories.js";
-import { activityName, capital, counted, number } from "../../labels/text.js";
-import { FLOW_STATUSES } from "../../labels/warehouse.js";
-import { categoryChoices, glossary, mapPage, provenance, withoutLiveVersion } from "./common.js";
-import { Graph } from "./graph.js";
+import { categoryChoices, mapPage, provenance, withoutDefaultBranch } from "./common.js";
 import { MOST_DRAWN, picture } from "./diagram.js";
+import { Graph } from "./graph.js";
 import { tableCard } from "./table-card.js";
 
 export async function render(context) {
   const { project, query } = context;
-  const nothing = withoutLiveVersion(context);
+  const nothing = withoutDefaultBranch(context);
   if (nothing) return mapPage(context, nothing);
   const search = ({ q, category, activity, status }) =>
     get(ofProject(project, "map"), { q, category, activity, status });
@@ -43,11 +45,11 @@ export async function render(context) {
 function searchForm(map, query, ask) {
   const choice = (name, choices) => select({ name }, [["", "Any"], ...choices], query[name]);
   const activities = map.activities.map((name) => [name, activityName(name)]);
-  const statuses = Object.entries(FLOW_STATUSES).map(([status, [label]]) => [status, label]);
-  return question(
+  const statuses = Object.keys(FLOW_STATUSES).map((status) => [status, flowStatusName(status)]);
+  return lookupForm(
     ask,
     field("Table, column or other words", h("input", { type: "search", name: "q", value: query.q })),
-    field("Kind of data", choice("category", categoryChoices(map))),
+    field("Category", choice("category", categoryChoices(map))),
     field("Activity", choice("activity", activities)),
     field("Review", choice("status", statuses)),
     h("button", "Search"),
@@ -80,7 +82,7 @@ function explorer(project, map, wanted) {
         "button.table-row",
         { value: node.id, "aria-pressed": String(node.id === chosen), onclick: () => pick(node.id) },
         h("strong", breakable(node.name)),
-        h("small", node.kind === "exposure" ? "Report or application" : capital(graph.contents(node, 3))),
+        h("small", node.kind === "exposure" ? "Exposure" : capital(graph.contents(node, 3))),
         riskBadges({ isSpecial: graph.isSpecial(node), categories: graph.categoriesOf(node) }),
       ),
     );

@@ -1,16 +1,16 @@
-// One table or exposure of the map, down to each column's route and terms.
+// One table or exposure of the map, down to each column's route and obligations.
 
 import { get, ofProject } from "../../api.js";
 import { pathFigure } from "../../draw/path.js";
+import { dataNamed } from "../../labels/categories.js";
+import { FLOW_STATUSES } from "../../labels/tables.js";
+import { activityName, capital, joined, listing } from "../../labels/text.js";
+import { flowStatusName, formWord, recipientsOf, storageWords } from "../../labels/warehouse.js";
 import { currentRoute, linkTo } from "../../routes.js";
 import { disclosure, h } from "../../ui/dom.js";
-import { badge, category, facts, groupBy, inPortions } from "../../ui/lists.js";
+import { badge, category, facts, flowBadge, groupBy, inPortions } from "../../ui/lists.js";
 import { obligationsOf } from "../../ui/obligations.js";
 import { lazily, notice } from "../../ui/states.js";
-import { dataNamed } from "../../labels/categories.js";
-import { alsoExpected } from "../../labels/law.js";
-import { activityName, capital, joined, listing } from "../../labels/text.js";
-import { FLOW_STATUSES, FORMS, recipientsOf, storageWords } from "../../labels/warehouse.js";
 import { columnName } from "./common.js";
 
 const MOST_ROUTES = 5;
@@ -55,10 +55,10 @@ function columnRow(project, node, alike) {
     "div.column-row",
     h("span", columnName(column.name)),
     h("span", category(column.category)),
-    h("span.quiet", FORMS[column.form].word),
+    h("span.quiet", formWord(column.form)),
     h(
       "span.headline",
-      statuses.map((status) => badge(...FLOW_STATUSES[status])),
+      statuses.map((status) => flowBadge(status)),
     ),
   );
   return h(
@@ -72,8 +72,8 @@ async function routesInto(project, node, column) {
   const page = await get(ofProject(project, "flows"), query);
   const route = (flow) => [
     pathFigure(flow.path, recipientsOf(flow.bindings), "Held in"),
-    flow.bindings.map((binding) => obligationsOf(binding, alsoExpected([flow.category], binding.obligations))),
-    flow.reviewer && h("p.quiet", `${FLOW_STATUSES[flow.status][0]} by ${flow.reviewer}.`),
+    flow.bindings.map((binding) => obligationsOf(binding)),
+    flow.reviewer && h("p.quiet", `${flowStatusName(flow.status)} by ${flow.reviewer}.`),
   ];
   return [
     page.items.map(route),

@@ -1,29 +1,21 @@
 // For a breach: what a table or exposure held on a date, and who had approved that.
 
 import { get, ofProject } from "../../api.js";
+import { learnCategories } from "../../labels/categories.js";
+import { FORMS } from "../../labels/tables.js";
+import { capital, counted, day, joined, listing, moment } from "../../labels/text.js";
+import { formWord, recipientWords } from "../../labels/warehouse.js";
 import { setQuery } from "../../routes.js";
 import { h, named } from "../../ui/dom.js";
-import { dateField, field, question } from "../../ui/forms.js";
-import { badge, category, facts, gap, lines, table } from "../../ui/lists.js";
+import { dateField, field, lookupForm } from "../../ui/forms.js";
+import { glossary } from "../../ui/glossary.js";
+import { category, facts, flowBadge, gap, lines, table } from "../../ui/lists.js";
 import { empty, region } from "../../ui/states.js";
-import { learnCategories } from "../../labels/categories.js";
-import { capital, counted, day, joined, listing, moment } from "../../labels/text.js";
-import { FLOW_STATUSES, FORMS, recipientWords } from "../../labels/warehouse.js";
-import {
-  caveats,
-  columnName,
-  formWord,
-  glossary,
-  ifTooEarly,
-  mapPage,
-  provenance,
-  reviewBadges,
-  withoutLiveVersion,
-} from "./common.js";
+import { caveats, columnName, ifTooEarly, mapPage, provenance, reviewBadges, withoutDefaultBranch } from "./common.js";
 
 export async function render(context) {
   const { project, query } = context;
-  const nothing = withoutLiveVersion(context);
+  const nothing = withoutDefaultBranch(context);
   if (nothing) return mapPage(context, nothing);
   const { nodes } = await get(ofProject(project, "map"));
   const results = region("div.stack");
@@ -33,18 +25,18 @@ export async function render(context) {
       name
         ? get(ofProject(project, "where"), { table: name, as_of }).then(answer, ifTooEarly)
         : empty(
-            "A table or an application was exposed",
-            "Name it and the date, to see whose data it held and who had approved that.",
+            "For a breach",
+            "Name a table or exposure, and the date, to see whose data it held and who had approved that.",
           ),
     );
   };
   ask(query);
   // Free text, as a table that has since been removed is not among the suggestions.
   const value = nodes.find((node) => node.id === query.table)?.name ?? query.table;
-  const form = question(
+  const form = lookupForm(
     ask,
     field(
-      "Table, report or application",
+      "Table or exposure",
       h("input", { name: "table", list: "holders", value, required: true, autocomplete: "off" }),
     ),
     h(
@@ -83,14 +75,14 @@ function answer(found) {
     category(each.category),
     formWord(each.form),
     each.origin ? named(each.origin) : "A filter or a match",
-    badge(...FLOW_STATUSES[each.review]),
+    flowBadge(each.review),
   ];
   return [
     h("section.card.stack", title, summary(found)),
     caveats(found),
     h(
       "div.card.flush",
-      table("What it held", ["Table", "Column", "Kind of data", "Form", "Came from", "Review"], held, cells),
+      table("What it held", ["Table", "Column", "Category", "Form", "Came from", "Review"], held, cells),
     ),
     glossary(),
     provenance(found.build, found.as_of),
@@ -107,8 +99,8 @@ function summary(found) {
     `: ${each.row_count === null ? "rows not counted" : counted(each.row_count, "row")}`,
   ];
   return facts([
-    ["Whose data", capital(listing(found.data_subjects)) || gap("Not recorded")],
-    ["Kinds of data", lines(found.categories.map(kind))],
+    ["Data subjects", capital(listing(found.data_subjects)) || gap("Not recorded")],
+    ["Categories", lines(found.categories.map(kind))],
     [found.kind === "exposure" ? "Tables that it read" : "Size", lines(found.tables.map(size))],
     ["Recipients", listing(found.recipients.map(recipientWords)) || "None recorded"],
     ["Owner", found.owner],

@@ -1,36 +1,22 @@
-// For an access or erasure request: every table that holds one kind of data.
+// For an access or erasure request: every table that holds one category.
 
 import { get, ofProject } from "../../api.js";
-import { linkTo, setQuery } from "../../routes.js";
-import { h, named } from "../../ui/dom.js";
-import { field, question, select } from "../../ui/forms.js";
-import { badge, gap, lines, table } from "../../ui/lists.js";
-import { empty, region } from "../../ui/states.js";
 import { learnCategories } from "../../labels/categories.js";
 import { obligationWords } from "../../labels/law.js";
-import { capital, counted, listing } from "../../labels/text.js";
-import { recipientWords, storageWords } from "../../labels/warehouse.js";
-import {
-  categoryChoices,
-  caveats,
-  columnName,
-  formWord,
-  glossary,
-  mapPage,
-  provenance,
-  withoutLiveVersion,
-} from "./common.js";
-
-const OUTLIVES = {
-  snapshot: "It keeps every past version of a row.",
-  incremental: "Old rows stay when it is updated.",
-  stored_failures: "It keeps the rows that failed a test.",
-  left_behind: "The project no longer manages this table.",
-};
+import { LASTING_COPIES } from "../../labels/tables.js";
+import { capital, capitalLabel, counted, listing } from "../../labels/text.js";
+import { formWord, recipientWords, storageWords } from "../../labels/warehouse.js";
+import { linkTo, setQuery } from "../../routes.js";
+import { h, named } from "../../ui/dom.js";
+import { field, lookupForm, select } from "../../ui/forms.js";
+import { glossary } from "../../ui/glossary.js";
+import { badge, gap, lines, table } from "../../ui/lists.js";
+import { empty, region } from "../../ui/states.js";
+import { categoryChoices, caveats, columnName, mapPage, provenance, withoutDefaultBranch } from "./common.js";
 
 export async function render(context) {
   const { project, query } = context;
-  const nothing = withoutLiveVersion(context);
+  const nothing = withoutDefaultBranch(context);
   if (nothing) return mapPage(context, nothing);
   const map = await get(ofProject(project, "map"));
   learnCategories(map.categories);
@@ -42,19 +28,19 @@ export async function render(context) {
         ? answer(project, await get(ofProject(project, "where"), { category }))
         : empty(
             "Someone asks for their data, or for its erasure",
-            "Choose a kind of data to list every table that holds it.",
+            "Choose a category to list every table that holds it.",
           ),
     );
   };
   ask(query);
   const choice = select({ name: "category" }, [["", "Choose…"], ...categoryChoices(map)], query.category);
-  return mapPage(context, question(ask, field("Kind of data", choice)), results.element);
+  return mapPage(context, lookupForm(ask, field("Category", choice)), results.element);
 }
 
 function answer(project, found) {
   const lasting = found.tables.filter((each) => each.outlives_rebuild);
   const ordered = [...lasting, ...found.tables.filter((each) => !each.outlives_rebuild)];
-  const headings = ["Table", "Held in", "Find the person by", "On erasure at the source", "Kept for", "Recipients"];
+  const headings = ["Table", "Held in", "Find the person by", "On erasure at the source", "Retention", "Recipients"];
   const title = `${capital(found.category.label)}: ${counted(ordered.length, "table")}`;
   const lead = lasting.length
     ? `Listed first: ${counted(lasting.length, "table")} that erasing at the source does not reach.`
@@ -101,7 +87,7 @@ function cells(project, copy) {
 }
 
 function erasure({ outlives_rebuild: lasting, storage }) {
-  if (lasting) return [badge("This copy stays", "warn"), h("small", OUTLIVES[lasting])];
+  if (lasting) return [badge("This copy stays", "warn"), h("small", `${capitalLabel(LASTING_COPIES, lasting)}.`)];
   if (storage === "seed")
     return ["This is a source", h("small", "Earlier versions of the file may be kept with the code.")];
   if (storage === "source") return "This is a source";

@@ -1,13 +1,14 @@
 // A few changes are told in full. Many are grouped, and can be searched and picked.
 
+import { dataNamed } from "../../labels/categories.js";
+import { changeTitle } from "../../labels/reviews.js";
+import { FORMS } from "../../labels/tables.js";
+import { activityName, capital, counted, distinct, listing, number } from "../../labels/text.js";
+import { formWord, recipientsOf } from "../../labels/warehouse.js";
 import { disclosure, fill, h } from "../../ui/dom.js";
 import { field, select } from "../../ui/forms.js";
-import { badge, groupBy, inPortions, riskBadges } from "../../ui/lists.js";
+import { badge, groupBy, inPortions, riskBadges, statusBadge } from "../../ui/lists.js";
 import { empty } from "../../ui/states.js";
-import { dataNamed } from "../../labels/categories.js";
-import { STATUSES, changeTitle } from "../../labels/reviews.js";
-import { activityName, capital, counted, distinct, listing, number } from "../../labels/text.js";
-import { FORMS, recipientsOf } from "../../labels/warehouse.js";
 import { changeLine, changeStory } from "./change.js";
 import { onlyThese, tick } from "./checkboxes.js";
 
@@ -17,7 +18,7 @@ const MOST_UNGROUPED = 12;
 const activitiesOf = (change) => listing(change.bindings.map((binding) => activityName(binding.activity)));
 
 const GROUPINGS = {
-  data: ["Kind of data", ({ change }) => capital(dataNamed(change.categories))],
+  data: ["Category", ({ change }) => capital(dataNamed(change.categories))],
   activity: ["Activity", ({ change }) => activitiesOf(change) || "The project's rules and marks"],
   table: ["Table", ({ change }) => change.table || "The whole project"],
 };
@@ -27,7 +28,7 @@ const FILTERS = {
   pending: ["Undecided", (view) => view.status === "pending"],
   special: ["Article 9 or 10 data", (view) => view.change.is_special],
   outside: ["Leaves the organisation", (view) => view.leaves_company],
-  missing: ["Terms missing", (view) => view.missing.length > 0],
+  missing: ["Obligations missing", (view) => view.missing.length > 0],
   untraced: ["Not traced", ({ change }) => change.form === "assumed" || change.kind === "blind_spot"],
 };
 
@@ -101,7 +102,7 @@ function group(page, title, views, isOpen) {
   const about = [
     counted(views.length, "change") + (tables.length > 1 ? ` in ${counted(tables.length, "table")}` : ""),
     page.filters.by !== "data" && dataNamed(views.flatMap(({ change }) => change.categories)),
-    listing(forms.map((form) => FORMS[form].word)),
+    listing(forms.map((form) => formWord(form))),
     outsiders.length &&
       `to ${listing(
         outsiders.map((each) => each.name),
@@ -121,7 +122,7 @@ function group(page, title, views, isOpen) {
       inPortions(list, views, (view) => row(page, view), 20),
     ];
   };
-  return h("li.ticked", tick(page, views, title), disclosure("details.fold", summary, body, isOpen));
+  return h("li.ticked", tick(page, views, title), disclosure("details.fold", summary, body, { isOpen }));
 }
 
 function row(page, view, isOpen = false) {
@@ -131,7 +132,7 @@ function row(page, view, isOpen = false) {
   return h(
     "li.ticked",
     tick(page, [view], view.change.summary),
-    disclosure("details.fold.change", summary, body, isOpen),
+    disclosure("details.fold.change", summary, body, { isOpen }),
   );
 }
 
@@ -142,11 +143,11 @@ function badgesOf(views) {
     riskBadges({
       isSpecial: views.some((view) => view.change.is_special),
       categories: views.flatMap((view) => view.change.categories),
-      leavesCompany: views.some((view) => view.leaves_company),
+      goesOutside: views.some((view) => view.leaves_company),
     }),
-    undecided.some((view) => view.missing.length) && badge("Terms missing", "bad"),
+    undecided.some((view) => view.missing.length) && badge("Obligations missing", "bad"),
     decided.map(([status, some]) =>
-      badge(some.length < views.length ? `${number(some.length)} ${status}` : STATUSES[status][0], STATUSES[status][1]),
+      statusBadge(status, some.length < views.length ? `${number(some.length)} ${status}` : undefined),
     ),
   ];
 }

@@ -1,13 +1,13 @@
-// One change in full: a sentence, the route, and the terms.
+// One change in full: a sentence, the route, and the obligations.
 
 import { pathFigure } from "../../draw/path.js";
+import { dataNamed } from "../../labels/categories.js";
+import { changeTitle } from "../../labels/reviews.js";
+import { FORM_MEANINGS, FORM_PHRASES } from "../../labels/tables.js";
+import { capital, joined, label, listing, moment } from "../../labels/text.js";
+import { formWord, recipientKind, recipientsOf } from "../../labels/warehouse.js";
 import { h, named } from "../../ui/dom.js";
 import { obligationsOf } from "../../ui/obligations.js";
-import { dataNamed } from "../../labels/categories.js";
-import { alsoExpected } from "../../labels/law.js";
-import { changeTitle } from "../../labels/reviews.js";
-import { capital, joined, listing, moment } from "../../labels/text.js";
-import { FORMS, recipientKind, recipientsOf } from "../../labels/warehouse.js";
 
 const ARRIVALS = ["flow_added", "form_widened", "logic_changed"];
 
@@ -17,13 +17,13 @@ export function changeStory(review, { change, decision_id: decisionId }) {
   const recipients = recipientsOf(change.bindings);
   const decision = review.decisions.find((each) => each.id === decisionId);
   const supplied = decision?.outcome === "approved" ? decision.obligations : {};
-  const terms = (binding) => obligationsOf(binding, alsoExpected(change.categories, binding.obligations), supplied);
+  const stated = (binding) => obligationsOf(binding, supplied);
   const hasRoute = change.path.length > 0 && change.path.length + recipients.length > 1;
   return [
     h("p.story", whatHappens(change, review), whoGetsIt(recipients)),
     hasRoute && h("p.quiet", formWords(change.form, change.flows.length === 1)),
     hasRoute && pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
-    change.bindings.map(terms),
+    change.bindings.map(stated),
     decision && h("p.quiet", `${capital(decision.outcome)} by ${decision.reviewer} on ${moment(decision.decided_at)}.`),
   ];
 }
@@ -39,7 +39,7 @@ function whatHappens(change, review) {
   return [
     [h("strong", capital(data)), whose && [" of ", h("strong", whose)]],
     [` ${verb} from `, named(change.path[0].table), " to ", named(change.table)],
-    [", ", h("strong", FORMS[change.form].phrase), "."],
+    [", ", h("strong", label(FORM_PHRASES, change.form)), "."],
     unknown,
   ];
 }
@@ -51,13 +51,12 @@ function whoGetsIt(recipients) {
 }
 
 function formWords(form, isOneFlow) {
-  const { word, meaning } = FORMS[form];
-  return `${isOneFlow ? "" : "The most revealing route is drawn. "}${capital(word)}: ${meaning}`;
+  return `${isOneFlow ? "" : "The most revealing route is drawn. "}Form: ${formWord(form)}. ${label(FORM_MEANINGS, form)}`;
 }
 
 /** For a list, in which the names of tables would drown the words. */
 export function changeLine(change) {
   if (!isNewRoute(change)) return [h("strong", changeTitle(change)), h("small", change.summary)];
-  const what = `${capital(dataNamed(change.categories))}, ${FORMS[change.form].phrase}`;
+  const what = `${capital(dataNamed(change.categories))}, ${label(FORM_PHRASES, change.form)}`;
   return [h("strong", what), h("small", `From ${change.path[0].table} to ${change.table}, column ${change.column}`)];
 }

@@ -1,8 +1,8 @@
 // Tells a reviewer what their decision is about to cover.
 
+import { counted, number } from "../../labels/text.js";
 import { focusOn, h } from "../../ui/dom.js";
 import { notice } from "../../ui/states.js";
-import { counted, number } from "../../labels/text.js";
 
 /** The focus moves to the decision, as the button may be gone once the selection has changed. */
 export function selectButton(selection, label, views) {

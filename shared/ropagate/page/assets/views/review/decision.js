@@ -1,11 +1,12 @@
 // The form with which a reviewer approves or rejects the selected changes.
 
+import { OBLIGATIONS } from "../../labels/tables.js";
+import { counted, distinct, number } from "../../labels/text.js";
+import { advisable, unmet } from "../../requirements.js";
 import { fill, h } from "../../ui/dom.js";
 import { actions, areFilledIn, checkbox, draftForm, field, prose } from "../../ui/forms.js";
 import { obligationFields } from "../../ui/obligation-fields.js";
 import { notice } from "../../ui/states.js";
-import { OBLIGATIONS, alsoExpected } from "../../labels/law.js";
-import { counted, distinct, number } from "../../labels/text.js";
 import { missingAdvice, scopeWords } from "./coverage.js";
 import { idOf } from "./selection.js";
 
@@ -70,7 +71,7 @@ function decisionForm(page) {
 
   function update() {
     const chosen = selection.changes;
-    const required = distinct(chosen.flatMap((view) => view.missing));
+    const required = distinct(chosen.flatMap(({ change }) => change.bindings.flatMap(unmet)));
     const shown = ownTerms.control.checked ? Object.keys(OBLIGATIONS) : [...required, ...chosen.flatMap(lacking)];
     terms.arrange({ shown, required });
     fill(scope, scopeWords(selection));
@@ -81,17 +82,14 @@ function decisionForm(page) {
     fill(approve, `Approve${count}`).disabled = isAuthor || !chosen.length;
     fill(reject, `Reject${count}`).disabled = !chosen.length;
   }
-  ownTerms.addEventListener("change", update);
+  form.addEventListener("input", update);
   selection.watch(update);
   return form;
 }
 
 const addressOf = (author) => (author.match(/<([^<>]+)>/)?.[1] ?? author).toLowerCase();
 
-const lacking = ({ change }) =>
-  change.bindings.flatMap(({ obligations }) =>
-    alsoExpected(change.categories, obligations).filter((name) => !obligations[name]),
-  );
+const lacking = ({ change }) => change.bindings.flatMap(advisable);
 
 const canStand = ({ change }) =>
   OPEN_TO_STANDING.includes(change.kind) && change.form !== "assumed" && change.bindings.some((each) => each.activity);

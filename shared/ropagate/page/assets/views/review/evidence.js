@@ -1,28 +1,11 @@
 // What could not be seen into, and what the upload shows to have really run.
 
 import { get, ofProject, segment } from "../../api.js";
+import { BUILD_STATUSES, NODE_STATES } from "../../labels/tables.js";
+import { capitalLabel, counted, distinct, joined, label, moment, nodeName, number } from "../../labels/text.js";
 import { h, named } from "../../ui/dom.js";
 import { facts, groupBy, lines } from "../../ui/lists.js";
 import { lazily } from "../../ui/states.js";
-import { counted, distinct, joined, moment, nodeName, number } from "../../labels/text.js";
-
-const NODE_STATES = {
-  built: "Built",
-  built_empty: "Built without any rows",
-  cloned: "Copied from another environment",
-  reused: "Kept from an earlier run",
-  partial: "Partly built",
-  errored: "Failed to build",
-  skipped: "Skipped",
-  not_run: "Not run",
-  no_op: "Not run",
-};
-
-const GATE = {
-  passed: "Passes: the engineers can go ahead",
-  review_required: "Stopped until there is a decision",
-  changes_rejected: "Stopped by a rejection",
-};
 
 const buildPath = ({ project, build }) => ofProject(project, `builds/${segment(build.build)}`);
 
@@ -63,7 +46,7 @@ function blindSpots(review, evidence) {
 
 function whatRan(review, evidence, build) {
   const changed = distinct(review.changes.map(({ change }) => change.node)).filter((id) => evidence.nodes[id]);
-  const byState = groupBy(changed, (id) => NODE_STATES[evidence.nodes[id].state] ?? "Not known");
+  const byState = groupBy(changed, (id) => capitalLabel(NODE_STATES, evidence.nodes[id].state));
   const none = "The upload has no run results, so nothing shows whether these tables were built.";
   const tables = ([state, ids]) => [
     state,
@@ -77,7 +60,10 @@ function whatRan(review, evidence, build) {
     facts([
       ...(evidence.runs.length ? [...byState].map(tables) : []),
       evidence.runs.length && ["Data tests", testWords(evidence.nodes)],
-      ["The engineers' check", build.warn_only ? "Set to warn only, so it stops nobody" : GATE[build.status]],
+      [
+        "The gate",
+        build.warn_only ? "Set to warn only, so it stops nobody" : capitalLabel(BUILD_STATUSES, build.status),
+      ],
       ["Uploaded", moment(build.uploaded_at)],
       ["Version", [build.commit.branch, build.commit.revision?.slice(0, 10)].filter(Boolean).join(", ")],
     ]),
@@ -90,6 +76,6 @@ function tableWords(id, { rows_affected: rows }) {
 
 function testWords(nodes) {
   const tests = Object.values(nodes).filter((node) => node.kind.endsWith("test"));
-  const states = [...groupBy(tests, (test) => test.state.replace("_", " "))];
+  const states = [...groupBy(tests, (test) => label(NODE_STATES, test.state))];
   return states.map(([state, some]) => `${number(some.length)} ${state}`).join(", ") || "The project has none";
 }

@@ -1,9 +1,9 @@
 // What has happened on a review, and the form for a comment.
 
-import { h } from "../../ui/dom.js";
-import { actions, areFilledIn, draftForm, field, prose } from "../../ui/forms.js";
 import { eventName } from "../../labels/reviews.js";
 import { moment } from "../../labels/text.js";
+import { h } from "../../ui/dom.js";
+import { actions, areFilledIn, draftForm, field, prose } from "../../ui/forms.js";
 
 export function historyCard({ review, act }) {
   const [draft, text, requestId] = [`comment.${review.id}`, prose("text"), crypto.randomUUID()];

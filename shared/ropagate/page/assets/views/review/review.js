@@ -1,20 +1,20 @@
 // One review: what would change, and the means to decide it.
 
 import { get, post, segment } from "../../api.js";
+import { dataNamed, learnCategories } from "../../labels/categories.js";
+import { askedBy, changeTitle } from "../../labels/reviews.js";
+import { ago, counted, moment } from "../../labels/text.js";
 import { linkTo } from "../../routes.js";
 import { writeDraft } from "../../session/storage.js";
 import { fill, focusOn, h, named } from "../../ui/dom.js";
-import { badge, riskBadges } from "../../ui/lists.js";
+import { riskBadges, statusBadge } from "../../ui/lists.js";
 import { empty, notice } from "../../ui/states.js";
-import { dataNamed, learnCategories } from "../../labels/categories.js";
-import { STATUSES, askedBy, changeTitle } from "../../labels/reviews.js";
-import { ago, counted, moment } from "../../labels/text.js";
 import { changeList } from "./change-list.js";
 import { decisionPanel } from "./decision.js";
 import { evidenceCard, fetchEvidence } from "./evidence.js";
 import { historyCard } from "./history.js";
-import { ChangeSelection } from "./selection.js";
 import { laterActions } from "./revoke-override.js";
+import { ChangeSelection } from "./selection.js";
 import { staleNotice, standingNotices } from "./status.js";
 
 export async function render({ route, me, recount }) {
@@ -73,8 +73,8 @@ function heading(review, panel) {
     h("h1", changes.length === 1 ? changeTitle(changes[0].change) : many),
     h(
       "div.headline",
-      badge(...STATUSES[review.status]),
-      riskBadges({ isSpecial: review.is_special, categories, leavesCompany: review.leaves_company }),
+      statusBadge(review.status),
+      riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
       h(
         "span.quiet",
         `Asked by ${askedBy(review)}, `,

@@ -1,13 +1,12 @@
 // The decisions in force with the means to revoke them, and the emergency override.
 
+import { dataNamed } from "../../labels/categories.js";
+import { suppliedWords } from "../../labels/law.js";
+import { activityName, counted, listing, moment } from "../../labels/text.js";
 import { readDraft, writeDraft } from "../../session/storage.js";
 import { disclosure, h } from "../../ui/dom.js";
 import { actions, areFilledIn, draftForm, field, prose, select } from "../../ui/forms.js";
-import { badge, facts } from "../../ui/lists.js";
-import { dataNamed } from "../../labels/categories.js";
-import { suppliedWords } from "../../labels/law.js";
-import { STATUSES } from "../../labels/reviews.js";
-import { activityName, counted, listing, moment } from "../../labels/text.js";
+import { facts, statusBadge } from "../../ui/lists.js";
 
 const HOURS = [
   ["4", "4 hours"],
@@ -26,14 +25,13 @@ function decisionCard(page, decision) {
   const { review, me } = page;
   const count = review.changes.filter((view) => view.decision_id === decision.id).length;
   const isOwn = review.history.some((event) => event.decision_id === decision.id);
-  const [label, tone] = STATUSES[decision.outcome];
   const scopes = decision.standing.map((each) => `${dataNamed([each.category])} in “${activityName(each.activity)}”`);
   return h(
     "section.card.stack",
     h(
       "h2.headline",
       review.changes.length > 1 ? `Decision on ${counted(count, "change")}` : "Decision",
-      badge(label, tone),
+      statusBadge(decision.outcome),
     ),
     h("blockquote", decision.reason, h("small", `${decision.reviewer}, ${moment(decision.decided_at)}`)),
     facts([
@@ -59,7 +57,7 @@ function revokeForm({ review, act }, decision) {
       field("Why revoke it?", reason, "Its changes then need a new decision."),
       actions(["button.danger", "Revoke", () => areFilledIn([reason]) && send()]),
     );
-  return disclosure("details.aside", "Revoke this decision", form, Boolean(readDraft(draft)));
+  return disclosure("details.aside", "Revoke this decision", form, { isOpen: Boolean(readDraft(draft)) });
 }
 
 function overrideForm({ review, act }) {
@@ -75,5 +73,5 @@ function overrideForm({ review, act }) {
       field("For", hours),
       actions(["button.danger", "Override", () => areFilledIn([reason]) && send()]),
     );
-  return disclosure("details.aside.override", "Emergency override", form, Boolean(readDraft(draft)));
+  return disclosure("details.aside.override", "Emergency override", form, { isOpen: Boolean(readDraft(draft)) });
 }

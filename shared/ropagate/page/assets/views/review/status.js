@@ -1,10 +1,10 @@
 // Where a review stands, and what happened to it while someone was deciding.
 
+import { listing, moment } from "../../labels/text.js";
 import { reviewLink } from "../../routes.js";
 import { readDraft, writeDraft } from "../../session/storage.js";
 import { h } from "../../ui/dom.js";
 import { explain, notice } from "../../ui/states.js";
-import { listing, moment } from "../../labels/text.js";
 import { decisionDraft } from "./decision.js";
 
 export function standingNotices(review) {
@@ -12,7 +12,9 @@ export function standingNotices(review) {
   const { override } = review;
   const whileWaiting = () => [
     !review.blocking && notice("info", "This holds nobody up. It tells you about data that is in use already."),
-    review.blocking && isLive && notice("warn", "This is already in the live project: it went in ahead of a decision."),
+    review.blocking &&
+      isLive &&
+      notice("warn", "This is already on the default branch: it went in ahead of a decision."),
     override &&
       notice(
         "warn",
@@ -23,7 +25,7 @@ export function standingNotices(review) {
     pending: whileWaiting,
     rejected: () =>
       isLive &&
-      notice("bad", "Rejecting does not undo a change. It stays in the live project until the engineers remove it."),
+      notice("bad", "Rejecting does not undo a change. It stays on the default branch until the engineers remove it."),
     withdrawn: () =>
       notice("info", "The engineers dropped this, so there is nothing to decide. It reopens if the change returns."),
     superseded: () => notice("info", "The engineers have revised their change. ", newerLink(review)),
