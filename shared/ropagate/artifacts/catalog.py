@@ -19,6 +19,7 @@ def _entry(raw: Json) -> CatalogEntry:
         relation=RelationName(metadata.get("database") or "", metadata.get("schema") or "", metadata["name"]),
         columns={column["name"]: column.get("type") or "" for column in columns},
         row_count=_row_count(raw.get("stats") or {}),
+        kind=str(metadata.get("type") or ""),
     )
 
 

@@ -41,6 +41,12 @@ class KeyIndex:
                 links.append((_single_column(_tested_column(test)), others[0] if others else unique_id))
         return {column: target for column, target in links if column and target}
 
+    def referred_columns(self, unique_id: str) -> dict[str, str]:
+        pairs = [(columns, rule.get("to_columns")) for columns, rule in _constraints(self._nodes[unique_id])]
+        pairs += [(_tested_column(test), _arguments(test).get("field")) for test in self._tests.get(unique_id, ())]
+        named = ((_single_column(column), _single_column(referred)) for column, referred in pairs if referred)
+        return {column: referred for column, referred in named if column and referred}
+
     def _tested_node(self, test: Json) -> str | None:
         """Only tests on models, from dbt 1.5, say what they are attached to."""
         if attached := test.get("attached_node"):

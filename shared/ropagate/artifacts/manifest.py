@@ -106,6 +106,7 @@ class _Reader:
             stores_failures=kind is NodeKind.TEST and _stores_failures(config, self._was_told_to_store(unique_id)),
             keys=self._keys.keys(unique_id),
             foreign_keys=self._keys.foreign_keys(unique_id),
+            referred_columns=self._keys.referred_columns(unique_id),
             **read_code(raw, self._external),
         )
 

@@ -78,6 +78,8 @@ class Node:
     keys: tuple[str, ...] = ()
     # From relationships tests: a column, and the node whose key it holds.
     foreign_keys: Mapping[str, str] = field(default_factory=dict)
+    # For each of those columns, that node's column, where the declaration names it.
+    referred_columns: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_ephemeral(self) -> bool:
@@ -132,6 +134,8 @@ class CatalogEntry:
     # Name and type, in the table's order.
     columns: Mapping[str, str]
     row_count: int | None = None
+    # In the warehouse's words: BASE TABLE, VIEW, EXTERNAL TABLE.
+    kind: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.lineage.model import BlindSpot, ColumnRef, FieldPath
+from ropagate.privacy.handles.model import Handle
 from ropagate.privacy.policy.model import Obligations, Policy
 
 
@@ -176,6 +177,8 @@ class Table:
     grantees: tuple[str, ...] = ()
     exposures: tuple[str, ...] = ()
     activities: tuple[str, ...] = ()
+    # Only where a report or script asked for it: see `with_handles`.
+    handle: Handle | None = None
 
     @property
     def is_ephemeral(self) -> bool:

@@ -114,6 +114,9 @@ class Activity(Details, Obligations):
     security_measures: Many[Text] = ()
     impact_assessment: Annotated[Text | None, Field(description="Where the assessment is kept.")] = None
     owner: Text | None = None
+    retention_from: Annotated[
+        Many[Text], Field(description="COLUMN or TABLE.COLUMN: the date that retention runs from.")
+    ] = ()
     formerly: Annotated[Many[Text], Field(description="Its earlier names, so that answers and reviews follow.")] = ()
     review_every: Annotated[Days | None, Field(description="By default, the policy's review_every.")] = None
 

@@ -1,0 +1,95 @@
+"""A table as a script sees it. A handle is complete in itself, so it still serves once its model is gone."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class KeyKind(StrEnum):
+    PERSON = "person"
+    # An e-mail address or the like, which means the same in every system.
+    IDENTIFIER = "identifier"
+    # The key of something that is one person's, such as an order.
+    THING = "thing"
+    HASH = "hash"
+
+
+class Role(StrEnum):
+    """What a column says about its row."""
+
+    # It is the row's own key.
+    KEY = "key"
+    # The row goes on describing that person, as in `user_emails`.
+    EXTENDS = "extends"
+    OWNER = "owner"
+    # A manager or a referrer: the row is somebody else's, or nobody can tell whose.
+    MENTION = "mention"
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    """A column whose values lead to a person."""
+
+    column: str
+    kind: KeyKind
+    # Equal values in columns of one domain mean the same: a category's id, or `TABLE.COLUMN` of the key.
+    domain: str
+    role: Role
+    # The table in which the values first appear. Pointers that share one come from one row of it. Empty if unsure.
+    first_in: str = ""
+    # For a hash, the domain of what was hashed.
+    hash_of: str = ""
+
+    @property
+    def is_own(self) -> bool:
+        return self.role is not Role.MENTION
+
+
+class Access(StrEnum):
+    """What a `delete` can do to a relation."""
+
+    WRITABLE = "writable"
+    VIEW = "view"
+    # The warehouse fills it from a query: a materialised view, a dynamic or streaming table.
+    REFRESHED = "refreshed"
+    FILE = "file"
+    OTHER_PROJECT = "other_project"
+
+
+@dataclass(frozen=True, slots=True)
+class DroppedColumn:
+    """The model no longer writes it, and the table keeps its old values. Its categories may be unknown."""
+
+    name: str
+    data_type: str = ""
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class RetentionRun:
+    """The project's retention test of a table, and its newest result."""
+
+    # Of the test's code, which tells whether it tests the periods that are in force.
+    digest: str
+    # Empty unless it ran to its end against real rows.
+    ran_at: str = ""
+    overdue_rows: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Handle:
+    adapter: str
+    # Database, schema and name, spelled as the warehouse stores them, like every column here.
+    name: tuple[str, str, str]
+    access: Access = Access.WRITABLE
+    # The database and schema that the model's own config asks for. A change here is a move, not another target.
+    placed_in: str = ""
+    # False if the build has a catalog, and that lacks the table.
+    is_catalogued: bool = True
+    pointers: tuple[Pointer, ...] = ()
+    # Columns that are named like a person's key, with nothing to show whose.
+    loose_keys: tuple[str, ...] = ()
+    dropped: tuple[DroppedColumn, ...] = ()
+    # The column that retention runs from, and whether the table has it.
+    retention_from: str = ""
+    lacks_retention_column: bool = False
+    retention_run: RetentionRun | None = None

@@ -1,0 +1,102 @@
+"""What the names of tables and columns say about whose a row is."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from ropagate.privacy.spelling import words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# They turn up in other people's rows, so their key counts only where the row names nobody else.
+STAFF = _set("employee staff worker driver seller teacher host")
+PEOPLE = STAFF | _set("""
+    applicant author buyer candidate client contact customer donor guest individual lead learner member passenger
+    patient person player prospect shopper student subscriber user visitor
+""")
+# A row that stands for one of these is shared, whoever it names.
+SHARED = _set("""
+    branch brand business campaign channel clinic company course department family group household office org
+    organisation organization product project region school shop store supplier team tenant vendor warehouse workspace
+""")
+# Tables named for a person and one of these go on describing that person.
+DETAILS = _set("account credential detail email identifier identity info login phone pii profile")
+
+_OTHERS = _set("""
+    admin adviser advisor affiliate agent ambassador approver assignee assigned assistant bcc beneficiary boss by
+    carer cashier cc child coach colleague courier creator dependant dependent doctor editor emergency father friend
+    gift gp guarantor guardian handler inviter kin manager mentor moderator mother nurse operator parent partner picker
+    prescriber referee referer referral referrer rep representative reports salesperson sponsor spouse supervisor
+    support tutor witness
+""")
+_ACTORS = _set("""
+    attendee caller cardholder commenter from holder participant payer poster purchaser recipient reporter requester
+    respondent sender submitter to
+""")
+_DOING = re.compile(r"(placed|ordered|bought|purchased|booked|submitted|requested|written|posted)_by")
+_KEY_WORDS = _set("id key uuid guid uid pk fk sk no nr num number ref code")
+_VALUE_WORDS = _set("""
+    account addr address anonymous bank card cell cookie device e email iban ip licence license mail mobile msisdn
+    national passport phone plate security social ssn tax tel telephone username
+""")
+_PLAIN_WORDS = _set("""
+    1 2 alt alternate alternative billing business canonical clean cleaned contact current former hash hashed home
+    last login lower main md5 new norm normalised normalized old original personal preferred previous primary private
+    raw secondary sha256 signup verified work
+""")
+_TABLE_AFFIXES = _set("base data dim fct history int raw seed snapshot src stg tbl tmp")
+
+
+class Standing(IntEnum):
+    """How strongly a column's name claims the row, strongest first."""
+
+    PLAIN = 0  # customer_id, email
+    ACTOR = 1  # sender_id
+    STAFF = 2  # employee_id
+    UNKNOWN = 3
+    OTHER = 4  # manager_id
+
+
+def _singular(word: str) -> str:
+    if word == "people":
+        return "person"
+    return re.sub(r"(?<=ss|ch|sh)es$|(?<![su])s$", "", re.sub(r"ies$", "y", word)) or word
+
+
+@lru_cache(maxsize=4096)
+def entity_of(table: str) -> tuple[str, ...]:
+    """`raw_order_items` holds ("order", "item")."""
+    telling = [word for word in words(table) if word not in _TABLE_AFFIXES] or list(words(table)) or [table]
+    return tuple(map(_singular, telling))
+
+
+@lru_cache(maxsize=1 << 14)
+def key_stem(column: str) -> tuple[str, ...] | None:
+    """What a name says it is the key of: nothing for a bare `id`, and None if it is not named like a key."""
+    parts = words(column)
+    if len(parts) == 1 and parts[0].endswith("id") and parts[0][:-2] in PEOPLE | {"order", "account"}:
+        return (parts[0][:-2],)
+    return tuple(map(_singular, parts[:-1])) if parts and parts[-1] in _KEY_WORDS else None
+
+
+def names_a_value(column: str) -> bool:
+    return not _VALUE_WORDS.isdisjoint(words(column))
+
+
+def standing_of(column: str, table: tuple[str, ...], target: tuple[str, ...] = ()) -> Standing:
+    """`table` and `target` are entities: of the column's table, and of the one whose key it holds."""
+    parts = key_stem(column) or words(column)
+    said = {part for part in parts if _singular(part) not in table} - _KEY_WORDS - _VALUE_WORDS - _PLAIN_WORDS
+    if _DOING.match(column.lower()):
+        return Standing.ACTOR
+    if said & _OTHERS:
+        return Standing.OTHER
+    if said & STAFF:
+        return Standing.STAFF
+    said = {word for word in said if not any(len(word) > 2 and each.startswith(word) for each in (*target, *table))}
+    if said <= PEOPLE:
+        return Standing.PLAIN
+    return Standing.ACTOR if said <= _ACTORS | PEOPLE else Standing.UNKNOWN
