@@ -55,7 +55,7 @@ def test_a_bug_has_its_own_code_and_tells_its_place_but_not_its_text(check, monk
     fail_with(monkeypatch, ValueError("md5(email || 'pepper')"))
     result = ropagate(*check)
     assert (result.exit_code, result.stdout) == (4, "")
-    assert all(words in result.stderr for words in ("a bug in ropagate", "cli/files/compare.py", "ValueError"))
+    assert all(words in result.stderr for words in ("a bug in ropagate", "files/compare.py", "ValueError"))
     assert "pepper" not in result.stderr
 
 

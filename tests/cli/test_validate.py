@@ -60,3 +60,28 @@ def test_running_out_of_memory_is_a_refusal_not_a_crash(tmp_path):
     done = subprocess.run([*capped, "validate", tmp_path], capture_output=True, text=True)
     assert done.returncode == 2
     assert "not enough memory to read manifest.json.gz" in done.stderr
+
+
+@pytest.mark.parametrize("named", ["target", "ropagate.yml"])
+@pytest.mark.parametrize(
+    ("policy", "said"), [("gate: {mode: warn}", ""), ("gate: {mod: warn}", "mode"), ("imports: [gone.csv]", "gone.csv")]
+)
+def test_the_policy_is_checked_with_the_artifacts_or_alone(tmp_path, named, policy, said):
+    write(recorded("generate"), tmp_path / "target")
+    (tmp_path / "ropagate.yml").write_text(policy)
+    result = ropagate("validate", tmp_path / named, "--format", "json")
+    report, outcome = json.loads(result.stdout), "rejected" if said else "valid"
+    assert (result.exit_code, report["outcome"], report["policy"]["outcome"]) == (2 if said else 0, outcome, outcome)
+    assert said in result.stderr
+
+
+def test_a_selector_that_finds_nothing_is_a_warning(tmp_path):
+    (write(recorded("generate"), tmp_path) / "ropagate.yml").write_text("activities: {mail: {select: ['tag:absent']}}")
+    result = ropagate("validate", tmp_path)
+    assert (result.exit_code, "ropagate.yml: valid (policy)\n  Warning: " in result.stdout) == (0, True)
+    assert "tag:absent" in result.stdout
+
+
+def test_a_manifest_from_before_dbt_1_is_called_too_old(tmp_path):
+    manifest = {"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v3.json"}}
+    assert "manifest.json is too old" in ropagate("trace", write({"manifest.json": manifest}, tmp_path)).stderr

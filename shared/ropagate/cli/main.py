@@ -26,6 +26,7 @@ GROUPS = {
     "For the engineer": {
         "init": "Write a starter policy from the project's marks and folders.",
         "suggest": "List unmarked columns whose names look personal.",
+        "compile": "Run dbt so that it writes all that ropagate reads.",
         "validate": "Check the artifacts and the policy for faults.",
         "trace": "Show where personal data is.",
         "explain": "Show where one column comes from and where it goes.",
@@ -111,7 +112,8 @@ class LazyGroup(click.Group):
 def main() -> None:
     """Follow personal data through a dbt project, and have each new use reviewed.
 
-    A command's TARGET is dbt's target folder, the dbt project's folder, or the path of a manifest.
+    A command's TARGET is dbt's target folder, the dbt project's folder, or the path of a manifest. Most commands
+    look in the working folder if it is left out.
 
     Exit codes: 0 done or passed, 1 review required or rejected, 2 unusable input, 3 service unreachable, 4 a bug.
     """

@@ -17,7 +17,7 @@ def artifact_json(record: ArtifactRecord) -> dict[str, Any]:
 def validation_json(records: Sequence[ArtifactRecord]) -> dict[str, Any]:
     return {
         "format_version": 1,
-        "outcome": max((record.outcome for record in records), key=list(Outcome).index),
+        "outcome": max((record.outcome for record in records), key=list(Outcome).index, default=Outcome.VALID),
         "artifacts": [artifact_json(record) for record in records],
     }
 

@@ -119,3 +119,18 @@ def test_an_answer_from_something_else_is_explained(service, reply, error, said)
     service.queued = [reply]
     with pytest.raises(error, match=said):
         list(Api.from_environment().pages("/api/reviews"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["comment", "1", " "], "The text"),
+        (["reject", "1", "--reason", "x" * 50_000], "--reason"),
+        (["reject", "1", "--reason", "No", "--change", "ab"], "--change"),
+        (["record", "--project", "shop", "--as-of", "soon"], "--as-of"),
+    ],
+)
+def test_the_services_refusals_name_flags_and_not_the_api(stack, arguments, said):
+    result = ropagate(*arguments)
+    assert (result.exit_code, said in result.stderr) == (2, True)
+    assert not any(word in result.stderr for word in ("body", "openapi", "as_of", "query"))

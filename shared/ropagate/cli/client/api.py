@@ -14,12 +14,14 @@ from ropagate.cli.client.http import exchange, json_of
 from ropagate.cli.client.login.flow import stored_token
 from ropagate.cli.client.settings import api_url, checked_token, setting
 from ropagate.errors import ServiceUnavailable, UnusableInput
-from ropagate.service.schemas import ErrorReply, Page
+from ropagate.service.schemas import ErrorReply, Page, Problem
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _NAME = "The service"
 _SIGN_IN = "Run `ropagate login`, or set ROPAGATE_TOKEN."
+_FIELD = re.compile(r"\b(?:body|query|path)\.([a-z][\w.]*)(?=: )")
+_NOT_FLAGS = {"text": "The text", "changes": "--change", "version": "--seen", "decision_id": "--decision"}
 
 
 class Refused(UnusableInput):
@@ -124,4 +126,19 @@ def _refusal(reply: BaseHTTPResponse, *, has_token: bool) -> Refused:
             "The service does not let these AWS credentials read this project.",
             "In CI, check the role and the project's name. As a person, run `ropagate login` or set ROPAGATE_TOKEN.",
         )
-    return Refused(reply.status, problem.message, problem.remedy, problem.code)
+    return Refused(reply.status, *_for_the_terminal(problem), problem.code)
+
+
+def _for_the_terminal(problem: Problem) -> tuple[str, str]:
+    """The service speaks of a request's fields and routes. Here they were flags and a command."""
+    if problem.code == "invalid_request":
+        cause = _FIELD.sub(lambda field: _as_typed(field[1]), problem.message)
+        return cause.replace("Value error, ", ""), "Change it, and run the command again."
+    if "/openapi.json" in problem.remedy:
+        return "The service does not know this command.", "Check ROPAGATE_API_URL, and run the service's own version."
+    return re.sub(r"\bas_of\b", "--as-of", problem.message), problem.remedy
+
+
+def _as_typed(field: str) -> str:
+    name = [part for part in field.split(".") if not part.isdecimal()][-1]
+    return _NOT_FLAGS.get(name) or f"--{name.replace('_', '-')}"

@@ -2,13 +2,13 @@ import contextlib
 import getpass
 import subprocess
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import click
 
 from ropagate.cli.decision_options import decision_options
-from ropagate.cli.files.compare import compare_targets, comparison_options
-from ropagate.cli.files.decisions import decisions_folder, write_decision
+from ropagate.cli.files.compare import compare_targets, decisions_folder_of
+from ropagate.cli.files.decisions import write_decision
+from ropagate.cli.files.sides import Sides, comparison_options
 from ropagate.cli.output import note, print_text
 from ropagate.privacy.policy.model import Obligations
 from ropagate.reports.escape import one_line
@@ -22,10 +22,7 @@ from ropagate.text import counted
 @decision_options
 @click.option("--reviewer", help="Who decides. By default, git's user.email.")
 def command(
-    target: Path,
-    base: Path,
-    policy: Path | None,
-    base_policy: Path | None,
+    sides: Sides,
     reason: str,
     obligations: Obligations,
     compatibility: str | None,
@@ -34,7 +31,7 @@ def command(
     reviewer: str | None,
 ) -> None:
     """Approve the changes that `check` stops, by writing a decision file. Prints the file's path."""
-    comparison, verdict = compare_targets(target, base, policy, base_policy)
+    comparison, verdict = compare_targets(sides)
     changes = pick([*verdict.pending, *verdict.rejected], only)
     if not changes:
         note("No change needs review, so no decision was written.")
@@ -51,7 +48,7 @@ def command(
         compatibility=compatibility,
         expires_at=now + timedelta(days=comparison.gate.decision_days),
     )
-    path = write_decision(decisions_folder(target, policy), decision)
+    path = write_decision(decisions_folder_of(sides), decision)
     note(f"Approved {counted(len(changes), 'change')} until {decision.expires_at:%Y-%m-%d}:")
     for change in changes:
         note(f"  {one_line(change.summary)}")

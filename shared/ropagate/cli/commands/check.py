@@ -1,9 +1,10 @@
 import sys
-from pathlib import Path
 
 import click
 
-from ropagate.cli.files.compare import compare_targets, comparison_options
+from ropagate.cli.files.compare import compare_targets
+from ropagate.cli.files.dbt_project import path_prefix_option, place_in_repository
+from ropagate.cli.files.sides import Sides, comparison_options
 from ropagate.cli.output import format_option, print_document, print_json, print_text
 from ropagate.reports.check.markdown import check_markdown
 from ropagate.reports.check.sarif import check_sarif
@@ -15,14 +16,20 @@ from ropagate.review.gate import Comparison
 @click.command()
 @comparison_options
 @format_option("markdown", "sarif")
-def command(target: Path, base: Path, policy: Path | None, base_policy: Path | None, output_format: str) -> None:
-    """Compare the dbt artifacts in TARGET with those of the default branch.
+@path_prefix_option
+def command(sides: Sides, output_format: str, path_prefix: str | None) -> None:
+    """Compare a dbt project with its default branch, as in `ropagate check --base-ref main`.
+
+    TARGET holds dbt's artifacts, and is by default the target folder here. With --base-ref, your dbt compiles the
+    base, and the work tree too if it was edited since dbt last ran.
 
     Exits 1 if a change in the use of personal data needs review.
     """
-    report = _report(*compare_targets(target, base, policy, base_policy))
-    if output_format in ("json", "sarif"):
-        print_json(check_json(report) if output_format == "json" else check_sarif(report))
+    report = _report(*compare_targets(sides))
+    if output_format == "json":
+        print_json(check_json(report))
+    elif output_format == "sarif":
+        print_json(check_sarif(report, place_in_repository(sides.target, path_prefix)))
     elif output_format == "markdown":
         print_document(check_markdown(report))
     else:

@@ -13,6 +13,7 @@ from ropagate.cli.client.upload.dbt_cloud import CloudRun
 from ropagate.cli.client.upload.send import find_destination, send_build
 from ropagate.cli.client.upload.verdict import wait_for_verdict
 from ropagate.cli.client.upload.verdict_report import conclude
+from ropagate.cli.files.dbt_project import path_prefix_option, place_in_repository
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.git import Checkout
@@ -48,6 +49,7 @@ def _read_time(_context: click.Context, _option: click.Parameter, text: str | No
 @click.option("--wait-for-decision", is_flag=True, help="As --wait, but sit out a pending review.")
 @click.option("--timeout", type=click.FloatRange(min=0), default=900, show_default=True, metavar="SECONDS")
 @format_option("markdown", "sarif")
+@path_prefix_option
 def command(
     target: Path,
     project: str,
@@ -57,6 +59,7 @@ def command(
     wait_for_decision: bool,
     timeout: float,
     output_format: str,
+    path_prefix: str | None,
     commit_time: datetime | None,
     **told: str | None,
 ) -> None:
@@ -69,7 +72,8 @@ def command(
         raise UnusableInput(f"There is no {output_format} report without a verdict.", "Add --wait.")
     run = CloudRun(dbt_cloud_run) if dbt_cloud_run else None
     folder = _project_folder(target) if run else artifact_folder(target)
-    files, refusal = _bundle(folder, run, policy)
+    policy_files = scrub_bundle(read_policy_files(policy or find_policy(folder)))
+    files, refusal = _bundle(run.files() if run else read_artifact_files(folder), policy_files)
     destination = find_destination(project, must_reach_api=waits)
     flags = CommitInfo(commit_time=commit_time, is_proposal=False, **told)
     info = _commit_info(flags, folder, run, destination.default_branch)
@@ -80,7 +84,7 @@ def command(
     if waits:
         note(_sent(key, info))
         build = wait_for_verdict(Api.from_environment(), key, timeout, until_decided=wait_for_decision)
-        conclude(key, build, output_format, needs_decision=wait_for_decision)
+        conclude(key, build, output_format, place_in_repository(target, path_prefix), needs_decision=wait_for_decision)
     elif output_format == "json":
         print_json({"project": key.project, "scope": key.scope, "build": key.build})
     else:
@@ -93,9 +97,7 @@ def _project_folder(target: Path) -> Path:
     return target
 
 
-def _bundle(folder: Path, run: CloudRun | None, policy: Path | None) -> tuple[dict[str, bytes], Refusal | None]:
-    policy_files = scrub_bundle(read_policy_files(policy or find_policy(folder)))
-    artifacts = run.files() if run else read_artifact_files(folder)
+def _bundle(artifacts: dict[str, bytes], policy_files: dict[str, bytes]) -> tuple[dict[str, bytes], Refusal | None]:
     try:
         return pack(artifacts, policy_files), None
     except UnusableInput as fault:

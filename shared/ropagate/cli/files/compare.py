@@ -1,57 +1,64 @@
-"""What `check` and `accept` both do: compare two folders, and apply the decision files."""
+"""What `check` and `accept` both do: compare two builds, and apply the decision files."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-import click
-
 from ropagate.cli.files.cache import disk_cache
+from ropagate.cli.files.dbt_project import find_project
 from ropagate.cli.files.decisions import decisions_folder, read_decisions
-from ropagate.cli.files.inputs import policy_option, read_base, read_build, target_argument
+from ropagate.cli.files.inputs import read_base, read_build
+from ropagate.cli.files.newer_base import REMEDY, NewerBase, newer_by_history, newer_by_time
+from ropagate.cli.files.sides import Sides, home_of, in_the_base, on_disk
 from ropagate.cli.files.target import artifact_folder
+from ropagate.cli.git import Checkout
 from ropagate.cli.output import note
 from ropagate.cli.progress import tracing_progress
 from ropagate.errors import UnusableInput
+from ropagate.privacy.model import Finding
 from ropagate.privacy.policy.bundle import PolicyBundle
-from ropagate.review.decisions import Verdict, judge
+from ropagate.review.build import Build
+from ropagate.review.decisions import Decision, Verdict, judge
 from ropagate.review.gate import Comparison, compare
 
 
-def _named(_context: click.Context, _option: click.Parameter, path: str) -> Path:
-    """An unset variable would stand for this folder, and a build compared with itself always passes."""
-    if not path.strip():
-        raise UnusableInput("--base is empty.", "Give the folder of the default branch's artifacts.")
-    return Path(path)
+def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:
+    with on_disk(sides) as (base_side, head_side):
+        head = read_build(head_side.artifacts, head_side.policy)
+        with in_the_base():
+            base = read_base(base_side.artifacts, base_side.policy)
+        folders = artifact_folder(base_side.artifacts), artifact_folder(head_side.artifacts)
+        if folders[0].samefile(folders[1]):
+            note("TARGET and the base are the same folder, so no change to a model can show.")
+        if sides.base and base.rules == PolicyBundle() != head.rules:
+            note("The base has no policy, so all of this one is new. If it has one, name it with --base-policy.")
+        comparison, verdict = _judged(base, head, read_decisions(decisions_folder_of(sides)))
+        if verdict.passes or sides.base_ref:
+            return comparison, verdict
+        stopped = {change.node for change in (*verdict.pending, *verdict.rejected)}
+        if (project := find_project(sides.target)) and not sides.dbt_cloud_run and Checkout(project).commit("HEAD"):
+            comparison = _telling(newer_by_history(project, base.project, head.project, stopped), comparison)
+        elif newer := newer_by_time(*folders):
+            note(f"{newer.message} {REMEDY}")
+        return comparison, verdict
 
 
-def comparison_options(command: Callable[..., None]) -> Callable[..., None]:
-    base = click.option(
-        "--base", required=True, type=click.Path(), callback=_named, help="The artifacts of the default branch."
-    )
-    base_policy = click.option(
-        "--base-policy",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="The default branch's policy. By default, ropagate.yml beside the base's artifacts.",
-    )
-    return target_argument(base(policy_option(base_policy(command))))
+def decisions_folder_of(sides: Sides) -> Path:
+    return decisions_folder(home_of(sides), sides.policy)
 
 
-def compare_targets(
-    target: Path, base: Path, policy: Path | None, base_policy: Path | None
-) -> tuple[Comparison, Verdict]:
-    head = read_build(target, policy)
-    try:
-        earlier = read_base(base, base_policy)
-    except UnusableInput as error:
-        raise UnusableInput(f"In the base: {error.cause}", error.remedy) from None
-    if artifact_folder(target).samefile(artifact_folder(base)):
-        note("TARGET and the base are the same folder, so no change to a model can show.")
-    if earlier.rules == PolicyBundle() != head.rules:
-        note("The base has no policy, so all of this one is new. If it has one, name it with --base-policy.")
-    decisions = read_decisions(decisions_folder(target, policy))
+def _telling(newer: NewerBase | None, comparison: Comparison) -> Comparison:
+    """Nobody should be asked about, or approve, an edit that the branch never made."""
+    if newer is None:
+        return comparison
+    if newer.explains_changes and comparison.gate.mode != "warn":
+        raise UnusableInput(newer.message, REMEDY)
+    return replace(comparison, findings=(Finding("base_is_newer", f"{newer.message} {REMEDY}"), *comparison.findings))
+
+
+def _judged(base: Build, head: Build, decisions: list[Decision]) -> tuple[Comparison, Verdict]:
     with tracing_progress() as progress:
-        comparison = compare(earlier, head, disk_cache(), progress)
+        comparison = compare(base, head, disk_cache(), progress)
     if comparison.is_unmarked:
         note("No column is marked as personal data, so there is no flow to follow. Start with `ropagate suggest`.")
     now = datetime.now(UTC)

@@ -16,7 +16,7 @@ from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.review.build import Build
 from ropagate.review.flow_status import FlowStatuses
 
-target_argument = click.argument("target", type=click.Path(path_type=Path))
+target_argument = click.argument("target", type=click.Path(path_type=Path), default=".")
 policy_option = click.option(
     "--policy",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -24,8 +24,12 @@ def artifact_folder(path: Path) -> Path:
         raise UnusableInput(f"{path} {'is no folder or file' if path.exists() else 'does not exist'}.", _REMEDY)
     if _has_manifest(path):
         return path
-    target = path / _target_path(path)
+    target = target_folder(path)
     return target if target.is_dir() else path
+
+
+def target_folder(project: Path) -> Path:
+    return project / _target_path(project)
 
 
 def read_artifact_files(folder: Path) -> dict[str, bytes]:

@@ -12,7 +12,8 @@ _POLICY = "ropagate.yml"
 _ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
-def check_sarif(report: CheckReport) -> Json:
+def check_sarif(report: CheckReport, prefix: str = "") -> Json:
+    """`prefix` leads from the repository's root to the dbt project, such as `analytics/`."""
     kinds = sorted({judged.change.kind for judged in report.verdict.changes})
     rules = [{"id": kind, "shortDescription": {"text": kind.replace("_", " ").capitalize()}} for kind in kinds]
     return {
@@ -21,20 +22,20 @@ def check_sarif(report: CheckReport) -> Json:
         "runs": [
             {
                 "tool": {"driver": {"name": "ropagate", "version": __version__, "rules": rules}},
-                "results": [_result(judged, report.warn_only) for judged in report.verdict.changes],
+                "results": [_result(judged, report.warn_only, prefix) for judged in report.verdict.changes],
             }
         ],
     }
 
 
-def _result(judged: Judged, warn_only: bool) -> Json:
+def _result(judged: Judged, warn_only: bool, prefix: str) -> Json:
     change = judged.change
     is_open = judged.is_pending or judged.is_rejected
     lines = [change.summary, *(f"{label}: {text}" for label, text in details(judged) if label != "File")]
     # In a SARIF message, square brackets make a link and braces a placeholder.
     text = "\n".join(map(one_line, lines)).translate(_ESCAPES)
     location = {
-        "artifactLocation": {"uri": quote((change.file or _POLICY).replace("\\", "/"))},
+        "artifactLocation": {"uri": quote(prefix + (change.file or _POLICY).replace("\\", "/"))},
         "region": {"startLine": 1},
     }
     return {

@@ -18,7 +18,9 @@ from ropagate.text import counted
 _BUILD_FIELDS = {"project", "scope", "build", "status", "review_id", "review_url", "is_baseline", "overrides", "error"}
 
 
-def conclude(key: BuildKey, build: BuildView | None, output_format: str, *, needs_decision: bool) -> NoReturn:
+def conclude(
+    key: BuildKey, build: BuildView | None, output_format: str, prefix: str, *, needs_decision: bool
+) -> NoReturn:
     if build is None or build.status is BuildStatus.PROCESSING:
         raise ServiceUnavailable(
             f"The service gave no verdict on build {key.build} in time.",
@@ -26,7 +28,7 @@ def conclude(key: BuildKey, build: BuildView | None, output_format: str, *, need
         )
     if build.status in (BuildStatus.REJECTED, BuildStatus.FAILED):
         _fail(build, output_format)
-    _print_report(build, output_format)
+    _print_report(build, output_format, prefix)
     if build.is_baseline and build.base:
         note("This build is the baseline.")
     if build.status is BuildStatus.REVIEW_REQUIRED and not build.review_id:
@@ -47,12 +49,12 @@ def _fail(build: BuildView, output_format: str) -> NoReturn:
     raise ServiceUnavailable(f"The service could not finish build {build.build}. {cause}", remedy)
 
 
-def _print_report(build: BuildView, output_format: str) -> None:
+def _print_report(build: BuildView, output_format: str, prefix: str) -> None:
     report = CheckReport(build.verdict(), build.warn_only, tuple(build.findings), build.review_url, _passed_as(build))
     if output_format == "json":
         print_json(check_json(report) | build.model_dump(mode="json", include=_BUILD_FIELDS))
     elif output_format == "sarif":
-        print_json(check_sarif(replace(report, warn_only=build.exit_code == 0)))
+        print_json(check_sarif(replace(report, warn_only=build.exit_code == 0), prefix))
     elif output_format == "markdown":
         print_document("\n\n".join([check_markdown(report), *map(markdown_text, _overrides(build))]))
     else:

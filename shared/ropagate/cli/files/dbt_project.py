@@ -1,0 +1,67 @@
+"""The dbt project that a TARGET was compiled from."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from ropagate.cli.git import Checkout
+from ropagate.errors import UnusableInput
+from ropagate.privacy.policy.bundle import POLICY_NAMES
+
+SETTINGS = "dbt_project.yml"
+_READ_BY_DBT = (".sql", ".yml", ".yaml", ".py", ".csv", ".jinja", ".jinja2", ".j2")
+
+path_prefix_option = click.option(
+    "--path-prefix",
+    metavar="FOLDER",
+    help="For SARIF: the dbt project's folder in the repository. By default, git says.",
+)
+
+
+def find_project(target: Path) -> Path | None:
+    """At or above TARGET, else at or above the working folder, else the only one that git tracks below that."""
+    for start in (target.resolve(), Path.cwd()):
+        if found := next((each for each in (start, *start.parents) if (each / SETTINGS).is_file()), None):
+            return found
+    folders = [Path(name).parent for name in Checkout(Path()).paths("ls-files", "-z", f":(glob)**/{SETTINGS}")]
+    outermost = [folder for folder in folders if not set(folder.parents).intersection(folders)]
+    return outermost[0].resolve() if len(outermost) == 1 else None
+
+
+def required_project(target: Path) -> Path:
+    if project := find_project(target):
+        return project
+    raise UnusableInput(f"There is no {SETTINGS} here or above.", "Give the dbt project's folder as TARGET.")
+
+
+def place_in_repository(target: Path, told: str | None) -> str:
+    """The project's folder from the repository's root, such as `analytics/`. Empty where git cannot tell."""
+    if told is not None:
+        return "".join(f"{part}/" for part in told.replace("\\", "/").split("/") if part not in ("", "."))
+    project = find_project(target)
+    return Checkout(project).prefix() if project else ""
+
+
+def edited_since(project: Path, manifest: Path) -> bool:
+    """A folder's time shows a file that was deleted or moved in."""
+    compiled_at = manifest.stat().st_mtime_ns
+    return any(path.stat().st_mtime_ns > compiled_at for path in _sources(project, manifest.parent))
+
+
+def _sources(project: Path, artifacts: Path) -> Iterator[Path]:
+    # A local package is installed as a link, and may lead back to the project.
+    seen = {artifacts.resolve(), (project / "target").resolve(), (project / "logs").resolve()}
+    for name, below, files in os.walk(project, followlinks=True):
+        folder = Path(name)
+        if folder.resolve() in seen or "pyvenv.cfg" in files or "manifest.json" in files:
+            below.clear()
+            continue
+        seen.add(folder.resolve())
+        below[:] = [each for each in below if not each.startswith((".", "__pycache__", "node_modules"))]
+        # At the top, dbt itself adds files as it runs.
+        if folder != project:
+            yield folder
+        names = (each for each in files if each.endswith(_READ_BY_DBT) and not each.startswith("."))
+        yield from (folder / each for each in names if each not in POLICY_NAMES and (folder / each).exists())
