@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.service.driver import empty, service  # noqa: F401
+from ropagate.local.stack import LocalStack
+from tests.service.driver import Driver, shop
 
 _LOOPBACK_ONLY = [
     "--disable-gpu",
@@ -21,6 +23,7 @@ _LOOPBACK_ONLY = [
 ]
 # It only keeps a fault from hanging the suite.
 _PATIENCE_MS = 60_000
+_NUMBERS = count(1)
 
 expect.set_options(timeout=_PATIENCE_MS)
 
@@ -34,7 +37,7 @@ def tab():
         give_up("chromium is not on PATH; on Debian: apt-get install chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_LOOPBACK_ONLY)
-        opened = browser.new_page(timezone_id="UTC")
+        opened = browser.new_context(timezone_id="UTC").new_page()
         opened.set_default_timeout(_PATIENCE_MS)
         yield opened
 
@@ -67,12 +70,33 @@ def page(tab, expected_failures):
     assert [each for each in complaints if not any(pattern.match(each) for pattern in expected)] == []
 
 
-@pytest.fixture
-def visit(page, empty):  # noqa: F811
-    """Opens a part of the page through a link that signs in."""
+@pytest.fixture(scope="module")
+def stack():
+    """A module's tests share it, each with a project of its own. `tests.stack` has one that is fresh for each test."""
+    with LocalStack(pump=False) as running:
+        yield running
 
-    def visit(path="", role="reviewer", who="dpo@example.org"):
-        page.goto(f"{empty.stack.url}/#/{path}{'&' if '?' in path else '?'}token={empty.stack.token_for(who, role)}")
+
+@pytest.fixture
+def empty(stack):
+    return Driver(stack, f"shop{next(_NUMBERS)}")
+
+
+@pytest.fixture
+def service(empty):
+    empty.main(shop())
+    return empty
+
+
+@pytest.fixture
+def visit(page, empty):
+    """Opens a part of the page, or a build's review, through a link that signs in."""
+
+    def visit(place="", role="reviewer", who="dpo@example.org"):
+        path, _, query = (place if isinstance(place, str) else f"reviews/{place['review_id']}").partition("?")
+        project = "" if path.partition("/")[0] in ("", "reviews") or "project=" in query else f"project={empty.project}"
+        parts = filter(None, (query, project, f"token={empty.stack.token_for(who, role)}"))
+        page.goto(f"{empty.stack.url}/#/{path}?{'&'.join(parts)}")
         return page.get_by_role("main")
 
     return visit

@@ -112,7 +112,7 @@ def test_the_questions_and_the_record_can_look_back(empty, visit, page, monkeypa
     page.get_by_role("link", name="Audit log").click()
     expect(main).to_contain_text("Review requested")
     monkeypatch.setattr(replies, "MAX_REPLY_BYTES", 100)
-    assert verify_export(downloaded(page, "Download the whole log").read_text()).project == "shop"
+    assert verify_export(downloaded(page, "Download the whole log").read_text()).project == empty.project
 
 
 def test_one_answer_closes_the_gaps_of_several_kinds_of_data(empty, visit):
@@ -130,14 +130,13 @@ def test_one_answer_closes_the_gaps_of_several_kinds_of_data(empty, visit):
 
 def test_what_is_empty_missing_or_unreachable_says_so(empty, visit, page, expected_failures):
     expected_failures += [404, "ERR_FAILED"]
-    expect(visit()).to_contain_text("No projects yet")
     expect(visit("reviews/0000")).to_contain_text("There is no such review")
     expect(visit("constructor")).to_contain_text("There is no such page")
     empty.main(shop())
     expect(visit("map?project=other")).to_contain_text("There is no such project")
 
     page.route("**/record*", lambda route: route.abort() if "/api/" in route.request.url else route.continue_())
-    main = visit("record?project=shop")
+    main = visit("record")
     expect(main).to_contain_text("The service could not be reached.")
     page.unroute("**/record*")
     main.get_by_role("button", name="Try again").click()

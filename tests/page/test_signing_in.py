@@ -7,6 +7,7 @@ from ropagate.local.credentials import Credentials, User
 from ropagate.local.lambdas import cold_start
 from tests.page.provider import CLIENT, Provider
 from tests.service.driver import shop
+from tests.stack import stack  # noqa: F401
 
 pytestmark = pytest.mark.browser
 
@@ -40,7 +41,7 @@ def test_a_links_token_leaves_the_address_and_a_wrong_one_leads_to_the_form(serv
     expect(page.get_by_role("main")).to_contain_text("That token is not accepted.")
     assert page.url == link
 
-    page.get_by_label("Token").fill(f" {service.stack.token} ")
+    page.get_by_label("Token").fill(f" {service.stack.link()} ")
     page.get_by_label("Token").press("Enter")
     expect(page.get_by_role("heading", name="A new use of e-mail addresses")).to_be_focused()
     page.get_by_label("Reason").fill("Half a thought")
@@ -98,3 +99,23 @@ def test_an_answer_with_another_state_or_a_refusal_signs_nobody_in(service, prov
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_role("main")).to_contain_text("did not let you in")
     assert (provider.grants, page.url) == ([], f"{service.stack.url}/")
+
+
+def test_a_link_with_a_cut_off_token_leaves_a_good_session_alone(service, visit, page, expected_failures):
+    expected_failures.append(401)
+    link = service.push(shop("mailing"))["review_url"]
+    main = visit()
+    expect(main).to_contain_text("Inbox")
+    page.goto(f"{link}?token={service.stack.token[:-5]}")
+    expect(main).to_contain_text("The link's token is not accepted. You are still signed in as dpo@example.org.")
+    expect(main.get_by_role("button", name="Approve")).to_be_enabled()
+
+
+def test_a_new_tab_shares_the_session_and_its_end(service, visit, page):
+    link = service.push(shop("mailing"))["review_url"]
+    expect(visit()).to_contain_text("Inbox")
+    with page.context.new_page() as second:
+        second.goto(link)
+        expect(second.get_by_role("banner")).to_contain_text("dpo@example.org")
+        second.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_role("heading", name="You are signed out")).to_be_visible()

@@ -23,6 +23,9 @@ export function period(days) {
   return months % 12 ? counted(months, "month") : counted(months / 12, "year");
 }
 
+/** So that "email" finds "E-mail". */
+export const searchable = (text) => text.toLowerCase().replaceAll("-", "");
+
 export const distinct = (items) => [...new Set(items)];
 
 /** "a, b and c" as a list of parts, which may be elements. */

@@ -23,3 +23,10 @@ const draftKey = (name) => `draft.${read("person")}.${name}`;
 export const readDraft = (name) => read(draftKey(name));
 
 export const writeDraft = (name, value) => write(draftKey(name), value);
+
+export function draftNames(start) {
+  const own = PREFIX + draftKey("");
+  return Object.keys(sessionStorage)
+    .filter((key) => key.startsWith(own + start))
+    .map((key) => key.slice(own.length));
+}

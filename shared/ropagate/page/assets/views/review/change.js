@@ -4,28 +4,37 @@ import { pathFigure } from "../../draw/path.js";
 import { dataNamed } from "../../labels/categories.js";
 import { changeTitle } from "../../labels/reviews.js";
 import { FORM_MEANINGS, FORM_PHRASES } from "../../labels/tables.js";
-import { capital, joined, label, listing, moment } from "../../labels/text.js";
+import { capital, joined, label, listing } from "../../labels/text.js";
 import { formWord, recipientKind, recipientsOf } from "../../labels/warehouse.js";
+import { unmet } from "../../requirements.js";
 import { h, named } from "../../ui/dom.js";
+import { groupBy } from "../../ui/lists.js";
 import { obligationsOf } from "../../ui/obligations.js";
+import { isLive } from "./status.js";
 
 const ARRIVALS = ["flow_added", "form_widened", "logic_changed"];
 
 const isNewRoute = ({ kind, column, path }) => kind === "flow_added" && Boolean(column) && path.length > 1;
 
-export function changeStory(review, { change, decision_id: decisionId }) {
+export function changeStory(review, view) {
+  const { change } = view;
   const recipients = recipientsOf(change.bindings);
-  const decision = review.decisions.find((each) => each.id === decisionId);
-  const supplied = decision?.outcome === "approved" ? decision.obligations : {};
-  const stated = (binding) => obligationsOf(binding, supplied);
   const hasRoute = change.path.length > 0 && change.path.length + recipients.length > 1;
   return [
-    h("p.story", whatHappens(change, review), whoGetsIt(recipients)),
-    hasRoute && h("p.quiet", formWords(change.form, change.flows.length === 1)),
+    h("p", whatHappens(change, review), whoGetsIt(recipients)),
+    hasRoute && h("p.hint", formWords(change.form, change.flows.length === 1)),
     hasRoute && pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
-    change.bindings.map(stated),
-    decision && h("p.quiet", `${capital(decision.outcome)} by ${decision.reviewer} on ${moment(decision.decided_at)}.`),
+    obligationsAmong(review, [view]),
   ];
+}
+
+/** Each set once, with what an approval supplied. */
+export function obligationsAmong(review, views) {
+  const supplied = ({ decision_id: id }) =>
+    review.decisions.find((each) => each.id === id && each.outcome === "approved")?.obligations;
+  const pairs = views.flatMap((view) => view.change.bindings.map((binding) => [binding, supplied(view)]));
+  const keyOf = ([binding, given]) => JSON.stringify([binding.activity, binding.obligations, unmet(binding), given]);
+  return [...groupBy(pairs, keyOf).values()].map(([pair]) => obligationsOf(...pair));
 }
 
 function whatHappens(change, review) {
@@ -35,7 +44,7 @@ function whatHappens(change, review) {
     return [change.summary, whose && [" It concerns ", h("strong", whose), "."], unknown];
   }
   const data = dataNamed(change.categories);
-  const verb = review.build.scope !== "default" ? "would go" : data.endsWith("s") ? "now go" : "now goes";
+  const verb = !isLive(review) ? "would go" : data.endsWith("s") ? "now go" : "now goes";
   return [
     [h("strong", capital(data)), whose && [" of ", h("strong", whose)]],
     [` ${verb} from `, named(change.path[0].table), " to ", named(change.table)],

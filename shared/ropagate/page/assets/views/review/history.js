@@ -4,9 +4,10 @@ import { eventName } from "../../labels/reviews.js";
 import { moment } from "../../labels/text.js";
 import { h } from "../../ui/dom.js";
 import { actions, areFilledIn, draftForm, field, prose } from "../../ui/forms.js";
+import { draftName } from "./drafts.js";
 
 export function historyCard({ review, act }) {
-  const [draft, text, requestId] = [`comment.${review.id}`, prose("text"), crypto.randomUUID()];
+  const [draft, text, requestId] = [draftName(review, "comment"), prose("text"), crypto.randomUUID()];
   const send = () =>
     act("comments", { text: text.value, request_id: requestId }, draft, () => "Your comment is added.");
   return h(

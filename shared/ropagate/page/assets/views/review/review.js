@@ -1,79 +1,76 @@
-// One review: what would change, and the means to decide it.
+// One review: its questions, and the means to decide them.
 
-import { get, post, segment } from "../../api.js";
+import { get } from "../../api.js";
 import { dataNamed, learnCategories } from "../../labels/categories.js";
-import { askedBy, changeTitle } from "../../labels/reviews.js";
+import { askedBy } from "../../labels/reviews.js";
 import { ago, counted, moment } from "../../labels/text.js";
 import { linkTo } from "../../routes.js";
 import { writeDraft } from "../../session/storage.js";
 import { fill, focusOn, h, named } from "../../ui/dom.js";
-import { riskBadges, statusBadge } from "../../ui/lists.js";
-import { empty, notice } from "../../ui/states.js";
-import { changeList } from "./change-list.js";
+import { glossary } from "../../ui/glossary.js";
+import { riskBadges } from "../../ui/lists.js";
+import { empty, news, notice } from "../../ui/states.js";
 import { decisionPanel } from "./decision.js";
+import { inheritDrafts, reviewPath, unsentTexts } from "./drafts.js";
 import { evidenceCard, fetchEvidence } from "./evidence.js";
 import { historyCard } from "./history.js";
+import { questionList } from "./question-list.js";
+import { questionTitle, questionsOf } from "./questions.js";
 import { laterActions } from "./revoke-override.js";
-import { ChangeSelection } from "./selection.js";
-import { staleNotice, standingNotices } from "./status.js";
+import { Selection } from "./selection.js";
+import { sendForm } from "./sending.js";
+import { reviewStatusBadges, statusNotices } from "./status.js";
 
 export async function render({ route, me, recount }) {
-  const path = `/api/reviews/${segment(route.id)}`;
-  const first = route.id && (await get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+  const ifMissing = (error) => (error.status === 404 ? null : Promise.reject(error));
+  const first = route.id && (await get(reviewPath(route.id)).catch(ifMissing));
   if (!first) return empty("There is no such review", "The link may be incomplete. Try the inbox.", "h1");
   const evidence = fetchEvidence(first);
   learnCategories((await evidence.catch(() => null))?.categories ?? []);
-  const page = h("div.page");
-  const filters = {};
+  await inheritDrafts(first);
+  const element = h("div.page");
 
-  function show(review, news) {
-    /** Sends one of the review's forms. Its draft is dropped only once the service has taken it. */
-    async function act(action, body, draft, success) {
-      try {
-        const updated = await post(`${path}/${action}`, body);
-        writeDraft(draft, null);
-        show(updated, notice("good", success(updated)));
-      } catch (error) {
-        if (error.status !== 409) throw error;
-        const current = await get(path);
-        show(current, staleNotice(review, current, error, body.reason));
-      }
+  function show(review, outcome) {
+    const page = { review, me, act, evidence, questions: questionsOf(review), selection: new Selection(review) };
+    /** A form's draft is dropped only once the service has taken it. `onSaved` gives the words for that. */
+    async function act(action, body, draft, onSaved) {
+      const { review: updated, trouble } = await sendForm(page, action, body);
+      if (!trouble) writeDraft(draft, null);
+      show(updated, news(trouble || notice("good", onSaved(updated))));
       recount();
     }
-    fill(page, parts({ review, me, act, filters, evidence, selection: new ChangeSelection(review) }, news));
-    news?.setAttribute("role", "alert");
-    focusOn(news);
+    const columns = columnsOf(page);
+    fill(element, heading(page), outcome, statusNotices(page), unsentTexts(page, columns), columns);
+    focusOn(outcome);
   }
 
   show(first);
-  return page;
+  return element;
 }
 
-function parts(view, news) {
-  const panel = decisionPanel(view);
-  return [
-    heading(view.review, panel),
-    news,
-    standingNotices(view.review),
-    h(
-      "div.review",
-      h("div.stack.changes", changeList(view)),
-      h("div.stack.deciding", panel, laterActions(view)),
-      h("div.stack.background", evidenceCard(view), historyCard(view)),
-    ),
-  ];
+function columnsOf(page) {
+  const deciding = h("div.stack.deciding", decisionPanel(page), laterActions(page));
+  // The style sheet lets a column that is taller than the window scroll with the page, up to its end.
+  new ResizeObserver(() => deciding.style.setProperty("--height", `${deciding.offsetHeight}px`)).observe(deciding);
+  return h(
+    "div.review",
+    h("div.stack.questions", questionList(page)),
+    deciding,
+    h("div.stack.background", evidenceCard(page), historyCard(page), glossary()),
+  );
 }
 
-function heading(review, panel) {
-  const { categories, changes } = review;
-  const many = `${counted(changes.length, "change")} to the use of ${dataNamed(categories, 3)}`;
+function heading({ review, questions }) {
+  const { categories } = review;
+  const many = `${counted(questions.length, "question")} about ${dataNamed(categories, 3)}`;
+  const onclick = () => focusOn(document.getElementById("decision"));
   return h(
     "div.review-head",
     h("p.crumbs", h("a", { href: linkTo("") }, "Inbox"), " / ", named(review.project)),
-    h("h1", changes.length === 1 ? changeTitle(changes[0].change) : many),
+    h("h1", questions.length === 1 ? questionTitle(questions[0]) : many),
     h(
       "div.headline",
-      statusBadge(review.status),
+      reviewStatusBadges(review, questions),
       riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
       h(
         "span.quiet",
@@ -82,8 +79,7 @@ function heading(review, panel) {
         proposal(review.build.commit),
       ),
     ),
-    review.status === "pending" &&
-      h("button.plain.to-decision", { onclick: () => focusOn(panel) }, "Go to the decision"),
+    review.status === "pending" && h("button.plain.to-decision", { onclick }, "Go to the decision"),
   );
 }
 

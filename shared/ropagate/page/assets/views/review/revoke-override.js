@@ -2,11 +2,13 @@
 
 import { dataNamed } from "../../labels/categories.js";
 import { suppliedWords } from "../../labels/law.js";
-import { activityName, counted, listing, moment } from "../../labels/text.js";
-import { readDraft, writeDraft } from "../../session/storage.js";
+import { activityName, listing, moment, number } from "../../labels/text.js";
+import { readDraft } from "../../session/storage.js";
 import { disclosure, h } from "../../ui/dom.js";
 import { actions, areFilledIn, draftForm, field, prose, select } from "../../ui/forms.js";
-import { facts, statusBadge } from "../../ui/lists.js";
+import { facts, inPortions, statusBadge } from "../../ui/lists.js";
+import { draftName } from "./drafts.js";
+import { questionsAmong } from "./questions.js";
 
 const HOURS = [
   ["4", "4 hours"],
@@ -17,36 +19,53 @@ const HOURS = [
 
 export function laterActions(page) {
   const { review, me } = page;
-  const canOverride = me.role === "admin" && review.status === "pending" && review.blocking;
+  const canOverride = me.role === "admin" && page.selection.undecided.length && review.blocking;
   return [review.decisions.map((decision) => decisionCard(page, decision)), canOverride && overrideForm(page)];
 }
 
 function decisionCard(page, decision) {
   const { review, me } = page;
-  const count = review.changes.filter((view) => view.decision_id === decision.id).length;
+  const views = review.changes.filter((view) => view.decision_id === decision.id);
   const isOwn = review.history.some((event) => event.decision_id === decision.id);
   const scopes = decision.standing.map((each) => `${dataNamed([each.category])} in “${activityName(each.activity)}”`);
   return h(
     "section.card.stack",
-    h(
-      "h2.headline",
-      review.changes.length > 1 ? `Decision on ${counted(count, "change")}` : "Decision",
-      statusBadge(decision.outcome),
-    ),
+    h("h2.headline", "Decision", statusBadge(decision.outcome)),
+    review.changes.length > 1 && subjectOf(page, views),
     h("blockquote", decision.reason, h("small", `${decision.reviewer}, ${moment(decision.decided_at)}`)),
     facts([
       ...suppliedWords(decision.obligations),
+      decision.compatibility !== decision.reason && ["Compatibility", decision.compatibility],
       scopes.length && ["Also covers", `Later changes like this to ${listing(scopes, 5)}`],
     ]),
     !isOwn && h("p.hint", "This was decided on another review, and can be revoked there."),
-    isOwn && me.role !== "viewer" && revokeForm(page, decision),
+    isOwn && me.role !== "viewer" && revokeForm(page, decision, views),
   );
 }
 
-function revokeForm({ review, act }, decision) {
-  const [draft, reason, requestId] = [`revoke.${decision.id}`, prose("reason"), crypto.randomUUID()];
+function subjectOf({ questions }, decided) {
+  const line = ({ question, views }) => {
+    if (views.length === question.views.length) return question.summary;
+    const part = `${number(views.length)} of the ${number(question.views.length)} changes of: ${question.summary}`;
+    return [
+      part,
+      h(
+        "small",
+        listing(
+          views.map(({ change }) => [change.table, change.column].filter(Boolean).join(".")),
+          6,
+        ),
+      ),
+    ];
+  };
+  const list = h("ul.decided");
+  return [list, inPortions(list, questionsAmong(questions, decided), (share) => h("li", line(share)), 3)];
+}
+
+function revokeForm({ review, act, selection }, decision, views) {
+  const [draft, reason, requestId] = [draftName(review, `revoke.${decision.id}`), prose("reason"), crypto.randomUUID()];
   const success = () => {
-    writeDraft(`selection.${review.id}`, null);
+    selection.expect(views);
     return "The decision is revoked.";
   };
   const send = () =>
@@ -61,7 +80,7 @@ function revokeForm({ review, act }, decision) {
 }
 
 function overrideForm({ review, act }) {
-  const [draft, reason, requestId] = [`override.${review.id}`, prose("reason"), crypto.randomUUID()];
+  const [draft, reason, requestId] = [draftName(review, "override"), prose("reason"), crypto.randomUUID()];
   const hours = select({ name: "hours" }, HOURS, "24");
   const body = () => ({ reason: reason.value, hours: Number(hours.value), request_id: requestId });
   const send = () => act("overrides", body(), draft, () => "The override is in force.");

@@ -1,20 +1,43 @@
-// Where a review stands, and what happened to it while someone was deciding.
+// Where a review stands.
 
-import { listing, moment } from "../../labels/text.js";
+import { REVIEW_STATUSES } from "../../labels/tables.js";
+import { counted, distinct, label, moment } from "../../labels/text.js";
 import { reviewLink } from "../../routes.js";
-import { readDraft, writeDraft } from "../../session/storage.js";
 import { h } from "../../ui/dom.js";
-import { explain, notice } from "../../ui/states.js";
-import { decisionDraft } from "./decision.js";
+import { groupBy, statusBadge } from "../../ui/lists.js";
+import { notice } from "../../ui/states.js";
+import { isForbidden, statusOf } from "./questions.js";
 
-export function standingNotices(review) {
-  const isLive = review.build.scope === "default";
-  const { override } = review;
+export const isLive = (review) => review.build.scope === "default";
+
+/** Where the answers differ, each is counted: in questions, unless one of them was decided in parts. */
+export function reviewStatusBadges(review, questions) {
+  const statuses = questions.map(({ views }) => distinct(views.map(statusOf)));
+  if (distinct(statuses.flat()).length < 2 || ["superseded", "withdrawn"].includes(review.status)) {
+    return statusBadge(review.changes.some(isForbidden) && review.status === "pending" ? "forbidden" : review.status);
+  }
+  const isWhole = statuses.every((each) => each.length === 1);
+  return countedStatuses(isWhole ? statuses.flat() : review.changes.map(statusOf), isWhole ? "question" : "change");
+}
+
+export const countedStatuses = (statuses, noun) =>
+  [...groupBy(statuses, (status) => status)].map(([status, { length }]) =>
+    statusBadge(status, `${counted(length, noun)} ${label(REVIEW_STATUSES, status)}`),
+  );
+
+export function statusNotices({ review, selection }) {
+  const { override, superseded_by: newer } = review;
+  const fresh = review.changes.filter(selection.isNew).length;
   const whileWaiting = () => [
+    fresh &&
+      notice(
+        "info",
+        `New since you first looked: ${counted(fresh, "change")}. What is new is marked, and starts unticked.`,
+      ),
     !review.blocking && notice("info", "This holds nobody up. It tells you about data that is in use already."),
     review.blocking &&
-      isLive &&
-      notice("warn", "This is already on the default branch: it went in ahead of a decision."),
+      isLive(review) &&
+      notice("warn", "This is already live: it is on the default branch, with no decision in force."),
     override &&
       notice(
         "warn",
@@ -24,41 +47,16 @@ export function standingNotices(review) {
   const byStatus = {
     pending: whileWaiting,
     rejected: () =>
-      isLive &&
+      isLive(review) &&
       notice("bad", "Rejecting does not undo a change. It stays on the default branch until the engineers remove it."),
     withdrawn: () =>
       notice("info", "The engineers dropped this, so there is nothing to decide. It reopens if the change returns."),
-    superseded: () => notice("info", "The engineers have revised their change. ", newerLink(review)),
+    superseded: () =>
+      notice(
+        "info",
+        "The engineers have revised their change. ",
+        newer && h("a", { href: reviewLink(newer) }, "Open the newer review"),
+      ),
   };
   return byStatus[review.status]?.();
-}
-
-function newerLink({ id, superseded_by: newer }) {
-  const onclick = () =>
-    writeDraft(decisionDraft(newer), readDraft(decisionDraft(newer)) ?? readDraft(decisionDraft(id)));
-  return newer && h("a", { href: reviewLink(newer), onclick }, "Open the newer review");
-}
-
-export function staleNotice(seen, current, error, typed) {
-  const isNew = (decision) => !seen.decisions.some((each) => each.id === decision.id);
-  const deciders = current.decisions.filter(isNew).map((each) => `${each.reviewer} ${each.outcome}`);
-  const isOpen = current.status === "pending";
-  const causes = [
-    [
-      current.status === "superseded",
-      "the engineers revised their change. What you typed goes with you to the newer review.",
-    ],
-    [current.status === "withdrawn", "the engineers dropped their change."],
-    [deciders.length, `${listing(deciders)} ${isOpen ? "some of these changes" : "it"}.`],
-    [current.version !== seen.version, "this review changed."],
-  ];
-  const cause = causes.find(([applies]) => applies)?.[1];
-  return notice(
-    "warn",
-    h("strong", "Nothing was saved. "),
-    cause ? `While you were reading, ${cause}` : explain(error),
-    isOpen
-      ? " The page now shows how things stand, and what you typed is still in its form."
-      : h("blockquote", h("small", "You wrote"), typed),
-  );
 }
