@@ -1,6 +1,9 @@
 """The flags that `approve` and `accept` share."""
 
+import contextlib
 import functools
+import getpass
+import subprocess
 from collections.abc import Callable
 from typing import Any
 
@@ -53,3 +56,13 @@ def decision_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(options):
         decorated = option(decorated)
     return decorated
+
+
+def current_user() -> str:
+    with contextlib.suppress(OSError):
+        configured = subprocess.run(["git", "config", "user.email"], capture_output=True, text=True, check=False)
+        if configured.stdout.strip():
+            return configured.stdout.strip()
+    with contextlib.suppress(OSError, KeyError):
+        return getpass.getuser()
+    raise click.UsageError("It is not known who you are. Name the reviewer with --reviewer.")

@@ -44,6 +44,7 @@ GROUPS = {
         "override": "Let a review's builds pass for a while, in an emergency.",
         "accept": "Write a decision file that check honours.",
         "record": "Write the Article 30 record.",
+        "due": "Show which activities are due for review, or complete one.",
         "where": "Find a category of data, or what a table held.",
     },
     "For whoever runs the service": {

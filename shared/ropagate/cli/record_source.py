@@ -11,6 +11,8 @@ import click
 from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.client.settings import setting
 from ropagate.cli.files.inputs import flow_statuses_of, policy_option
+from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.target import artifact_folder
 from ropagate.errors import UnusableInput
 from ropagate.review.flow_status import FlowStatuses
 
@@ -22,6 +24,9 @@ class Files:
 
     def ledger(self) -> FlowStatuses:
         return flow_statuses_of(self.target, self.policy)
+
+    def policy_files(self) -> dict[str, bytes]:
+        return read_policy_files(self.policy or find_policy(artifact_folder(self.target)))
 
 
 @dataclass(frozen=True, slots=True)

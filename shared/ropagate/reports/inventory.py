@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cache
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.privacy.categories import unknown_category
@@ -10,7 +11,7 @@ from ropagate.privacy.model import Analysis, Category, Flow, Form, Table
 from ropagate.privacy.obligations import Binding, Recipient
 from ropagate.reports.record.model import BlindSpotLine, Claim, Signature
 from ropagate.review.decisions import Decision
-from ropagate.review.flow_status import FlowStatus, FlowStatuses
+from ropagate.review.flow_status import Alike, FlowStatus, FlowStatuses
 
 # Stands beside the forms: being among the rows of `where diagnosis = …` is health data, with no column to show it.
 SHAPED = "shaped"
@@ -40,18 +41,17 @@ class Holding:
 
 
 def holdings_of(ledger: FlowStatuses, table: Table) -> list[Holding]:
-    flows = sorted(table.flows, key=lambda flow: (flow.column.lower(), flow.category, flow.origin))
     return [
-        Holding(
-            table,
-            each.flow.category,
-            each.flow if each.flow.column else None,
-            each.bindings,
-            each.status,
-            each.decision,
-        )
-        for each in map(ledger.entry, (*flows, *table.implied))
+        Holding(table, flow.category, flow if flow.column else None, alike.group.bindings, alike.status, alike.decision)
+        for flow, alike in in_column_order(ledger.groups_in(table))
     ]
+
+
+def in_column_order(groups: Iterable[Alike]) -> list[tuple[Flow, Alike]]:
+    """The flows of one table. The implied ones come last."""
+    flows = [(flow, alike) for alike in groups for flow in alike.group.flows]
+    flows.sort(key=lambda each: (not each[0].column, each[0].column.lower(), each[1].group.category, each[0].origin))
+    return flows
 
 
 def categories_in(table: Table) -> set[str]:
@@ -90,10 +90,14 @@ def recipients_in(bindings: Iterable[Binding]) -> tuple[Recipient, ...]:
 
 
 def signatures_in(holdings: Iterable[Holding]) -> tuple[Signature, ...]:
-    decisions = {holding.decision.id: holding.decision for holding in holdings if holding.decision}
+    return signatures_of(holding.decision for holding in holdings)
+
+
+def signatures_of(decisions: Iterable[Decision | None]) -> tuple[Signature, ...]:
+    distinct = {decision.id: decision for decision in decisions if decision}
     return tuple(
-        Signature(each.id, each.outcome, each.reviewer, each.decided_at, each.reason, each.expires_at)
-        for each in sorted(decisions.values(), key=lambda each: (each.decided_at, each.id))
+        Signature(**{field.name: getattr(decision, field.name) for field in fields(Signature)})
+        for decision in sorted(distinct.values(), key=lambda each: (each.decided_at, each.id))
     )
 
 
@@ -109,17 +113,17 @@ def anonymity_claims(analysis: Analysis) -> tuple[Claim, ...]:
 
 def blind_spot_lines(analysis: Analysis) -> tuple[BlindSpotLine, ...]:
     lines = set()
+    held = cache(lambda node: categories_in(analysis.tables[node]) if node in analysis.tables else set())
     for spot in analysis.blind_spots:
         # The project's own hooks belong to no table.
         table = analysis.tables.get(spot.node)
-        read = [analysis.tables[node] for node in spot.reads if node in analysis.tables]
         lines.add(
             BlindSpotLine(
                 node=spot.node,
                 table=table.name if table else spot.node.split(".", 2)[-1],
                 kind=spot.kind.value,
                 reason=spot.reason,
-                categories=tuple(sorted({category for each in read for category in categories_in(each)})),
+                categories=tuple(sorted({category for node in spot.reads for category in held(node)})),
                 activities=table.activities if table else (),
             )
         )

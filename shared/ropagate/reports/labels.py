@@ -10,7 +10,7 @@ from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient
 from ropagate.privacy.policy.countries import EEA
-from ropagate.privacy.policy.model import Transfer
+from ropagate.privacy.policy.model import Destination
 from ropagate.privacy.policy.parties import Contact
 from ropagate.review.flow_status import FlowStatus
 from ropagate.text import counted
@@ -69,9 +69,7 @@ def retention_words(days: int) -> str:
     return period if period == exact else f"{period} ({exact})"
 
 
-def transfer_words(transfer: Transfer | str, is_gap: bool) -> str:
-    if not isinstance(transfer, Transfer):
-        return "none"
+def transfer_words(transfer: Destination, is_gap: bool) -> str:
     code = transfer.country
     country = f"{countries[code].name} ({code})" if code in countries else code
     if code in EEA:

@@ -15,6 +15,7 @@ from ropagate.privacy.model import Form
 from ropagate.privacy.obligations import REQUIRED, Binding, declared_values, lacks
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.privacy.problems import unmet
+from ropagate.review.activity_names import ActivitySeen
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.fingerprint import Parts
 
@@ -103,6 +104,9 @@ class Decision(Strict):
     compatibility: str | None = None
     # The activities that it reviews as a whole. Their next review is counted from it.
     reviewed_activities: tuple[str, ...] = ()
+    seen: tuple[ActivitySeen, ...] = ()
+    # The ids of the decisions whose standing approvals for those activities go on until their next review.
+    renews: tuple[str, ...] = ()
 
     def values_for(self, declared: Obligations) -> dict[str, object]:
         values = declared_values(self.obligations).items()

@@ -13,8 +13,9 @@ from ropagate.privacy.obligations import Binding, bind, parts_of
 from ropagate.privacy.open_items import OpenItem, open_items
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.problems import unmet
+from ropagate.review.activity_names import current_name
 from ropagate.review.answers import Answer as Answer
-from ropagate.review.answers import current_name, says_the_same
+from ropagate.review.answers import says_the_same
 from ropagate.review.decisions import Decision, Outcome
 
 
@@ -117,6 +118,22 @@ class FlowStatuses:
                     settled = (self._settle(each, group.category, history, status) for each in group.bindings)
                     self._settled[known] = tuple(settled)
                 yield Alike(group._replace(flows=flows, bindings=self._settled[known]), status, decision)
+
+    @cached_property
+    def by_activity(self) -> dict[str | None, list[tuple[Alike, Binding]]]:
+        """Each group with its binding to the activity. Every activity of the policy is a key, and so is None."""
+        found: dict[str | None, list[tuple[Alike, Binding]]] = {name: [] for name in self.analysis.policy.activities}
+        found[None] = []
+        for alike in self.groups:
+            for binding in alike.group.bindings:
+                found[binding.activity].append((alike, binding))
+        return found
+
+    def after(self, *said: Decision | Answer) -> "FlowStatuses":
+        """As things would stand with these too."""
+        decisions = (*self.decisions, *(each for each in said if isinstance(each, Decision)))
+        answers = (*self.answers, *(each for each in said if isinstance(each, Answer)))
+        return FlowStatuses(self.analysis, decisions, self.pending, answers)
 
     def open_items(self) -> list[OpenItem]:
         return open_items(self.analysis, (alike.group for alike in self.groups))

@@ -6,11 +6,10 @@ from email.utils import parseaddr
 
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
-from ropagate.privacy.obligations import declared_values
 from ropagate.privacy.policy.file import read_obligations
+from ropagate.review.answering import answer_item
 from ropagate.review.changes import Change
 from ropagate.review.decisions import Outcome, Verdict, decide
-from ropagate.review.flow_status import Answer
 from ropagate.service.errors import Conflict, Forbidden
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
@@ -165,17 +164,13 @@ def override_review(service: Service, review_id: str, person: Person, request: O
 def answer_open_items(service: Service, project: str, person: Person, request: AnswerRequest) -> None:
     _require_reviewer(person)
     obligations = read_obligations(request.obligations)
-    if not declared_values(obligations):
-        raise UnusableInput("The answer gives no obligation.", "Give a legal basis, purpose, retention or transfer.")
-    entries = holdings_of(service, project).ledger.entries()
-    groups = {(binding.activity, entry.flow.category) for entry in entries for binding in entry.bindings}
-    if (request.activity, request.category) not in groups:
-        raise UnusableInput("No flow has this activity and category.", "Take both from an open item.")
+    statuses = holdings_of(service, project).ledger
+    signed = {"reviewer": person.name, "reason": request.reason}
 
     def step(transaction: Transaction) -> None:
-        about = {"activity": request.activity, "category": request.category, "obligations": obligations}
-        signed = {"reviewer": person.name, "reason": request.reason, "answered_at": transaction.now}
-        transaction.book.answers.append(Answer.model_validate(about | signed))
+        answer = answer_item(statuses, request.activity, request.category, obligations, **signed, now=transaction.now)
+        transaction.book.answers.append(answer)
+        about = {"activity": answer.activity, "category": answer.category, "obligations": answer.obligations}
         transaction.audit("open_items.answered", person.name, request.reason, **about)
 
     change_project(service, project, step, _receipt(project, person, request))

@@ -1,11 +1,8 @@
-import contextlib
-import getpass
-import subprocess
 from datetime import UTC, datetime, timedelta
 
 import click
 
-from ropagate.cli.decision_options import decision_options
+from ropagate.cli.decision_options import current_user, decision_options
 from ropagate.cli.files.compare import compare_targets, decisions_folder_of
 from ropagate.cli.files.decisions import write_decision
 from ropagate.cli.files.sides import Sides, comparison_options
@@ -40,7 +37,7 @@ def command(
     decision = decide(
         changes,
         Outcome.APPROVED,
-        reviewer=reviewer or _current_user(),
+        reviewer=reviewer or current_user(),
         reason=reason,
         now=now,
         obligations=obligations,
@@ -54,13 +51,3 @@ def command(
         note(f"  {one_line(change.summary)}")
     note("Commit this file with the pull request:")
     print_text(str(path))
-
-
-def _current_user() -> str:
-    with contextlib.suppress(OSError):
-        configured = subprocess.run(["git", "config", "user.email"], capture_output=True, text=True, check=False)
-        if configured.stdout.strip():
-            return configured.stdout.strip()
-    with contextlib.suppress(OSError, KeyError):
-        return getpass.getuser()
-    raise click.UsageError("It is not known who you are. Name the reviewer with --reviewer.")

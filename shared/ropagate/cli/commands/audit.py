@@ -1,6 +1,7 @@
 """ropagate audit"""
 
 import re
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import format_option, note, print_bytes, print_json, print_text
 from ropagate.errors import UnusableInput
+from ropagate.reports.pack import CheckedPack, check_pack, is_pack
 from ropagate.service.store.audit import verify_export
 
 
@@ -34,15 +36,29 @@ def export(project: str, output: Path | None) -> None:
 
 @command.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
-@click.option("--hash", "known_hash", help="The last hash of an earlier export, which this log must still contain.")
+@click.option(
+    "--hash", "known_hash", help="A pack's digest, or the last hash of an earlier export that the log must hold."
+)
 @format_option()
 def verify(file: str, known_hash: str | None, output_format: str) -> None:
-    """Check an export, with no network. Exits 1 if an entry was edited, dropped or moved, or the file cut short."""
+    """Check an export or an auditor's pack, with no network. Exits 1 if a part was edited, dropped or moved."""
     if known_hash is not None and not re.fullmatch(r"\s*[0-9a-fA-F]{64}\s*", known_hash):
         raise UnusableInput("--hash is not a hash.", "Give the 64 characters that `ropagate audit export` printed.")
     with click.open_file(file, "rb") as stream:
-        seal = verify_export(decode_text(stream.read(), Path(file).name), known_hash)
+        data = stream.read()
+    if is_pack(data):
+        _tell_of_pack(check_pack(data, verify_export, known_hash), output_format)
+        return
+    seal = verify_export(decode_text(data, Path(file).name), known_hash)
     if output_format == "json":
         print_json({"intact": True, "project": seal.project, "entries": seal.entries, "head": seal.head})
     else:
         print_text(f"The chain of {seal.project} is intact: {seal.entries} entries, ending in {seal.head}.")
+
+
+def _tell_of_pack(pack: CheckedPack, output_format: str) -> None:
+    if output_format == "json":
+        print_json({"intact": True, **asdict(pack)})
+        return
+    log = f"Its log has {pack.entries} entries, ending in {pack.head}." if pack.head else "It has no log."
+    print_text(f"The pack of {pack.project} is intact: {pack.files} files, with the digest {pack.digest}. {log}")

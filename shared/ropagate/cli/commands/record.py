@@ -10,8 +10,9 @@ from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import note, print_bytes, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
+from ropagate.reports.pack import make_pack
 from ropagate.reports.record.build import Provenance, build_record
-from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
+from ropagate.reports.record.formats.by_name import MEDIA_TYPES, WITH_FLOWS, render_record
 
 
 @click.command("record")
@@ -19,8 +20,8 @@ from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(list(MEDIA_TYPES), case_sensitive=False),
-    help="By default what the ending of --output says, else text.",
+    type=click.Choice([*MEDIA_TYPES, "pack"], case_sensitive=False),
+    help="By default what the ending of --output says, else text. A pack is a ZIP archive for an auditor.",
 )
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
 def command(source: Files | Service, output_format: str | None, output: Path | None) -> None:
@@ -32,11 +33,12 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
     output_format = output_format or _format_of(output)
     if output is None and output_format == "xlsx" and sys.stdout.isatty():
         raise UnusableInput("A workbook cannot be shown in a terminal.", "Add --output record.xlsx.")
+    if output is None and output_format == "pack" and sys.stdout.isatty():
+        raise UnusableInput("A pack cannot be shown in a terminal.", "Add --output pack.zip.")
     if isinstance(source, Service):
         content = source.get_bytes("record", format=output_format)
     else:
-        today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        content = render_record(build_record(source.ledger(), Provenance(today)), output_format)
+        content = _from_files(source, output_format)
     if output is not None:
         write_whole(output, content)
         note(f"Wrote {output}.")
@@ -46,8 +48,18 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
         print_bytes(content)
 
 
+def _from_files(source: Files, output_format: str) -> bytes:
+    statuses = source.ledger()
+    today = Provenance(datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0))
+    if output_format != "pack":
+        return render_record(build_record(statuses, today, with_flows=output_format in WITH_FLOWS), output_format)
+    pack = make_pack(build_record(statuses, today), source.policy_files(), statuses.decisions)
+    note(f"Give the auditor the pack's digest by another route, for `audit verify --hash`: {pack.digest}")
+    return pack.content
+
+
 def _format_of(output: Path | None) -> str:
     ending = output.suffix.lower().lstrip(".") if output else ""
     if ending in ("pdf", "xls", "ods", "doc", "docx"):
         raise UnusableInput(f"The record cannot be written as {ending}.", "Write .xlsx, or write .html and print it.")
-    return "html" if ending == "htm" else ending if ending in MEDIA_TYPES else "text"
+    return ending if ending in MEDIA_TYPES else {"htm": "html", "zip": "pack"}.get(ending, "text")

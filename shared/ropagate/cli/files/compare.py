@@ -20,6 +20,7 @@ from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.review.build import Build
 from ropagate.review.decisions import Decision, Verdict, judge
 from ropagate.review.gate import Comparison, compare
+from ropagate.review.standing import with_end_dates
 
 
 def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:
@@ -62,9 +63,12 @@ def _judged(base: Build, head: Build, decisions: list[Decision]) -> tuple[Compar
     if comparison.is_unmarked:
         note("No column is marked as personal data, so there is no flow to follow. Start with `ropagate suggest`.")
     now = datetime.now(UTC)
+    decisions = with_end_dates(decisions, base.rules.policy)
     verdict = judge(comparison.changes, decisions, now)
     pending = {change.fingerprint for change in verdict.pending}
     for decision in decisions:
         if not decision.holds_at(now) and any(each.fingerprint in pending for each in decision.changes):
             note(f"Decision {decision.id} would cover a change, but expired on {decision.expires_at:%Y-%m-%d}.")
+        elif not decision.holds_at(now) and any(map(decision.stands_for, verdict.pending)):
+            note(f"The standing approval {decision.id} ended on {decision.expires_at:%Y-%m-%d}. See `ropagate due`.")
     return comparison, verdict

@@ -1,6 +1,6 @@
 """The organisations and people that a policy names."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -21,8 +21,8 @@ class Party(Typed):
 
     @field_validator("outside")
     @classmethod
-    def _processor_is_outside(cls, outside: bool, info: ValidationInfo) -> Any:
-        return outside or info.data.get("processor", False)
+    def _processor_is_outside(cls, outside: bool, info: ValidationInfo) -> bool:
+        return outside or bool(info.data.get("processor"))
 
 
 class Contact(Typed):
@@ -32,6 +32,10 @@ class Contact(Typed):
     email: Text | None = None
     address: Text | None = None
     phone: Text | None = None
+
+    @property
+    def can_be_reached(self) -> bool:
+        return bool(self.email or self.address or self.phone)
 
 
 class Controller(Contact):

@@ -1,28 +1,28 @@
 """Builds the record of processing activities that GDPR Article 30 requires."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from ropagate.privacy.model import Analysis, Table
-from ropagate.privacy.obligations import Binding, Recipient, StatedBy, declared_values
-from ropagate.privacy.policy.model import Activity, Obligations
+from ropagate.digest import digest
+from ropagate.privacy.model import Analysis, Origin, Table
+from ropagate.privacy.policy.model import Policy
 from ropagate.reports.inventory import (
-    Holding,
+    SHAPED,
     anonymity_claims,
     blind_spot_lines,
     category_of,
-    forms_in,
-    holdings_of,
-    origin_of,
+    in_column_order,
     recipients_in,
-    review_counts,
-    signatures_in,
+    signatures_of,
     storage_of,
-    tables_with_personal_data,
 )
-from ropagate.reports.record.gaps import activity_gaps, binding_gaps, proposal_gaps, record_gaps
-from ropagate.reports.record.model import ActivityEntry, FlowLine, Provenance, Record, TableLine, Use
-from ropagate.review.flow_status import FlowStatuses
+from ropagate.reports.record.entries import activity_entry, counts_of, table_order
+from ropagate.reports.record.gaps import record_gaps
+from ropagate.reports.record.model import FlowLine, Provenance, Record, TableLine
+from ropagate.review.due import due_dates, progress_of
+from ropagate.review.flow_status import Alike, FlowStatuses
+from ropagate.review.standing import standing_approvals
 
 __all__ = ["Provenance", "Record", "build_record"]
 
@@ -34,123 +34,71 @@ SCOPE = (
     "was built, and it is not legal advice.",
 )
 
-# A holding, with its binding to the activity in hand.
-Bound = tuple[Holding, Binding]
 
-
-def build_record(ledger: FlowStatuses, provenance: Provenance) -> Record:
-    analysis, policy = ledger.analysis, ledger.analysis.policy
-    by_table = [(table, holdings_of(ledger, table)) for table in tables_with_personal_data(analysis)]
-    holdings = [holding for _, held in by_table for holding in held]
-    by_activity: dict[str | None, list[Bound]] = defaultdict(list)
-    for holding in holdings:
-        for binding in holding.bindings:
-            by_activity[binding.activity].append((holding, binding))
+def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: bool = True) -> Record:
+    """The appendix of flows is the only part that grows with their number, so a format without one leaves it out."""
+    analysis, policy = statuses.analysis, statuses.analysis.policy
+    now = provenance.as_of or provenance.generated_at
+    by_table: dict[str, list[Alike]] = defaultdict(list)
+    for alike in sorted(statuses.groups, key=table_order):
+        by_table[alike.group.table.unique_id].append(alike)
     blind_spots, claims = blind_spot_lines(analysis), anonymity_claims(analysis)
-    categories = {holding.category for holding in holdings}
+    categories = {alike.group.category for alike in statuses.groups}
     categories.update(*(spot.categories for spot in blind_spots), *(claim.categories for claim in claims))
+    standing = standing_approvals(statuses.decisions, policy, now)
+    categories.update(each.category for each in standing)
+    due = due_dates(statuses, now, provenance.started_at)
+    whole_reviews = (decision for decision in statuses.decisions if decision.reviewed_activities)
     return Record(
         project=provenance.project or analysis.project,
         provenance=provenance,
+        policy_digest=policy_digest(policy),
         scope=SCOPE,
         controller=policy.controller,
         security_measures=policy.security_measures,
         gaps=record_gaps(policy),
-        activities=tuple(_entry(analysis, name, by_activity[name]) for name in sorted(policy.activities)),
-        outside_activities=_entry(analysis, None, by_activity[None]) if by_activity[None] else None,
+        activities=tuple(activity_entry(statuses, name, due[name]) for name in sorted(policy.activities)),
+        outside_activities=activity_entry(statuses, None, None) if statuses.by_activity[None] else None,
         blind_spots=blind_spots,
         claimed_anonymous=claims,
         categories={category: category_of(analysis, category) for category in sorted(categories)},
-        decisions=signatures_in(holdings),
-        tables=tuple(_table_line(table, held) for table, held in by_table),
-        flows=tuple(_flow_line(analysis, holding) for holding in holdings),
+        decisions=signatures_of((*(alike.decision for alike in statuses.groups), *whole_reviews)),
+        review=counts_of(statuses.groups),
+        progress=progress_of(statuses.groups),
+        standing_approvals=tuple(standing),
+        tables=tuple(_table_line(analysis.tables[node], groups) for node, groups in by_table.items()),
+        flows=tuple(_flow_lines(analysis, by_table)) if with_flows else (),
     )
 
 
-def _entry(analysis: Analysis, name: str | None, bound: Sequence[Bound]) -> ActivityEntry:
-    activity = None if name is None else analysis.policy.activities[name]
-    stated = activity or Activity.model_construct(select=())
-    holdings = [holding for holding, _ in bound]
-    uses = _uses(analysis, bound)
-    purposes = [use.obligations.purpose for use in uses] or [stated.purpose]
-    origins = {analysis.tables[holding.flow.origin.node].name for holding in holdings if holding.flow}
-    parties = tuple(Recipient(party.name, "party", party.outside) for party in stated.recipients)
-    return ActivityEntry(
-        name=name,
-        owner=stated.owner,
-        declared=Obligations().model_copy(update=declared_values(stated)),
-        purposes=tuple(dict.fromkeys(filter(None, purposes))),
-        data_subjects=stated.data_subjects,
-        data_source=stated.data_source,
-        origin_tables=tuple(sorted(origins)),
-        uses=uses,
-        recipients=recipients_in(binding for _, binding in bound) or parties,
-        security_measures=tuple(dict.fromkeys((*stated.security_measures, *analysis.policy.security_measures))),
-        impact_assessment=stated.impact_assessment,
-        review=review_counts(holdings),
-        decisions=signatures_in(holdings),
-        tables=_table_names(holdings),
-        gaps=activity_gaps(analysis, activity, uses),
-    )
+def policy_digest(policy: Policy) -> str:
+    return digest(policy.model_dump(mode="json", exclude_defaults=True))
 
 
-def _uses(analysis: Analysis, bound: Sequence[Bound]) -> tuple[Use, ...]:
-    groups: dict[tuple[str, Obligations], list[Bound]] = defaultdict(list)
-    for holding, binding in bound:
-        groups[holding.category, binding.obligations].append((holding, binding))
-    uses = [_use(analysis, category, group) for (category, _), group in groups.items()]
-    return tuple(sorted(uses, key=lambda use: (not use.category.article, use.category.label.lower(), -len(use.tables))))
-
-
-def _use(analysis: Analysis, category: str, group: Sequence[Bound]) -> Use:
-    holdings = [holding for holding, _ in group]
-    # Thousands of flows share a few bindings.
-    bindings = {(tuple(binding.sources.items()), binding.recipients): binding for _, binding in group}.values()
-    obligations = group[0][1].obligations
-    gaps = [gap for binding in bindings for gap in binding_gaps(analysis, category, binding)]
-    return Use(
-        category=category_of(analysis, category),
-        forms=forms_in(holdings),
-        obligations=obligations,
-        sources={
-            field: tuple(source for source in StatedBy if any(each.sources.get(field) is source for each in bindings))
-            for field in declared_values(obligations)
-        },
-        recipients=recipients_in(bindings),
-        tables=_table_names(holdings),
-        review=review_counts(holdings),
-        gaps=tuple(dict.fromkeys((*gaps, *proposal_gaps(category, group)))),
-    )
-
-
-def _table_names(holdings: Sequence[Holding]) -> tuple[str, ...]:
-    return tuple({holding.table.unique_id: holding.table.name for holding in holdings}.values())
-
-
-def _table_line(table: Table, holdings: Sequence[Holding]) -> TableLine:
+def _table_line(table: Table, groups: Sequence[Alike]) -> TableLine:
     return TableLine(
         unique_id=table.unique_id,
         name=table.name,
         relation=table.relation,
         storage=storage_of(table),
         row_count=table.row_count,
-        categories=tuple(sorted({holding.category for holding in holdings})),
+        categories=tuple(sorted({alike.group.category for alike in groups})),
         shaped_by=tuple(sorted(table.shaped_by)),
         activities=table.activities,
-        recipients=recipients_in(holdings[0].bindings),
+        recipients=recipients_in(groups[0].group.bindings),
     )
 
 
-def _flow_line(analysis: Analysis, holding: Holding) -> FlowLine:
-    flow = holding.flow
-    return FlowLine(
-        node=holding.table.unique_id,
-        table=holding.table.name,
-        column=flow.column if flow else None,
-        category=holding.category,
-        form=holding.form,
-        origin=origin_of(analysis, flow) if flow else None,
-        activities=holding.table.activities,
-        review=holding.status,
-        decision=holding.decision.id if holding.decision else None,
-    )
+def _flow_lines(analysis: Analysis, by_table: dict[str, list[Alike]]) -> Iterator[FlowLine]:
+    @cache
+    def named(origin: Origin) -> str:
+        return f"{analysis.tables[origin.node].name}.{origin.column}"
+
+    for node, groups in by_table.items():
+        table = analysis.tables[node]
+        for flow, (group, status, decision) in in_column_order(groups):
+            form, origin = (flow.form.value, named(flow.origin)) if flow.column else (SHAPED, None)
+            decided = decision.id if decision else None
+            yield FlowLine(
+                node, table.name, flow.column or None, group.category, form, origin, table.activities, status, decided
+            )

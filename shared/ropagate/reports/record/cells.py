@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ropagate.labels import FLOW_STATUSES, STATED_BY
-from ropagate.privacy.obligations import Recipient
-from ropagate.privacy.policy.model import Obligations
+from ropagate.privacy.obligations import Recipient, lacks, parts_of
+from ropagate.privacy.policy.model import Destination, Obligations, Transfer
+from ropagate.privacy.policy.parties import Party
 from ropagate.reports import labels
 from ropagate.reports.record.model import ActivityEntry, Gap, Record, Use
 from ropagate.review.flow_status import FlowStatus
@@ -30,12 +31,8 @@ NONE_RECORDED: Cell = (TextLine("none recorded", "quiet"),)
 OUTSIDE = "Outside any activity"
 
 _VALUE_WORDS: dict[str, Callable[[Any], str]] = {
-    "purpose": str,
     "legal_basis": labels.basis_words,
-    "retention_days": labels.retention_words,
     "article_9_condition": labels.condition_words,
-    "authorising_law": str,
-    "balancing_test": str,
 }
 # What some data needs as well as a legal basis.
 CONDITIONS = {
@@ -56,16 +53,35 @@ def title_of(entry: ActivityEntry) -> str:
 
 def value_cell(obligations: Obligations, field: str, gaps: Iterable[Gap]) -> Cell:
     """A value that is absent is a gap only if it is needed. One that is there can be a gap too."""
+    found = [gap for gap in gaps if gap.field == field]
+    if lacks(obligations, field):
+        return GAP if found else ()
     value = getattr(obligations, field)
-    is_gap = any(gap.field == field for gap in gaps)
-    if value is None:
-        return GAP if is_gap else ()
-    text = labels.transfer_words(value, is_gap) if field == "transfer" else _VALUE_WORDS[field](value)
-    return lines(f"{text} (see gaps)", tone="gap") if is_gap else lines(text)
+    if isinstance(value, Transfer):
+        return tuple(_destination_line(place, found) for place in value.destinations)
+    if field != "retention_days":
+        return (_value_line(_VALUE_WORDS.get(field, str)(value), bool(found)),)
+    period, criterion, why = (
+        value and labels.retention_words(value),
+        obligations.retention_criterion,
+        obligations.longer_retention_reason,
+    )
+    text = ", and at most ".join(filter(None, (criterion, period)))
+    return (_value_line(text, bool(found)), *lines(why and f"why longer than at its origin: {why}", tone="quiet"))
+
+
+def _value_line(text: str, is_gap: bool) -> TextLine:
+    return TextLine(f"{text} (see gaps)", "gap") if is_gap else TextLine(text)
+
+
+def _destination_line(place: Destination, gaps: Iterable[Gap]) -> TextLine:
+    is_gap = any(place.country in gap.message.split() for gap in gaps)
+    return _value_line(labels.transfer_words(place, is_gap), is_gap)
 
 
 def source_words(use: Use, field: str) -> str:
-    return " and ".join(STATED_BY[source] for source in use.sources.get(field, ()))
+    sources = dict.fromkeys(source for part in parts_of(field) for source in use.sources.get(part, ()))
+    return " and ".join(STATED_BY[source] for source in sources)
 
 
 def sourced_cell(use: Use, field: str) -> Cell:
@@ -115,8 +131,10 @@ def stated_cell(entry: ActivityEntry, field: str, *texts: str | None) -> Cell:
     return lines(*texts) or (GAP if is_gap else NOT_RECORDED)
 
 
-def recipients_cell(recipients: Sequence[Recipient]) -> Cell:
-    return lines(*map(labels.recipient_words, recipients)) or NONE_RECORDED
+def recipients_cell(recipients: Sequence[Recipient], parties: Iterable[Party] = ()) -> Cell:
+    processors = {Recipient(party.name, "party", outside=True) for party in parties if party.processor}
+    names = (f"{each.name} (processor)" if each in processors else labels.recipient_words(each) for each in recipients)
+    return lines(*names) or NONE_RECORDED
 
 
 def review_cell(counts: Mapping[FlowStatus, int]) -> Cell:

@@ -1,9 +1,10 @@
 """What the record says about itself, about each activity and about each use, under the labels that readers see."""
 
-from collections import Counter
+from collections.abc import Iterable
 
 from ropagate.labels import FLOW_STATUS_MEANINGS, FLOW_STATUSES, FORM_MEANINGS, FORMS, GLOSSARY, STATED_BY
 from ropagate.privacy.obligations import StatedBy
+from ropagate.privacy.policy.parties import Party
 from ropagate.reports import labels
 from ropagate.reports.record.cells import (
     CONDITIONS,
@@ -21,16 +22,29 @@ from ropagate.reports.record.cells import (
     stated_cell,
     summary_cell,
 )
+from ropagate.reports.record.further_fields import (
+    changes_cell,
+    due_cell,
+    processor_facts,
+    progress_words,
+    purpose_facts,
+    screening_cell,
+)
 from ropagate.reports.record.model import ActivityEntry, Record, Use
+from ropagate.review.due import DueStatus
 from ropagate.text import counted
 
 TITLE = "Record of processing activities"
-SUBTITLE = "GDPR Article 30(1)"
 OUTSIDE_INTRO = "This personal data is in the warehouse, and no activity accounts for it."
 NO_ACTIVITIES = "No activities are declared."
 NO_DATA = "No marked personal data reaches this activity."
 USES_INTRO = "Each category of data. Its values come from the activity, unless they say otherwise."
 _NAMES_SHOWN = 8
+
+
+def subtitle(record: Record) -> str:
+    paragraphs = {"30(2)" if entry.details.on_behalf_of else "30(1)" for entry in record.activities}
+    return f"GDPR Article {' and '.join(sorted(paragraphs)) or '30(1)'}"
 
 
 def edition_facts(record: Record) -> Facts:
@@ -42,12 +56,21 @@ def edition_facts(record: Record) -> Facts:
         "Build": lines(provenance.build),
         "Build date": lines(labels.moment_words(provenance.built_at)) if provenance.built_at else (),
         "Code version": lines(" at ".join(filter(None, (provenance.branch, provenance.revision)))),
+        "Audit log's last hash": lines(provenance.audit_head),
     }
     return {label: cell for label, cell in facts.items() if cell}
 
 
+def organisation_facts(record: Record) -> Facts:
+    """The controller's facts, under the role that the organisation has in these activities."""
+    roles = {"processor" if entry.details.on_behalf_of else "controller" for entry in record.activities}
+    facts = controller_facts(record)
+    return {" and ".join(sorted(roles) or ["controller"]).capitalize(): facts.pop("Controller"), **facts}
+
+
 def controller_facts(record: Record) -> Facts:
     controller = record.controller
+    own = [gap for gap in record.gaps if gap.field == "controller"]
     joint = controller.joint_controllers if controller else ()
     others = {
         "Data protection officer": [controller.dpo] if controller and controller.dpo else [],
@@ -55,7 +78,7 @@ def controller_facts(record: Record) -> Facts:
         "Joint controllers": list(joint),
     }
     return {
-        "Controller": lines(labels.contact_words(controller)) + gaps_cell(record, record.gaps) if controller else GAP,
+        "Controller": lines(labels.contact_words(controller)) + gaps_cell(record, own) if controller else GAP,
         **{label: lines(*map(labels.contact_words, contacts)) or NONE_RECORDED for label, contacts in others.items()},
     }
 
@@ -64,7 +87,8 @@ def summary_facts(record: Record) -> Facts:
     gaps = len(record.gaps) + sum(len(entry.gaps) for entry in record.entries)
     outside = record.outside_activities
     clouded = sum(bool(spot.categories) for spot in record.blind_spots)
-    review = review_cell(Counter(flow.review for flow in record.flows))
+    review = review_cell(record.review)
+    due = [entry.name or "" for entry in record.activities if entry.due and entry.due.status is DueStatus.DUE]
     held = f"in {counted(len(record.tables), 'table')}"
     facts = {
         "Activities": lines(str(len(record.activities))),
@@ -72,6 +96,8 @@ def summary_facts(record: Record) -> Facts:
         "Outside any activity": lines(counted(len(outside.tables), "table"), tone="gap") if outside else (),
         "Gaps": lines(f"{gaps:,}", tone="gap") if gaps else (),
         "Review": review + lines("a flow is one marked column reaching one place", tone="quiet") if review else (),
+        "Progress": lines(progress_words(record.progress)),
+        "Due for review": lines(labels.some_of(due, _NAMES_SHOWN), tone="gap"),
         "Blind spots": lines(f"{len(record.blind_spots):,}, {clouded:,} with personal data")
         if record.blind_spots
         else (),
@@ -84,19 +110,24 @@ def activity_facts(entry: ActivityEntry) -> Facts:
     categories = dict.fromkeys(labels.category_words(use.category) for use in entry.uses)
     origins = entry.origin_tables and f"first held in {labels.some_of(entry.origin_tables, _NAMES_SHOWN)}"
     return {
+        **processor_facts(entry),
         "Purpose": summary_cell(entry, "purpose"),
-        "Data subjects": lines(", ".join(entry.data_subjects)) or GAP,
+        **purpose_facts(entry, entry.uses),
+        "Data subjects": lines(", ".join(entry.data_subjects)) or (() if entry.details.on_behalf_of else GAP),
         "Categories of data": lines(", ".join(categories)) or lines(NO_DATA, tone="quiet"),
         "Source of the data": stated_cell(entry, "data_source", entry.data_source) + lines(origins or "", tone="quiet"),
         "Legal basis": summary_cell(entry, "legal_basis"),
         **{label: summary_cell(entry, field) for field, label in CONDITIONS.items()},
-        "Recipients": recipients_cell(entry.recipients),
+        "Recipients": recipients_cell(entry.recipients, entry.parties),
         "Transfers outside the EEA": summary_cell(entry, "transfer"),
         "Retention": summary_cell(entry, "retention_days"),
         "Security measures": stated_cell(entry, "security_measures", *entry.security_measures),
+        "Screening": screening_cell(entry),
         "Impact assessment": stated_cell(entry, "impact_assessment", entry.impact_assessment),
         "Owner": stated_cell(entry, "owner", entry.owner),
         "Review": review_cell(entry.review) + _latest_decision(entry),
+        "Next review": due_cell(entry.due),
+        "Changed since the last review": changes_cell(entry.due),
     }
 
 
@@ -117,7 +148,7 @@ def _latest_decision(entry: ActivityEntry) -> Cell:
     )
 
 
-def use_facts(use: Use) -> Facts:
+def use_facts(use: Use, parties: Iterable[Party] = ()) -> Facts:
     return {
         "Category": lines(labels.category_words(use.category)),
         "Held as": lines(labels.form_words(use.forms)),
@@ -125,7 +156,7 @@ def use_facts(use: Use) -> Facts:
         "Legal basis": sourced_cell(use, "legal_basis") + conditions_cell(use),
         "Retention": sourced_cell(use, "retention_days"),
         "Transfers outside the EEA": sourced_cell(use, "transfer"),
-        "Recipients": recipients_cell(use.recipients),
+        "Recipients": recipients_cell(use.recipients, parties),
         "Review": review_cell(use.review),
         "Tables": lines(labels.some_of(use.tables, _NAMES_SHOWN)),
     }
@@ -133,15 +164,19 @@ def use_facts(use: Use) -> Facts:
 
 def brief_use_facts(entry: ActivityEntry) -> list[Facts]:
     """For use right under the entry's own facts, and under `USES_INTRO`: what those already say is left out."""
-    rows = [use_facts(use) for use in entry.uses]
+    rows = [use_facts(use, entry.parties) for use in entry.uses]
     repeated = {label for label in ("Purpose", "Recipients") if len({row[label] for row in rows}) == 1}
     usual = TextLine(f"from {STATED_BY[StatedBy.ACTIVITY]}", "quiet")
+    remarked = {
+        label
+        for row in rows
+        for label, cell in row.items()
+        for line in cell[1:]
+        if line.tone == "quiet" and line != usual
+    }
+    left_out = (repeated - remarked) | {label for row in rows for label in row if not any(each[label] for each in rows)}
     return [
-        {
-            label: tuple(line for line in cell if line != usual)
-            for label, cell in row.items()
-            if label not in repeated or any(line.tone == "quiet" and line != usual for line in cell[1:])
-        }
+        {label: tuple(line for line in cell if line != usual) for label, cell in row.items() if label not in left_out}
         for row in rows
     ]
 

@@ -3,51 +3,70 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ropagate.privacy.category_names import UNSPECIFIED
-from ropagate.privacy.model import Analysis
-from ropagate.privacy.obligations import Binding
+from ropagate.privacy.obligations import Binding, Limits
 from ropagate.privacy.policy.model import Activity, Policy
 from ropagate.privacy.problems import binding_problems
-from ropagate.reports.inventory import Holding
+from ropagate.privacy.screening import Screening
 from ropagate.reports.record.model import Gap, Use
-from ropagate.review.flow_status import FlowStatus
 
 
 def record_gaps(policy: Policy) -> tuple[Gap, ...]:
     controller = policy.controller
     if controller is None:
         return (Gap("controller", "The controller's name and contact details are not recorded."),)
-    if not (controller.email or controller.address or controller.phone):
+    if not controller.can_be_reached:
         return (Gap("controller", "The controller's contact details are not recorded."),)
     return ()
 
 
-def binding_gaps(analysis: Analysis, category: str, binding: Binding) -> Iterator[Gap]:
-    for problem in binding_problems(binding):
-        yield Gap(problem.field, problem.message, (category,))
+def binding_gaps(binding: Binding, categories: tuple[str, ...] = (), days_at_origin: int | None = None) -> list[Gap]:
+    """The open items' own problems, so that the two lists cannot disagree."""
+    return [Gap(problem.field, problem.message, categories) for problem in binding_problems(binding, days_at_origin)]
 
 
-def proposal_gaps(category: str, bound: Iterable[tuple[Holding, Binding]]) -> Iterator[Gap]:
-    if any(binding.basis_is_proposal and holding.status is not FlowStatus.APPROVED for holding, binding in bound):
-        message = "The legal basis is the one on which the data was collected. Nobody has confirmed it for this use."
-        yield Gap("legal_basis", message, (category,))
-
-
-def activity_gaps(analysis: Analysis, activity: Activity | None, uses: Sequence[Use]) -> tuple[Gap, ...]:
+def activity_gaps(
+    policy: Policy, activity: Activity | None, uses: Sequence[Use], screening: Screening
+) -> tuple[Gap, ...]:
     gaps = _merged(gap for use in uses for gap in use.gaps)
     if activity is None:
         return (Gap("activity", "No activity accounts for this data, so its data subjects are not recorded."), *gaps)
     if not uses:
-        gaps += [replace(gap, categories=()) for gap in binding_gaps(analysis, UNSPECIFIED, Binding(None, activity))]
-    if not activity.data_subjects:
+        limits = Limits(adequacy=policy.adequacy)
+        gaps += binding_gaps(Binding(None, activity, limits=limits, as_processor=bool(activity.on_behalf_of)))
+    if not activity.data_subjects and not activity.on_behalf_of:
         gaps.append(Gap("data_subjects", "The data subjects are missing: whose data is this?"))
-    if not (activity.security_measures or analysis.policy.security_measures):
+    if not (activity.security_measures or policy.security_measures):
         gaps.append(Gap("security_measures", "The security measures are missing."))
-    special = tuple(dict.fromkeys(use.category.id for use in uses if use.category.article))
-    if special and not activity.impact_assessment:
+    return (*gaps, *_assessment_gaps(activity, uses, screening), *_detail_gaps(activity))
+
+
+def _assessment_gaps(activity: Activity, uses: Sequence[Use], screening: Screening) -> Iterator[Gap]:
+    """The controller makes the assessment, so the screening holds nothing against a processor."""
+    is_called_for = screening.calls_for_assessment and not activity.on_behalf_of
+    if activity.impact_assessment or not (is_called_for or activity.impact_assessment_required):
+        return
+    if activity.impact_assessment_required:
+        yield Gap("impact_assessment", "An impact assessment is required, and it is not said where it is kept.")
+    elif [criterion.code for criterion in screening.criteria] == ["special_data"]:
+        special = tuple(dict.fromkeys(use.category.id for use in uses if use.category.article))
         message = "It is not said whether an impact assessment was made or needed for Article 9 or 10 data."
-        gaps.append(Gap("impact_assessment", message, special))
-    return tuple(gaps)
+        yield Gap("impact_assessment", message, special)
+    else:
+        message = "The screening calls for an impact assessment. Say where it is kept, or why none is needed."
+        yield Gap("impact_assessment", message)
+
+
+def _detail_gaps(activity: Activity) -> Iterator[Gap]:
+    for party in activity.recipients:
+        if party.processor and not party.contract:
+            yield Gap("recipients", f"The contract with the processor {party.name} is not recorded (Article 28).")
+    if activity.on_behalf_of and not activity.processing:
+        yield Gap("processing", "The categories of processing carried out for the controller are missing.")
+    for controller in activity.on_behalf_of:
+        if not controller.can_be_reached:
+            yield Gap("on_behalf_of", f"The contact details of the controller {controller.name} are not recorded.")
+    if activity.retention_policy_followed is False and not activity.retention_policy_exception:
+        yield Gap("retention_policy_exception", "The retention policy is not followed, and no reason is given.")
 
 
 def _merged(gaps: Iterable[Gap]) -> list[Gap]:

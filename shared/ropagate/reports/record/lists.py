@@ -1,8 +1,10 @@
 """The record's lists, as rows under headings."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ropagate.labels import RECIPIENT_KINDS
 from ropagate.reports import labels
 from ropagate.reports.record.cells import (
     OUTSIDE,
@@ -16,7 +18,18 @@ from ropagate.reports.record.cells import (
     title_of,
 )
 from ropagate.reports.record.fields import NO_ACTIVITIES, OUTSIDE_INTRO, activity_facts, use_facts
+from ropagate.reports.record.further_fields import further_facts
 from ropagate.reports.record.model import BlindSpotLine, FlowLine, Record, Signature, TableLine
+from ropagate.review.standing import StandingApproval
+
+_ONLY_WHERE_USED = (
+    "As processor for",
+    "Categories of processing",
+    "Collected for",
+    "Why that is compatible",
+    "Changed since the last review",
+)
+_MOST_ORIGINS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +43,49 @@ class Grid:
 
 def activities_grid(record: Record) -> Grid:
     rows = [{"Activity": lines(entry.name)} | activity_facts(entry) for entry in record.activities]
-    return Grid("Activities", "One row for each processing activity.", rows, NO_ACTIVITIES)
+    return Grid("Activities", "One row for each processing activity.", _without_empty(rows), NO_ACTIVITIES)
+
+
+def details_grid(record: Record) -> Grid:
+    rows = [{"Activity": lines(entry.name)} | further_facts(entry) for entry in record.activities]
+    intro = "What the British and French regulators' templates also ask. All of it is optional."
+    return Grid("Further details", intro, rows, NO_ACTIVITIES)
+
+
+def _without_empty(rows: list[Facts]) -> list[Facts]:
+    """Leaves out the columns that only some organisations need, where no row has a value."""
+    empty = {label for label in _ONLY_WHERE_USED if not any(row.get(label) for row in rows)}
+    return [{label: cell for label, cell in row.items() if label not in empty} for row in rows]
+
+
+def standing_grid(record: Record) -> Grid:
+    def row(approval: StandingApproval) -> Facts:
+        end = labels.day_words(approval.ends_at)
+        return {
+            "Activity": lines(approval.activity),
+            "Category": lines(labels.category_words(record.categories[approval.category])),
+            "Held as": lines(f"{labels.form_words([approval.form])}, or less exposed"),
+            "Recipients": lines(*(_recipient_name(name) for name in approval.recipients)) or lines("none"),
+            "Given by": lines(approval.reviewer) + lines(labels.day_words(approval.decided_at), tone="quiet"),
+            "Reason": lines(approval.reason),
+            "Ends": lines(f"ended on {end}", tone="gap") if approval.has_ended else lines(end),
+        }
+
+    intro = "Approvals that also cover later flows. Each ends when its activity falls due, unless it is renewed."
+    return Grid("Standing approvals", intro, list(map(row, record.standing_approvals)), "There are none.")
+
+
+def _recipient_name(coded: str) -> str:
+    kind, _, name = coded.partition(":")
+    return f"{name.removesuffix(':outside')} ({RECIPIENT_KINDS['outside' if name.endswith(':outside') else kind]})"
 
 
 def uses_grid(record: Record) -> Grid:
-    rows = [{"Activity": lines(entry.name)} | use_facts(use) for entry in record.activities for use in entry.uses]
+    rows = [
+        {"Activity": lines(entry.name)} | use_facts(use, entry.parties)
+        for entry in record.activities
+        for use in entry.uses
+    ]
     intro = "Each category of data in each activity. Where its terms differ between tables, it has several rows."
     return Grid("Categories of data", intro, rows, "No marked personal data is in any activity.")
 
@@ -84,14 +135,21 @@ def claims_grid(record: Record) -> Grid:
 
 
 def decisions_grid(record: Record) -> Grid:
+    decided = defaultdict(list)
+    for entry in record.entries:
+        for each in entry.decisions:
+            decided[each.id].append(entry)
+
     def row(decision: Signature) -> Facts:
-        entries = [entry for entry in record.entries if decision in entry.decisions]
+        names = decision.reviewed_activities or [title_of(entry) for entry in decided[decision.id]]
+        why = decision.compatibility if decision.compatibility != decision.reason else None
         return {
             "Date": lines(labels.day_words(decision.decided_at)),
-            "Decision": lines(decision.outcome.value),
+            "Decision": lines(decision.outcome.value)
+            + lines("activity as a whole" if decision.reviewed_activities else None, tone="quiet"),
             "Reviewer": lines(decision.reviewer),
-            "Reason": lines(decision.reason),
-            "Activities": lines(", ".join(map(title_of, entries))),
+            "Reason": lines(decision.reason) + lines(why and f"why the purposes are compatible: {why}", tone="quiet"),
+            "Activities": lines(", ".join(names)),
             "Expires": lines(labels.day_words(decision.expires_at)) if decision.expires_at else (),
         }
 
@@ -119,19 +177,23 @@ def tables_grid(record: Record) -> Grid:
 def flows_grid(record: Record) -> Grid:
     decided = {each.id: f"by {each.reviewer}, {labels.day_words(each.decided_at)}" for each in record.decisions}
 
-    def row(flow: FlowLine) -> Facts:
+    def row(flows: list[FlowLine]) -> Facts:
+        flow, origins = flows[0], [each.origin for each in flows if each.origin]
         return {
             "Table": lines(flow.table),
             "Column": lines(labels.column_words(flow.column)),
             "Category": lines(labels.category_words(record.categories[flow.category])),
             "Held as": lines(labels.form_words([flow.form])),
-            "Origin": lines(flow.origin),
+            "Origin": lines(labels.some_of(origins, _MOST_ORIGINS)),
             "Activities": _activities(flow.activities),
             "Review": status_cell(flow.review) + lines(decided.get(flow.decision or ""), tone="quiet"),
         }
 
-    intro = "Every column that holds personal data, and the marked column that it comes from."
-    return Grid("Flows", intro, list(map(row, record.flows)), "No column holds marked personal data.")
+    alike: dict[tuple[object, ...], list[FlowLine]] = defaultdict(list)
+    for each in record.flows:
+        alike[each.node, each.column, each.category, each.form, each.review, each.decision].append(each)
+    intro = "Every column that holds personal data, and the marked columns that it comes from."
+    return Grid("Flows", intro, list(map(row, alike.values())), "No column holds marked personal data.")
 
 
 def _count(number: int | None) -> Cell:

@@ -6,10 +6,14 @@ from datetime import datetime
 
 from ropagate.privacy.model import Category
 from ropagate.privacy.obligations import Recipient, StatedBy
+from ropagate.privacy.policy.details import Details
 from ropagate.privacy.policy.model import Obligations
-from ropagate.privacy.policy.parties import Controller
+from ropagate.privacy.policy.parties import Controller, Party
+from ropagate.privacy.screening import Screening
 from ropagate.review.decisions import Outcome
+from ropagate.review.due import Due, Progress
 from ropagate.review.flow_status import FlowStatus
+from ropagate.review.standing import StandingApproval
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,10 @@ class Provenance:
     branch: str = ""
     revision: str = ""
     built_at: datetime | None = None
+    # The last hash of the audit log.
+    audit_head: str = ""
+    # When reviews began, which starts the clock of an activity that has had none.
+    started_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +55,8 @@ class Use:
     tables: tuple[str, ...]
     review: Mapping[FlowStatus, int]
     gaps: tuple[Gap, ...]
+    # The purposes that it was collected for, where this use has another.
+    collected_for: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +69,8 @@ class Signature:
     decided_at: datetime
     reason: str
     expires_at: datetime | None = None
+    compatibility: str | None = None
+    reviewed_activities: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +92,11 @@ class ActivityEntry:
     decisions: tuple[Signature, ...]
     tables: tuple[str, ...]
     gaps: tuple[Gap, ...]
+    details: Details
+    # The recipients that the policy names, with whether each is a processor.
+    parties: tuple[Party, ...]
+    screening: Screening
+    due: Due | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +153,8 @@ class Record:
     format_version: int = 1
     project: str
     provenance: Provenance
+    # Of the policy's meaning, as in the audit log's entries.
+    policy_digest: str
     scope: tuple[str, ...]
     controller: Controller | None
     security_measures: tuple[str, ...]
@@ -147,6 +166,9 @@ class Record:
     claimed_anonymous: tuple[Claim, ...]
     categories: Mapping[str, Category]
     decisions: tuple[Signature, ...]
+    review: Mapping[FlowStatus, int]
+    progress: Progress
+    standing_approvals: tuple[StandingApproval, ...]
     tables: tuple[TableLine, ...]
     flows: tuple[FlowLine, ...]
 

@@ -114,6 +114,7 @@ def _copy(table: Table, category: str) -> Json:
         "outlives_rebuild": storage_of(table) if storage_of(table) in _OUTLIVES_REBUILD else None,
         "recipients": [],
         "retention_days": [],
+        "retention_criteria": [],
     }
 
 
@@ -123,6 +124,7 @@ def _managed_copy(ledger: FlowStatuses, table: Table, category: str) -> Json:
     return _copy(table, category) | {
         "recipients": [asdict(recipient) for recipient in recipients_in(bindings)],
         "retention_days": sorted(days for days in limits if days is not None),
+        "retention_criteria": sorted(filter(None, {bound.obligations.retention_criterion for bound in bindings})),
     }
 
 

@@ -70,7 +70,10 @@ def _copy_facts(table: Json) -> Facts:
         "In the warehouse": lines(table["relation"]),
         "Held in": lines(*map(_column, table["columns"])) or lines("no column, but its rows depend on it"),
         "Find a person by": lines(", ".join(map(_column, table["find_person_by"])) or "no known column"),
-        "Retention": lines(", ".join(map(labels.retention_words, table["retention_days"])) or "not recorded"),
+        "Retention": lines(
+            ", ".join([*table["retention_criteria"], *map(labels.retention_words, table["retention_days"])])
+            or "not recorded"
+        ),
         "Activities": lines(", ".join(table["activities"]) or "none"),
         "Recipients": lines(*_recipients(table)),
     }

@@ -5,13 +5,21 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ropagate.privacy.model import Flow, Table
-from ropagate.privacy.obligations import Binding, StatedBy, bind, bind_table, merged
-from ropagate.privacy.policy.model import Transfer
+from ropagate.privacy.obligations import RETENTION, Binding, StatedBy, bind, bind_table, merged, parts_of, plain
+from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.diff.activities import activity_changes
 from ropagate.review.diff.policy import loosenings
 from ropagate.review.wording import OBLIGATIONS, data_named, obligation_value
 from ropagate.text import counted, listing
+
+_COMPARED = tuple(name for name in Obligations.model_fields if name not in RETENTION[1:])
+
+
+class _ByCriterion(NamedTuple):
+    criterion: str
+    most_days: int | None
 
 
 class _Edit(NamedTuple):
@@ -35,15 +43,20 @@ class _Reach:
 
 def obligation_changes(pair: Pair) -> Iterator[Change]:
     edits: dict[_Edit, _Reach] = {}
+    moves: set[tuple[str, str]] = set()
     for table, category, flow, before, after in _uses_that_stay(pair):
         for binding in after if before != after else ():
-            for edit in _edits(pair, table, flow, before, after, binding):
+            was = _predecessor(before, after, binding)
+            if was and was.activity and binding.activity:
+                moves.add((was.activity, binding.activity))
+            for edit in _edits(pair, table, flow, was, binding):
                 reach = edits.setdefault(edit, _Reach())
                 reach.flows += [flow] if flow else []
                 reach.tables.add(table.unique_id)
                 reach.categories.add(category)
                 reach.bindings.append(binding)
     yield from (_change(pair, edit, reach) for edit, reach in edits.items())
+    yield from activity_changes(pair, moves)
     for loosening in loosenings(pair.before.policy, pair.after.policy):
         yield pair.change(ChangeKind.POLICY_LOOSENED, Action.REVIEW, loosening.key, loosening.summary)
 
@@ -64,10 +77,7 @@ def _uses_that_stay(pair: Pair) -> Iterator[tuple[Table, str, Flow | None, _Bind
                 yield table, name, None, bind_table(pair.before, earlier, name), bind_table(pair.after, table, name)
 
 
-def _edits(
-    pair: Pair, table: Table, flow: Flow | None, before: _Bindings, after: _Bindings, binding: Binding
-) -> Iterator[_Edit]:
-    was = _predecessor(before, after, binding)
+def _edits(pair: Pair, table: Table, flow: Flow | None, was: Binding | None, binding: Binding) -> Iterator[_Edit]:
     if was is None:
         clause = "the data is now also used for this activity"
         yield _Edit(ChangeKind.OBLIGATION_CHANGED, Action.REVIEW, table.unique_id, binding.activity, clause, ("joins",))
@@ -78,10 +88,10 @@ def _edits(
         for name, analysis in ((was.activity, pair.after), (binding.activity, pair.before))
         if name
     )
-    for name in OBLIGATIONS:
-        old, new = getattr(was.obligations, name), getattr(binding.obligations, name)
+    for name in _COMPARED:
+        old, new = _value(was.obligations, name), _value(binding.obligations, name)
         if _plain(old) != _plain(new):
-            sources = {was.sources.get(name), binding.sources.get(name)}
+            sources = {each.sources.get(part) for each in (was, binding) for part in parts_of(name)}
             yield _Edit(
                 *_judged(name, old, new),
                 table.unique_id if has_moved else _edited_node(table, flow, sources),
@@ -121,27 +131,58 @@ def _predecessor(before: _Bindings, after: _Bindings, binding: Binding) -> Bindi
     )
 
 
+def _value(obligations: Obligations, name: str) -> object:
+    if name in RETENTION and obligations.retention_criterion:
+        return _ByCriterion(obligations.retention_criterion, obligations.retention_days)
+    return getattr(obligations, name)
+
+
 def _plain(value: object) -> object:
     if isinstance(value, Transfer):
         return tuple(part for place in value.destinations for part in (place.country, place.mechanism))
-    return " ".join(value.casefold().split()).rstrip(".") if isinstance(value, str) else value
+    if isinstance(value, _ByCriterion):
+        return plain(value.criterion), value.most_days
+    return plain(value) if isinstance(value, str) else value
 
 
 def _judged(name: str, old: object, new: object) -> tuple[ChangeKind, Action]:
-    gains_mechanism = isinstance(old, Transfer) and isinstance(new, Transfer) and old == Transfer(country=new.country)
-    if old is None or gains_mechanism:
+    if old is None or _gains_mechanism(old, new):
         return ChangeKind.OBLIGATION_FILLED, Action.NOTIFY
-    is_shorter = isinstance(old, int) and isinstance(new, int) and new < old
-    is_new_reference = name == "balancing_test" and new is not None
-    return ChangeKind.OBLIGATION_CHANGED, Action.RECORD if is_shorter or is_new_reference else Action.REVIEW
+    is_only_wording = name == "longer_retention_reason" or (name == "balancing_test" and new is not None)
+    return ChangeKind.OBLIGATION_CHANGED, Action.RECORD if _is_shorter(old, new) or is_only_wording else Action.REVIEW
+
+
+def _gains_mechanism(old: object, new: object) -> bool:
+    if not isinstance(old, Transfer) or not isinstance(new, Transfer) or len(old.destinations) != len(new.destinations):
+        return False
+    places = zip(old.destinations, new.destinations, strict=True)
+    return all(was.country == now.country and was.mechanism in (None, now.mechanism) for was, now in places)
+
+
+def _is_shorter(old: object, new: object) -> bool:
+    """When an event falls is not known, so only a limit in days can show that."""
+    limit = new.most_days if isinstance(new, _ByCriterion) else new
+    if not isinstance(limit, int):
+        return False
+    if isinstance(old, _ByCriterion):
+        is_same = isinstance(new, _ByCriterion) and plain(new.criterion) == plain(old.criterion)
+        return is_same and limit <= (old.most_days or limit)
+    return isinstance(old, int) and limit <= old
 
 
 def _clause(name: str, old: object, new: object) -> str:
     if old is None:
-        return f"the {OBLIGATIONS[name]} is now declared as {obligation_value(name, new)}"
+        return f"the {OBLIGATIONS[name]} is now declared as {_in_words(name, new)}"
     if new is None:
-        return f"the {OBLIGATIONS[name]}, which was {obligation_value(name, old)}, is no longer declared"
-    return f"the {OBLIGATIONS[name]} changes from {obligation_value(name, old)} to {obligation_value(name, new)}"
+        return f"the {OBLIGATIONS[name]}, which was {_in_words(name, old)}, is no longer declared"
+    return f"the {OBLIGATIONS[name]} changes from {_in_words(name, old)} to {_in_words(name, new)}"
+
+
+def _in_words(name: str, value: object) -> str:
+    if not isinstance(value, _ByCriterion):
+        return obligation_value(name, value)
+    limit = f" (at most {obligation_value(name, value.most_days)})" if value.most_days else ""
+    return obligation_value("retention_criterion", value.criterion) + limit
 
 
 def _change(pair: Pair, edit: _Edit, reach: _Reach) -> Change:

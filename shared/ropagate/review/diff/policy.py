@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ropagate.privacy.categories import categories_of, unknown_category
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.marks.meta_values import Said, Vocabulary
+from ropagate.privacy.obligations import plain
 from ropagate.privacy.policy.globs import is_glob
 from ropagate.privacy.policy.model import Policy
 from ropagate.privacy.spelling import quoted
@@ -20,7 +21,7 @@ class Loosening:
 
 
 def loosenings(before: Policy, after: Policy) -> list[Loosening]:
-    kinds = (_of_gate, _of_categories, _of_ceilings, _of_adequacy, _of_patterns)
+    kinds = (_of_gate, _of_categories, _of_ceilings, _of_adequacy, _of_patterns, _of_security, _of_reviews)
     return [loosening for find in kinds for loosening in find(before, after)]
 
 
@@ -30,6 +31,27 @@ def _of_gate(before: Policy, after: Policy) -> Iterator[Loosening]:
     if (days := after.gate.decision_days) > before.gate.decision_days:
         summary = f"Decision files would count for {days} days instead of {before.gate.decision_days}."
         yield Loosening(("decision_days", days), summary)
+
+
+def _of_security(before: Policy, after: Policy) -> Iterator[Loosening]:
+    """A measure that moves into every activity still holds for all of them."""
+    own = [set(map(plain, activity.security_measures)) for activity in after.activities.values()]
+    kept = set(map(plain, after.security_measures)) | (set.intersection(*own) if own else set())
+    for measure in before.security_measures:
+        if plain(measure) not in kept:
+            summary = f"The security measure {quoted(measure)} would no longer apply to every activity."
+            yield Loosening(("security", plain(measure)), summary)
+
+
+def _of_reviews(before: Policy, after: Policy) -> Iterator[Loosening]:
+    if (days := after.review_every) > before.review_every:
+        summary = f"Activities would be reviewed every {days} days instead of {before.review_every}."
+        yield Loosening(("review_every", days), summary)
+    for name, activity in sorted(after.activities.items()):
+        old = min(map(before.review_days, before.activities.keys() & {name, *activity.formerly} or {name}))
+        if (days := after.review_days(name)) > old and (activity.review_every or old != before.review_every):
+            summary = f"The activity {quoted(name)} would be reviewed every {days} days instead of {old}."
+            yield Loosening(("review_every", name, days), summary)
 
 
 def _of_categories(before: Policy, after: Policy) -> Iterator[Loosening]:

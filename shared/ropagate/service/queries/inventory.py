@@ -55,7 +55,7 @@ def holdings_of(service: Service, project: str, as_of: datetime | None = None) -
     )
     commit = build.ref.commit
     origin = (build.ref.build, commit.branch or "", commit.revision or "", build.effective_at)
-    return Holdings(build, ledger, Provenance(now, project, as_of, *origin))
+    return Holdings(build, ledger, Provenance(now, project, as_of, *origin, head.audit_hash))
 
 
 def _decisions_on(build: StoredBuild, rulings: list[DecisionRecord], verdict: Verdict) -> list[Decision]:

@@ -16,6 +16,9 @@ MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
+# The formats that list every flow.
+WITH_FLOWS = ("json", "html", "xlsx")
+
 
 def render_record(record: Record, format: str) -> bytes:
     # Jinja and XlsxWriter are imported late, because every start of the API imports this module.

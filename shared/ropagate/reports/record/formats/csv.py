@@ -19,6 +19,7 @@ from ropagate.reports.record.cells import (
     value_cell,
 )
 from ropagate.reports.record.fields import activity_facts, controller_facts, edition_facts, use_facts
+from ropagate.reports.record.further_fields import FURTHER_LABELS, further_facts, purpose_facts
 from ropagate.reports.record.model import ActivityEntry, Record, Use
 
 _OBLIGATIONS = {
@@ -58,6 +59,16 @@ COLUMNS = (
     "Code version",
     "Scope",
 )
+_LATER_COLUMNS = (
+    "Audit log's last hash",
+    "Processor",
+    "Categories of processing",
+    "Collected for",
+    "Why that is compatible",
+    "Screening",
+    "Next review",
+    "Changed since the last review",
+)
 
 # Where a spreadsheet would begin a formula: at the start of a cell, or, where it splits at semicolons, after one.
 _FORMULA_START = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')
@@ -66,12 +77,14 @@ _FORMULA_START = re.compile('(?:^|(?<=;))(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20
 def record_csv(record: Record) -> bytes:
     common = controller_facts(record) | edition_facts(record) | {"Scope": lines(" ".join(record.scope))}
     rows = [row for entry in record.entries for row in _rows(record, entry)]
+    # Newer columns come last, so that an import which goes by position keeps working.
+    columns = (*COLUMNS, *_LATER_COLUMNS, *FURTHER_LABELS)
     output = io.StringIO()
     writer = csv.writer(output)
-    writer.writerow(COLUMNS)
+    writer.writerow(columns)
     for row in rows or [{"Gaps": lines("No activities are declared, and no personal data is marked.")}]:
         cells = common | row
-        writer.writerow(_text(cells.get(column, ())) for column in COLUMNS)
+        writer.writerow(_text(cells.get(column, ())) for column in columns)
     # Without the byte order mark, Excel garbles every accent.
     return output.getvalue().encode("utf-8-sig")
 
@@ -81,11 +94,13 @@ def _text(cell: Cell) -> str:
 
 
 def _rows(record: Record, entry: ActivityEntry) -> Iterator[Facts]:
-    activity = {"Activity": lines(title_of(entry))} | activity_facts(entry)
+    activity = {"Activity": lines(title_of(entry))} | activity_facts(entry) | further_facts(entry)
+    if entry.details.on_behalf_of:
+        activity |= {"Processor": controller_facts(record)["Controller"], "Controller": activity["As processor for"]}
     if not entry.uses:
         yield activity | {"Category": activity["Categories of data"], "Gaps": gaps_cell(record, entry.gaps)}
     for use in entry.uses:
-        yield activity | use_facts(use) | _use_columns(record, entry, use)
+        yield activity | use_facts(use, entry.parties) | purpose_facts(entry, [use]) | _use_columns(record, entry, use)
 
 
 def _use_columns(record: Record, entry: ActivityEntry, use: Use) -> Facts:
@@ -99,7 +114,7 @@ def _use_columns(record: Record, entry: ActivityEntry, use: Use) -> Facts:
         "Category id": lines(category),
         "Retention in days": lines(None if days is None else str(days)),
         "Values come from": lines(
-            *(f"{_OBLIGATIONS[field]}: {source_words(use, field)}" for field in use.sources if field in _OBLIGATIONS)
+            *(f"{label}: {words}" for field, label in _OBLIGATIONS.items() if (words := source_words(use, field)))
         ),
         "Gaps": lines(*(gap.message for gap in (*use.gaps, *general))),
         "Blind spots": lines(labels.some_of([f"{spot.table} ({spaced(spot.kind)})" for spot in spots], 100)),

@@ -6,7 +6,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from ropagate.reports.escape import terminal_text
-from ropagate.reports.record import cells, fields, lists
+from ropagate.reports.record import cells, fields, further_fields, lists
 from ropagate.reports.record.model import Record
 from ropagate.text import counted
 
@@ -21,6 +21,7 @@ def record_html(record: Record) -> str:
         style=Markup((_TEMPLATES / "record.css").read_text("utf-8")),
         cells=cells,
         fields=fields,
+        further_fields=further_fields,
         lists=lists,
         counted=counted,
         wrapping=_wrapping,

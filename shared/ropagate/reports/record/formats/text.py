@@ -8,31 +8,32 @@ from ropagate.reports.record.cells import OUTSIDE, Facts, gaps_cell, lines
 from ropagate.reports.record.fields import (
     NO_ACTIVITIES,
     OUTSIDE_INTRO,
-    SUBTITLE,
     TITLE,
     USES_INTRO,
     activity_facts,
     brief_use_facts,
-    controller_facts,
     edition_facts,
+    organisation_facts,
     outside_facts,
+    subtitle,
     summary_facts,
 )
-from ropagate.reports.record.lists import Grid, blind_spots_grid, claims_grid, decisions_grid
+from ropagate.reports.record.further_fields import further_facts
+from ropagate.reports.record.lists import Grid, blind_spots_grid, claims_grid, decisions_grid, standing_grid
 from ropagate.reports.record.model import ActivityEntry, Record
 
 _WIDTH = 110
 
 
 def record_text(record: Record) -> str:
-    text = [f"{TITLE} ({SUBTITLE})", "", *fact_lines(edition_facts(record) | controller_facts(record))]
+    text = [f"{TITLE} ({subtitle(record)})", "", *fact_lines(edition_facts(record) | organisation_facts(record))]
     text += [*_heading("Summary"), *fact_lines(summary_facts(record))]
     if not record.activities:
         text += ["", NO_ACTIVITIES]
     for entry in record.entries:
         text += _entry(record, entry)
-    for build in (blind_spots_grid, claims_grid, decisions_grid):
-        text += _grid(build(record))
+    for build in (blind_spots_grid, claims_grid, decisions_grid, standing_grid):
+        text += grid_lines(build(record))
     text += _heading("Scope")
     for statement in record.scope:
         text += textwrap.wrap(statement, _WIDTH, initial_indent="  - ", subsequent_indent="    ")
@@ -66,13 +67,16 @@ def _entry(record: Record, entry: ActivityEntry) -> Iterator[str]:
     if entry.name is None:
         yield from [*_heading(OUTSIDE), f"  {OUTSIDE_INTRO}", "", *fact_lines(outside_facts(entry) | gaps)]
     else:
-        yield from [*_heading(f"Activity: {entry.name}"), *fact_lines(activity_facts(entry) | gaps)]
+        yield from [
+            *_heading(f"Activity: {entry.name}"),
+            *fact_lines(activity_facts(entry) | further_facts(entry) | gaps),
+        ]
         yield from ["", f"  {USES_INTRO}"] if entry.uses else []
     for facts in brief_use_facts(entry):
         yield from ["", f"  {one_line(facts.pop('Category')[0].text)}", *fact_lines(facts, indent=4)]
 
 
-def _grid(grid: Grid) -> Iterator[str]:
+def grid_lines(grid: Grid) -> Iterator[str]:
     yield from _heading(grid.title)
     yield f"  {grid.intro if grid.rows else grid.when_empty}"
     for row in grid.rows:

@@ -17,11 +17,13 @@ MAX_ROWS = 1_000_000
 _GRIDS = (
     lists.activities_grid,
     lists.uses_grid,
+    lists.details_grid,
     lists.outside_grid,
     lists.gaps_grid,
     lists.blind_spots_grid,
     lists.claims_grid,
     lists.decisions_grid,
+    lists.standing_grid,
     lists.tables_grid,
     lists.flows_grid,
 )
@@ -44,9 +46,9 @@ def record_xlsx(record: Record) -> bytes:
 
 def _about(sheet: Sheet, record: Record) -> None:
     sheet.add_banner(fields.TITLE, "title")
-    sheet.add_banner(fields.SUBTITLE, "intro")
+    sheet.add_banner(fields.subtitle(record), "intro")
     sections: dict[str, Facts] = {
-        "Who and when": fields.controller_facts(record) | fields.edition_facts(record),
+        "Who and when": fields.organisation_facts(record) | fields.edition_facts(record),
         "Summary": fields.summary_facts(record),
         "Scope": {"What this record covers": lines(*record.scope)},
         "Words used in this record": fields.glossary(),

@@ -1,0 +1,76 @@
+"""Standing approvals: what each covers, and when it ends."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ropagate.privacy.model import Form
+from ropagate.privacy.policy.model import Policy
+from ropagate.review.decisions import Decision, Outcome, Standing
+
+
+@dataclass(frozen=True, slots=True)
+class StandingApproval:
+    decision: str
+    reviewer: str
+    reason: str
+    decided_at: datetime
+    activity: str
+    category: str
+    # This form or a narrower one.
+    form: Form
+    # Each as `exposure:NAME`, `grantee:NAME`, `party:NAME` or `party:NAME:outside`.
+    recipients: tuple[str, ...]
+    ends_at: datetime
+    has_ended: bool
+    # The summaries of the later changes that its decision let through. None where nothing keeps count.
+    passed: tuple[str, ...] | None
+
+
+def standing_approvals(
+    decisions: Sequence[Decision], policy: Policy, now: datetime, passed: Mapping[str, Sequence[str]] | None = None
+) -> list[StandingApproval]:
+    """The first to end comes first. One whose activity has left the policy covers nothing, and is left out."""
+    found = [
+        StandingApproval(
+            decision.id,
+            decision.reviewer,
+            decision.reason,
+            decision.decided_at,
+            scope.activity,
+            scope.category,
+            scope.form,
+            scope.recipients,
+            ends_at := _end(decision, scope.activity, decisions, policy),
+            has_ended=ends_at <= now,
+            passed=None if passed is None else tuple(passed.get(decision.id, ())),
+        )
+        for decision in decisions
+        for scope in decision.standing
+        if scope.activity in policy.activities
+    ]
+    return sorted(dict.fromkeys(found), key=lambda each: (each.ends_at, each.activity, each.category, each.decision))
+
+
+def with_end_dates(decisions: Sequence[Decision], policy: Policy) -> list[Decision]:
+    """For `judge`: each decision's standing approvals apart from it, so that they can expire on a date of their own."""
+    found = []
+    for decision in decisions:
+        by_end: dict[datetime, list[Standing]] = defaultdict(list)
+        for scope in decision.standing:
+            by_end[_end(decision, scope.activity, decisions, policy)].append(scope)
+        found.append(decision.model_copy(update={"standing": ()}) if by_end else decision)
+        for end, scopes in by_end.items():
+            found.append(decision.model_copy(update={"standing": tuple(scopes), "changes": (), "expires_at": end}))
+    return found
+
+
+def _end(decision: Decision, activity: str, decisions: Iterable[Decision], policy: Policy) -> datetime:
+    """When the activity next falls due, after the approval or its last renewal."""
+    period = timedelta(policy.review_days(activity))
+    reviews = [each for each in decisions if each.outcome is Outcome.APPROVED and activity in each.reviewed_activities]
+    given = max((decision, *(each for each in reviews if decision.id in each.renews)), key=lambda one: one.decided_at)
+    running = (each.decided_at for each in reviews if each.decided_at <= given.decided_at < each.decided_at + period)
+    end = max(running, default=given.decided_at) + period
+    return min(end, given.expires_at or end)
