@@ -71,7 +71,7 @@ def test_unusable_input_leaves_an_earlier_record_alone(tmp_path):
     [
         ("record", "Give a folder of dbt artifacts"),
         ("record TARGET --as-of 2026-01-01", "Leave out either"),
-        ("record TARGET --output TARGET/manifest.json/a.csv", "choose another --output"),
+        ("record TARGET --output TARGET/manifest.json/a.csv", "Check the path"),
         ("record TARGET --output TARGET/a.pdf", "print it"),
         ("where TARGET", "--category email"),
         ("where TARGET --category email --table plans", "--category email"),

@@ -184,7 +184,7 @@ def test_an_activity_falls_due_after_a_year_and_says_what_changed():
     assert due.changes == (
         "Data: added phone numbers (raw).",
         "Tables: added b.",
-        "Retention: added 30 days; removed 3 months.",
+        "Retention: added 30 days; removed 90 days.",
     )
 
 

@@ -70,17 +70,17 @@ def due_dates(statuses: FlowStatuses, now: datetime, started: datetime | None = 
                 trace = seen[name].trace if name in seen else None
                 reviews[current_name(statuses.analysis, name, trace)] = decision, seen.get(name)
     names = sorted(statuses.analysis.policy.activities)
-    return {name: _due(statuses, name, *reviews.get(name, (None, None)), now, started) for name in names}
+    return {name: _due(statuses, name, reviews.get(name), now, started) for name in names}
 
 
 def _due(
     statuses: FlowStatuses,
     name: str,
-    review: Decision | None,
-    seen: ActivitySeen | None,
+    last: tuple[Decision, ActivitySeen | None] | None,
     now: datetime,
     started: datetime | None,
 ) -> Due:
+    review, seen = last or (None, None)
     groups = [alike for alike, _ in statuses.by_activity[name]]
     decided = {alike.decision.id: alike.decision for alike in groups if alike.decision}.values()
     approvals = (each.decided_at for each in decided if each.outcome is Outcome.APPROVED)
