@@ -1,6 +1,7 @@
 """Keeps one comment on a GitHub pull request or a GitLab merge request up to date with the gate's report.
 
-Copy it to .ropagate/post_comment.py in the dbt repository. Usage: python post_comment.py REPORT.md
+The GitHub Action runs it. For GitLab, copy it to .ropagate/post_comment.py in the dbt repository.
+Usage: python post_comment.py REPORT.md
 """
 
 import itertools

@@ -1,6 +1,7 @@
 """Runs the recipes' own shell lines in real git repositories. dbt and the two hosts' APIs are stood in for."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,13 +13,14 @@ import yaml
 from ropagate.local.environment import isolated
 from tests.cli.client.builds import POLICY, shop
 from tests.cli.client.repository import Repository
+from tests.cli.files.test_sides import DBT
 from tests.mock_server import MockServer, Reply
 from tests.stack import live_stack  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 RECIPES = ROOT / "infra" / "ci"
 MARK = "<!-- ropagate -->"
-DBT = '#!/bin/sh\nif [ "$1" = docs ]; then mkdir -p target && cp compiled/* target/; fi\n'
+ACTION = yaml.safe_load((RECIPES / "action.yml").read_text())
 
 
 class Host:
@@ -56,6 +58,7 @@ class Pipeline:
         self.recipe, self.folder, self.host = yaml.safe_load((RECIPES / f"{recipe}.yml").read_text()), folder, host
         self.repository = Repository.new(folder / "repository")
         (self.repository.folder / ".ropagate").mkdir()
+        (self.repository.folder / "dbt_project.yml").write_text("name: shop")
         (self.repository.folder / ".gitignore").write_text("target/\nropagate.md\n")
         shutil.copy(RECIPES / "post_comment.py", self.repository.folder / ".ropagate")
         self.base = self.commit(shop(policy=None), POLICY)
@@ -70,31 +73,55 @@ class Pipeline:
         self.commit(project, policy)
         self.repository.git("switch", "--detach", "main")
         self.repository.git("merge", "--no-ff", "feature", "--message", "Trial")
-        github = {"GITHUB_EVENT_NAME": "pull_request", "GITHUB_HEAD_REF": "feature", "PULL_REQUEST": "7"}
+        github = {"GITHUB_EVENT_NAME": "pull_request", "GITHUB_HEAD_REF": "feature", "GITHUB_BASE_REF": "main"}
         gitlab = {"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": self.base}
         return self.run(github, gitlab | {"CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "feature"})
+
+    def queue(self):
+        return self.run({"GITHUB_EVENT_NAME": "merge_group", "GITHUB_REF_NAME": "gh-readonly-queue/main/pr-7"}, {})
 
     def merge(self):
         return self.run({"GITHUB_EVENT_NAME": "push", "GITHUB_REF_NAME": "main"}, {"CI_COMMIT_BRANCH": "main"})
 
     def run(self, github, gitlab):
-        """The gate's exit code, once the comment is posted."""
+        """The job's exit code, once the comment is posted."""
         if "jobs" in self.recipe:
-            steps = {step.get("name"): step.get("run") for step in self.recipe["jobs"]["ropagate"]["steps"]}
-            gate = [run for name, run in steps.items() if str(name).startswith(("Compile", "Check", "Upload"))]
-            comment = [steps["Comment"]] if "PULL_REQUEST" in github else []
-            env = github | {
-                "GITHUB_API_URL": self.host.server.url,
-                "GITHUB_REPOSITORY": "org/shop",
-                "GITHUB_TOKEN": "t",
-            }
-        else:
-            gate, comment = self.recipe["ropagate"]["script"], self.recipe["ropagate"]["after_script"]
-            env = gitlab | {"GITLAB_CI": "true", "CI_API_V4_URL": self.host.server.url, "ROPAGATE_COMMENT_TOKEN": "t"}
-            env |= {"CI_MERGE_REQUEST_PROJECT_ID": "3", "ROPAGATE_REGION": "us-east-1"}
-        env |= self.runner()
-        exit_code = self.shell(gate, env)
-        assert self.shell(comment, env) == 0
+            return self.run_action(github | self.runner())
+        job = self.recipe["ropagate"]
+        env = gitlab | {"GITLAB_CI": "true", "CI_API_V4_URL": self.host.server.url, "ROPAGATE_COMMENT_TOKEN": "t"}
+        env |= {"CI_MERGE_REQUEST_PROJECT_ID": "3", "ROPAGATE_REGION": "us-east-1", "ROPAGATE_PROJECT": "shop"}
+        env |= job["variables"] | self.runner()
+        exit_code = self.shell(job["script"], env)
+        assert self.shell(job["after_script"], env) == 0
+        return exit_code
+
+    def run_action(self, env):
+        event, given = env["GITHUB_EVENT_NAME"], self.recipe["jobs"]["ropagate"]["steps"][-1]["with"]
+        # YAML reads the key `on` as true.
+        assert event in self.recipe[True]
+        values = {
+            "inputs.build-in": given["build-in"],
+            "inputs.project": "shop" if "project" in given else "",
+            "inputs.api-url": os.environ.get("ROPAGATE_API_URL"),
+            "inputs.token": "t",
+            "github.base_ref": env.get("GITHUB_BASE_REF"),
+            "github.event.pull_request.number": "7" if event == "pull_request" else "",
+            "github.event.merge_group.base_sha": self.base if event == "merge_group" else "",
+        }
+
+        def value(expression):
+            names = expression.strip("${} ").split(" || ")
+            return next(
+                filter(None, (not values[name[1:]] if name[0] == "!" else values.get(name) for name in names)), ""
+            )
+
+        env |= {"GITHUB_API_URL": self.host.server.url, "GITHUB_REPOSITORY": "org/shop"}
+        env |= {"GITHUB_ACTION_PATH": str(RECIPES)}
+        exit_code = 0
+        for step in ACTION["runs"]["steps"][2:]:
+            if "run" in step and (step["if"] == "${{ !cancelled() }}" or (value(step["if"]) and not exit_code)):
+                variables = {name: value(expression) for name, expression in step["env"].items()}
+                exit_code = self.shell([step["run"]], env | variables) or exit_code
         return exit_code
 
     def runner(self):
@@ -107,8 +134,6 @@ class Pipeline:
         revision = self.repository.git("rev-parse", "HEAD")
         return {
             "PATH": os.pathsep.join([str(tools), str(Path(sys.executable).parent), os.environ["PATH"]]),
-            "DBT_FOLDER": ".",
-            "ROPAGATE_PROJECT": "shop",
             "GITHUB_STEP_SUMMARY": str(temp / "summary"),
             **dict.fromkeys(["RUNNER_TEMP", "TMPDIR", "XDG_CACHE_HOME"], str(temp)),
             **dict.fromkeys(["GITHUB_SHA", "CI_COMMIT_SHA"], revision),
@@ -134,9 +159,38 @@ def test_with_files_the_bases_policy_judges_and_one_comment_follows_the_verdict(
     pipeline = Pipeline(recipe, tmp_path, host)
     assert pipeline.propose(shop("email", policy=None), POLICY.replace("730", "9000") + "gate: {mode: warn}") == 1
     assert "export" in host.only_report()
-    assert "730" in host.only_report()
+    assert "would only warn" in host.only_report()
     assert pipeline.propose(shop(policy=None), "activities: [") == 2
     assert "could not judge" in host.only_report()
+
+
+def test_the_merge_queue_is_checked_against_the_commit_before_it(host, tmp_path):
+    pipeline = Pipeline("github-files", tmp_path, host)
+    pipeline.commit(shop("email", policy=None), POLICY)
+    assert (pipeline.queue(), host.server.requests) == (1, [])
+
+
+@pytest.mark.parametrize("recipe", ["gitlab-files", "gitlab-service"])
+@pytest.mark.parametrize(
+    ("source", "branch", "open_requests", "runs"),
+    [
+        ("merge_request_event", "", "shop!7", True),
+        ("push", "feature", "shop!7", False),
+        ("push", "feature", "", True),
+        ("push", "main", "shop!8", True),
+        ("schedule", "feature", "shop!7", True),
+        ("push", "", "", True),
+    ],
+)
+def test_on_gitlab_a_merge_request_has_one_pipeline_and_no_other_is_lost(recipe, source, branch, open_requests, runs):
+    env = {"CI_PIPELINE_SOURCE": source, "CI_COMMIT_BRANCH": branch, "CI_OPEN_MERGE_REQUESTS": open_requests}
+
+    def holds(rule):
+        test = ["bash", "-c", f"CI_DEFAULT_BRANCH=main; [[ {rule.get('if', 'always')} ]]"]
+        return subprocess.run(test, env=os.environ | env).returncode == 0
+
+    rules = yaml.safe_load((RECIPES / f"{recipe}.yml").read_text())["workflow"]["rules"]
+    assert (next(filter(holds, rules)).get("when") != "never") == runs
 
 
 @pytest.mark.parametrize("recipe", ["github-service", "gitlab-service"])
@@ -167,8 +221,18 @@ def actionlint_folder():
 
 
 @pytest.mark.deployed
-def test_the_actions_recipes_pass_actionlint():
+def test_the_action_and_its_recipes_pass_actionlint(tmp_path):
+    """It checks a local action's inputs against its callers, but only a workflow's steps, so they are made one."""
+    workflows = Repository.new(tmp_path).folder / ".github/workflows"
+    workflows.mkdir(parents=True)
+    shutil.copytree(RECIPES, tmp_path / "infra/ci")
+    for recipe in RECIPES.glob("github-*.yml"):
+        (workflows / recipe.name).write_text(re.sub(r"\S+/infra/ci@COMMIT", "./infra/ci", recipe.read_text()))
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    (workflows / "steps.yml").write_text(
+        yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"gate": job}})
+    )
     env = os.environ | {"PATH": f"{actionlint_folder()}{os.pathsep}{os.environ['PATH']}"}
-    recipes = [RECIPES / "github-files.yml", RECIPES / "github-service.yml"]
-    done = subprocess.run(["actionlint", *recipes], env=env, capture_output=True, text=True)
+    done = subprocess.run(["actionlint"], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

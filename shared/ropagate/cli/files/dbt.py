@@ -145,6 +145,8 @@ def dbt_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def with_dbt(*, dbt: list[str], dbt_args: list[str], build_in: str | None, **others: Any) -> None:
+        if build_in is not None and not build_in.strip():
+            raise UnusableInput("--build-in is empty.", "Name a target of the dbt profile that only CI uses.")
         program = [str(Path(word).absolute()) if os.sep in word else word for word in dbt[:1]]
         command(dbt=Dbt([*program, *dbt[1:]], dbt_args, build_in), **others)
 

@@ -89,6 +89,8 @@ def on_disk(sides: Sides) -> Iterator[tuple[Side, Side]]:
     with tempfile.TemporaryDirectory(prefix="ropagate-", ignore_cleanup_errors=True) as name:
         scratch = Path(name).resolve()
         run = _cloud_run(sides.dbt_cloud_run) if sides.dbt_cloud_run else None
+        if sides.base_ref:
+            required_project(sides.target)
         compiles = not run and _needs_compiling(sides)
         policy = sides.policy or find_policy(artifact_folder(home_of(sides)))
         with in_the_base():
