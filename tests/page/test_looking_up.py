@@ -141,3 +141,19 @@ def test_what_is_empty_missing_or_unreachable_says_so(empty, visit, page, expect
     page.unroute("**/record*")
     main.get_by_role("button", name="Try again").click()
     expect(main).to_contain_text("Tell customers about offers")
+
+
+def test_a_category_is_found_by_any_name_and_an_exposure_by_its_label(empty, visit):
+    project = shop("mailing", "greeting").exposure("crm_sync", "mailing")
+    project.exposures["exposure.shop.crm_sync"]["label"] = "Weekly Newsletter"
+    empty.main(project)
+    for words, found in {"emails": "2 tables", "weekly%20newsletter": "1 table", "e-mail": "2 tables"}.items():
+        expect(visit(f"map?q={words}").get_by_role("heading", name=found)).to_be_visible()
+    expect(visit("held?table=Weekly%20Newsletter")).to_contain_text("Tables that it readmailing")
+
+
+def test_looking_back_names_the_time_that_it_went_by_and_refuses_the_future(empty, visit, expected_failures):
+    expected_failures.append(422)
+    empty.main(shop("mailing"), commit_time=day(0))
+    expect(visit("held?table=mailing&as_of=2025-01-05")).to_contain_text("as committed on 1 Jan 2025, 12:00 UTC")
+    expect(visit("record?as_of=2999-01-01")).to_contain_text("That date is in the future.")

@@ -115,6 +115,7 @@ class _Reader:
         return Exposure(
             unique_id=unique_id,
             name=raw["name"],
+            label=", ".join(_texts(raw.get("label"))),
             type=raw.get("type") or "",
             owner=", ".join(_texts(owner.get("name") or owner.get("email"))),
             description=raw.get("description") or "",

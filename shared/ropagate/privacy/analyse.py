@@ -55,6 +55,7 @@ class Analyser:
                 each.file,
                 tuple(parent for parent in each.parents if parent in lineage.relations),
                 activities.get(uid, ()),
+                each.label,
             )
             for uid, each in sorted(project.exposures.items())
         }

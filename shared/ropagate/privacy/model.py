@@ -213,6 +213,8 @@ class ExposureFacts:
     file: str = ""
     tables: tuple[str, ...] = ()
     activities: tuple[str, ...] = ()
+    # The name that people know it by, if it has another.
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,7 +55,7 @@ def find_holder(analysis: Analysis, name: str) -> Holder:
 
 
 def _full_names(holder: Holder) -> list[str]:
-    names = (holder.name, holder.relation) if isinstance(holder, Table) else (holder.name,)
+    names = (holder.name, holder.relation) if isinstance(holder, Table) else (holder.name, holder.label)
     return [_unquoted(name) for name in names if name]
 
 

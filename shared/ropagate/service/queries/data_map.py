@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import BaseModel
 
+from ropagate.privacy.category_names import find_category
 from ropagate.privacy.model import FORM_RANK, Analysis, Category, Flow, Form, Hop, Table
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import OpenItem
@@ -44,6 +46,8 @@ class MapNode(BaseModel):
     name: str
     kind: str
     materialized: str = ""
+    # An exposure's.
+    label: str = ""
     description: str = ""
     activities: tuple[str, ...] = ()
     shaped_by: tuple[str, ...] = ()
@@ -85,7 +89,8 @@ class Search:
     status: FlowStatus | None = None
 
     def matches(self, analysis: Analysis, table: Table, column: str, category: str) -> bool:
-        exposures = [name for each in table.exposures for name in (each, analysis.exposures[each].name)]
+        readers = [analysis.exposures[each] for each in table.exposures]
+        exposures = [name for each in readers for name in (each.unique_id, each.name, each.label)]
         label = analysis.categories[category].label if category in analysis.categories else ""
         text = " ".join((table.name, table.relation, column, category, label, *table.activities, *exposures))
         return (
@@ -93,8 +98,14 @@ class Search:
             and _is_among(self.activity, *table.activities)
             and _is_among(self.table, table.unique_id, table.name, table.relation, *exposures)
             and _is_among(self.column, column)
-            and all(word in text.casefold() for word in (self.q or "").casefold().split())
+            and all(word in text.casefold() or meant == category for word, meant in _words(self.q or ""))
         )
+
+
+@lru_cache(maxsize=1)
+def _words(query: str) -> list[tuple[str, str | None]]:
+    """Each with the category that it is a name for: `emails` and `e-mail` find the same."""
+    return [(word, find_category(word)) for word in query.casefold().split()]
 
 
 def _is_among(wanted: str | None, *names: str) -> bool:
@@ -149,7 +160,14 @@ def draw_map(holdings: Holdings, search: Search) -> DataMap:
         if uid in drawn
     ]
     nodes += [
-        MapNode(id=uid, name=each.name, kind="exposure", description=each.description, activities=each.activities)
+        MapNode(
+            id=uid,
+            name=each.name,
+            kind="exposure",
+            label=each.label,
+            description=each.description,
+            activities=each.activities,
+        )
         for uid, each in analysis.exposures.items()
         if uid in drawn
     ]

@@ -39,6 +39,8 @@ def read_moment(text: str | None) -> datetime | None:
 
 def holdings_of(service: Service, project: str, as_of: datetime | None = None) -> Holdings:
     head, now = find_project(service, project), service.clock()
+    if as_of and as_of.date() > now.date():
+        raise UnusableInput("That date is in the future.", f"Ask about {now:%Y-%m-%d} (today, in UTC) or earlier.")
     build = default_build_at(service.table, project, as_of) if as_of else head.newest
     if not build:
         when = "had no default-branch build by then" if as_of else "has no default-branch build yet"

@@ -82,7 +82,7 @@ function explorer(project, map, wanted) {
         "button.table-row",
         { value: node.id, "aria-pressed": String(node.id === chosen), onclick: () => pick(node.id) },
         h("strong", breakable(node.name)),
-        h("small", node.kind === "exposure" ? "Exposure" : capital(graph.contents(node, 3))),
+        h("small", node.kind === "exposure" ? node.label || "Exposure" : capital(graph.contents(node, 3))),
         riskBadges({ isSpecial: graph.isSpecial(node), categories: graph.categoriesOf(node) }),
       ),
     );

@@ -26,6 +26,7 @@ export function tableCard(project, graph, node, onChoose) {
   return h(
     "section.card.stack",
     h("div.headline", h("h2", node.name), badge(storageWords(node.materialized || node.kind))),
+    node.label && h("p", node.label),
     node.description && h("p.description", node.description),
     node.blind_spots.map((reason) => notice("warn", h("strong", "Blind spot. "), reason)),
     facts([

@@ -42,7 +42,7 @@ export async function render(context) {
     h(
       "datalist",
       { id: "holders" },
-      nodes.map((node) => h("option", { value: node.name })),
+      nodes.map((node) => h("option", { value: node.name }, node.label)),
     ),
     dateField("On (today if empty)", query.as_of),
     h("button", "Show"),
