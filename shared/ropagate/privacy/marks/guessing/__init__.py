@@ -1,0 +1,1 @@
+"""The words and the rules from which a guess is made."""

@@ -1,0 +1,176 @@
+"""Weighs one word of a name: does the column hold that data, and is it a person's?"""
+
+import re
+from enum import Enum, IntEnum, auto
+from functools import lru_cache
+
+from ropagate.privacy.categories import BUILT_IN
+from ropagate.privacy.marks.guessing import context
+from ropagate.privacy.marks.guessing.subject import Subject
+from ropagate.privacy.marks.guessing.terms import Found, Needs, Words, terms_in
+
+SPECIAL = frozenset(category.id for category in BUILT_IN if category.article)
+# A flag, a code or a date gives these away: `is_smoker`, `race_id`. `has_phone` and `phone_id` give no number away.
+TRAITS = SPECIAL | {"demographic", "consent", "employment", "financial"}
+
+_NUMBERED = frozenset({"phone", "national_id", "payment_card", "bank_account", "address", "vehicle"})
+# Loaders give a number's type to a column of nulls, so that type only settles words that may be counts.
+_COUNTABLE = frozenset({"emails", "mail", "phones", "addresses", "nombre", "comments", "mobile", "feedback"})
+_TELLS_TRAIT = context.GENERIC | context.GROUPINGS
+_LEAVES_DATA = context.SAME_DATA | context.PEOPLE | context.DELIVERY
+_CHAIN_PARTIES = frozenset({"owner", "sender", "receiver", "recipient", "holder", "creator", "buyer", "borrower"})
+_PLACES = frozenset({"location", "region", "country", "city", "commune"})
+_LONGEST_ABBREVIATION = 3
+
+
+class Odds(IntEnum):
+    NO = 0
+    LIKELY = 1
+    SURE = 2
+
+
+class ValueKind(Enum):
+    FLAG = auto()
+    NUMBER = auto()
+    TIME = auto()
+    BYTES = auto()
+    OTHER = auto()
+
+
+_TYPES = {
+    ValueKind.FLAG: r"bool|bit$",
+    ValueKind.NUMBER: r"(?!point)\w*int\d*\b|integer|num|dec|float|double|real",
+    ValueKind.TIME: r"date|time",
+    ValueKind.BYTES: r"(var)?binary|byte",
+}
+
+
+@lru_cache(maxsize=1024)
+def kind_of(data_type: str) -> ValueKind:
+    return next((kind for kind, start in _TYPES.items() if re.match(start, data_type, re.IGNORECASE)), ValueKind.OTHER)
+
+
+def odds_of(found: Found, subject: Subject, kind: ValueKind) -> Odds:
+    holds = _tells_trait(found, kind) if found.term.category in TRAITS else _holds_value(found, kind)
+    # With a word after it that is not known, as in `phone_ext`, it takes a table of people.
+    if not holds or (holds is Odds.LIKELY and not subject.is_people and found.term.needs is not Needs.NOTHING):
+        return Odds.NO
+    return min(holds, _is_persons(found, subject), Odds.SURE if found.term.is_sure else Odds.LIKELY)
+
+
+def owner(before: Words, after: Words) -> str:
+    """The nearest word decides: `company_contact_email` is a person's, and `customer_company_phone` is not."""
+    nearest_first = (word for word in (*reversed(before), *after) if word not in _PLACES)
+    return next((word for word in nearest_first if word in context.PEOPLE or word in context.THINGS), "")
+
+
+def _if(condition: object, odds: Odds = Odds.SURE) -> Odds:
+    return odds if condition else Odds.NO
+
+
+def _tells_trait(found: Found, kind: ValueKind) -> Odds:
+    category, before, after = found.term.category, found.before, found.after
+    figures = context.FIGURES.intersection((*before, *after))
+    is_counted = figures - {"total"} or before[-1:] == ("number",) or (figures and category == "consent")
+    if is_counted or not context.BOOKKEEPING.isdisjoint(after):
+        return Odds.NO
+    if category == "financial":
+        return _if(kind not in (ValueKind.FLAG, ValueKind.TIME) and not {"id", "type", "date", "code"} & {*after})
+    # Keys are followed as links. But one into a short list, as `race_id` is, stands for its value.
+    return _if(category not in ("health", "consent") or after != ("id",) or found.text == "disability")
+
+
+def _holds_value(found: Found, kind: ValueKind) -> Odds:
+    """Whether the column is the data itself, and not a flag, a figure or a setting that has to do with it."""
+    category, before, after = found.term.category, found.before, found.after
+    if kind is ValueKind.FLAG or (kind is ValueKind.TIME and category != "birth_date"):
+        return Odds.NO
+    if (kind is ValueKind.NUMBER and found.text in _COUNTABLE) or (kind is ValueKind.BYTES and category == "address"):
+        return Odds.NO
+    if context.FIGURES.intersection((*before, *after)) - {"num"} or not context.FLAGS.isdisjoint(before):
+        return Odds.NO
+    is_counted = category not in _NUMBERED and not {"num", "number"}.isdisjoint(before)
+    # In French this is a count: `nombre_clients`.
+    if is_counted or (found.text == "nombre" and after and after[0].endswith("s")):
+        return Odds.NO
+    allows_codes = category == "location" or found.term.needs is Needs.NOTHING
+    unknown = [
+        word
+        for word in after
+        if not (word in _LEAVES_DATA or word.isdigit() or (allows_codes and word in context.CODED))
+    ]
+    if not unknown:
+        return Odds.SURE
+    if not (context.ABOUT.isdisjoint(unknown) and context.BOOKKEEPING.isdisjoint(unknown)):
+        return Odds.NO
+    # Too much is said about e-mails and names to let any word pass.
+    is_crowded = category in ("email", "name", "free_text") and found.term.needs is not Needs.NOTHING
+    return _if(not is_crowded or max(map(len, unknown)) <= _LONGEST_ABBREVIATION, Odds.LIKELY)
+
+
+def _is_persons(found: Found, subject: Subject) -> Odds:
+    term, before, after = found.term, found.before, found.after
+    if term.needs is Needs.NOTHING:
+        return Odds.SURE
+    whose = owner(before, after)
+    if whose and whose not in context.PEOPLE:
+        return Odds.NO
+    is_named = bool(whose) or (not subject.is_things and not context.DELIVERY.isdisjoint((*before, *after)))
+    if term.category == "address":
+        return _is_postal(found, subject, is_named=is_named)
+    if term.needs is Needs.NO_OTHER_OWNER:
+        return _if(is_named or not (subject.is_things or _lists_codes_of(found, subject)))
+    if term.needs is Needs.ROWS_ABOUT_PEOPLE:
+        return _if(is_named or subject.is_about_people)
+    if term.needs is Needs.PATIENTS:
+        is_measured = subject.is_people and found.text in ("height", "weight") and not before
+        return _if(is_measured or (subject.is_about_patients and context.ADMINISTRATION.isdisjoint(after)))
+    qualifiers = [word for word in before if word not in context.SAME_DATA and not word.isdigit()]
+    if term.needs is Needs.AN_ADDRESS:
+        if "address" in qualifiers or context.DELIVERY.intersection(qualifiers[-1:]) - {"card"}:
+            return _if(is_named or subject.is_about_people)
+        return _if(subject.has_address and (whose if qualifiers else subject.is_people))
+    return _is_own(found, subject, qualifiers)
+
+
+def _is_own(found: Found, subject: Subject, qualifiers: list[str]) -> Odds:
+    """`name`, `age` and the like, which things have as often as people do."""
+    category, after = found.term.category, found.after
+    if not context.PEOPLE.isdisjoint(after[:1]):
+        return Odds.SURE
+    if category in TRAITS and not _TELLS_TRAIT.issuperset(filter(str.isalpha, after)):
+        return _if(subject.is_people or (after[0] in ("at", "in") and subject.is_about_people), Odds.LIKELY)
+    if not qualifiers:
+        is_likely = subject.has_contact_details if category == "name" else subject.is_about_people
+        return Odds.SURE if subject.is_people else _if(is_likely and found.text not in context.AMBIGUOUS, Odds.LIKELY)
+    if qualifiers[-1] in context.PEOPLE or (category == "name" and qualifiers[-1] in context.DELIVERY):
+        return Odds.SURE
+    if category == "name":
+        # `stu_name` in `students`
+        return _if(subject.is_people and any(word.startswith(qualifiers[-1]) for word in subject.name), Odds.LIKELY)
+    return _if(subject.is_people and found.text not in context.AMBIGUOUS, Odds.LIKELY)
+
+
+def _is_postal(found: Found, subject: Subject, *, is_named: bool) -> Odds:
+    """Wallets and contracts have addresses too, and so do their owners and senders."""
+    others = {word for word in (*found.before, *found.after) if word not in context.SAME_DATA and not word.isdigit()}
+    if not is_named and (subject.is_things or subject.shows_no_one):
+        return Odds.NO
+    if found.term.needs is Needs.A_PERSON:
+        return _if(subject.is_people and not others, Odds.LIKELY)
+    if found.text not in ("address", "addr") or others & context.DELIVERY or "line" in found.after:
+        return Odds.SURE
+    if subject.is_on_chain or others & context.CHAINS or others & {"from", "to"}:
+        return Odds.NO
+    if not others:
+        return Odds.SURE if subject.is_about_people or not subject.name else Odds.LIKELY
+    if is_named and not others & _CHAIN_PARTIES:
+        return Odds.SURE
+    return _if(subject.is_about_people and (subject.has_address or not others & _CHAIN_PARTIES), Odds.LIKELY)
+
+
+def _lists_codes_of(found: Found, subject: Subject) -> bool:
+    """`diagnosis_name` in a table of diagnoses that names no patient."""
+    if not subject.shows_no_one or found.term.category not in TRAITS:
+        return False
+    return any(each.term.category == found.term.category for each in terms_in(subject.name))
