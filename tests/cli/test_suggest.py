@@ -94,3 +94,17 @@ def test_before_dbt_1_10_meta_stands_directly_under_the_column(tmp_path):
     manifest = shop().write(tmp_path) / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"1.10.0"', '"1.9.4"'))
     assert "  meta: {gdpr_category: phone}\n" in ropagate("suggest", tmp_path).stdout
+
+
+def test_a_description_on_a_copy_points_back_to_the_source(tmp_path):
+    project = DbtProject().source("people", {"f7": None}).model("stg", "select f7 from {people}", columns={"f7": None})
+    project.nodes["stg"]["columns"]["f7"]["description"] = "The member's religion."
+    assert [(each["table"], each["category"]) for each in suggest(project, tmp_path)["suggestions"]] == [
+        ("raw.people", "religion")
+    ]
+
+
+def test_a_list_of_cities_is_not_marked_because_customers_copy_from_it(tmp_path):
+    project = DbtProject().source("people", {"id": None, "town_id": None}).source("cities", {"id": None, "city": None})
+    project.model("customers", "select p.id, c.city from {people} p join {cities} c on c.id = p.town_id")
+    assert names(suggest(project, tmp_path)) == []

@@ -25,7 +25,7 @@ GROUPS = {
     },
     "For the engineer": {
         "init": "Write a starter policy from the project's marks and folders.",
-        "suggest": "List unmarked columns whose names look personal.",
+        "suggest": "List unmarked columns that look personal, and mark them.",
         "compile": "Run dbt so that it writes all that ropagate reads.",
         "validate": "Check the artifacts and the policy for faults.",
         "trace": "Show where personal data is.",

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.privacy.marks.suggest import Coverage, Suggestion, Undocumented
@@ -21,13 +21,13 @@ def suggest_json(project: Project, coverage: Coverage, dbt_version: str) -> dict
 
 
 def suggest_text(project: Project, coverage: Coverage, dbt_version: str) -> str:
-    parts = ["No unmarked column has a name that looks personal. Names are all that this looks at."]
+    parts = ["No unmarked column looks personal. This reads names, types and descriptions, and never the data."]
     if coverage.suggestions:
         pasted = yaml_to_paste(project, coverage.suggestions, dbt_version)
         parts = [
             "\n".join(_ranking(coverage.suggestions)),
-            "To mark them, merge this into the files named. To dismiss one, write 'pii: false' in place of its\n"
-            "category, or list it under marks.not_personal in the policy.",
+            "To mark them, run this again with --write, or merge the YAML below into the files named. To dismiss one,\n"
+            "write 'pii: false' in place of its category, or list it under marks.not_personal in the policy.",
             *(f"# {one_line(file)}\n{text}" for file, text in pasted.items()),
         ]
     if coverage.undocumented:
@@ -39,15 +39,45 @@ def suggest_text(project: Project, coverage: Coverage, dbt_version: str) -> str:
     return "\n\n".join(parts)
 
 
+def written_text(file: str, marked: int, dismissed: int) -> str:
+    if not marked and not dismissed:
+        return "Nothing was written."
+    done = [
+        f"{counted(count, 'column')} {what}" for count, what in ((marked, "marked"), (dismissed, "dismissed")) if count
+    ]
+    return f"{one_line(file)}: {' and '.join(done)}. `ropagate trace` shows where the marked data goes."
+
+
+def pattern_of(suggestion: Suggestion) -> str:
+    """The policy trims and joins spaces, so a wildcard stands for each that would be lost."""
+    return re.sub(r"[^\S ]| (?= |$)", "?", literal(f"{suggestion.table}.{suggestion.column}"))
+
+
+def reach_of(suggestion: Suggestion) -> str:
+    reach = f"{counted(suggestion.columns, 'column')} in {counted(suggestion.tables, 'table')}"
+    exposures = f"; read by {one_line(', '.join(suggestion.exposures))}" if suggestion.exposures else ""
+    return f"{reach if suggestion.tables else 'no other table'}{exposures}"
+
+
+def _one_for_each_column(suggestions: Iterable[Suggestion]) -> Iterable[Suggestion]:
+    """Its category becomes the YAML for all that the column is to have."""
+    by_column: dict[tuple[str, str], list[Suggestion]] = defaultdict(list)
+    for each in suggestions:
+        by_column[each.node, each.column].append(each)
+    for first, *others in by_column.values():
+        names = [*map(scalar, first.marked), first.category, *(each.category for each in others)]
+        yield replace(first, category=names[0] if len(names) == 1 else f"[{', '.join(names)}]")
+
+
 def yaml_to_paste(project: Project, suggestions: Iterable[Suggestion], dbt_version: str) -> dict[str, str]:
     """By file. A package's YAML cannot be edited and a version has its own, so the policy marks their columns."""
     by_file: dict[str, dict[str, list[Suggestion]]] = defaultdict(lambda: defaultdict(list))
     patterns = []
-    for each in suggestions:
+    for each in _one_for_each_column(suggestions):
         node = project.nodes[each.node]
         is_versioned = node.kind is NodeKind.MODEL and node.label != node.name
         if (project.name and node.package != project.name) or is_versioned or node.kind is NodeKind.TEST:
-            patterns.append(f"    {scalar(literal(f'{each.table}.{each.column}'))}: {each.category}")
+            patterns.append(f"    {scalar(pattern_of(each))}: {each.category}")
         else:
             by_file[_yaml_file(node)][each.node].append(each)
     texts = {file: "\n".join(_properties(project, nodes, dbt_version)) for file, nodes in by_file.items()}
@@ -55,14 +85,11 @@ def yaml_to_paste(project: Project, suggestions: Iterable[Suggestion], dbt_versi
 
 
 def _ranking(suggestions: Sequence[Suggestion]) -> Iterator[str]:
-    yield f"Unmarked columns whose names look personal ({len(suggestions):,}), widest reach first:\n"
+    yield f"Unmarked columns that look personal ({len(suggestions):,}), widest reach first:\n"
     names = [one_line(f"{each.table}.{each.column}") for each in suggestions]
     width, category_width = max(map(len, names)), max(len(each.category) for each in suggestions)
     for name, each in zip(names, suggestions, strict=True):
-        reach = f"{counted(each.columns, 'column')} in {counted(each.tables, 'table')}"
-        exposures = f"; read by {one_line(', '.join(each.exposures))}" if each.exposures else ""
-        reach = reach if each.tables else "no other table"
-        yield f"  {name:{width}}  {each.category:{category_width}}  {reach}{exposures}"
+        yield f"  {name:{width}}  {each.category:{category_width}}  {reach_of(each)}"
 
 
 def _undocumented(tables: Sequence[Undocumented]) -> Iterator[str]:

@@ -28,11 +28,12 @@ prod,crm,contacts,plan,owner,finance,secret
 prod,crm,contacts,plan,pii,false,secret
 """,
     "bigquery": """\
-dataset_project_id,dataset_id,table_id,column,column_info_type.info_type.name
+dataset_project_id,dataset_id,table_id,column_name,info_type
 prod,crm,contacts,mail,EMAIL_ADDRESS
 prod,crm,contacts,prénom,PERSON_NAME
 prod,crm,contacts,plan,
 prod,crm,contacts,plan,ORGANIZATION_NAME
+prod,crm,contacts,plan,DOCUMENT_TYPE/R&D/SOURCE_CODE/SQL
 """,
     "plain": "table,column,category\ncrm.contacts,mail,E-Mail\ncrm.contacts,prénom,first name\n",
 }
@@ -91,6 +92,12 @@ def test_every_layout_gives_the_same_marks_however_it_was_saved(layout, saved):
         ("US_SOCIAL_SECURITY_NUMBER", "national_id"),
         ("class.us_passport", "national_id"),
         ("IBAN_CODE", "bank_account"),
+        ("CRIME_STATUS", "criminal"),
+        ("FRANCE_NIR", "national_id"),
+        ("TURKEY_ID_NUMBER", "national_id"),
+        ("CVV_NUMBER", "payment_card"),
+        ("GCP_API_KEY", "credentials"),
+        ("DOCUMENT_TYPE/MEDICAL/RECORD", "health"),
     ],
 )
 def test_a_classifiers_classes_are_known(label, category):

@@ -305,3 +305,30 @@ JSON = st.recursive(
 def test_no_meta_can_crash_the_reader_or_hide_a_mark(meta):
     marks = marks_of(meta=meta, columns=[DocumentedColumn("c", meta | {"pii_type": "health"})])
     assert "health" in categories(marks)["c"]
+
+
+@pytest.mark.parametrize(
+    ("meta", "found"),
+    [
+        ({"databricks_tags": {"pii": ""}}, ("unspecified",)),
+        ({"databricks_tags": {"phi": None}}, ("health",)),
+        ({"databricks_tags": {"email": "", "gold": None}}, None),
+        ({"datahub": {"terms": ["urn:li:glossaryTerm:Classification.PII.Phone"]}}, ("phone",)),
+        ({"datahub": {"tags": ["urn:li:tag:no_pii"]}}, None),
+        ({"data_categories": ["user.contact.email", "user.name.first", "system.operations"]}, ("email", "name")),
+        ({"data_categories": "user.contact.address.city"}, ("address",)),
+        ({"fides": {"data_categories": ["user.health_and_medical.record_id"]}}, ("health",)),
+        ({"data_categories": ["user.demographic.race_ethnicity"]}, ("ethnicity",)),
+        ({"data_categories": ["user.account"]}, ("unspecified",)),
+        ({"data_categories": ["system.operations", "finance"]}, None),
+    ],
+    ids=str,
+)
+def test_other_tools_tags_and_categories_are_read(meta, found):
+    assert categories(column(meta)).get("c") == found
+
+
+def test_a_column_mask_beside_the_meta_is_a_mark():
+    project = DbtProject().source("people", {"c": None})
+    project.nodes["people"]["columns"]["c"]["column_mask"] = {"function": "main.masks.ssn_mask"}
+    assert categories(read_marks(project.project(), read_bundle({}))) == {"c": ("national_id",)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.marks.guessing import context
 from ropagate.privacy.marks.guessing.descriptions import Described, described
-from ropagate.privacy.marks.guessing.subject import Subject, subject_by_name, without_prefix
+from ropagate.privacy.marks.guessing.subject import Subject, is_persons_key, subject_by_name, without_prefix
 from ropagate.privacy.marks.guessing.terms import Needs, Words, telling_words, terms_in
 from ropagate.privacy.marks.guessing.weighing import SPECIAL, TRAITS, Odds, ValueKind, kind_of, odds_of, owner
 
@@ -49,6 +49,13 @@ def guess(column: str, subject: Subject, data_type: str = "", description: str =
     return None if is_open and owner(said.phrase, ()) in context.THINGS else by_name
 
 
+def says_who_refused(column: str, subject: Subject) -> bool:
+    """Whether this column of a list of opt-outs or erasures names the person, or holds their answer."""
+    parts, found = _words_of(column), guess(column, subject)
+    is_contact = found is not None and found.category in ("email", "phone", "online_id", "device_id")
+    return is_contact or is_persons_key(parts) or not context.ANSWERS.isdisjoint(parts)
+
+
 @lru_cache(maxsize=1 << 16)
 def _words_of(column: str) -> Words:
     parts = telling_words(column)
@@ -75,11 +82,13 @@ def _by_table(parts: Words, subject: Subject, kind: ValueKind) -> Guess | None:
         return Guess(_BARE[parts[0]])
     if subject.is_medical_record and _is_finding(parts):
         return Guess("health")
-    if parts[-1] in ("status", "source", "url", "text") or not context.GENERIC.issuperset(filter(str.isalpha, parts)):
+    is_generic = all(word in context.GENERIC or word.isdigit() for word in parts)
+    if not is_generic or parts[-1] in ("status", "source", "url", "text"):
         return None
-    head = subject.name[-1]
-    nouns = (noun for noun in (head, head[:-1], head[:-2]) if noun in ("card", "bank") or terms_in((noun,)))
-    joined = (_by_terms((*subject.name[-3:-1], noun, *parts), subject, kind) for noun in nouns)
+    *before, head = subject.name[-3:]
+    singulars = ((*before, noun) for noun in (head.removesuffix("s"), head))
+    telling = (name for name in singulars if name[-1] == "card" or any(not each.after for each in terms_in(name)))
+    joined = (_by_terms((*name, *parts), subject, kind) for name in telling)
     return next((Guess(found.category) for found in joined if found), None)
 
 
@@ -93,7 +102,7 @@ def _of_message(parts: Words, subject: Subject) -> str | None:
             return "email"
         if parts[-2:] in (("to", "name"), ("from", "name")):
             return "name"
-    is_plain = all(word in context.SAME_DATA or word in subject.name for word in parts[:-1])
+    is_plain = all(word in context.SAME_DATA or word in subject.name or len(word) < 3 for word in parts[:-1])
     is_message = subject.name[-1] in context.MESSAGE_TABLES or parts[-1] == "message"
     return "free_text" if parts[-1] in _MESSAGE_PARTS and is_plain and is_message else None
 

@@ -8,8 +8,8 @@ from itertools import islice
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.errors import UnusableInput
-from ropagate.privacy.category_names import category_by_ending
-from ropagate.privacy.marks.meta import read_meta
+from ropagate.privacy.marks.classes import NOT_PERSONAL, category_of_class
+from ropagate.privacy.marks.meta import read_bare_tag, read_meta
 from ropagate.privacy.marks.meta_values import Said, Vocabulary, is_false
 from ropagate.privacy.spelling import by_spelling, squash, unquoted
 
@@ -26,10 +26,6 @@ _FIELDS = by_spelling(
         "domain": "",
         "deleted": "object_deleted",
     }
-)
-# Classes that classifiers report and that say nothing about a person.
-_IMPERSONAL = frozenset(
-    {"url", "date", "time", "domainname", "organizationname", "organizationidentifier", "swiftcode", "genericid"}
 )
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 50
@@ -87,7 +83,7 @@ def _categories(row: Mapping[str, str], vocabulary: Vocabulary) -> list[str]:
         return []
     said = Said()
     if _is_blank(value) and not is_false(value):
-        vocabulary.read_tag(tag, said)
+        read_bare_tag(tag, vocabulary, said)
     else:
         read_meta({tag: value}, vocabulary, said)
     return sorted(said.categories)
@@ -98,9 +94,8 @@ def _of_class(label: str, vocabulary: Vocabulary) -> list[str]:
     if vocabulary.read_own(label, said):
         return sorted(said.categories)
     label = label.lower().removeprefix("class.")
-    if _is_blank(label) or squash(label) in _IMPERSONAL:
-        return []
-    return [vocabulary.find(label) or category_by_ending(label) or label]
+    category = category_of_class(label, vocabulary.find) or label
+    return [] if _is_blank(label) or category == NOT_PERSONAL else [category]
 
 
 def _is_blank(cell: str) -> bool:
@@ -147,7 +142,8 @@ def _find_header(lines: list[str], name: str) -> tuple[int, str, list[str]]:
                 return number, delimiter, header
     raise UnusableInput(
         f"{name} has no header that names a table, a column and a category or tag.",
-        "Export Snowflake's TAG_REFERENCES, Databricks' column_tags or BigQuery's column profiles as CSV, "
+        "Export Snowflake's TAG_REFERENCES, Databricks' column_tags or BigQuery's column profiles as CSV "
+        "(docs/marks.md has the query), "
         "or use the header 'table,column,category'.",
     )
 

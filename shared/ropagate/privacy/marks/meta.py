@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from ropagate.artifacts.model import DocumentedColumn
 from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.marks.classes import category_of_fideslang
 from ropagate.privacy.marks.meta_keys import Role, mistyped_key
 from ropagate.privacy.marks.meta_values import Note, Said, Vocabulary, is_false
 from ropagate.privacy.policy.file import faults
@@ -38,7 +39,7 @@ def read_tags(tags: tuple[str, ...], vocabulary: Vocabulary, said: Said) -> None
 def read_meta(meta: Mapping[str, object], vocabulary: Vocabulary, said: Said, within: tuple[str, ...] = ()) -> None:
     for key, value in meta.items():
         if within and _is_tag_list(within[-1]) and not _texts(value):
-            _read_bare_tag(key, vocabulary, said)
+            read_bare_tag(key, vocabulary, said)
             continue
         if value is None or _read_own_pair(key, value, vocabulary, said):
             continue
@@ -97,7 +98,7 @@ def _is_tag_list(key: str) -> bool:
     return words(key)[-1:] == ("tags",)
 
 
-def _read_bare_tag(tag: str, vocabulary: Vocabulary, said: Said) -> None:
+def read_bare_tag(tag: str, vocabulary: Vocabulary, said: Said) -> None:
     """A warehouse's tag need not have a value: `pii: ""` says that the column has the tag `pii`."""
     role, name = vocabulary.keys.get(squash(tag), (None, ""))
     if role in (Role.FLAG, Role.HEALTH_FLAG):
@@ -169,6 +170,10 @@ def _read_text(role: Role, name: str, text: str, vocabulary: Vocabulary, said: S
 
 def _read_level(text: str, vocabulary: Vocabulary, said: Said) -> bool:
     if vocabulary.read_tag(text, said):
+        return True
+    # A bare `user` is as often a level or a topic.
+    if "." in text and (category := category_of_fideslang(text, vocabulary.find)):
+        said.categories.add(category)
         return True
     category = vocabulary.find(text)
     if category is None or (category in _VAGUE_LEVELS and words(text)[0] != "class"):

@@ -36,7 +36,7 @@ _KEYS = {
     "data_category data_categories privacy_level privacy_class privacy_classification",
     Role.MASKING: "masking_policy column_mask",
     Role.GROUP: "privacy ropagate governance data_governance compliance database_tags databricks_tags snowflake_tags "
-    "openmetadata datahub tags terms",
+    "openmetadata fides datahub tags terms",
     Role.COLUMN_LIST: "pii_columns pii_fields personal_data_columns",
     Role.CLAIM: "gdpr_anonymised gdpr_anonymized gdpr_not_personal",
 }

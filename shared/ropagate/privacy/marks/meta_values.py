@@ -23,6 +23,7 @@ _FALSE = frozenset(
 )
 _LIST_SEPARATOR = re.compile(r"[,;|]")
 _LOOSE_SEPARATOR = re.compile(r" and |[ /+&]+")
+_DATAHUB_URN = re.compile(r"^urn:li:\w+:(classification\.)?", re.IGNORECASE)
 _TAG_STARTS = (("contains", "pii"), ("has", "pii"), ("is", "pii"), ("pii",), ("personal", "data"), ("gdpr",))
 _PERSONAL_TAGS = frozenset({"pii", "gdpr", "gdprrelevant", "personal", "personaldata", "personalinformation"})
 
@@ -98,6 +99,7 @@ class Vocabulary:
         """Whether the tag speaks of personal data. `pii_email` does; `email` alone may be a topic."""
         if self.read_own(tag, said):
             return True
+        tag = _DATAHUB_URN.sub("", tag)
         key, parts = squash(tag), words(tag)
         if key in _FALSE and ("pii" in key or "personal" in key):
             said.denied = True

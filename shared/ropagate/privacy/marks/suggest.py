@@ -1,10 +1,10 @@
-"""Finds unmarked columns whose names look personal, and how far their values would reach.
+"""Finds unmarked columns that look personal, and how far their values would reach.
 
 Each guess is traced as if it were a mark, so that it is offered once, where its values start.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ropagate.artifacts.model import Project
@@ -13,10 +13,15 @@ from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.placement import place
 from ropagate.privacy.flows.tracing import Tracing, names_read, trace_marks
 from ropagate.privacy.marks.gather import read_marks
-from ropagate.privacy.marks.guess import guess_category
+from ropagate.privacy.marks.guess import guess, says_who_refused
+from ropagate.privacy.marks.guessing.subject import Subject, is_list_of_things, subject_of
+from ropagate.privacy.marks.guessing.weighing import TRAITS
 from ropagate.privacy.model import Analysis, Annotation, Finding, Flow, Form, Origin
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.spelling import unquoted
+
+_CONSENT = "consent"
+_ALSO_OF_THINGS = TRAITS | {"name", "address", "location", "free_text", "image"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,8 @@ class Suggestion:
     columns: int
     tables: int
     exposures: tuple[str, ...]
+    # The column's other categories. A list of people who opted out is suggested for `consent` even if it has some.
+    marked: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +58,9 @@ class Coverage:
 def survey(project: Project, rules: PolicyBundle, cache: Cache | None = None) -> Coverage:
     tracing = _trace_with_names_read(project, rules, cache)
     analysis = Analyser(tracing).analysis()
-    guesses = place(project, tracing.lineage, _guesses(tracing, analysis))
+    subjects = {uid: subject_of(table.name, table.columns) for uid, table in analysis.tables.items()}
+    refusals = list(_refusals(project, analysis, subjects))
+    guesses = place(project, tracing.lineage, [*_guesses(tracing, analysis, subjects), *refusals])
     guessed = Analyser(replace(tracing, placement=guesses)).analysis()
     reached: dict[Origin, list[Flow]] = defaultdict(list)
     for flow in guessed.flows():
@@ -60,9 +69,11 @@ def survey(project: Project, rules: PolicyBundle, cache: Cache | None = None) ->
     dismissed = _dismissed(tracing)
     # A column that looks like two things is offered as what its own name, or else its first copy's, suggests.
     first = {mark.origin[:2]: mark.origin for mark in reversed(guesses.marks)}
+    origins = [origin for origin in first.values() if not _is_looked_up(origin, subjects[origin.node])]
+    origins += [Origin(each.node, each.column, _CONSENT) for each in refusals]
     suggestions = [
-        _suggestion(guessed, origin, reached[origin])
-        for origin in first.values()
+        _suggestion(analysis, guessed, origin, reached[origin])
+        for origin in dict.fromkeys(origins)
         if not _is_dismissed(origin, dismissed) and not _follows_another(guessed, origin)
     ]
     suggestions.sort(key=lambda each: (-each.tables, -len(each.exposures), -each.columns, each.table, each.column))
@@ -81,23 +92,39 @@ def _trace_with_names_read(project: Project, rules: PolicyBundle, cache: Cache |
     return trace_marks(project, rules, cache, also_known=unlisted) if unlisted else tracing
 
 
-def _guesses(tracing: Tracing, analysis: Analysis) -> Iterator[Annotation]:
+def _guesses(tracing: Tracing, analysis: Analysis, subjects: Mapping[str, Subject]) -> Iterator[Annotation]:
     for uid, relation in tracing.lineage.relations.items():
-        table = analysis.tables[uid]
-        is_fed_by_columns = tracing.project.nodes[uid].has_query and not relation.blind_spots
+        node, table, subject = tracing.project.nodes[uid], analysis.tables[uid], subjects[uid]
+        is_fed_by_columns = node.has_query and not relation.blind_spots
+        described = {unquoted(each.name).lower(): each.description for each in node.columns}
         for column in relation.columns:
             facts = table.columns[column.name]
             marked = [flow.origin.column.lower() for flow in facts.flows if flow.form is not Form.ASSUMED]
             # `null as email` holds nothing.
             if facts.anonymised or (is_fed_by_columns and not column.inputs):
                 continue
-            if not marked and (category := guess_category(column.name, table.name, facts.data_type)):
-                yield Annotation(uid, column.name, categories=(category,))
+            description = described.get(column.name.lower(), "")
+            if not marked and (found := guess(column.name, subject, facts.data_type, description)):
+                yield Annotation(uid, column.name, categories=(found.category,))
             for path in () if is_fed_by_columns else _paths(column.fields):
                 name = ".".join((column.name.lower(), *path))
-                category = guess_category(name, table.name)
-                if category and not any(_holds(outer, name) for outer in marked):
-                    yield Annotation(uid, column.name, path, (category,))
+                found = guess(name, subject, description=described.get(name, ""))
+                if found and not any(_holds(outer, name) for outer in marked):
+                    yield Annotation(uid, column.name, path, (found.category,))
+
+
+def _refusals(project: Project, analysis: Analysis, subjects: Mapping[str, Subject]) -> Iterator[Annotation]:
+    """Being on a list of opt-outs or erasures is the consent record, and models test it by the list's keys."""
+    for uid, subject in subjects.items():
+        if subject.lists_refusals and not project.nodes[uid].has_query:
+            for name, facts in analysis.tables[uid].columns.items():
+                if says_who_refused(name, subject) and all(flow.category != _CONSENT for flow in facts.flows):
+                    yield Annotation(uid, name, categories=(_CONSENT,))
+
+
+def _is_looked_up(origin: Origin, subject: Subject) -> bool:
+    """`city` in a table of customers may be copied from a list of cities, which is no place for the mark."""
+    return is_list_of_things(subject) and origin.category in _ALSO_OF_THINGS and not guess(origin.column, subject)
 
 
 def _paths(fields: tuple[Field, ...]) -> Iterator[FieldPath]:
@@ -134,8 +161,9 @@ def _follows_another(guessed: Analysis, origin: Origin) -> bool:
     )
 
 
-def _suggestion(guessed: Analysis, origin: Origin, flows: list[Flow]) -> Suggestion:
+def _suggestion(analysis: Analysis, guessed: Analysis, origin: Origin, flows: list[Flow]) -> Suggestion:
     tables = {flow.node for flow in flows}
+    facts = analysis.tables[origin.node].columns.get(origin.column)
     exposures = {guessed.exposures[uid].name for table in tables for uid in guessed.tables[table].exposures}
     return Suggestion(
         origin.node,
@@ -145,6 +173,7 @@ def _suggestion(guessed: Analysis, origin: Origin, flows: list[Flow]) -> Suggest
         columns=sum(flow.node != origin.node for flow in flows),
         tables=len(tables - {origin.node}),
         exposures=tuple(sorted(exposures)),
+        marked=tuple(sorted({each.category for each in facts.flows if each.form is not Form.ASSUMED})) if facts else (),
     )
 
 

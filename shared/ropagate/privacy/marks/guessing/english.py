@@ -76,7 +76,8 @@ ABOUT_PEOPLE = {
         hemoglobin haemoglobin insulin smoking tobacco impairment handicap wheelchair sickness maternity confinement
         health_status heart_disease heart_failure stroke hospitalization hospitalisation hospice esrd psychiatric
         special_education special_ed sped iep special_needs section_504 allergen births gestational vital_sign
-        atc discharge_disposition expected_due_date dietary_restriction epilepsy autism adhd alzheimer alzheimers parkinsons
+        atc discharge_disposition expected_due_date dietary_restriction epilepsy autism adhd alzheimer alzheimers
+        parkinsons
         schizophrenia bipolar ptsd hepatitis pneumonia sepsis ckd chf coronary cardiac cardiovascular renal
         triglyceride creatinine ldl hdl a1c spo2 ecg ekg chemotherapy dialysis opioid overdose suicide suicidal
         contraception contraceptive miscarriage abortion frailty pathology radiology oncology prognosis side_effect
@@ -99,10 +100,12 @@ OWN = {
     "religion": "denomination",
 }
 
-# The same four, for what is worth a suggestion but too doubtful or too slight to stop a pull request.
+# What is worth a suggestion, but too doubtful or too slight to stop a pull request. A state or a country is not even
+# that: marking it would put every report by region up for review.
 HINTS_USUALLY = {
     "consent": """consent consented opt_in opt_out opted_in opted_out do_not_call do_not_email do_not_contact
-        do_not_mail do_not_sell do_not_track accepts_marketing marketing_permission marketing_allowed contact_allowed data_protection erasure
+        do_not_mail do_not_sell do_not_track accepts_marketing marketing_permission marketing_allowed contact_allowed
+        data_protection erasure
         right_to_be_forgotten deletion_requested""",
     "device_id": "user_agent",
     "phone": "emergency_contact next_of_kin",
@@ -127,9 +130,6 @@ HINTS_OWN = {
     "image": "photo picture avatar signature",
     "free_text": "bio biography about_me",
 }
-
-# These say where a person is only beside the rest of an address: `state` is often a status.
-REGIONS = "state province region country district"
 
 # What a table of patients' records calls its findings.
 CLINICAL = """condition procedure treatment therapy observation measurement result lab test reaction severity reason

@@ -4,14 +4,16 @@ ANYWHERE = {
     "name": """vorname nachname familienname geburtsname rufname zuname
         prenom prenoms nom_de_famille nom_de_naissance nom_usage nom_marital patronyme
         apellido apellidos apellido_paterno apellido_materno primer_nombre segundo_nombre nombre_de_pila
-        voornaam voornamen achternaam tussenvoegsel voorletters voorvoegsel initialen partnernaam roepnaam geboortenaam geslachtsnaam
+        voornaam voornamen achternaam tussenvoegsel voorletters voorvoegsel initialen partnernaam roepnaam
+        geboortenaam geslachtsnaam
         cognome""",
     "birth_date": """geburtsdatum geburtstag geburtsjahr geb_datum geb_dat
         date_de_naissance date_naiss dt_naissance dt_naiss annee_de_naissance ddn naissance_date
         fecha_de_nacimiento fecha_nac fec_nac fec_nacimiento f_nacimiento ano_nacimiento anio_nacimiento cumpleanos
         geboortedatum geboortejaar geboortedag
         data_di_nascita data_nasc dt_nascita anno_di_nascita""",
-    "national_id": """sozialversicherungsnummer sv_nummer sv_nr rv_nr rentenversicherungsnummer versichertennummer steuer_id
+    "national_id": """sozialversicherungsnummer sv_nummer sv_nr rv_nr rentenversicherungsnummer versichertennummer
+        steuer_id
         steueridentifikationsnummer personalausweis ausweisnummer reisepass passnummer fuehrerschein fuhrerschein
         securite_sociale numero_secu num_secu nir passeport permis_de_conduire carte_identite
         dni nie pasaporte seguridad_social documento_de_identidad cedula
@@ -70,7 +72,8 @@ ABOUT_PEOPLE = {
     "national_id": "steuernummer numero_fiscal nif rut",
     "bank_account": "blz bankleitzahl",
     "financial": "lohn steuerklasse einkommen remuneracion loon inkomen reddito",
-    "demographic": "deces nb_enfants nombre_enfants anzahl_kinder numero_hijos aantal_kinderen fallecido overleden deceduto",
+    "demographic": """anzahl_kinder deces nb_enfants nombre_enfants fallecido numero_hijos overleden aantal_kinderen
+        deceduto""",
     "health": """krankheit erkrankung krank medikament medikation befund impfung behinderung symptom anamnese
         maladie pathologie medicament ordonnance vaccin symptome posologie
         enfermedad patologia medicamento medicacion vacuna sintoma dosis
@@ -107,8 +110,6 @@ HINTS_OWN = {
     "employment": "beruf arbeitgeber metier employeur profesion ocupacion beroep werkgever professione",
     "image": "foto",
 }
-
-REGIONS = "land bundesland pays departement pais provincia provincie paese nazione regione"
 
 CLINICAL = """behandlung therapie ergebnis untersuchung beschwerden gewicht groesse puls
     traitement diagnostic resultat motif examen antecedent poids taille tension soin

@@ -89,6 +89,12 @@ def subject_of(table: str, columns: Iterable[str]) -> Subject:
     )
 
 
+def is_list_of_things(subject: Subject) -> bool:
+    """Of shops or codes, or of diagnoses with no patient in sight."""
+    is_named_for_data = bool(terms_in(subject.name)) or not context.CLINICAL_TABLES.isdisjoint(subject.name)
+    return subject.is_things or (subject.shows_no_one and is_named_for_data)
+
+
 def _shared_prefix(names: list[Words]) -> str:
     for prefix, count in Counter(parts[0] for parts in names if len(parts) > 1).most_common(1):
         is_telling = prefix in context.PEOPLE or prefix in context.THINGS or prefix in context.DELIVERY

@@ -28,7 +28,6 @@ class Needs(Enum):
     NO_OTHER_OWNER = auto()
     ROWS_ABOUT_PEOPLE = auto()
     A_PERSON = auto()
-    AN_ADDRESS = auto()
     PATIENTS = auto()
 
 
@@ -50,7 +49,6 @@ def _terms() -> dict[str, Term]:
     terms = {}
     for language in (european, english):
         for needs, is_sure, by_category in (
-            (Needs.AN_ADDRESS, False, {"location": language.REGIONS}),
             (Needs.A_PERSON, False, language.HINTS_OWN),
             (Needs.ROWS_ABOUT_PEOPLE, False, language.HINTS_ABOUT_PEOPLE),
             (Needs.NO_OTHER_OWNER, False, language.HINTS_USUALLY),
@@ -139,5 +137,5 @@ def _plural(text: str) -> Term | None:
     """Never sure, since it may be a count."""
     if len(text) <= _SHORTEST_PART or not text.endswith(("s", "en")):
         return None
-    term = _TERMS.get(text[:-1]) or (_TERMS.get(text[:-2]) if text[:-2] in _LONG_TERMS else None)
+    term = _TERMS.get(text[:-1]) or (_TERMS.get(text[:-2]) if text[-2] == "e" and text[:-2] in _LONG_TERMS else None)
     return term._replace(is_sure=False) if term and text not in ("logins", "names", "locations", "handles") else None

@@ -99,6 +99,8 @@ def _holds_value(found: Found, kind: ValueKind) -> Odds:
         for word in after
         if not (word in _LEAVES_DATA or word.isdigit() or (allows_codes and word in context.CODED))
     ]
+    if category == "email" and not {"text", "html", "preview"}.isdisjoint(after):
+        return Odds.NO
     if not unknown:
         return Odds.SURE
     if not (context.ABOUT.isdisjoint(unknown) and context.BOOKKEEPING.isdisjoint(unknown)):
@@ -125,25 +127,21 @@ def _is_persons(found: Found, subject: Subject) -> Odds:
     if term.needs is Needs.PATIENTS:
         is_measured = subject.is_people and found.text in ("height", "weight") and not before
         return _if(is_measured or (subject.is_about_patients and context.ADMINISTRATION.isdisjoint(after)))
-    qualifiers = [word for word in before if word not in context.SAME_DATA and not word.isdigit()]
-    if term.needs is Needs.AN_ADDRESS:
-        if "address" in qualifiers or context.DELIVERY.intersection(qualifiers[-1:]) - {"card"}:
-            return _if(is_named or subject.is_about_people)
-        return _if(subject.has_address and (whose if qualifiers else subject.is_people))
-    return _is_own(found, subject, qualifiers)
+    return _is_own(found, subject)
 
 
-def _is_own(found: Found, subject: Subject, qualifiers: list[str]) -> Odds:
+def _is_own(found: Found, subject: Subject) -> Odds:
     """`name`, `age` and the like, which things have as often as people do."""
     category, after = found.term.category, found.after
+    qualifiers = [word for word in found.before if word not in context.SAME_DATA and not word.isdigit()]
     if not context.PEOPLE.isdisjoint(after[:1]):
         return Odds.SURE
-    if category in TRAITS and not _TELLS_TRAIT.issuperset(filter(str.isalpha, after)):
+    if category in TRAITS and not all(word in _TELLS_TRAIT or word.isdigit() for word in after):
         return _if(subject.is_people or (after[0] in ("at", "in") and subject.is_about_people), Odds.LIKELY)
     if not qualifiers:
         is_likely = subject.has_contact_details if category == "name" else subject.is_about_people
         return Odds.SURE if subject.is_people else _if(is_likely and found.text not in context.AMBIGUOUS, Odds.LIKELY)
-    if qualifiers[-1] in context.PEOPLE or (category == "name" and qualifiers[-1] in context.DELIVERY):
+    if qualifiers[-1] in context.PEOPLE or (category == "name" and qualifiers[-1] in context.ADDRESSEES):
         return Odds.SURE
     if category == "name":
         # `stu_name` in `students`
