@@ -8,6 +8,7 @@ from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import declared_values
 from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.privacy.policy.file import read_policy
 from ropagate.privacy.policy.schema import policy_schema
 from ropagate.privacy.policy.selectors import select_activities
 from tests.projects import PEOPLE, DbtProject, ropagate
@@ -48,6 +49,14 @@ def test_the_starters_questions_are_keys_that_the_reader_knows(tmp_path):
     text = re.sub(r"(?m)^( +)# (?=(?!name|address|email|dpo)[a-z_9]+:)", r"\1", (tmp_path / "ropagate.yml").read_text())
     assert "\n    article_9_condition:\n" in text
     assert read_bundle({"ropagate.yml": text.encode()}).policy.marks.columns == {"*_email": ("email",)}
+
+
+def test_the_starter_offers_rules_that_work_once_uncommented(tmp_path):
+    ropagate("init", shop().write(tmp_path / "target"))
+    (file,) = tmp_path.rglob("ropagate.yml")
+    assert read_policy(file.read_bytes()).rules == {}
+    uncommented = re.sub(r"# (\S+: \{categories)", r"\1", file.read_text())
+    assert read_policy(uncommented.encode()).rules["special-data-stays-inside"].recipients == ("outside",)
 
 
 def test_the_starter_changes_nothing_for_the_gate(tmp_path):

@@ -112,7 +112,10 @@ def test_the_hooks_stop_a_commit_with_a_new_flow_or_a_broken_policy(shop, tmp_pa
         shutil.copytree(ROOT / name, hooks.folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in (".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "template.yaml"):
         shutil.copy(ROOT / name, hooks.folder)
-    used = [{"id": "ropagate-check", "args": ["shop", "--base-ref", "main"]}, {"id": "ropagate-validate", "args": ["shop/ropagate.yml"]}]
+    used = [
+        {"id": "ropagate-check", "args": ["shop", "--base-ref", "main"]},
+        {"id": "ropagate-validate", "args": ["shop/ropagate.yml"]},
+    ]
     config = {"repos": [{"repo": str(hooks.folder), "rev": hooks.commit(), "hooks": used}]}
     (shop.folder / ".pre-commit-config.yaml").write_text(json.dumps(config))
     shop.commit()

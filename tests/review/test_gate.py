@@ -239,8 +239,8 @@ def test_one_edit_of_the_policy_is_one_change():
     assert "3 tables (activity mail), the retention changes from 30 days to 90 days" in change.summary
 
 
-def test_a_renamed_activity_is_no_change_but_a_second_one_is_a_new_use():
-    assert told(governed(activity()), governed(activity("newsletter"))) == []
+def test_a_renamed_activity_is_only_recorded_but_a_second_one_is_a_new_use():
+    assert told(governed(activity()), governed(activity("newsletter"))) == [("renamed", "record", "")]
     both = governed(activity(), activity("ads", "b", purpose="Advertise"))
     assert stopped(governed(activity()), both) == [("obligation_changed", "b")]
 

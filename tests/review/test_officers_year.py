@@ -119,6 +119,15 @@ def test_one_answer_holds_for_three_categories_whatever_their_origin_states():
     assert (in_record(statuses), open_codes(statuses)) == (({("consent", 90)}, []), set())
 
 
+def test_so_does_what_an_approval_supplies():
+    options = {"terms": {}, "email": COLLECTED}
+    decision = approve(adding("email, phone", **options), TERMS)
+    assert in_record(FlowStatuses(analysis_of(project(**options, a="email, phone")), [decision])) == (
+        {("consent", 90)},
+        [],
+    )
+
+
 def test_a_later_answer_corrects_an_earlier_one():
     statuses = FlowStatuses(analysis_of(project({}, a="email")))
     statuses = statuses.after(answered(statuses, TERMS | {"retention": "9 years after closing"}))

@@ -55,12 +55,21 @@ class Grouper:
         groups = []
         for own, by_kind in by_own.items():
             for number, alike in by_kind.items():
-                category, collection, days = self._kinds[number - 1]
-                key = (table.activities, table.exposures, table.grantees, own, number)
-                if key not in self._bindings:
-                    self._bindings[key] = bind_table(self._analysis, table, category, own, collection)
-                groups.append(Group(table, category, alike, self._bindings[key], days))
+                category, _, days = self._kinds[number - 1]
+                groups.append(Group(table, category, alike, self._bound(table, own, number), days))
         return groups
+
+    def bind(self, table: Table, flow: Flow) -> Bindings:
+        """As `bind`, for a flow into a column, and worked out once for all alike."""
+        number = self._numbers.get(flow.origin) or self._number(flow)
+        return self._bound(table, table.columns[flow.column].obligations, number)
+
+    def _bound(self, table: Table, own: Obligations | None, number: int) -> Bindings:
+        key = (table.activities, table.exposures, table.grantees, own, number)
+        if key not in self._bindings:
+            category, collection, _ = self._kinds[number - 1]
+            self._bindings[key] = bind_table(self._analysis, table, category, own, collection)
+        return self._bindings[key]
 
     def _number(self, flow: Flow) -> int:
         """From 1. Origins that give their flows the same things have the same number."""

@@ -101,12 +101,13 @@ def signatures_of(decisions: Iterable[Decision | None]) -> tuple[Signature, ...]
     )
 
 
-def anonymity_claims(analysis: Analysis) -> tuple[Claim, ...]:
+def anonymity_claims(analysis: Analysis, *, denies_trace: bool | None = None) -> tuple[Claim, ...]:
+    """By default, both those of anonymity and those that the trace is wrong."""
     claims = (
         Claim(uid, table.name, name, tuple(sorted({flow.category for flow in column.ended})), column.anonymised or "")
         for uid, table in analysis.tables.items()
         for name, column in table.columns.items()
-        if column.ended
+        if column.ended and denies_trace in (None, column.denies_trace)
     )
     return tuple(sorted(claims, key=lambda claim: (claim.table, claim.node, claim.column)))
 

@@ -12,7 +12,7 @@ from pydantic import AwareDatetime
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Form
-from ropagate.privacy.obligations import REQUIRED, Binding, declared_values, lacks
+from ropagate.privacy.obligations import REQUIRED, Binding, StatedBy, declared_values, lacks, parts_of
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.privacy.problems import unmet
 from ropagate.review.activity_names import ActivitySeen
@@ -108,12 +108,19 @@ class Decision(Strict):
     # The ids of the decisions whose standing approvals for those activities go on until their next review.
     renews: tuple[str, ...] = ()
 
-    def values_for(self, declared: Obligations) -> dict[str, object]:
-        values = declared_values(self.obligations).items()
-        return {name: value for name, value in values if name not in self.fills or lacks(declared, name)}
+    def values_for(self, binding: Binding) -> dict[str, object]:
+        """From format 2 on, a value that only the data's origin states counts as a gap too."""
+        inherited = {name for name, source in binding.sources.items() if source is StatedBy.ORIGIN}
+        return {
+            name: value
+            for name, value in declared_values(self.obligations).items()
+            if name not in self.fills
+            or lacks(binding.obligations, name)
+            or (self.format_version > 1 and not inherited.isdisjoint(parts_of(name)))
+        }
 
     def applied_to(self, binding: Binding) -> Binding:
-        return binding.decided(Obligations().model_copy(update=self.values_for(binding.obligations)))
+        return binding.decided(Obligations().model_copy(update=self.values_for(binding)))
 
     @cached_property
     def _left_open(self) -> frozenset[str]:

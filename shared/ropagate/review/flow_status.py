@@ -150,7 +150,7 @@ class FlowStatuses:
 
     def _settle(self, binding: Binding, category: str, history: tuple[int, ...], status: FlowStatus) -> Binding:
         """Applies approvals and answers in the order in which they were given."""
-        declared = binding.obligations
+        declared = binding
         said: list[tuple[Decision, tuple[Obligations, ...]] | Answer] = [self._rulings[place] for place in history]
         said += self.answers_to(binding.activity, category)
         answered: set[str] = set()
@@ -166,7 +166,11 @@ class FlowStatuses:
         return replace(binding, is_approved=True) if status is FlowStatus.APPROVED else binding
 
 
-def _approved_values(decision: Decision, then: tuple[Obligations, ...], now: Obligations) -> dict[str, object]:
+def _approved_values(decision: Decision, then: tuple[Obligations, ...], now: Binding) -> dict[str, object]:
     """A supplied value holds until the declared one changes."""
     values = decision.values_for(now) if decision.outcome is Outcome.APPROVED else {}
-    return {name: value for name, value in values.items() if any(says_the_same(each, now, name) for each in then)}
+    return {
+        name: value
+        for name, value in values.items()
+        if any(says_the_same(each, now.obligations, name) for each in then)
+    }

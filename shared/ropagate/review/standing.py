@@ -48,9 +48,13 @@ def standing_approvals(
         )
         for decision in decisions
         for scope in decision.standing
-        if scope.activity in policy.activities
+        if scope.activity in policy.activities and not any(_is_within(scope, other) for other in decision.standing)
     ]
     return sorted(dict.fromkeys(found), key=lambda each: (each.ends_at, each.activity, each.category, each.decision))
+
+
+def _is_within(scope: Standing, other: Standing) -> bool:
+    return other.form.is_wider_than(scope.form) and scope.model_copy(update={"form": other.form}) == other
 
 
 def with_end_dates(decisions: Sequence[Decision], policy: Policy) -> list[Decision]:

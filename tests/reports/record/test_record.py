@@ -151,6 +151,22 @@ def test_data_that_is_claimed_anonymous_is_listed_with_the_reason():
     ]
 
 
+def test_a_claim_that_the_trace_is_wrong_is_listed_apart_from_claims_of_anonymity():
+    claim = {"n": {"gdpr_not_personal": "Always 1"}}
+    record = record_of(shop().model("ones", "select sign(len(email) + 1) as n from {people}", columns=claim))
+    assert ([each.reason for each in record.claimed_not_personal], record.claimed_anonymous) == (["Always 1"], ())
+
+
+def test_a_reason_for_another_purpose_is_shown_only_for_the_data_that_was_approved():
+    project = shop(POLICY + "  orders: {select: 'source:raw', purpose: Sell}\n")
+    project.model("audience", "select email, full_name from {people}")
+    approved = decision("approved", key_of("audience", "email")).model_copy(update={"compatibility": "Opted in"})
+    record = record_of(project, decisions=[approved])
+    assert said(record, "newsletter", "Collected for") == ["Sell — for e-mail addresses, names"]
+    why = ["Opted in — for e-mail addresses", "not recorded — for names"]
+    assert said(record, "newsletter", "Why that is compatible") == why
+
+
 def test_an_unmarked_project_is_not_called_clean():
     record = record_of(DbtProject().source("people", {"email": None}))
     assert [gap.field for gap in record.gaps] == ["controller"]

@@ -69,6 +69,6 @@ def _review(
     renews = [each.decision for each in standing if renew]
     decision = review_again(statuses, done, reviewer=reviewer, reason=reason, now=now, renews=renews)
     if standing:
-        fate = "Renewed" if renew else "Without --renew, nothing is added to the life of"
-        note(f"{fate} {counted(len(standing), 'standing approval')}.")
+        approvals = counted(len(standing), "standing approval")
+        note(f"Renewed {approvals}." if renew else f"Did not renew {approvals}. To do so, add --renew.")
     return decision.model_copy(update={"expires_at": now + timedelta(policy.gate.decision_days)})

@@ -31,9 +31,9 @@ controller:
 # An activity is one purpose for which data is used. These follow the project's layout: merge, split and rename them.
 #   legal_basis     consent, contract, legal_obligation, vital_interests, public_task or legitimate_interests
 #                   (the last also needs balancing_test)
-#   retention_days  a number of days, or a period such as 2 years
-#   transfer        none, or {country: US, mechanism: standard_contractual_clauses}
-#   recipients      a list such as [{name: Mail provider, outside: true}]
+#   retention_days  days, a period such as 2 years, or a criterion: 3 years after the account closes
+#   transfer        none, or {country: US, mechanism: standard_contractual_clauses}, or a list of such
+#   recipients      a list such as [{name: Mail provider, outside: true}, {name: Host, processor: true}]
 activities:"""
 
 _TAIL = """
@@ -46,6 +46,16 @@ marks:
 
 # CSV exports of Snowflake's, Databricks' or BigQuery's classifier, relative to this file.
 # imports: [classified_columns.csv]
+
+# Uses that nobody can approve. One that is already there becomes a gap in the record, and blocks nothing.
+rules:
+  # special-data-stays-inside: {categories: [article_9, article_10], recipients: outside}
+  # special-data-stays-in-the-eea: {categories: [article_9, article_10], transfer: outside_eea}
+  # secrets-go-to-nobody: {categories: [credentials, payment_card], recipients: any}
+  # marts-hold-no-clear-identifiers: {categories: [identifier], select: ["path:models/marts"], forms: [assumed, raw]}
+
+# How often each activity is reviewed again.
+# review_every: 1 year
 
 gate:
   # With warn, changes are reported and nothing is blocked, which suits the first weeks.

@@ -36,7 +36,7 @@ def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None) ->
     stated = activity or Activity.model_construct(select=())
     bound = sorted(statuses.by_activity[name], key=lambda each: table_order(each[0]))
     groups = [alike for alike, _ in bound]
-    uses = _uses(analysis, bound)
+    uses = _uses(analysis, bound, stated.compatibility)
     purposes = [use.obligations.purpose for use in uses] or [stated.purpose]
     origins = {origin for alike in groups for origin in map(attrgetter("origin"), alike.group.flows)}
     parties = tuple(Recipient(party.name, "party", party.outside) for party in stated.recipients)
@@ -64,15 +64,15 @@ def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None) ->
     )
 
 
-def _uses(analysis: Analysis, bound: Sequence[Bound]) -> tuple[Use, ...]:
+def _uses(analysis: Analysis, bound: Sequence[Bound], compatibility: str | None) -> tuple[Use, ...]:
     alike_uses: dict[tuple[str, Obligations], list[Bound]] = defaultdict(list)
     for alike, binding in bound:
         alike_uses[alike.group.category, binding.obligations].append((alike, binding))
-    uses = [_use(analysis, category, each) for (category, _), each in alike_uses.items()]
+    uses = [_use(analysis, category, each, compatibility) for (category, _), each in alike_uses.items()]
     return tuple(sorted(uses, key=lambda use: (not use.category.article, use.category.label.lower(), -len(use.tables))))
 
 
-def _use(analysis: Analysis, category: str, bound: Sequence[Bound]) -> Use:
+def _use(analysis: Analysis, category: str, bound: Sequence[Bound], compatibility: str | None) -> Use:
     groups = [alike for alike, _ in bound]
     distinct = {(id(binding), alike.group.days_at_origin): binding for alike, binding in bound}
     bindings = distinct.values()
@@ -92,7 +92,12 @@ def _use(analysis: Analysis, category: str, bound: Sequence[Bound]) -> Use:
         review=counts_of(groups),
         gaps=tuple(dict.fromkeys(gaps)),
         collected_for=tuple(sorted({purpose for binding in bindings for purpose in binding.collected_for})),
+        compatibility=tuple(dict.fromkeys(_why(alike) or compatibility for alike, each in bound if each.collected_for)),
     )
+
+
+def _why(alike: Alike) -> str | None:
+    return alike.decision.compatibility if alike.decision else None
 
 
 def _table_names(groups: Sequence[Alike]) -> tuple[str, ...]:

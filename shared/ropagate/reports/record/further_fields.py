@@ -78,15 +78,17 @@ def _controller_cell(controller: Controller) -> Cell:
 
 def purpose_facts(entry: ActivityEntry, uses: Iterable[Use]) -> Facts:
     """Those of Article 6(4). Empty unless some of the data was collected for another purpose."""
+    further = [use for use in uses if use.collected_for]
+    purposes = _with_data((purpose, use) for use in further for purpose in use.collected_for)
+    reasons = _with_data((why or NOT_RECORDED[0].text, use) for use in further for why in use.compatibility)
+    return {"Collected for": purposes, "Why that is compatible": reasons or lines(entry.details.compatibility)}
+
+
+def _with_data(texts: Iterable[tuple[str, Use]]) -> Cell:
     data: dict[str, dict[str, None]] = {}
-    for use in uses:
-        for purpose in use.collected_for:
-            data.setdefault(purpose, {})[use.category.label] = None
-    reasons = dict.fromkeys((entry.details.compatibility, *(each.compatibility for each in entry.decisions)))
-    return {
-        "Collected for": lines(*(f"{purpose} — {', '.join(names)}" for purpose, names in data.items())),
-        "Why that is compatible": (lines(*reasons) or NOT_RECORDED) if data else lines(entry.details.compatibility),
-    }
+    for text, use in texts:
+        data.setdefault(text, {})[use.category.label] = None
+    return lines(*(f"{text} — for {', '.join(names)}" for text, names in data.items()))
 
 
 def screening_cell(entry: ActivityEntry) -> Cell:
@@ -103,7 +105,7 @@ def due_cell(due: Due | None) -> Cell:
     if due is None:
         return ()
     if due.due_at is None:
-        return lines("never reviewed") + lines(f"then every {period(due.every_days)}", tone="quiet")
+        return lines("never reviewed") + lines(f"then every {period(due.every_days).removeprefix('1 ')}", tone="quiet")
     day = labels.day_words(due.due_at)
     cell = lines(f"due since {day}", tone="gap") if due.status is DueStatus.DUE else lines(day)
     last = due.reviewed_at and f"last reviewed as a whole by {due.reviewer}, {labels.day_words(due.reviewed_at)}"

@@ -19,7 +19,7 @@ from ropagate.reports.record.cells import (
 )
 from ropagate.reports.record.fields import NO_ACTIVITIES, OUTSIDE_INTRO, activity_facts, use_facts
 from ropagate.reports.record.further_fields import further_facts
-from ropagate.reports.record.model import BlindSpotLine, FlowLine, Record, Signature, TableLine
+from ropagate.reports.record.model import BlindSpotLine, Claim, FlowLine, Record, Signature, TableLine
 from ropagate.review.standing import StandingApproval
 
 _ONLY_WHERE_USED = (
@@ -121,17 +121,27 @@ def blind_spots_grid(record: Record) -> Grid:
 
 
 def claims_grid(record: Record) -> Grid:
-    rows = [
+    intro = "Columns that the project declares anonymous, and that this record therefore leaves out."
+    rows = _claim_rows(record, record.claimed_anonymous, "Made from")
+    return Grid("Claimed anonymous", intro, rows, "No personal data is left out as anonymous.")
+
+
+def denials_grid(record: Record) -> Grid:
+    intro = "Columns of which the project says that the trace is wrong, and that this record therefore leaves out."
+    rows = _claim_rows(record, record.claimed_not_personal, "Traced to")
+    return Grid("Claimed not personal", intro, rows, "No trace is said to be wrong.")
+
+
+def _claim_rows(record: Record, claims: Iterable[Claim], heading: str) -> list[Facts]:
+    return [
         {
             "Table": lines(claim.table),
             "Column": lines(claim.column),
-            "Made from": lines(labels_of(record, claim.categories)),
+            heading: lines(labels_of(record, claim.categories)),
             "Reason given": lines(claim.reason),
         }
-        for claim in record.claimed_anonymous
+        for claim in claims
     ]
-    intro = "Columns that the project declares anonymous, and that this record therefore leaves out."
-    return Grid("Claimed anonymous", intro, rows, "No personal data is left out as anonymous.")
 
 
 def decisions_grid(record: Record) -> Grid:

@@ -57,6 +57,8 @@ class Use:
     gaps: tuple[Gap, ...]
     # The purposes that it was collected for, where this use has another.
     collected_for: tuple[str, ...] = ()
+    # Why they are compatible. None stands for the flows of which nobody has said so.
+    compatibility: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +141,7 @@ class BlindSpotLine:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """A column that the project declares anonymous, so that the personal data in it is followed no further."""
+    """A column that the project declares anonymous, or wrongly traced, so that its data is followed no further."""
 
     node: str
     table: str
@@ -164,6 +166,7 @@ class Record:
     outside_activities: ActivityEntry | None
     blind_spots: tuple[BlindSpotLine, ...]
     claimed_anonymous: tuple[Claim, ...]
+    claimed_not_personal: tuple[Claim, ...]
     categories: Mapping[str, Category]
     decisions: tuple[Signature, ...]
     review: Mapping[FlowStatus, int]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ropagate.privacy.groups import Grouper
 from ropagate.privacy.model import Flow, Table
-from ropagate.privacy.obligations import RETENTION, Binding, StatedBy, bind, bind_table, merged, parts_of, plain
+from ropagate.privacy.obligations import RETENTION, Binding, StatedBy, bind_table, merged, parts_of, plain
 from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
@@ -65,13 +66,14 @@ _Bindings = tuple[Binding, ...]
 
 
 def _uses_that_stay(pair: Pair) -> Iterator[tuple[Table, str, Flow | None, _Bindings, _Bindings]]:
+    then, now = Grouper(pair.before), Grouper(pair.after)
     for earlier, table in pair.tables():
         if not earlier:
             continue
         before = {flow.key: flow for flow in earlier.flows}
         for flow in table.flows:
             if (was := before.get(pair.former_key(flow))) and pair.matters(flow):
-                yield table, flow.category, flow, bind(pair.before, was), bind(pair.after, flow)
+                yield table, flow.category, flow, then.bind(earlier, was), now.bind(table, flow)
         for name in table.shaped_by:
             if pair.is_special(name) and name in earlier.shaped_by:
                 yield table, name, None, bind_table(pair.before, earlier, name), bind_table(pair.after, table, name)

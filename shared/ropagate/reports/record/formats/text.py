@@ -19,7 +19,14 @@ from ropagate.reports.record.fields import (
     summary_facts,
 )
 from ropagate.reports.record.further_fields import further_facts
-from ropagate.reports.record.lists import Grid, blind_spots_grid, claims_grid, decisions_grid, standing_grid
+from ropagate.reports.record.lists import (
+    Grid,
+    blind_spots_grid,
+    claims_grid,
+    decisions_grid,
+    denials_grid,
+    standing_grid,
+)
 from ropagate.reports.record.model import ActivityEntry, Record
 
 _WIDTH = 110
@@ -32,7 +39,7 @@ def record_text(record: Record) -> str:
         text += ["", NO_ACTIVITIES]
     for entry in record.entries:
         text += _entry(record, entry)
-    for build in (blind_spots_grid, claims_grid, decisions_grid, standing_grid):
+    for build in (blind_spots_grid, claims_grid, denials_grid, decisions_grid, standing_grid):
         text += grid_lines(build(record))
     text += _heading("Scope")
     for statement in record.scope:

@@ -22,6 +22,7 @@ _GRIDS = (
     lists.gaps_grid,
     lists.blind_spots_grid,
     lists.claims_grid,
+    lists.denials_grid,
     lists.decisions_grid,
     lists.standing_grid,
     lists.tables_grid,
