@@ -39,7 +39,8 @@ def table_calls(driver, builds):
     for number in range(1, builds):
         name = f"copy{number}"
         table.put(build.model_copy(update={"ref": build.ref.model_copy(update={"build": name})}).row())
-        table.put(review.model_copy(update={"id": name}).row())
+        for row in review.model_copy(update={"id": name}).rows():
+            table.put(row)
     calls = []
     table.client.meta.events.register("before-call", lambda model, **_: calls.append(model.name))
 

@@ -85,9 +85,14 @@ class Driver:
         }
         return not self.stack.invoke("ingest", {"Records": [record]})["batchItemFailures"]
 
+    def address(self, path):
+        return path if path.startswith("/") else f"/api/projects/{self.project}/{path}".rstrip("/")
+
     def fetch(self, path, token=None, **query):
-        path = path if path.startswith("/") else f"/api/projects/{self.project}/{path}".rstrip("/")
-        return call(self.stack, "GET", f"{path}?{urlencode(query)}", token=token)
+        return call(self.stack, "GET", f"{self.address(path)}?{urlencode(query)}", token=token)
+
+    def post(self, path, who="officer@example.com", role="reviewer", **body):
+        return call(self.stack, "POST", self.address(path), token=self.stack.token_for(who, role), json=body)
 
     def get(self, path, **query):
         reply = self.fetch(path, **query)
@@ -106,9 +111,8 @@ class Driver:
     def baseline(self):
         return self.get("")["baseline"]["build"]
 
-    def act(self, build, action, *, who="officer@example.com", role="reviewer", expect=200, **body):
-        token = self.stack.token_for(who, role)
-        reply = call(self.stack, "POST", f"/api/reviews/{build['review_id']}/{action}", token=token, json=body)
+    def act(self, build, action, *, expect=200, **body):
+        reply = self.post(f"/api/reviews/{build['review_id']}/{action}", **body)
         assert expect in (None, reply.status), reply.data
         return reply.json()
 

@@ -15,7 +15,7 @@ from urllib3 import HTTPResponse
 from ropagate.aws.telemetry import Failure
 from ropagate.aws.wiring import wiring
 from ropagate.local.stack import LocalStack
-from ropagate.service.store.items import CLAIMS, OUTBOX
+from ropagate.service.store.items import LEASES, OUTBOX
 from tests.projects import ropagate
 from tests.service.driver import Driver, day, shop
 from tests.service.faults import KINDS, Fault, aws_error, intercepted
@@ -66,7 +66,7 @@ def end_state(service):
         "audit": [(each["type"], each["details"]["build"]["build"]) for each in service.audit()],
         "tasks": distinct("ROPAGATE_QUEUE_URL"),
         "notifications": distinct("ROPAGATE_NOTIFY_QUEUE_URL"),
-        "unfinished": [row.key for partition in (CLAIMS, OUTBOX) for row in wiring().service.table.query(partition)],
+        "unfinished": [row.key for partition in (LEASES, OUTBOX) for row in wiring().service.table.query(partition)],
     }
 
 

@@ -58,7 +58,7 @@ def test_old_builds_are_deleted_but_never_what_a_baseline_or_an_open_review_need
     prune_states(short_lived, "shop")
     assert failures == []
     assert [key.split("/")[4] for key in service.objects("state/")] == [baseline["build"]]
-    assert len(service.objects("archive/shop/books/")) == 1
+    assert len(service.objects("archive/shop/books/0")) == 1
     assert [service.fetch(f"builds/{build}").status for build in ("first", clean["build"])] == [410, 410]
     assert len(service.get("builds")["items"]) == 4
     assert service.approve(waiting)["status"] == "approved"

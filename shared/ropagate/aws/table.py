@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from botocore.exceptions import ClientError
 
+from ropagate.review.stored import FORMAT_VERSION
 from ropagate.service.ports import Key, LostRace, Row
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class DynamoTable:
                 break
         return rows[:limit]
 
-    def transact(self, head: Row, version: int, puts: Sequence[Row], deletes: Sequence[Key]) -> None:
+    def transact(self, project: Row, version: int, puts: Sequence[Row], deletes: Sequence[Key]) -> None:
         guard: _Item = {"ConditionExpression": _IS_NEW_PROJECT}
         if version > 1:
             guard = {
@@ -78,7 +79,7 @@ class DynamoTable:
                 "ExpressionAttributeValues": {":read": {"N": str(version - 1)}},
             }
         writes: list[Any] = [
-            {"Put": {"TableName": self.name, "Item": _item(head) | {"version": {"N": str(version)}}, **guard}},
+            {"Put": {"TableName": self.name, "Item": _item(project) | {"version": {"N": str(version)}}, **guard}},
             *({"Put": {"TableName": self.name, "Item": _item(row)}} for row in puts),
             *({"Delete": {"TableName": self.name, "Key": _key(key)}} for key in deletes),
         ]
@@ -95,7 +96,7 @@ def _key(key: Key) -> _Item:
 
 
 def _item(row: Row) -> _Item:
-    item = _key(row.key) | {"format_version": {"N": "1"}, "body": {"S": row.body}}
+    item = _key(row.key) | {"format_version": {"N": str(FORMAT_VERSION)}, "body": {"S": row.body}}
     if row.index:
         item |= {"gsi1pk": {"S": row.index.partition}, "gsi1sk": {"S": row.index.sort}}
     if row.expires:

@@ -1,4 +1,4 @@
-"""The stored form of states, analyses and changes: gzipped JSON inside a versioned envelope."""
+"""The stored form of builds, analyses and changes: gzipped JSON inside a versioned envelope."""
 
 import gzip
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from ropagate.privacy.model import Analysis
 from ropagate.review.build import Build
 from ropagate.review.changes import Change
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Stored = TypeVar("Stored")
 
@@ -29,9 +29,9 @@ class _Envelope(msgspec.Struct):
     content: msgspec.Raw = msgspec.Raw(b"null")
 
 
-def dump_build(state: Build) -> bytes:
+def dump_build(build: Build) -> bytes:
     """The result holds SQL, with its salts."""
-    return _dump(state)
+    return _dump(build)
 
 
 def load_build(data: bytes) -> Build:

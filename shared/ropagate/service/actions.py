@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from email.utils import parseaddr
 
 from ropagate.digest import digest
-from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.file import read_obligations
 from ropagate.review.answering import answer_item
 from ropagate.review.changes import Change
-from ropagate.review.decisions import Outcome, Verdict, decide
-from ropagate.service.errors import Conflict, Forbidden
-from ropagate.service.messages import MessageType
+from ropagate.review.decisions import Decision, Judged, Outcome, decide
+from ropagate.review.questions import pick, question_id
+from ropagate.service.errors import AlreadyYours, Conflict, Forbidden
+from ropagate.service.messages import MAX_SUMMARIES, MessageType
 from ropagate.service.ports import Service
-from ropagate.service.queries.inventory import holdings_of
+from ropagate.service.queries.inventory import inventory_of
 from ropagate.service.queries.reviews import find_review
 from ropagate.service.schemas import (
     AnswerRequest,
@@ -27,24 +26,31 @@ from ropagate.service.schemas import (
     RevocationRequest,
     Role,
 )
-from ropagate.service.store.audit import name_changes
+from ropagate.service.store.audit import name_changes, name_terms
+from ropagate.service.store.commit import transact
+from ropagate.service.store.decision_record import DecisionRecord
 from ropagate.service.store.items import Review
-from ropagate.service.store.project_state import ActiveOverride, DecisionRecord, Revocation, fingerprints_of
+from ropagate.service.store.project_state import fingerprints_of
+from ropagate.service.store.topics import topics_of_decision
 from ropagate.service.store.transaction import Transaction
-from ropagate.service.workflow.reviews import announce, conclude, judge_review, recount
-from ropagate.service.workflow.update import change_project, settle_lines
+from ropagate.service.wording import moment, question_facts, replacements, summarise
+from ropagate.service.workflow.announce import announce
+from ropagate.service.workflow.authors import written_by
+from ropagate.service.workflow.reviews import conclude, judge_review, recount, undecided
+from ropagate.service.workflow.revocation import reopen
+from ropagate.service.workflow.update import change_project
+from ropagate.text import listing
 
 _LOOK_AGAIN = "Look at the review again."
 
 
 def decide_review(service: Service, review_id: str, person: Person, request: DecisionRequest) -> None:
     def step(transaction: Transaction, review: Review) -> None:
-        _require_pending(transaction, review)
-        if request.version not in (None, review.version):
-            raise Conflict("The review has changed since you saw it.", _LOOK_AGAIN)
+        answers = judge_review(transaction, review)
+        changes = _chosen(transaction, review, answers, person, request)
         if request.outcome is Outcome.APPROVED:
-            _refuse_author(review, person, "approve")
-        changes = _chosen(judge_review(transaction, review), request.changes)
+            _refuse_author(transaction, review, changes, person, "approve")
+        fingerprints = set(fingerprints_of(changes))
         decision = decide(
             changes,
             request.outcome,
@@ -53,65 +59,103 @@ def decide_review(service: Service, review_id: str, person: Person, request: Dec
             now=transaction.now,
             obligations=read_obligations(request.obligations),
             standing=request.standing,
+            left_open=[change for change in undecided(answers) if change.fingerprint not in fingerprints],
             compatibility=request.compatibility,
         )
-        decided, in_baseline = fingerprints_of(changes), transaction.book.open[review.id].landed
-        landed = {each: in_baseline[each] for each in decided if each in in_baseline}
-        _enter(transaction, DecisionRecord(review_id=review.id, decision=decision, landed=landed))
-        conclude(transaction, review.id, quietly=True)
-        facts = decision.model_dump(include={"reason", "outcome", "obligations"})
-        facts |= {"decision_id": decision.id, "standing": decision.standing, "changes": name_changes(decided)}
-        announce(transaction, review, MessageType.DECIDED, actor=person.name, **facts)
+        _enter(transaction, review, decision, changes)
 
     _change_review(service, review_id, person, request, step)
 
 
-def _enter(transaction: Transaction, ruling: DecisionRecord) -> None:
-    book = transaction.book
-    book.rulings.append(ruling)
-    decided = {change.fingerprint for change in ruling.changes}
-    for review_id, review in list(book.open.items()):
-        if ruling.decision.standing or not decided.isdisjoint(review.undecided):
-            recount(transaction, transaction.review(review_id))
-    book.stale_reviews.setdefault(ruling.review_id)
+def _chosen(
+    transaction: Transaction, review: Review, answers: Sequence[Judged], person: Person, request: DecisionRequest
+) -> list[Change]:
+    """The undecided changes that the request names, if they are still as the reviewer saw them."""
+    changes = [each.change for each in answers]
+    named = {change.fingerprint for change in pick(changes, request.changes, request.questions)}
+    chosen = [change for change in undecided(answers) if change.fingerprint in named]
+    if not chosen:
+        _recognise_own([each.decision for each in answers if each.change.fingerprint in named], person, request)
+    _require_pending(transaction, review)
+    one_by_one = pick(changes, request.changes) if request.changes else []
+    if not chosen or not set(fingerprints_of(one_by_one)) <= set(fingerprints_of(chosen)):
+        deciders = (each.decision.reviewer for each in answers if each.decision and each.change.fingerprint in named)
+        raise Conflict(f"That is already decided, by {listing(deciders)}.", "Revoke that decision first.")
+    if request.version not in (None, review.version) and _has_changed(review, changes, request):
+        raise Conflict("The review has changed since you saw it.", _LOOK_AGAIN)
+    return chosen
 
 
-def _chosen(verdict: Verdict, prefixes: Sequence[str]) -> list[Change]:
-    if not prefixes:
-        return verdict.pending
-    chosen = {}
-    for prefix in prefixes:
-        matches = [each for each in verdict.changes if each.change.fingerprint.startswith(prefix.lower())]
-        if len({each.change.fingerprint for each in matches}) != 1:
-            fault = "More than one change" if matches else "No change"
-            raise UnusableInput(f"{fault} of this review starts with {prefix}.", "Give a change's whole fingerprint.")
-        if not matches[0].is_pending:
-            raise Conflict(f"The change {prefix} is already decided.", "Revoke that decision first.")
-        chosen[matches[0].change.fingerprint] = matches[0].change
-    return list(chosen.values())
+def _has_changed(review: Review, changes: Sequence[Change], request: DecisionRequest) -> bool:
+    """Another's answer to another question does not count."""
+    seen = request.version or 0
+    if not (request.changes or request.questions) or not 0 < seen < review.version:
+        return True
+    questions = {question_id(change) for change in pick(changes, (), request.questions) if request.questions}
+    return any(since > seen for each, (_, since) in review.progress.items() if each in questions)
+
+
+def _recognise_own(decisions: Sequence[Decision | None], person: Person, request: DecisionRequest) -> None:
+    """Her first reply may have been lost, and she may have edited the request since."""
+    latest = max(filter(None, decisions), key=lambda each: each.decided_at, default=None)
+    if latest and (latest.reviewer, latest.outcome) == (person.name, request.outcome):
+        raise AlreadyYours(
+            f"You {latest.outcome} this at {moment(latest.decided_at)}, and that is saved as decision {latest.id}, "
+            f"with the reason: {latest.reason}",
+            "To add to it, comment. To change it, revoke it and decide again.",
+        )
+
+
+def _enter(transaction: Transaction, review: Review, decision: Decision, changes: Sequence[Change]) -> None:
+    is_approval = decision.outcome is Outcome.APPROVED
+    record = DecisionRecord(
+        review_id=review.id,
+        decision=decision,
+        questions=summarise(changes, "approved" if is_approval else "rejected"),
+        lapses_at=transaction.now + timedelta(days=transaction.item.decision_days) if is_approval else None,
+    )
+    transaction.decisions.add(record)
+    for review_id in dict.fromkeys([review.id, *transaction.state.reviews_about(topics_of_decision(record))]):
+        recount(transaction, transaction.review(review_id))
+    conclude(transaction, review.id, quietly=True)
+    announce(
+        transaction,
+        review,
+        MessageType.DECIDED,
+        actor=decision.reviewer,
+        decision_id=decision.id,
+        changes=name_changes(fingerprints_of(changes)),
+        change_count=len(changes),
+        replaced=replacements(decision)[:MAX_SUMMARIES],
+        **decision.model_dump(include={"reason", "outcome", "obligations"}),
+        **question_facts(record.questions),
+        **name_terms("standing", decision.standing),
+    )
 
 
 def comment_on_review(service: Service, review_id: str, person: Person, request: CommentRequest) -> None:
-    def step(transaction: Transaction, review: Review) -> None:
+    """A data protection officer advises without deciding, so a viewer may comment."""
+
+    def step(transaction: Transaction) -> None:
+        review = transaction.review(review_id)
         announce(transaction, review, MessageType.COMMENTED, actor=person.name, reason=request.text)
 
-    _change_review(service, review_id, person, request, step)
+    transact(service, find_review(service, review_id).project, step, _receipt(review_id, person, request))
 
 
 def revoke_decisions(service: Service, review_id: str, person: Person, request: RevocationRequest) -> None:
     def step(transaction: Transaction, review: Review) -> None:
-        book = transaction.book
-        rulings = _revocable(transaction, review, request.decision_id)
-        for ruling in rulings:
-            ruling.revocation = Revocation(at=transaction.now, actor=person.name, reason=request.reason)
-        recount(transaction, review)
-        for ruling in rulings:
-            book.open[review.id].landed |= {key: at for key, at in ruling.landed.items() if key not in ruling.spent}
+        records = _revocable(transaction, review, person, request.decision_id)
+        rejected = {each.fingerprint for record in records if not record.is_approval for each in record.changes}
+        changes = [change for change in transaction.changes(review.changes) if change.fingerprint in rejected]
+        _refuse_author(transaction, review, changes, person, "revoke the rejection of")
+        for record in records:
+            record.revoke(transaction.now, person.name, request.reason)
+            transaction.decisions.save(record)
         was_pending = review.status is ReviewStatus.PENDING
-        _reopen_questions(transaction, rulings)
-        book.stale_reviews.setdefault(review.id)
+        reopen(transaction, review, records)
         conclude(transaction, review.id, quietly=True)
-        ids = [ruling.decision.id for ruling in rulings]
+        ids = [record.decision.id for record in records]
         facts = {"actor": person.name, "reason": request.reason, "decision_id": ids[-1], "decisions": ids}
         announce(transaction, review, MessageType.REVOKED, **facts)
         if review.status is ReviewStatus.PENDING and not was_pending:
@@ -120,42 +164,36 @@ def revoke_decisions(service: Service, review_id: str, person: Person, request: 
     _change_review(service, review_id, person, request, step)
 
 
-def _revocable(transaction: Transaction, review: Review, decision_id: str | None) -> list[DecisionRecord]:
-    in_force = [ruling for ruling in transaction.book.rulings if not ruling.revocation]
-    own = [each for each in in_force if each.review_id == review.id and decision_id in (None, each.decision.id)]
-    if own:
-        return own
-    used = {judged.decision.id for judged in judge_review(transaction, review).changes if judged.decision}
-    elsewhere = sorted({each.review_id for each in in_force if each.decision.id in used} - {review.id})
-    remedy = f"Its changes were decided on review {', '.join(elsewhere)}; revoke there." if elsewhere else _LOOK_AGAIN
-    raise Conflict("This review has no such decision in force.", remedy)
-
-
-def _reopen_questions(transaction: Transaction, revoked: Sequence[DecisionRecord]) -> None:
-    book = transaction.book
-    is_standing = any(ruling.decision.standing for ruling in revoked)
-    undecided = {change.fingerprint for ruling in revoked for change in ruling.changes}
-    for review_id in list(book.open):
-        recount(transaction, transaction.review(review_id))
-    for name, line in book.lines.items():
-        is_touched = bool(line.fingerprints) and (is_standing or not undecided.isdisjoint(line.fingerprints))
-        if is_touched and name not in book.stale_lines:
-            book.stale_lines.append(name)
-    settle_lines(transaction)
+def _revocable(
+    transaction: Transaction, review: Review, person: Person, decision_id: str | None
+) -> list[DecisionRecord]:
+    decisions = transaction.decisions
+    named = [each for each in decisions.of_review(review.id) if decision_id in (None, each.decision.id)]
+    if in_force := [each for each in named if not each.revocation]:
+        return in_force
+    used = (decisions.record_of(each.decision) for each in judge_review(transaction, review) if each.decision)
+    if elsewhere := sorted({each.review_id for each in used} - {review.id}) if not named else []:
+        remedy = f"Its changes were decided on review {', '.join(elsewhere)}; revoke there."
+        raise Conflict("This review has no such decision in force.", remedy)
+    latest = max((each.revocation for each in named if each.revocation), key=lambda each: each.at, default=None)
+    if latest and latest.actor == person.name:
+        raise AlreadyYours(f"You revoked this at {moment(latest.at)}, and that is saved.", _LOOK_AGAIN)
+    cause = f"{latest.actor} has already revoked this." if latest else "This review has no such decision in force."
+    raise Conflict(cause, _LOOK_AGAIN)
 
 
 def override_review(service: Service, review_id: str, person: Person, request: OverrideRequest) -> None:
     def step(transaction: Transaction, review: Review) -> None:
-        book = transaction.book
         _require_pending(transaction, review)
         if not review.blocking:
             raise Conflict("This review blocks nothing.", "Decide it when there is time.")
         if person.role is not Role.ADMIN:
-            _refuse_author(review, person, "override")
+            _refuse_author(transaction, review, undecided(judge_review(transaction, review)), person, "override")
         expires_at = transaction.now + timedelta(hours=request.hours)
         override = Override(review_id=review.id, actor=person.name, reason=request.reason, expires_at=expires_at)
-        book.passes = [each for each in book.passes_at(transaction.now) if each.override.review_id != review.id]
-        book.passes.append(ActiveOverride(override=override, fingerprints=book.open[review.id].undecided))
+        transaction.state.add_override(override, transaction.now)
+        review.last_override = override
+        transaction.save(review)
         announce(transaction, review, MessageType.OVERRIDDEN, **override.model_dump(exclude={"review_id"}))
 
     _change_review(service, review_id, person, request, step)
@@ -164,12 +202,12 @@ def override_review(service: Service, review_id: str, person: Person, request: O
 def answer_open_items(service: Service, project: str, person: Person, request: AnswerRequest) -> None:
     _require_reviewer(person)
     obligations = read_obligations(request.obligations)
-    statuses = holdings_of(service, project).ledger
+    statuses = inventory_of(service, project).statuses
     signed = {"reviewer": person.name, "reason": request.reason}
 
     def step(transaction: Transaction) -> None:
         answer = answer_item(statuses, request.activity, request.category, obligations, **signed, now=transaction.now)
-        transaction.book.answers.append(answer)
+        transaction.state.add_answer(answer)
         about = {"activity": answer.activity, "category": answer.category, "obligations": answer.obligations}
         transaction.audit("open_items.answered", person.name, request.reason, **about)
 
@@ -179,9 +217,7 @@ def answer_open_items(service: Service, project: str, person: Person, request: A
 def _change_review(
     service: Service, review_id: str, person: Person, request: Request, step: Callable[[Transaction, Review], None]
 ) -> None:
-    # A data protection officer advises without deciding, so a viewer may comment.
-    if not isinstance(request, CommentRequest):
-        _require_reviewer(person)
+    _require_reviewer(person)
     project = find_review(service, review_id).project
     once = _receipt(review_id, person, request)
     change_project(service, project, lambda transaction: step(transaction, transaction.review(review_id)), once)
@@ -199,7 +235,7 @@ def _require_reviewer(person: Person) -> None:
 
 
 def _require_pending(transaction: Transaction, review: Review) -> None:
-    if review.status is ReviewStatus.PENDING and transaction.book.open[review.id].undecided:
+    if review.status is ReviewStatus.PENDING and transaction.state.open[review.id].undecided:
         return
     if review.superseded_by:
         raise Conflict("A later build has superseded this review.", f"Decide review {review.superseded_by} instead.")
@@ -209,7 +245,9 @@ def _require_pending(transaction: Transaction, review: Review) -> None:
     raise Conflict(f"This review is already {state}.", "To decide otherwise, revoke the decision first.")
 
 
-def _refuse_author(review: Review, person: Person, verb: str) -> None:
-    names = {spelling.casefold() for author in review.authors for spelling in (author, parseaddr(author)[1])}
-    if person.name.casefold() in names:
-        raise Forbidden(f"An author cannot {verb} their own change.", "Ask another reviewer.")
+def _refuse_author(
+    transaction: Transaction, review: Review, changes: Sequence[Change], person: Person, verb: str
+) -> None:
+    if own := written_by(transaction.decisions, person.name, review, changes):
+        which = f" Yours are in question {listing(map(question_id, own))}." if len(own) < len(changes) else ""
+        raise Forbidden(f"An author cannot {verb} their own change.{which}", "Ask another reviewer.")

@@ -17,3 +17,7 @@ class Conflict(RopagateError):
 
 class Expired(RopagateError):
     """The archive no longer holds it."""
+
+
+class AlreadyYours(Conflict):
+    """The caller has done it already, as when a reply was lost."""

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from ropagate.service.marker import Commit
+from ropagate.service.schemas import QuestionSummary
 
 MAX_SUMMARIES = 10
 
@@ -19,7 +20,7 @@ class MessageType(StrEnum):
     REVOKED = "review.revoked"
     OVERRIDDEN = "review.overridden"
     REMINDER = "review.reminder"
-    # A rejected change is on the default branch.
+    # A rejected or forbidden change is on the default branch.
     BASELINE_HELD = "baseline.held"
     # A default-branch build was rejected or failed.
     BUILD_UNUSABLE = "build.unusable"
@@ -46,16 +47,25 @@ class Message(BaseModel):
     build: str | None = None
     scope: str | None = None
     commit: Commit = Commit()
+    # The first few questions: those that a decision answered, else the review's, undecided ones first.
+    questions: tuple[QuestionSummary, ...] = ()
+    question_count: int = 0
     change_count: int = 0
+    approved_count: int = 0
+    rejected_count: int = 0
     # The first few changes as sentences; the API has them all.
     summaries: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     is_special: bool = False
     leaves_company: bool = False
+    # Whether the changes are on the default branch.
+    is_live: bool = False
     superseded_by: str | None = None
 
     # Who decided, commented, revoked or overrode, and why.
     actor: str | None = None
     reason: str | None = None
     outcome: str | None = None
+    # The stated obligations that an approval set aside, as sentences.
+    replaced: tuple[str, ...] = ()
     expires_at: AwareDatetime | None = None

@@ -48,8 +48,8 @@ class ItemStore(Protocol):
     ) -> list[Row]:
         """`after` is a sort key, in the direction of reading."""
 
-    def transact(self, head: Row, version: int, puts: Sequence[Row], deletes: Sequence[Key]) -> None:
-        """Write all or nothing. Raises LostRace unless `head` is stored at the version before `version`."""
+    def transact(self, project: Row, version: int, puts: Sequence[Row], deletes: Sequence[Key]) -> None:
+        """Write all or nothing. Raises LostRace unless `project` is stored at the version before `version`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,13 @@
 """The API's requests and replies."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StringConstraints
 
 from ropagate.privacy.model import Finding
-from ropagate.review.changes import Change
+from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Decision, Judged, Outcome, Verdict
 from ropagate.service.marker import BranchKind, Commit
 
@@ -25,6 +26,8 @@ class BuildStatus(StrEnum):
     PASSED = "passed"
     REVIEW_REQUIRED = "review_required"
     CHANGES_REJECTED = "changes_rejected"
+    # A change breaks a rule of the policy. No approval or override lifts it.
+    FORBIDDEN = "forbidden"
     # The upload itself is unusable.
     REJECTED = "rejected"
     # The service could not finish it.
@@ -79,6 +82,8 @@ class ProjectView(BaseModel):
     # The newest default-branch build. It differs from the baseline while changes there are undecided or rejected.
     newest: BuildRef | None
     pending_reviews: int
+    # Reviews whose rejected changes are on the default branch all the same.
+    live_rejected_reviews: list[str] = []
     last_upload_at: AwareDatetime | None
 
 
@@ -89,22 +94,73 @@ class Override(BaseModel):
     expires_at: AwareDatetime
 
 
+ChangeStatus = Literal["forbidden", "pending", "rejected", "approved", "recorded"]
+
+
+class QuestionSummary(BaseModel):
+    id: str
+    summary: str
+    change_count: int
+    # The first of forbidden, pending, rejected and approved that any of its changes is.
+    status: ChangeStatus = "pending"
+
+
+class QuestionView(QuestionSummary):
+    action: Action
+    # Its evidence, among `changes`.
+    fingerprints: list[str]
+    pending_count: int
+    approved_count: int
+    rejected_count: int
+    activities: tuple[str, ...]
+    file: str
+    line: int
+    is_special: bool
+    leaves_company: bool
+    # What an approval of its pending changes must supply.
+    missing: tuple[str, ...]
+    is_live: bool
+
+
+class DecisionDetails(Decision):
+    """A decision, where it was taken, and what it answers here."""
+
+    review_id: str = ""
+    review_url: str = ""
+    questions: tuple[QuestionSummary, ...] = ()
+    change_count: int = 0
+    # Whether it is a standing approval that was given for other changes than all of these.
+    is_standing: bool = False
+    # When it ends for the changes that have not reached the default branch by then.
+    lapses_at: AwareDatetime | None = None
+    # `replaces` as sentences.
+    replaced: tuple[str, ...] = ()
+
+
 class ChangeView(BaseModel):
     change: Change
-    status: Literal["pending", "approved", "rejected", "recorded"]
+    status: ChangeStatus
+    question_id: str = ""
     decision_id: str | None = None
+    # Whether it passes under a standing approval that was given for another change.
+    is_standing: bool = False
+    # Whether it is on the default branch.
+    is_live: bool = False
     missing: tuple[str, ...] = ()
     leaves_company: bool = False
 
 
 class Judgement(BaseModel):
+    questions: Sequence[QuestionView] = []
     changes: list[ChangeView] = []
     # Those that `changes` point to, without their own lists of changes.
-    decisions: list[Decision] = []
+    decisions: list[DecisionDetails] = []
 
     def verdict(self) -> Verdict:
         by_id = {decision.id: decision for decision in self.decisions}
-        return Verdict(tuple(Judged(each.change, by_id.get(each.decision_id or "")) for each in self.changes))
+        return Verdict(
+            tuple(Judged(each.change, by_id.get(each.decision_id or ""), not each.is_standing) for each in self.changes)
+        )
 
 
 class BuildSummary(BuildRef):
@@ -133,7 +189,7 @@ class BuildView(BuildSummary, Judgement):
     @property
     def exit_code(self) -> int:
         """That of `upload --wait`, were it to stop now."""
-        codes = {"passed": 0, "review_required": 1, "changes_rejected": 1, "rejected": 2}
+        codes = {"passed": 0, "review_required": 1, "changes_rejected": 1, "forbidden": 1, "rejected": 2}
         return codes.get(self.status, 3)
 
 
@@ -150,6 +206,19 @@ class ReviewSummary(BaseModel):
     authors: list[str] = []
     change_count: int
     pending_count: int
+    approved_count: int = 0
+    rejected_count: int = 0
+    # The first few, undecided ones first. The review itself has them all.
+    questions: Sequence[QuestionSummary] = []
+    question_count: int = 0
+    decided_by: list[str] = []
+    # Other reviews on which some of its changes were decided.
+    decided_on: list[str] = []
+    # The latest, also after it has ended.
+    last_override: Override | None = None
+    # Whether undecided or rejected changes of it are on the default branch.
+    is_live: bool = False
+    closed_at: AwareDatetime | None = None
     categories: list[str] = []
     is_special: bool = False
     leaves_company: bool = False
@@ -166,10 +235,20 @@ class ReviewEvent(BaseModel):
     reason: str | None = None
     outcome: str | None = None
     decision_id: str | None = None
+    # The first few that a decision answered.
+    questions: list[QuestionSummary] = []
+    question_count: int = 0
+    change_count: int = 0
+    replaced: list[str] = []
     expires_at: AwareDatetime | None = None
 
 
 class ReviewView(ReviewSummary, Judgement):
+    questions: Sequence[QuestionView] = []
+    # Whether its undecided or rejected changes fail a check. Those that are in the baseline already do not.
+    stops_builds: bool = False
+    # The questions that the person who asks cannot approve, as an author.
+    own_questions: list[str] = []
     # The obligations that an approval of all pending changes must supply.
     missing: list[str] = []
     override: Override | None = None
@@ -179,7 +258,9 @@ class ReviewView(ReviewSummary, Judgement):
 class DecisionView(BaseModel):
     review_id: str
     decision: Decision
+    questions: list[QuestionSummary] = []
     revoked_at: AwareDatetime | None = None
+    lapses_at: AwareDatetime | None = None
     # The fingerprints for which it no longer counts, as a later baseline dropped them.
     spent: list[str] = []
 
@@ -196,7 +277,8 @@ class DecisionRequest(Request):
     reason: Prose
     # The review's version as the reviewer saw it.
     version: int | None = None
-    # Fingerprints or their prefixes. Without any, all pending changes.
+    # Ids of questions and fingerprints of changes, or their prefixes. Without either, all pending changes.
+    questions: list[Annotated[str, StringConstraints(min_length=4, max_length=64)]] = []
     changes: list[Annotated[str, StringConstraints(min_length=4, max_length=64)]] = []
     obligations: dict[str, Any] = {}
     # Article 6(4), where the data was collected for another purpose. By default, the reason.

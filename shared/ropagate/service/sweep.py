@@ -11,10 +11,11 @@ from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
 from ropagate.service.retention import prune_archive
 from ropagate.service.schemas import ReviewStatus
-from ropagate.service.store.items import CLAIMS, PROJECTS, BuildItem, Lease, ProjectItem, Review
-from ropagate.service.store.transaction import Transaction, transact
-from ropagate.service.workflow.reviews import notify
-from ropagate.service.workflow.update import finish_settling
+from ropagate.service.store.commit import migrated, transact
+from ropagate.service.store.items import LEASES, PROJECTS, BuildItem, Lease, ProjectItem, Review
+from ropagate.service.store.transaction import Transaction
+from ropagate.service.workflow.announce import notify
+from ropagate.service.workflow.update import catch_up
 
 FOLDER_QUIET_AFTER = timedelta(minutes=10)
 # Past this, a folder without a marker is more likely one whose files are expiring.
@@ -41,18 +42,19 @@ def sweep(service: Service, report: Callable[[Exception], None]) -> int:
 
 def _chores(service: Service) -> Iterator[Callable[[], object]]:
     yield partial(_start_quiet_folders, service)
-    for claim in map(Lease.of, service.table.query(CLAIMS)):
-        if service.clock() - claim.started_at > WORKER_DEAD_AFTER:
-            yield partial(fail_build, service, claim)
+    for lease in map(Lease.of, service.table.query(LEASES)):
+        if service.clock() - lease.started_at > WORKER_DEAD_AFTER:
+            yield partial(fail_build, service, lease)
     for review in map(Review.of, service.table.query(Review.listing(ReviewStatus.PENDING), index=True)):
         if _is_overdue(review, service.clock()):
             yield partial(transact, service, review.project, partial(_remind, review.id))
-    for head in map(ProjectItem.of, service.table.query(PROJECTS, index=True)):
-        if not head.is_settled:
-            yield partial(finish_settling, service, head.project)
-        if _has_gone_quiet(head, service.clock()):
-            yield partial(transact, service, head.project, _warn_of_quiet)
-        yield partial(prune_archive, service, head.project)
+    for item in map(ProjectItem.of, service.table.query(PROJECTS, index=True)):
+        yield partial(migrated, service, item)
+        if not item.is_up_to_date:
+            yield partial(catch_up, service, item.project)
+        if _has_gone_quiet(item, service.clock()):
+            yield partial(transact, service, item.project, _warn_of_quiet)
+        yield partial(prune_archive, service, item.project)
 
 
 def _start_quiet_folders(service: Service) -> None:
@@ -76,18 +78,18 @@ def _remind(review_id: str, transaction: Transaction) -> None:
     review = transaction.review(review_id)
     if _is_overdue(review, transaction.now):
         review.reminded_at = transaction.now
-        transaction.put(review.row())
+        transaction.put_review(review)
         notify(transaction, review, MessageType.REMINDER)
 
 
-def _has_gone_quiet(head: ProjectItem, now: datetime) -> bool:
-    last = head.last_default_upload_at
-    return not head.warned_quiet and last is not None and now - last > PROJECT_QUIET_AFTER
+def _has_gone_quiet(item: ProjectItem, now: datetime) -> bool:
+    last = item.last_default_upload_at
+    return not item.warned_quiet and last is not None and now - last > PROJECT_QUIET_AFTER
 
 
 def _warn_of_quiet(transaction: Transaction) -> None:
-    head = transaction.head
-    if _has_gone_quiet(head, transaction.now):
-        head.warned_quiet = True
-        title = f"No usable default-branch build of {head.project} has come for {PROJECT_QUIET_AFTER.days} days."
+    item = transaction.item
+    if _has_gone_quiet(item, transaction.now):
+        item.warned_quiet = True
+        title = f"No usable default-branch build of {item.project} has come for {PROJECT_QUIET_AFTER.days} days."
         transaction.send(type=MessageType.PROJECT_QUIET, title=title, url=transaction.service.page_url, blocking=False)

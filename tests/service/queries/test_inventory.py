@@ -5,7 +5,6 @@ import openpyxl
 import pytest
 
 from tests.service.driver import OBLIGATIONS, day, shop
-from tests.stack import call
 
 
 def statuses(service, **query):
@@ -108,8 +107,7 @@ def test_one_answer_closes_a_group_of_open_items_and_approves_nothing(empty):
 
     def answer(role="reviewer", **body):
         body = {"category": "email", "obligations": OBLIGATIONS, "reason": "Agreed with sales."} | body
-        token = empty.stack.token_for("officer@example.com", role)
-        return call(empty.stack, "POST", "/api/projects/shop/answers", token=token, json=body)
+        return empty.post("answers", role=role, **body)
 
     assert [item["category"] for item in empty.get("open-items")["items"]] == ["health", "email", "name"]
     assert [answer("viewer").status, answer(activity="nothing").status, answer(obligations={}).status] == [
@@ -160,5 +158,5 @@ def test_a_category_that_only_shapes_rows_is_an_open_item_that_can_be_answered(e
 
     assert ("health", "purpose") in problems()
     body = {"activity": "outreach", "category": "health", "obligations": OBLIGATIONS, "reason": "Agreed."}
-    assert call(empty.stack, "POST", "/api/projects/shop/answers", json=body).status == 200
+    assert empty.post("answers", **body).status == 200
     assert problems() == [("health", "article_9_condition")]

@@ -9,7 +9,6 @@ def tables(view, status="pending"):
 
 
 def test_a_new_flow_is_asked_approved_merged_and_never_asked_again(service):
-    service.through_queue = True
     pull = service.push(shop("mailing"), author="ann@example.com", pull_request=7)
     (task,) = service.messages()
     assert pull["status"] == "review_required"

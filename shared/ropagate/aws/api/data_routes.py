@@ -14,7 +14,7 @@ from ropagate.review.flow_status import FlowStatus
 from ropagate.service.actions import answer_open_items
 from ropagate.service.queries import data_map
 from ropagate.service.queries.data_map import DataMap, FlowView, Search
-from ropagate.service.queries.inventory import holdings_of, read_moment, tables_left_behind
+from ropagate.service.queries.inventory import inventory_of, read_moment, tables_left_behind
 from ropagate.service.schemas import AnswerRequest, Page
 from ropagate.service.store.paging import Paging, page_of_list
 
@@ -33,9 +33,9 @@ def list_flows(
     cursor: str | None = None,
 ) -> Page[FlowView]:
     """Flows with their paths, obligations and review status."""
-    ledger = holdings_of(service(), project, read_moment(as_of)).ledger
-    flows = data_map.find_flows(ledger, Search(q, category, activity, table, column, status))
-    return page_of_list(flows, Paging(limit, cursor), partial(data_map.show_flow, ledger))
+    statuses = inventory_of(service(), project, read_moment(as_of)).statuses
+    flows = data_map.find_flows(statuses, Search(q, category, activity, table, column, status))
+    return page_of_list(flows, Paging(limit, cursor), partial(data_map.show_flow, statuses))
 
 
 @route("GET", "/api/projects/<project>/map")
@@ -50,14 +50,14 @@ def get_map(
     as_of: str | None = None,
 ) -> DataMap:
     """Matching tables, the lineage that leads to them and the exposures that read them."""
-    holdings = holdings_of(service(), project, read_moment(as_of))
-    return data_map.draw_map(holdings, Search(q, category, activity, table, column, status))
+    inventory = inventory_of(service(), project, read_moment(as_of))
+    return data_map.draw_map(inventory, Search(q, category, activity, table, column, status))
 
 
 @route("GET", "/api/projects/<project>/open-items")
 def list_open_items(project: str, limit: Limit = 50, cursor: str | None = None) -> Page[OpenItem]:
     """What is still to be answered, by activity and category."""
-    items = data_map.list_open_items(holdings_of(service(), project).ledger)
+    items = data_map.list_open_items(inventory_of(service(), project).statuses)
     return page_of_list(items, Paging(limit, cursor), lambda item: item)
 
 
@@ -73,8 +73,8 @@ def get_record(
     project: str, format: Literal["json", "csv", "html", "xlsx", "text"] = "json", as_of: str | None = None
 ) -> File:
     """The Article 30 record, as a download."""
-    holdings = holdings_of(service(), project, read_moment(as_of))
-    content = render_record(build_record(holdings.ledger, holdings.provenance), format)
+    inventory = inventory_of(service(), project, read_moment(as_of))
+    content = render_record(build_record(inventory.statuses, inventory.provenance), format)
     return File(content, MEDIA_TYPES[format], f"{project}-record.{'txt' if format == 'text' else format}")
 
 
@@ -85,9 +85,9 @@ def get_where(
     """Which tables hold a category, or what a table or exposure holds."""
     if bool(category) == bool(table):
         raise UnusableInput("The question needs either a category or a table.", "Give one of the two.")
-    holdings = holdings_of(service(), project, read_moment(as_of))
+    inventory = inventory_of(service(), project, read_moment(as_of))
     if table:
-        found = where_held(holdings.ledger, table)
+        found = where_held(inventory.statuses, table)
     else:
-        found = where_category(holdings.ledger, category or "", tables_left_behind(service(), holdings.build))
-    return found | {"build": holdings.build.ref, "as_of": holdings.provenance.as_of}
+        found = where_category(inventory.statuses, category or "", tables_left_behind(service(), inventory.build))
+    return found | {"build": inventory.build.ref, "as_of": inventory.provenance.as_of}

@@ -15,7 +15,7 @@ from ropagate.aws.api.callers import NotSignedIn
 from ropagate.aws.telemetry import log_failure
 from ropagate.aws.wiring import Wiring
 from ropagate.errors import RopagateError, ServiceUnavailable, UnusableInput
-from ropagate.service.errors import Conflict, Expired, Forbidden, NotFound
+from ropagate.service.errors import AlreadyYours, Conflict, Expired, Forbidden, NotFound
 from ropagate.service.schemas import ErrorReply, Problem
 
 JSON = "application/json"
@@ -32,6 +32,7 @@ _STATUSES: dict[type[RopagateError], tuple[int, str]] = {
     NotSignedIn: (401, "unauthorized"),
     Forbidden: (403, "forbidden"),
     NotFound: (404, "not_found"),
+    AlreadyYours: (409, "already_yours"),
     Conflict: (409, "conflict"),
     Expired: (410, "expired"),
     TooLarge: (413, "too_large"),

@@ -32,6 +32,7 @@ class Examination:
     base: StoredBuild | None
     # Keys in the bucket, by the names of StoredBuild's fields.
     objects: dict[str, str]
+    table_count: int
 
 
 class Examiner:
@@ -41,32 +42,33 @@ class Examiner:
         self._service, self._key = service, upload.key
         self._folder = archive.build_folder(upload.key, upload.uploaded_at)
         artifacts = load_artifacts({name: data for name, data in files.items() if is_artifact_name(name)})
-        self._head = Build(artifacts.project, read_bundle(files))
+        self._build = Build(artifacts.project, read_bundle(files))
         self._evidence = gather_evidence(artifacts)
         self._last: Examination | None = None
-        policy = self._head.rules.policy
-        self.gate_mode = policy.gate.mode
+        policy = self._build.rules.policy
+        self.gate = policy.gate
         policy_version = digest(policy.model_dump(mode="json", exclude_defaults=True))
-        self.stamp = BuildInputs(files=hashes_of(files), policy=policy_version, analyser_version=ANALYSER_VERSION)
+        self.inputs = BuildInputs(files=hashes_of(files), policy=policy_version, analyser_version=ANALYSER_VERSION)
 
     def against(self, bases: Bases) -> Examination:
         if not self._last or (self._last.bases != bases and not bases.is_guess):
             base, comparison = self._compare(bases)
-            self._last = Examination(bases, base, self._archive(comparison, bases.nearest))
+            objects = self._archive(comparison, bases.nearest)
+            self._last = Examination(bases, base, objects, len(comparison.analysis.tables))
         return self._last
 
     def _compare(self, bases: Bases) -> tuple[StoredBuild | None, Comparison]:
         cache = self._service.cache(self._key.project)
         if not bases.base:
-            return None, first_baseline(self._head, cache)
-        head = self._head
+            return None, first_baseline(self._build, cache)
+        build = self._build
         if self._key.scope is BranchKind.DEFAULT and bases.nearest and bases.nearest != bases.base:
             # While the baseline is held, it lacks the SQL of models that changed since and are not compiled again.
             with suppress(UnusableInput, Expired):
-                head = complete(head, self._state_of(bases.nearest))
+                build = complete(build, self._state_of(bases.nearest))
         for base in filter(None, (bases.base, bases.nearest)):
             with suppress(Expired):
-                return base, compare(self._state_of(base), head, cache)
+                return base, compare(self._state_of(base), build, cache)
         raise UnusableInput("This build's base is older than the audit period.", "Upload a newer commit.")
 
     def _state_of(self, build: StoredBuild) -> Build:

@@ -9,8 +9,8 @@ from ropagate.review.changes import Action
 from ropagate.service.ingest.analyse import Examination, Examiner
 from ropagate.service.ingest.leases import (
     fail_build,
-    is_claimed,
     is_finished,
+    is_leased,
     new_build,
     problem_of,
     reject_build,
@@ -51,27 +51,27 @@ def ingest(service: Service, key: BuildKey, *, is_last_try: bool = False) -> Ing
     upload = find_upload(service.bucket, key)
     if not upload:
         return Ingested.GONE
-    claim = Lease(build=key, upload=upload.identity, uploaded_at=upload.uploaded_at, started_at=service.clock())
-    if is_finished(service.table, claim):
+    lease = Lease(build=key, upload=upload.identity, uploaded_at=upload.uploaded_at, started_at=service.clock())
+    if is_finished(service.table, lease):
         # A slower worker may have left it after the build was finished.
-        if is_claimed(service.table, claim):
+        if is_leased(service.table, lease):
             service.table.delete(Lease.key(key))
         return Ingested.REPEATED
-    service.table.put(claim.row())
+    service.table.put(lease.row())
     try:
-        return _work_on(service, upload, claim)
+        return _work_on(service, upload, lease)
     except Exception as error:
         if isinstance(error, TooEarly):
-            claim.problem = problem_of(error.code, error)
-            service.table.put(claim.row())
+            lease.problem = problem_of(error.code, error)
+            service.table.put(lease.row())
         if is_last_try:
-            fail_build(service, claim)
+            fail_build(service, lease)
         raise
 
 
 @gc_paused()
-def _work_on(service: Service, upload: Upload, claim: Lease) -> Ingested:
-    ref, files = claim.ref, {}
+def _work_on(service: Service, upload: Upload, lease: Lease) -> Ingested:
+    ref, files = lease.ref, {}
     try:
         marker = fetch_marker(service.bucket, upload)
         ref = ref.model_copy(update={"commit": marker.commit})
@@ -79,9 +79,9 @@ def _work_on(service: Service, upload: Upload, claim: Lease) -> Ingested:
         if ref.scope is BranchKind.BRANCH:
             _await_first_baseline(service, upload.key.project)
         examiner = Examiner(service, upload, files)
-        change_project(service, upload.key.project, lambda transaction: _accept(transaction, claim, ref, examiner))
+        change_project(service, upload.key.project, lambda transaction: _accept(transaction, lease, ref, examiner))
     except UnusableInput as error:
-        reject_build(service, claim, ref, hashes_of(files), error)
+        reject_build(service, lease, ref, hashes_of(files), error)
         return Ingested.REJECTED
     if ref.scope is BranchKind.DEFAULT:
         prune_states(service, upload.key.project)
@@ -89,37 +89,38 @@ def _work_on(service: Service, upload: Upload, claim: Lease) -> Ingested:
 
 
 def _await_first_baseline(service: Service, project: str) -> None:
-    head = ProjectItem.at(service.table, ProjectItem.key(project))
-    if head and head.baseline:
+    item = ProjectItem.at(service.table, ProjectItem.key(project))
+    if item and item.baseline:
         return
     if any(not service.table.get(BuildItem.key(key)) for key in default_uploads(service.bucket, project)):
         raise BaselineMissing("The project's first baseline is still being read.", "Upload this build again.")
 
 
-def _accept(transaction: Transaction, claim: Lease, ref: BuildRef, examiner: Examiner) -> None:
-    head, table = transaction.head, transaction.service.table
-    if is_finished(table, claim):
-        release(transaction, claim)
+def _accept(transaction: Transaction, lease: Lease, ref: BuildRef, examiner: Examiner) -> None:
+    item, table = transaction.item, transaction.service.table
+    if is_finished(table, lease):
+        release(transaction, lease)
         return
-    order = order_of(table, head.project, ref, examiner.stamp, transaction.sequence)
+    order = order_of(table, item.project, ref, examiner.inputs, transaction.sequence)
     examination = _examine(transaction, ref, order, examiner)
-    snapshot = StoredBuild.model_validate(
-        {"ref": ref, "stamp": examiner.stamp, "gate_mode": examiner.gate_mode, **examination.objects}
+    stored = StoredBuild.model_validate(
+        {"ref": ref, "inputs": examiner.inputs, "table_count": examination.table_count, **examination.objects}
+        | {"gate_mode": examiner.gate.mode, "decision_days": examiner.gate.decision_days}
         | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
         | {"base_order": examination.base.order if examination.base else ""}
     )
-    build = _record(transaction, claim, snapshot, examination.base)
+    build = _record(transaction, lease, stored, examination.base)
     if examination.base:
-        baseline.spend_on_returning(transaction, examination.base, transaction.changes(snapshot.changes))
-    build.review_ids = follow(transaction, snapshot)
+        baseline.spend_on_returning(transaction, examination.base, transaction.changes(stored.changes))
+    build.review_ids = follow(transaction, stored)
     if ref.scope is BranchKind.DEFAULT:
-        _keep_default_build(transaction, snapshot)
+        _keep_default_build(transaction, stored)
     transaction.put(build.row())
-    release(transaction, claim)
+    release(transaction, lease)
 
 
 def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Examiner) -> Examination:
-    bases = choose_bases(transaction.service.table, transaction.head, ref, order)
+    bases = choose_bases(transaction.service.table, transaction.item, ref, order)
     examination = examiner.against(bases)
     changes = transaction.changes(examination.objects["changes"])
     if bases.is_guess and (earlier := base_before_lookalike(transaction, ref, changes)):
@@ -127,30 +128,31 @@ def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Exam
     return examination
 
 
-def _record(transaction: Transaction, claim: Lease, snapshot: StoredBuild, base: StoredBuild | None) -> BuildItem:
-    changes = transaction.changes(snapshot.changes)
-    build = new_build(transaction, claim, snapshot.ref)
-    build.snapshot, build.base = snapshot, base.ref if base else None
+def _record(transaction: Transaction, lease: Lease, stored: StoredBuild, base: StoredBuild | None) -> BuildItem:
+    changes = transaction.changes(stored.changes)
+    build = new_build(transaction, lease, stored.ref)
+    build.stored, build.base = stored, base.ref if base else None
     build.change_count = len(changes)
-    build.needs_decisions = any(change.action is Action.REVIEW for change in changes)
-    # The baseline's setting, because a pull request can name any merge base.
-    build.warn_only = transaction.head.baseline is not None and transaction.head.baseline.gate_mode == "warn"
+    build.needs_decisions = any(change.action in (Action.REVIEW, Action.FORBID) for change in changes)
+    # Not its base's setting, because a pull request can name any merge base.
+    is_tightened = stored.ref.scope is BranchKind.DEFAULT and stored.gate_mode != "warn"
+    build.warn_only = transaction.item.warns_only and not is_tightened
     transaction.audit(
         "build.accepted",
-        build=snapshot.ref,
+        build=stored.ref,
         base=build.base,
         warn_only=build.warn_only,
         changes=name_changes(fingerprints_of(changes)),
-        **snapshot.stamp.model_dump(),
+        **stored.inputs.model_dump(),
     )
     return build
 
 
-def _keep_default_build(transaction: Transaction, snapshot: StoredBuild) -> None:
-    head, body = transaction.head, snapshot.model_dump_json()
-    transaction.put(Row(Key(default_builds(head.project), snapshot.order), body))
-    if revision := snapshot.ref.commit.revision:
-        transaction.put(Row(revision_key(head.project, revision), body))
-    head.last_default_upload_at = transaction.now
-    head.warned_quiet = head.warned_unusable = False
-    baseline.offer(transaction, snapshot)
+def _keep_default_build(transaction: Transaction, stored: StoredBuild) -> None:
+    item, body = transaction.item, stored.model_dump_json()
+    transaction.put(Row(Key(default_builds(item.project), stored.order), body))
+    if revision := stored.ref.commit.revision:
+        transaction.put(Row(revision_key(item.project, revision), body))
+    item.last_default_upload_at = transaction.now
+    item.warned_quiet = item.warned_unusable = False
+    baseline.offer(transaction, stored)

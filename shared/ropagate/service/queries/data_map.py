@@ -12,7 +12,7 @@ from ropagate.privacy.model import FORM_RANK, Analysis, Category, Flow, Form, Ho
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import OpenItem
 from ropagate.review.flow_status import Entry, FlowStatus, FlowStatuses
-from ropagate.service.queries.inventory import Holdings
+from ropagate.service.queries.inventory import Inventory
 from ropagate.service.schemas import BuildRef
 
 MAX_MAP_TABLES = 300
@@ -112,26 +112,26 @@ def _is_among(wanted: str | None, *names: str) -> bool:
     return not wanted or wanted.casefold() in map(str.casefold, names)
 
 
-def find_flows(ledger: FlowStatuses, search: Search) -> list[Flow]:
-    analysis = ledger.analysis
+def find_flows(statuses: FlowStatuses, search: Search) -> list[Flow]:
+    analysis = statuses.analysis
     return [
         flow
         for flow in analysis.flows()
         if search.matches(analysis, analysis.tables[flow.node], flow.column, flow.category)
-        if not search.status or ledger.entry(flow).status is search.status
+        if not search.status or statuses.entry(flow).status is search.status
     ]
 
 
-def show_flow(ledger: FlowStatuses, flow: Flow) -> FlowView:
-    entry = ledger.entry(flow)
+def show_flow(statuses: FlowStatuses, flow: Flow) -> FlowView:
+    entry = statuses.entry(flow)
     return FlowView(
         key=flow.key,
         node=flow.node,
-        table=ledger.analysis.tables[flow.node].name,
+        table=statuses.analysis.tables[flow.node].name,
         column=flow.column,
         category=flow.category,
         form=flow.form,
-        path=ledger.analysis.path(flow),
+        path=statuses.analysis.path(flow),
         bindings=entry.bindings,
         status=entry.status,
         state=entry.state,
@@ -140,14 +140,14 @@ def show_flow(ledger: FlowStatuses, flow: Flow) -> FlowView:
     )
 
 
-def list_open_items(ledger: FlowStatuses) -> list[OpenItem]:
-    return ledger.open_items()
+def list_open_items(statuses: FlowStatuses) -> list[OpenItem]:
+    return statuses.open_items()
 
 
-def draw_map(holdings: Holdings, search: Search) -> DataMap:
-    ledger, analysis = holdings.ledger, holdings.ledger.analysis
+def draw_map(inventory: Inventory, search: Search) -> DataMap:
+    statuses, analysis = inventory.statuses, inventory.statuses.analysis
     flows: dict[str, list[Flow]] = defaultdict(list)
-    for flow in find_flows(ledger, search):
+    for flow in find_flows(statuses, search):
         flows[flow.node].append(flow)
     shaped = {uid: _matching_shapers(analysis, table, search) for uid, table in analysis.tables.items()}
     matching = [uid for uid in analysis.tables if uid in flows or shaped[uid]]
@@ -155,7 +155,7 @@ def draw_map(holdings: Holdings, search: Search) -> DataMap:
     edges = _edges(analysis, found)
     drawn = {*found, *(end for edge in edges for end in (edge.source, edge.target))}
     nodes = [
-        _table_node(analysis, table, [ledger.entry(flow) for flow in flows[uid]], matches=uid in found)
+        _table_node(analysis, table, [statuses.entry(flow) for flow in flows[uid]], matches=uid in found)
         for uid, table in analysis.tables.items()
         if uid in drawn
     ]
@@ -173,7 +173,7 @@ def draw_map(holdings: Holdings, search: Search) -> DataMap:
     ]
     counts = Counter(flow.category for flow in analysis.flows())
     return DataMap(
-        build=holdings.build.ref,
+        build=inventory.build.ref,
         nodes=nodes,
         edges=edges,
         matching_tables=len(matching),

@@ -1,26 +1,29 @@
 """What the default branch holds and what has been said about it, now or as of a past moment."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from functools import lru_cache
 
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Table
 from ropagate.reports.record.model import Provenance
-from ropagate.review.decisions import DecidedChange, Decision, Verdict, judge
+from ropagate.review.decisions import DecidedChange, Decision, Verdict
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.service.errors import NotFound
-from ropagate.service.ports import Service
+from ropagate.service.ports import Bucket, Service
 from ropagate.service.queries.projects import find_project
-from ropagate.service.store.archive import LeftBehind, fetch_analysis, fetch_book, fetch_changes, fetch_document
+from ropagate.service.store.archive import LeftBehind, fetch_analysis, fetch_changes, fetch_document, fetch_state
 from ropagate.service.store.builds import default_build_at
-from ropagate.service.store.items import StoredBuild
-from ropagate.service.store.project_state import DecisionRecord, new_flow_keys, under_new_names
+from ropagate.service.store.decision_record import DecisionRecord, new_flow_keys, under_new_names
+from ropagate.service.store.decisions import DecisionStore
+from ropagate.service.store.items import ProjectItem, StoredBuild
 
 
 @dataclass(frozen=True, slots=True)
-class Holdings:
+class Inventory:
     build: StoredBuild
-    ledger: FlowStatuses
+    statuses: FlowStatuses
     provenance: Provenance
 
 
@@ -37,54 +40,88 @@ def read_moment(text: str | None) -> datetime | None:
         raise UnusableInput("as_of is not a date or a time.", "Write 2026-01-31 or 2026-01-31T09:00:00Z.") from None
 
 
-def holdings_of(service: Service, project: str, as_of: datetime | None = None) -> Holdings:
-    head, now = find_project(service, project), service.clock()
+def default_build(service: Service, item: ProjectItem, as_of: datetime | None) -> StoredBuild:
+    now = service.clock()
     if as_of and as_of.date() > now.date():
         raise UnusableInput("That date is in the future.", f"Ask about {now:%Y-%m-%d} (today, in UTC) or earlier.")
-    build = default_build_at(service.table, project, as_of) if as_of else head.newest
+    build = default_build_at(service.table, item.project, as_of) if as_of else item.newest
     if not build:
         when = "had no default-branch build by then" if as_of else "has no default-branch build yet"
         raise NotFound(f"This project {when}.", "Ask about a later date." if as_of else "Upload one.")
-    book = fetch_book(service.bucket, head)
-    rulings = [each for each in book.rulings if (each.stood_at(as_of) if as_of else not each.revocation)]
-    in_force = [ruling.as_seen_by(build.sequence) for ruling in rulings]
-    verdict = judge(fetch_changes(service.bucket, build.changes), in_force, as_of or now)
-    ledger = FlowStatuses(
+    return build
+
+
+def inventory_of(service: Service, project: str, as_of: datetime | None = None) -> Inventory:
+    item, now = find_project(service, project), service.clock()
+    build = default_build(service, item, as_of)
+    decisions = DecisionStore(service.bucket, item)
+    verdict = decisions.judge(fetch_changes(service.bucket, build.changes), build.sequence, as_of or now, as_of)
+    records = {each.decision.id: each for each in _in_baseline(service.bucket, project, item.decisions, build.order)}
+    records |= {each.decision.id: decisions.record_of(each.decision) for each in verdict.changes if each.decision}
+    new_keys = new_flow_keys(judged.change for judged in verdict.changes)
+    in_force = _decisions_on(build, [each for each in records.values() if each.stood_at(as_of)], verdict, new_keys)
+    pending = {flow for change in verdict.pending for flow in change.flows}
+    statuses = FlowStatuses(
         fetch_analysis(service.bucket, build.analysis),
-        _decisions_on(build, rulings, verdict),
-        (flow for change in verdict.pending for flow in change.flows),
-        (answer for answer in book.answers if not as_of or answer.answered_at <= as_of),
+        in_force,
+        pending | _taken_back(build, records.values(), in_force, new_keys, as_of),
+        (each for each in fetch_state(service.bucket, item).answers if not as_of or each.answered_at <= as_of),
     )
     commit = build.ref.commit
     origin = (build.ref.build, commit.branch or "", commit.revision or "", build.effective_at)
-    return Holdings(build, ledger, Provenance(now, project, as_of, *origin, head.audit_hash))
+    return Inventory(build, statuses, Provenance(now, project, as_of, *origin, item.audit_hash))
 
 
-def _decisions_on(build: StoredBuild, rulings: list[DecisionRecord], verdict: Verdict) -> list[Decision]:
+# The page asks many questions of one build.
+@lru_cache(maxsize=1)
+def _in_baseline(bucket: Bucket, project: str, decisions: str, order: str) -> list[DecisionRecord]:
+    return list(DecisionStore(bucket, ProjectItem(project=project, decisions=decisions)).in_baseline_of(order))
+
+
+def _decisions_on(
+    build: StoredBuild, records: list[DecisionRecord], verdict: Verdict, new_keys: dict[str, str]
+) -> list[Decision]:
     """Each decision, cut down to the changes that this build has: an abandoned branch leaves no trace."""
-    changes = {
-        ruling.decision.id: {each.fingerprint: each for each in ruling.changes if _has(build, ruling, each.fingerprint)}
-        for ruling in rulings
-    }
-    # While the baseline is held, the book does not know of the build's renames yet.
-    new_keys = new_flow_keys(judged.change for judged in verdict.changes)
-    for own in changes.values():
-        own |= {each.fingerprint: each for each in under_new_names(own.values(), new_keys)}
-    as_recorded = {(ruling.decision.id, each.fingerprint): each for ruling in rulings for each in ruling.changes}
+    by_id = {record.decision.id: record for record in records}
+    changes = {each: _changes_in(build, record, new_keys) for each, record in by_id.items()}
     for judged in verdict.changes:
         if judged.decision:
-            key = (judged.decision.id, judged.change.fingerprint)
-            changes[key[0]][key[1]] = as_recorded.get(key) or DecidedChange.of(judged.change)
-    return [
-        ruling.decision.model_copy(update={"changes": tuple(own.values())})
-        for ruling in rulings
-        if (own := changes[ruling.decision.id])
-    ]
+            recorded = by_id[judged.decision.id].entries_for(judged.change) or [DecidedChange.of(judged.change)]
+            changes[judged.decision.id] += [each.model_copy(update={"flows": judged.change.flows}) for each in recorded]
+    return [by_id[each].decision.model_copy(update={"changes": tuple(own)}) for each, own in changes.items() if own]
 
 
-def _has(build: StoredBuild, ruling: DecisionRecord, fingerprint: str) -> bool:
-    landed, spent = ruling.landed.get(fingerprint), ruling.spent.get(fingerprint)
-    return landed is not None and landed <= build.order and not (spent and spent.order <= build.order)
+def _taken_back(
+    build: StoredBuild,
+    records: Iterable[DecisionRecord],
+    in_force: list[Decision],
+    new_keys: dict[str, str],
+    as_of: datetime | None,
+) -> set[str]:
+    """The flows whose decision was revoked after they came into the baseline, and which have had none since."""
+    revoked = [(each.revocation.at, each) for each in records if each.revocation]
+    if not revoked:
+        return set()
+    in_order = sorted(in_force, key=lambda each: each.decided_at)
+    last_decided = {flow: each.decided_at for each in in_order for change in each.changes for flow in change.flows}
+    still_decided = {change.fingerprint for each in in_force for change in each.changes}
+    return {
+        flow
+        for at, record in revoked
+        for change in (_changes_in(build, record, new_keys) if at <= (as_of or at) else ())
+        for flow in change.flows
+        if change.fingerprint not in still_decided and (flow not in last_decided or last_decided[flow] < at)
+    }
+
+
+def _changes_in(build: StoredBuild, record: DecisionRecord, new_keys: dict[str, str]) -> list[DecidedChange]:
+    def is_in_build(identity: str) -> bool:
+        landed, spent = record.landed.get(identity), record.spent.get(identity)
+        return landed is not None and landed <= build.order and not (spent and spent.order <= build.order)
+
+    changes = [each for each in record.changes if is_in_build(each.identity)]
+    # While the baseline is held, the record does not know of the build's renames yet.
+    return [*changes, *under_new_names(changes, new_keys)]
 
 
 def tables_left_behind(service: Service, build: StoredBuild) -> tuple[Table, ...]:

@@ -4,29 +4,31 @@ from ropagate.service.errors import NotFound
 from ropagate.service.marker import is_name
 from ropagate.service.ports import Row, Service
 from ropagate.service.schemas import AuditEntry, DecisionView, Page, ProjectView
-from ropagate.service.store.archive import fetch_book
 from ropagate.service.store.audit import write_export
+from ropagate.service.store.commit import migrated
+from ropagate.service.store.decision_record import DecisionRecord
+from ropagate.service.store.decisions import DecisionStore
 from ropagate.service.store.items import PROJECTS, ProjectItem, audit_log
-from ropagate.service.store.paging import Paging, page_of_list, page_of_rows
-from ropagate.service.store.project_state import DecisionRecord
+from ropagate.service.store.paging import Paging, page_of_numbered, page_of_rows
 
 
 def find_project(service: Service, project: str) -> ProjectItem:
-    head = ProjectItem.at(service.table, ProjectItem.key(project)) if is_name(project) else None
-    if not head:
+    item = ProjectItem.at(service.table, ProjectItem.key(project)) if is_name(project) else None
+    if not item:
         raise NotFound(
             "There is no project of this name.", "Check its spelling. A project exists from its first upload."
         )
-    return head
+    return migrated(service, item)
 
 
-def show_project(head: ProjectItem) -> ProjectView:
+def show_project(item: ProjectItem) -> ProjectView:
     return ProjectView(
-        project=head.project,
-        baseline=head.baseline.ref if head.baseline else None,
-        newest=head.newest.ref if head.newest else None,
-        pending_reviews=head.pending_reviews,
-        last_upload_at=head.last_upload_at,
+        project=item.project,
+        baseline=item.baseline.ref if item.baseline else None,
+        newest=item.newest.ref if item.newest else None,
+        pending_reviews=item.pending_reviews,
+        live_rejected_reviews=item.live_rejected,
+        last_upload_at=item.last_upload_at,
     )
 
 
@@ -35,13 +37,19 @@ def list_projects(service: Service, paging: Paging) -> Page[ProjectView]:
 
 
 def list_decisions(service: Service, project: str, paging: Paging) -> Page[DecisionView]:
-    return page_of_list(fetch_book(service.bucket, find_project(service, project)).rulings, paging, _show_ruling)
+    decisions = DecisionStore(service.bucket, find_project(service, project))
+    return page_of_numbered(decisions.numbered_from, paging, _show_decision)
 
 
-def _show_ruling(ruling: DecisionRecord) -> DecisionView:
-    revoked_at = ruling.revocation.at if ruling.revocation else None
+def _show_decision(record: DecisionRecord) -> DecisionView:
+    spent = [each for each in record.changes if record.is_approval and each.identity in record.spent]
     return DecisionView(
-        review_id=ruling.review_id, decision=ruling.decision, revoked_at=revoked_at, spent=sorted(ruling.spent)
+        review_id=record.review_id,
+        decision=record.decision,
+        questions=record.questions,
+        revoked_at=record.revocation.at if record.revocation else None,
+        lapses_at=record.lapses_at,
+        spent=sorted({each.fingerprint for each in spent}),
     )
 
 
@@ -51,9 +59,9 @@ def list_audit(service: Service, project: str, paging: Paging, *, newest_first: 
 
 
 def export_audit(service: Service, project: str) -> bytes:
-    """The seal comes from the project's head, so an entry that was deleted from the table's end shows too."""
-    head = find_project(service, project)
-    return write_export(head, map(_entry, service.table.query(audit_log(project))))
+    """The seal comes from the project's item, so an entry that was deleted from the table's end shows too."""
+    item = find_project(service, project)
+    return write_export(item, map(_entry, service.table.query(audit_log(project))))
 
 
 def _entry(row: Row) -> AuditEntry:

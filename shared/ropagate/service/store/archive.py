@@ -1,11 +1,13 @@
 """Objects in the bucket. Each is named after its content and written before the transaction that points to it."""
 
-import gzip
 import hashlib
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import lru_cache
 from typing import TypeVar
 
+from isal import igzip
 from pydantic import BaseModel
 
 from ropagate.artifacts.evidence.gather import Evidence
@@ -20,6 +22,11 @@ from ropagate.service.store.items import ProjectItem, Stored, StoredBuild
 from ropagate.service.store.project_state import ProjectState
 
 Document = TypeVar("Document", bound=BaseModel)
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
+
+# As many as a boto3 client has connections.
+_THREADS = 10
 
 
 class Findings(Stored):
@@ -38,7 +45,8 @@ def builds_prefix(project: str) -> str:
     return f"archive/{project}/builds/"
 
 
-def books_prefix(project: str) -> str:
+def versions_prefix(project: str) -> str:
+    """Of the objects that a step replaces. IAM policies name it."""
     return f"archive/{project}/books/"
 
 
@@ -70,13 +78,17 @@ def fetch(bucket: Bucket, key: str) -> bytes:
     return data
 
 
+def compress(data: bytes) -> bytes:
+    return igzip.compress(data, mtime=0)
+
+
 def pack(document: BaseModel) -> bytes:
-    return gzip.compress(document.model_dump_json().encode(), compresslevel=3, mtime=0)
+    return compress(document.model_dump_json().encode())
 
 
 def unpack(data: bytes, kind: type[Document]) -> Document:
     with gc_paused():
-        return kind.model_validate_json(gzip.decompress(data))
+        return kind.model_validate_json(igzip.decompress(data))
 
 
 def fetch_document(bucket: Bucket, key: str, kind: type[Document]) -> Document:
@@ -100,12 +112,20 @@ def fetch_whole_analysis(bucket: Bucket, build: StoredBuild) -> Analysis:
     return load_analysis(fetch(bucket, build.analysis)).over(fetch_analysis(bucket, build.base_analysis))
 
 
-def fetch_book(bucket: Bucket, head: ProjectItem) -> ProjectState:
+def fetch_state(bucket: Bucket, item: ProjectItem) -> ProjectState:
     """For reading only: callers share it."""
-    return _cached_book(bucket, head.book) if head.book else ProjectState()
+    return _shared_state(bucket, item.state) if item.state else ProjectState()
 
 
-# CI asks for a verdict again and again, and the book grows with every decision.
+# CI asks for a verdict again and again.
 @lru_cache(maxsize=4)
-def _cached_book(bucket: Bucket, key: str) -> ProjectState:
+def _shared_state(bucket: Bucket, key: str) -> ProjectState:
     return fetch_document(bucket, key, ProjectState)
+
+
+def in_parallel(call: Callable[[Argument], Result], arguments: Collection[Argument]) -> list[Result]:
+    """For calls that mostly wait for the network. A few are not worth the threads."""
+    if len(arguments) <= _THREADS:
+        return [call(each) for each in arguments]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(call, arguments))

@@ -1,9 +1,12 @@
 """The hash-chained log, and its export: one entry a line, then a seal that gives their number and the last hash."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
-from typing import Literal
+from itertools import accumulate
+from typing import Any, Literal
 
 import msgspec
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -16,6 +19,7 @@ from ropagate.service.store.items import ProjectItem, sortable
 
 # Keeps an entry well under the size of a table item.
 _MAX_LISTED_FINGERPRINTS = 1000
+_MAX_LISTED_BYTES = 16 * 1024
 
 
 class BrokenChain(RopagateError):
@@ -36,18 +40,18 @@ class Seal(BaseModel):
 
 
 def next_entry(
-    head: ProjectItem, at: datetime, kind: str, actor: str, reason: str, details: Mapping[str, object]
+    item: ProjectItem, at: datetime, kind: str, actor: str, reason: str, details: Mapping[str, object]
 ) -> AuditEntry:
     fields = {
         "format_version": 1,
-        "project": head.project,
-        "sequence": head.audit_length + 1,
+        "project": item.project,
+        "sequence": item.audit_length + 1,
         "at": sortable(at),
         "type": kind,
         "actor": actor,
         "reason": reason,
         "details": to_jsonable_python(details),
-        "previous": head.audit_hash,
+        "previous": item.audit_hash,
     }
     return AuditEntry.model_validate(fields | {"hash": digest(fields)})
 
@@ -57,8 +61,16 @@ def name_changes(fingerprints: list[str]) -> dict[str, object]:
     return {"count": len(fingerprints), "digest": digest(fingerprints), "fingerprints": listed}
 
 
-def write_export(head: ProjectItem, entries: Iterable[AuditEntry]) -> bytes:
-    seal = Seal(project=head.project, entries=head.audit_length, head=head.audit_hash)
+def name_terms(name: str, terms: Sequence[BaseModel]) -> dict[str, object]:
+    """As many as fit. The decision itself has them all, and the digest vouches for those."""
+    whole = [each.model_dump(mode="json") for each in terms]
+    fitting = sum(size <= _MAX_LISTED_BYTES for size in accumulate(len(canonical_json(each)) for each in whole))
+    rest = {f"{name}_count": len(whole), f"{name}_digest": digest(whole)} if fitting < len(whole) else {}
+    return {name: whole[:fitting], **rest}
+
+
+def write_export(item: ProjectItem, entries: Iterable[AuditEntry]) -> bytes:
+    seal = Seal(project=item.project, entries=item.audit_length, head=item.audit_hash)
     sealed = [entry for entry in entries if entry.sequence <= seal.entries]
     return b"".join(canonical_json(line.model_dump(mode="json")) + b"\n" for line in (*sealed, seal))
 
@@ -71,13 +83,27 @@ def verify_export(text: str, known_hash: str | None = None) -> Seal:
     chain: list[AuditEntry] = []
     for number, line in lines[:-1]:
         chain.append(_checked_entry(number, line, chain[-1] if chain else None))
+    _refuse_repeated_keys(*lines[-1])
     seal = _checked_seal(lines[-1][1], chain)
     if known_hash and known_hash.strip().lower() not in {entry.hash for entry in chain}:
         raise BrokenChain("No entry has the hash that you gave: the log was rewritten or cut short.")
     return seal
 
 
+def _refuse_repeated_keys(number: int, line: str) -> None:
+    """The hash covers the last value of a key, and a person or another parser may read the first."""
+
+    def check(pairs: list[tuple[str, Any]]) -> None:
+        if len(dict(pairs)) < len(pairs):
+            raise BrokenChain(f"Line {number} was edited: it gives a key twice.")
+
+    # A line that is no JSON is reported by what reads it next.
+    with suppress(ValueError, RecursionError):
+        json.loads(line, object_pairs_hook=check)
+
+
 def _checked_entry(number: int, line: str, previous: AuditEntry | None) -> AuditEntry:
+    _refuse_repeated_keys(number, line)
     try:
         fields = msgspec.json.decode(line)
         entry = AuditEntry.model_validate(fields)

@@ -31,31 +31,31 @@ class Bases:
     is_guess: bool = False
 
 
-def order_of(table: ItemStore, project: str, ref: BuildRef, stamp: BuildInputs, sequence: int) -> str:
+def order_of(table: ItemStore, project: str, ref: BuildRef, inputs: BuildInputs, sequence: int) -> str:
     """The same files for the same default-branch revision keep their place, however late they are sent again."""
     revision = ref.commit.revision if ref.scope is BranchKind.DEFAULT else None
     earlier = StoredBuild.at(table, revision_key(project, revision)) if revision else None
-    if earlier and earlier.stamp.files == stamp.files:
+    if earlier and earlier.inputs.files == inputs.files:
         place = "#".join(earlier.order.split("#")[:3])
         return f"{place}#{sequence:012}"
     return f"{sortable(ref.commit.commit_time or ref.uploaded_at)}#{sortable(ref.uploaded_at)}#{sequence:012}"
 
 
-def choose_bases(table: ItemStore, head: ProjectItem, ref: BuildRef, order: str) -> Bases:
+def choose_bases(table: ItemStore, item: ProjectItem, ref: BuildRef, order: str) -> Bases:
     if ref.scope is BranchKind.BRANCH:
-        if not head.newest:
+        if not item.newest:
             raise UnusableInput(
-                f"The project {head.project} has no baseline to compare this pull request with.",
+                f"The project {item.project} has no baseline to compare this pull request with.",
                 "Upload a build of the default branch first, then this one again.",
             )
-        merge_base = _at_revision(table, head.project, ref.commit.merge_base)
-        return Bases(merge_base or head.newest, head.newest, is_guess=not merge_base)
-    if not head.baseline or not head.newest or order > head.newest.order:
-        return Bases(head.baseline, head.newest)
-    nearest = _last_before(table, default_builds(head.project), order)
-    if order > head.baseline.order:
-        return Bases(head.baseline, nearest)
-    return Bases(_last_before(table, baselines(head.project), order) or head.baseline, nearest)
+        merge_base = _at_revision(table, item.project, ref.commit.merge_base)
+        return Bases(merge_base or item.newest, item.newest, is_guess=not merge_base)
+    if not item.baseline or not item.newest or order > item.newest.order:
+        return Bases(item.baseline, item.newest)
+    nearest = _last_before(table, default_builds(item.project), order)
+    if order > item.baseline.order:
+        return Bases(item.baseline, nearest)
+    return Bases(_last_before(table, baselines(item.project), order) or item.baseline, nearest)
 
 
 def _at_revision(table: ItemStore, project: str, revision: str | None) -> StoredBuild | None:

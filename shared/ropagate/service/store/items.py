@@ -1,17 +1,18 @@
 """What the table holds, and under which keys. These formats must open in every later release."""
 
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AfterValidator, AliasChoices, AwareDatetime, BaseModel, Field
 
+from ropagate.privacy.policy.model import Gate
 from ropagate.service.marker import BranchKind, BuildKey, Commit
 from ropagate.service.ports import Audience, ItemStore, Key, Row
 from ropagate.service.schemas import BuildRef, Problem, ReviewEvent, ReviewStatus, ReviewSummary
 
 PROJECTS = "PROJECTS"
 OUTBOX = "OUTBOX"
-CLAIMS = "CLAIMS"
+LEASES = "CLAIMS"
 
 
 def sortable(moment: datetime) -> str:
@@ -19,7 +20,9 @@ def sortable(moment: datetime) -> str:
 
 
 class Stored(BaseModel):
-    format_version: Literal[1] = 1
+    """Reads every format and writes the newest. A field that was renamed keeps its old name as an alias."""
+
+    format_version: Annotated[Literal[1, 2], AfterValidator(lambda _read: 2)] = 2
 
     @classmethod
     def at(cls, table: ItemStore, key: Key) -> Self | None:
@@ -43,13 +46,16 @@ class StoredBuild(Stored):
     """A usable build. Those of the default branch are kept under their order and their revision."""
 
     ref: BuildRef
-    stamp: BuildInputs
+    inputs: BuildInputs = Field(validation_alias=AliasChoices("inputs", "stamp"))
     # Builds compare by this text: commit time, else upload time; then upload time; then arrival; then its repeats.
     order: str
     # The project's version at which it arrived.
     sequence: int
     received_at: AwareDatetime
     gate_mode: Literal["block", "warn"]
+    # None in format 1.
+    decision_days: int | None = None
+    table_count: int = 0
     # The order of the build that it was compared with.
     base_order: str = ""
     # Keys in the bucket.
@@ -94,18 +100,42 @@ class ProjectItem(Stored):
 
     project: str
     version: int = 0
-    book: str = ""
+    # The number of the last migration that it has been through.
+    migrated: int = 0
+    # How far the next one has got.
+    migration_cursor: str = ""
+    # Keys in the bucket: its ProjectState, and the list of its decisions' files.
+    state: str = Field("", validation_alias=AliasChoices("state", "book"))
+    decisions: str = ""
+    next_decision: int = 0
+    last_page_bytes: int = 0
     audit_length: int = 0
     audit_hash: str = ""
     baseline: StoredBuild | None = None
     newest: StoredBuild | None = None
     pending_reviews: int = 0
-    is_settled: bool = True
+    # Reviews with undecided changes on the default branch, and those with rejected ones there.
+    live_pending: list[str] = []
+    live_rejected: list[str] = []
+    is_up_to_date: bool = Field(True, validation_alias=AliasChoices("is_up_to_date", "is_settled"))
     last_upload_at: AwareDatetime | None = None
     last_default_upload_at: AwareDatetime | None = None
     # Each warning is given once, until a usable default-branch build comes.
     warned_quiet: bool = False
     warned_unusable: bool = False
+
+    @property
+    def warns_only(self) -> bool:
+        """The stricter setting counts: tightening takes effect at once, and loosening once it is reviewed."""
+        return all(build and build.gate_mode == "warn" for build in (self.baseline, self.newest))
+
+    @property
+    def decision_days(self) -> int:
+        days = (build.decision_days for build in (self.baseline, self.newest) if build)
+        return min(filter(None, days), default=Gate().decision_days)
+
+    def is_live(self, review_id: str) -> bool:
+        return review_id in self.live_pending or review_id in self.live_rejected
 
     @staticmethod
     def key(project: str) -> Key:
@@ -123,7 +153,7 @@ class BuildItem(Stored):
     received_at: AwareDatetime
     # One of these two is set.
     error: Problem | None = None
-    snapshot: StoredBuild | None = None
+    stored: StoredBuild | None = Field(None, validation_alias=AliasChoices("stored", "snapshot"))
     # A failed build can still be ingested; all others are final.
     is_failed: bool = False
     base: BuildRef | None = None
@@ -158,7 +188,7 @@ class Lease(Stored):
 
     @staticmethod
     def key(key: BuildKey) -> Key:
-        return Key(CLAIMS, key.folder)
+        return Key(LEASES, key.folder)
 
     @property
     def ref(self) -> BuildRef:
@@ -171,12 +201,19 @@ class Lease(Stored):
 class Review(Stored, ReviewSummary):
     # The key of its changes in the bucket.
     changes: str
-    # The line that `build` belongs to.
-    line: str
+    # The branch that `build` belongs to.
+    branch: str = Field(validation_alias=AliasChoices("branch", "line"))
     sequence: int
-    stamp: BuildInputs
+    inputs: BuildInputs = Field(validation_alias=AliasChoices("inputs", "stamp"))
     summaries: list[str] = []
+    tables: list[str] = []
     reminded_at: AwareDatetime | None = None
+    # Its own view shows an approval that had not lapsed by then.
+    asked_at: AwareDatetime | None = None
+    # By question that was ever answered: how many of its changes are undecided, and since which version.
+    progress: dict[str, tuple[int, int]] = {}
+    # Format 1 knew only the authors of the whole review.
+    has_authors_by_change: bool = False
 
     @staticmethod
     def key(review_id: str) -> Key:
@@ -186,9 +223,16 @@ class Review(Stored, ReviewSummary):
     def listing(status: ReviewStatus) -> str:
         return f"REVIEWS#{status}"
 
-    def row(self) -> Row:
-        index = Key(self.listing(self.status), f"{self.project}#{sortable(self.requested_at)}#{self.id}")
-        return Row(self.key(self.id), self.model_dump_json(), index)
+    @staticmethod
+    def listing_by_date(status: ReviewStatus) -> str:
+        return f"REVIEWS_BY_DATE#{status}"
+
+    def rows(self) -> tuple[Row, Row]:
+        """The table has one index, so a copy gives the second order."""
+        key, body = self.key(self.id), self.model_dump_json()
+        by_project = Key(self.listing(self.status), f"{self.project}#{sortable(self.requested_at)}#{self.id}")
+        by_date = Key(self.listing_by_date(self.status), f"{sortable(self.closed_at or self.requested_at)}#{self.id}")
+        return Row(key, body, by_project), Row(Key(key.partition, "BY_DATE"), body, by_date)
 
 
 class ReviewEventItem(Stored, ReviewEvent):

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 from ropagate.errors import UnusableInput
@@ -13,6 +14,7 @@ Source = TypeVar("Source")
 Shown = TypeVar("Shown")
 
 _MAX_POSITION_BYTES = 1000
+_MOST_SEARCHED = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +52,14 @@ def page_of_rows(
     prefix: str = "",
     descending: bool = False,
     index: bool = False,
+    keep: Callable[[Row], bool] | None = None,
 ) -> Page[Shown]:
-    """One query for each partition, merged."""
+    """One query for each partition, merged. With `keep`, a page may be short or empty and still have a next one."""
 
     def position(row: Row) -> str:
         return row.index.sort if index and row.index else row.key.sort
 
-    after, limit = paging.position, paging.limit
+    after, limit = paging.position, _MOST_SEARCHED if keep else paging.limit
     # A lagging index can list one item in two partitions.
     found = {
         row.key: row
@@ -66,15 +69,23 @@ def page_of_rows(
         )
     }
     rows = sorted(found.values(), key=position, reverse=descending)
-    cursor = _cursor(position(rows[limit - 1])) if len(rows) > limit else None
-    return Page(items=[show(row) for row in rows[:limit]], next_cursor=cursor)
+    shown = list(islice(filter(keep, rows[:limit]), paging.limit))
+    last = shown[-1] if len(shown) == paging.limit else rows[limit - 1] if len(rows) > limit else None
+    cursor = _cursor(position(last)) if last and last is not rows[-1] else None
+    return Page(items=[show(row) for row in shown], next_cursor=cursor)
 
 
 def page_of_list(items: Sequence[Source], paging: Paging, show: Callable[[Source], Shown]) -> Page[Shown]:
+    return page_of_numbered(lambda start, count: list(enumerate(items[start : start + count], start)), paging, show)
+
+
+def page_of_numbered(
+    read: Callable[[int, int], Sequence[tuple[int, Source]]], paging: Paging, show: Callable[[Source], Shown]
+) -> Page[Shown]:
+    """`read` gives so many items from that number on. Numbers may have gaps."""
     position = paging.position or "0"
     if not (position.isascii() and position.isdigit()):
         raise _bad_cursor()
-    start, end = int(position), int(position) + paging.limit
-    return Page(
-        items=[show(each) for each in items[start:end]], next_cursor=_cursor(str(end)) if end < len(items) else None
-    )
+    found = read(int(position), paging.limit + 1)
+    cursor = _cursor(str(found[-1][0])) if len(found) > paging.limit else None
+    return Page(items=[show(each) for _, each in found[: paging.limit]], next_cursor=cursor)

@@ -1,130 +1,186 @@
-"""All that a project's verdicts depend on besides the builds themselves. It is one object in the bucket."""
+"""What is under way in a project: its branches, open reviews and waiting builds. Only its own methods change it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
-from functools import cached_property
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import BaseModel
 
-from ropagate.digest import digest
 from ropagate.review.changes import Change
-from ropagate.review.decisions import DecidedChange, Decision, Verdict, judge
 from ropagate.review.flow_status import Answer
 from ropagate.service.schemas import Override
 from ropagate.service.store.items import Stored, StoredBuild
+from ropagate.service.store.topics import brief, topics_of_changes
 
-DEFAULT_LINE = "default"
+DEFAULT_BRANCH = "default"
 
-
-class Revocation(BaseModel):
-    at: AwareDatetime
-    actor: str
-    reason: str
-
-
-class Spending(BaseModel):
-    # The order of the baseline that no longer had the change, and the project's version when that became known.
-    order: str
-    sequence: int
-
-
-class DecisionRecord(BaseModel):
-    """A decision, and what has become of it."""
-
-    review_id: str
-    decision: Decision
-    revocation: Revocation | None = None
-    # Changes that came into the baseline under its standing approval, and its own changes under later names.
-    covered: list[DecidedChange] = []
-    # By fingerprint: the order of the build that brought the change into the baseline.
-    landed: dict[str, str] = {}
-    spent: dict[str, Spending] = {}
-
-    @property
-    def changes(self) -> list[DecidedChange]:
-        return [*self.decision.changes, *self.covered]
-
-    @cached_property
-    def decided(self) -> frozenset[str]:
-        return frozenset(change.fingerprint for change in self.decision.changes)
-
-    def stood_at(self, moment: datetime) -> bool:
-        return self.decision.decided_at <= moment and not (self.revocation and self.revocation.at <= moment)
-
-    def as_seen_by(self, sequence: int) -> Decision:
-        """A spent approval still counts for the builds that arrived before it was spent."""
-        gone = {fingerprint for fingerprint, spending in self.spent.items() if spending.sequence <= sequence}
-        if not gone:
-            return self.decision
-        kept = tuple(change for change in self.decision.changes if change.fingerprint not in gone)
-        return self.decision.model_copy(update={"changes": kept})
+_MAX_HELD = 10
+# Nothing tells the service that a pull request was closed.
+_FORGET_DECIDED_AFTER = timedelta(days=90)
+_FORGET_EMPTY_AFTER = timedelta(days=7)
 
 
 class Branch(BaseModel):
     """The default branch or one pull request, at its newest build."""
 
     build: StoredBuild
-    # Those of the build's changes that need a decision, whether or not they have one.
-    fingerprints: list[str] = []
+    # Of the build's changes that need a decision, whether or not they have one.
+    topics: list[str] = []
     reviews: list[str] = []
 
 
 class OpenReview(BaseModel):
     blocking: bool
+    topics: list[str]
+    # Identities. Those of format 1 are fingerprints, and so stand for every use.
     undecided: list[str]
-    # As in DecisionRecord. A review of changes that are in the baseline already stays open without any line.
+    # As in DecisionRecord. A review of changes that are in the baseline already stays open without any branch.
     landed: dict[str, str] = {}
+
+    @property
+    def is_in_baseline(self) -> bool:
+        return not self.landed.keys().isdisjoint(self.undecided)
 
 
 class ActiveOverride(BaseModel):
     override: Override
-    fingerprints: list[str]
+    identities: list[str]
 
 
 class ProjectState(Stored, BaseModel):
-    rulings: list[DecisionRecord] = []
     answers: list[Answer] = []
-    passes: list[ActiveOverride] = []
-    lines: dict[str, Branch] = {}
+    overrides: list[ActiveOverride] = []
+    branches: dict[str, Branch] = {}
     open: dict[str, OpenReview] = {}
     # Default-branch builds that are newer than the baseline, oldest first.
     held: list[StoredBuild] = []
-    # Fingerprints on the default branch of which the reviewer has been told.
+    # Changes that were rejected when they were in the baseline already, with the review of each.
+    rejected_in_baseline: dict[str, str] = {}
+    # Changes on the default branch of which the reviewer has been told: those that block nothing, and those that
+    # must not be there, each with the review that rejected it.
     noticed: list[str] = []
-    alarmed: list[str] = []
-    # Work that did not fit into one transaction: lines to look at again, and reviews with their successors.
-    stale_lines: list[str] = []
+    alarms: dict[str, str | None] = {}
+    # Work that did not fit into one transaction: branches to look at again, and reviews with their successors.
+    stale_branches: list[str] = []
     stale_reviews: dict[str, str | None] = {}
 
-    def judge(self, changes: Iterable[Change], sequence: int, now: datetime) -> Verdict:
-        standing = [ruling.as_seen_by(sequence) for ruling in self.rulings if not ruling.revocation]
-        return judge(changes, standing, now)
+    @property
+    def is_up_to_date(self) -> bool:
+        return not self.stale_branches and not self.stale_reviews
 
-    def rulings_by_id(self) -> dict[str, DecisionRecord]:
-        return {ruling.decision.id: ruling for ruling in self.rulings}
+    def overrides_at(self, moment: datetime) -> list[ActiveOverride]:
+        return [each for each in self.overrides if moment < each.override.expires_at]
 
-    def passes_at(self, moment: datetime) -> list[ActiveOverride]:
-        return [each for each in self.passes if moment < each.override.expires_at]
+    def is_awaited(self, review_id: str) -> bool:
+        return self.open[review_id].is_in_baseline or any(review_id in each.reviews for each in self.branches.values())
 
-    def holds(self, review_id: str) -> bool:
-        """Whether anything still waits for this open review."""
-        review = self.open[review_id]
-        is_in_baseline = any(fingerprint in review.landed for fingerprint in review.undecided)
-        return is_in_baseline or any(review_id in line.reviews for line in self.lines.values())
+    def live_reviews(self) -> list[str]:
+        """The open ones whose changes are on the default branch."""
+        merged = self.branches[DEFAULT_BRANCH].reviews if DEFAULT_BRANCH in self.branches else []
+        return [each for each, review in self.open.items() if review.is_in_baseline or each in merged]
+
+    def reviews_about(self, topics: Iterable[str]) -> list[str]:
+        touched = set(brief(topics))
+        return [each for each, review in self.open.items() if not touched.isdisjoint(review.topics)]
+
+    def add_answer(self, answer: Answer) -> None:
+        self.answers.append(answer)
+
+    def add_override(self, override: Override, now: datetime) -> None:
+        others = [each for each in self.overrides_at(now) if each.override.review_id != override.review_id]
+        self.overrides = [
+            *others,
+            ActiveOverride(override=override, identities=self.open[override.review_id].undecided),
+        ]
+
+    def move_branch(self, name: str, build: StoredBuild, changes: Iterable[Change], replaces: Iterable[str]) -> None:
+        """It inherits the reviews of the branches that it replaces."""
+        reviews = [each for old in replaces if old in self.branches for each in self.branches.pop(old).reviews]
+        self.branches[name] = Branch(build=build, topics=brief(topics_of_changes(changes)), reviews=reviews)
+
+    def note_merged(self, name: str) -> None:
+        branch = self.branches[name]
+        self.branches[DEFAULT_BRANCH].reviews += branch.reviews
+        branch.topics, branch.reviews = [], []
+
+    def wait_for(self, name: str, reviews: Sequence[str]) -> None:
+        branch = self.branches[name]
+        for review_id in branch.reviews:
+            if review_id in self.open and review_id not in reviews:
+                self.stale_reviews[review_id] = next(iter(reviews), None)
+        branch.reviews = list(reviews)
+
+    def forget_idle_branches(self, now: datetime) -> None:
+        for name, branch in list(self.branches.items()):
+            longest = _FORGET_DECIDED_AFTER if branch.topics else _FORGET_EMPTY_AFTER
+            is_waiting = name in self.stale_branches or any(review_id in self.open for review_id in branch.reviews)
+            if name != DEFAULT_BRANCH and not is_waiting and now - branch.build.received_at > longest:
+                del self.branches[name]
+
+    def outdate_branches(self, topics: Iterable[str]) -> None:
+        touched = set(brief(topics))
+        names = (name for name, branch in self.branches.items() if not touched.isdisjoint(branch.topics))
+        self.stale_branches = list(dict.fromkeys([*self.stale_branches, *names]))
+
+    def take_stale_branch(self) -> str:
+        return self.stale_branches.pop(0)
+
+    def note_undecided(
+        self, review_id: str, changes: Sequence[Change], undecided: Iterable[Change], *, blocking: bool
+    ) -> None:
+        """Opens the review, if it is closed."""
+        if review_id not in self.open:
+            self.open[review_id] = OpenReview(blocking=blocking, topics=brief(topics_of_changes(changes)), undecided=[])
+        self.open[review_id].undecided = identities_of(undecided)
+
+    def note_in_baseline(self, review_id: str, orders: Mapping[str, str]) -> None:
+        self.open[review_id].landed |= orders
+
+    def note_rejected_in_baseline(self, identity: str, review_id: str) -> None:
+        self.rejected_in_baseline[identity] = review_id
+
+    def forget_rejections(self, identities: Iterable[str]) -> None:
+        for identity in identities:
+            self.rejected_in_baseline.pop(identity, None)
+
+    def note_dropped(self, identities: Collection[str]) -> None:
+        """The baseline no longer has these changes."""
+        self.forget_rejections(identities)
+        for review_id, review in self.open.items():
+            if dropped := review.landed.keys() & identities:
+                review.landed = {name: order for name, order in review.landed.items() if name not in dropped}
+                self.outdate_review(review_id)
+
+    def outdate_review(self, review_id: str) -> None:
+        self.stale_reviews.setdefault(review_id)
+
+    def take_stale_review(self, review_id: str) -> str | None:
+        """Returns its successor."""
+        return self.stale_reviews.pop(review_id, None)
+
+    def close_review(self, review_id: str) -> None:
+        del self.open[review_id]
+
+    def hold(self, build: StoredBuild) -> None:
+        self.held = sorted([*self.held, build], key=lambda each: each.order)[-_MAX_HELD:]
+
+    def release_through(self, build: StoredBuild) -> None:
+        self.held = [each for each in self.held if each.order > build.order]
+
+    def note_notices(self, notices: Iterable[Change]) -> None:
+        self.noticed = identities_of(notices)
+
+    def note_alarms(self, alarms: Mapping[str, str | None]) -> None:
+        self.alarms = dict(alarms)
+
+
+def identities_of(changes: Iterable[Change]) -> list[str]:
+    return sorted({change.identity for change in changes})
 
 
 def fingerprints_of(changes: Iterable[Change]) -> list[str]:
     return sorted({change.fingerprint for change in changes})
 
 
-def new_flow_keys(changes: Iterable[Change]) -> dict[str, str]:
-    return dict(pair for change in changes for pair in change.renamed_flows)
-
-
-def under_new_names(decided: Iterable[DecidedChange], new_keys: Mapping[str, str]) -> Iterator[DecidedChange]:
-    """A copy of each that a rename touches. Its fingerprint is no change's, so it labels flows and passes no build."""
-    for change in decided:
-        if not new_keys.keys().isdisjoint(change.flows):
-            flows = tuple(new_keys.get(key, key) for key in change.flows)
-            fingerprint = digest([flows, [each.model_dump(mode="json") for each in change.declared]])
-            yield change.model_copy(update={"fingerprint": fingerprint, "flows": flows})
+def is_among(change: Change, identities: Collection[str]) -> bool:
+    """What format 1 noted is a fingerprint, and stands for every use."""
+    return change.fingerprint in identities or change.identity in identities

@@ -1,7 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from ropagate.aws.wiring import wiring
 from ropagate.service.actions import decide_review
 from ropagate.service.errors import Conflict
 from ropagate.service.schemas import DecisionRequest, Person
@@ -61,7 +60,7 @@ def test_of_two_decisions_at_once_one_wins(service, monkeypatch):
     def attempt(outcome):
         request = DecisionRequest(outcome=outcome, reason="Mine.")
         try:
-            decide_review(wiring().service, review_id, Person(name=outcome, role="reviewer"), request)
+            decide_review(service.ports, review_id, Person(name=outcome, role="reviewer"), request)
         except Conflict:
             return None
         return outcome

@@ -1,0 +1,1 @@
+from tests.service.in_memory import empty, service  # noqa: F401
