@@ -94,6 +94,12 @@ def test_a_check_leaves_the_repository_as_it_was_and_the_next_one_needs_no_dbt(s
     assert (stopped(second), "Compiling" in second.stderr) == ({"staged", "export"}, False)
 
 
+def test_a_warehouse_that_holds_the_branchs_tables_does_not_hide_a_flow_in_the_base(shop):
+    (shop.folder / "shop/models/staged.sql").write_text(WITH_EMAIL)
+    shop.dbt("build")
+    assert stopped(shop.check()) == {"staged", "export"}
+
+
 def test_building_first_shows_the_new_column_in_a_model_that_asks_the_warehouse(shop):
     (shop.folder / "shop/models/staged.sql").write_text(WITH_EMAIL)
     assert stopped(shop.check("--build-in", "ci")) == {"staged", "export"}

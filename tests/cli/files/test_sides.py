@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,12 @@ mkdir -p "$DBT_TARGET_PATH" && cp "$2"/compiled/* "$DBT_TARGET_PATH"
 """
 
 
+def stamp(folder, **metadata):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["metadata"] |= metadata
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
 class Work(Repository):
     """The dbt project is the folder `analytics` of the repository."""
 
@@ -35,9 +42,8 @@ class Work(Repository):
         return self
 
     def compile(self, folder="analytics/target"):
-        shutil.copytree(
-            self.folder / "analytics/compiled", self.folder / folder, copy_function=shutil.copy, dirs_exist_ok=True
-        )
+        shutil.copytree(self.folder / "analytics/compiled", self.folder / folder, dirs_exist_ok=True)
+        stamp(self.folder / folder, generated_at=datetime.now(UTC).isoformat())
 
     def dbt_calls(self):
         calls = self.folder.parent / "dbt.calls"
@@ -86,6 +92,13 @@ def test_an_edit_since_dbt_last_ran_is_not_missed(work, target, was_compiled):
     work.write(exporting("email"))
     assert check(*target).exit_code == 1
     assert Path("target").exists() == was_compiled
+
+
+def test_an_edit_made_while_dbt_was_running_is_not_missed(work):
+    work.compile()
+    work.write(exporting("email"))
+    stamp(Path("target"), generated_at="2020-01-01T00:00:00Z")
+    assert check().exit_code == 1
 
 
 def test_the_branch_answers_neither_for_what_main_did_later_nor_for_a_local_main_that_lags(work):
@@ -138,9 +151,7 @@ def test_the_settings_of_a_git_hook_do_not_turn_git_on_the_users_index(work):
     ],
 )
 def test_each_release_of_dbt_is_given_the_flags_that_it_has(work, release, build, last):
-    manifest = json.loads(Path("compiled/manifest.json").read_text())
-    manifest["metadata"]["dbt_version"] = release
-    Path("compiled/manifest.json").write_text(json.dumps(manifest))
+    stamp(Path("compiled"), dbt_version=release)
     work.commit()
     assert ropagate("check", "--base-ref", "HEAD", "--build-in", "ci").exit_code == 0
     _, *calls = work.dbt_calls()
@@ -230,3 +241,12 @@ def test_a_base_that_is_ahead_of_the_branch_is_called_so(work):
     work.write(mailing("id, email", other="email"))
     result = against("fork")
     assert (result.exit_code, "newer" in result.output) == (1, False)
+
+
+@pytest.mark.parametrize(("base_year", "says_so"), [("2099", True), ("2001", False)])
+def test_outside_git_a_base_that_was_compiled_later_is_pointed_out(tmp_path, monkeypatch, base_year, says_so):
+    monkeypatch.chdir(tmp_path)
+    for project, folder, year in ((shop("email"), "target", "2020"), (shop(), "base", base_year)):
+        stamp(project.write(tmp_path / folder), generated_at=f"{year}-01-01T00:00:00Z")
+    result = ropagate("check", "--base", "base")
+    assert (result.exit_code, "The base is newer" in result.stderr) == (1, says_so)

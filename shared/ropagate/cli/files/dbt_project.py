@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import click
 
+from ropagate.artifacts.evidence.runs import utc_time
+from ropagate.cli.files.dbt import manifest_metadata
 from ropagate.cli.git import Checkout
 from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.bundle import POLICY_NAMES
@@ -46,16 +49,19 @@ def place_in_repository(target: Path, told: str | None) -> str:
 
 def edited_since(project: Path, manifest: Path) -> bool:
     """A folder's time shows a file that was deleted or moved in."""
-    compiled_at = manifest.stat().st_mtime_ns
-    return any(path.stat().st_mtime_ns > compiled_at for path in _sources(project, manifest.parent))
+    read_at = manifest.stat().st_mtime
+    # dbt stamps the manifest as it parses the files, and a long build writes it out much later.
+    if parsed := utc_time(manifest_metadata(manifest.parent).generated_at):
+        read_at = min(read_at, datetime.fromisoformat(parsed).timestamp())
+    return any(path.stat().st_mtime > read_at for path in _sources(project))
 
 
-def _sources(project: Path, artifacts: Path) -> Iterator[Path]:
+def _sources(project: Path) -> Iterator[Path]:
     # A local package is installed as a link, and may lead back to the project.
-    seen = {artifacts.resolve(), (project / "target").resolve(), (project / "logs").resolve()}
+    seen = {(project / "target").resolve(), (project / "logs").resolve()}
     for name, below, files in os.walk(project, followlinks=True):
         folder = Path(name)
-        if folder.resolve() in seen or "pyvenv.cfg" in files or "manifest.json" in files:
+        if folder.resolve() in seen or (folder != project and {"pyvenv.cfg", "manifest.json"}.intersection(files)):
             below.clear()
             continue
         seen.add(folder.resolve())
