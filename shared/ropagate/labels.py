@@ -61,6 +61,9 @@ BLIND_SPOTS = Labels(
     unknown_table="It reads a table that the project does not describe.",
     uncompiled="Its code was not part of this build.",
     hook="It runs extra statements that may copy data elsewhere.",
+    unseen_code="It has code or settings whose effect this build does not show.",
+    warehouse_columns="It takes its list of columns from the warehouse.",
+    other_project="It belongs to another dbt project, whose marks are not known here.",
 )
 
 GLOSSARY = Labels(
@@ -209,6 +212,12 @@ CHANGE_KINDS = Labels(
     policy_loosened="a looser policy for",
     unmarked_column="a new column that may hold",
     rule_broken="a forbidden use of",
+    linked_added="a new table whose rows carry",
+    reidentified="a hash beside what identifies",
+    filter_dropped="a dropped filter on a table with",
+    moved="a new place for a table with",
+    protection_removed="less protection for",
+    existing="a use, older than the reviews, of",
 )
 
 ACTIONS = Labels(forbid="forbidden", review="needs review", notify="holds nobody up", record="recorded only")

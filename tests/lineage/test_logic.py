@@ -159,7 +159,7 @@ def test_a_string_that_the_author_wrote_counts():
 
 
 def test_digests_are_pinned_because_decisions_are_bound_to_them():
-    assert meaning("select left(email, 1) x from {users}")[0] == {"email": {5304279831503251860}}
+    assert meaning("select left(email, 1) x from {users}")[0] == {"email": {5304279831503251860, -3126937049034829183}}
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_two_thousand_columns():
 def test_a_union_of_five_thousand_branches():
     sql = " union ".join(f"select left(email, {n}) x from {{users}}" for n in range(5000))
     [column] = last_columns(with_sources().model("m", sql))
-    assert len(column.inputs[0].logic) == 5000
+    assert sum(step > 0 for step in column.inputs[0].logic) == 5000
 
 
 def test_a_chain_of_three_thousand_terms():

@@ -29,9 +29,44 @@ class Transform(IntEnum):
     UNTRACED = 6
 
 
+COMPUTING = (Transform.COMPUTED, Transform.DECRYPTED)
+
+
 class ColumnRef(NamedTuple):
     node: str
     column: str
+
+
+class Branches(NamedTuple):
+    """Which branches of one labelled union the rows on a route can be from."""
+
+    union: str
+    # One bit for each branch.
+    mask: int = -1
+    # Whether the value still stands in its own row, beside its label. After `lag`, it does not.
+    is_in_place: bool = True
+
+
+class Constant(NamedTuple):
+    """Digests of a literal: as it is written, and as the loosest collation compares it."""
+
+    exact: int
+    loose: int
+    # Literals of two kinds may be equal once the warehouse has converted one.
+    kind: str
+    length: int = 0
+
+
+# All the values that something can have besides null. None if they are not known.
+Constants = frozenset[Constant] | None
+
+
+class Label(NamedTuple):
+    """What is known of the constants in a column."""
+
+    constants: Constants = None
+    # For each union that it labels, its constants in each branch.
+    unions: tuple[tuple[str, tuple[Constants, ...]], ...] = ()
 
 
 class Input(NamedTuple):
@@ -50,8 +85,34 @@ class Input(NamedTuple):
     # For each count, sum or the like on the route: the columns that its groups or partitions are made from.
     groupings: tuple[tuple[ColumnRef, ...], ...] = ()
     # One digest for each operation on the route: its `shape`, and which argument the value enters. Being a set, it
-    # is the same however the route is cut into CTEs and ephemeral models.
+    # is the same however the route is cut into CTEs and ephemeral models. Beside it, and negative, stands a digest of
+    # what the operation does to this value, whatever other columns it takes.
     logic: frozenset[int] = frozenset()
+    branches: tuple[Branches, ...] = ()
+
+
+# While a query is evaluated, an input whose node starts with this is a *marker*, and names no table. `#3` says that
+# the value came through the relation's part number 3, as the marker's column.
+MARKER = "#"
+# The marker of a value that is another in each row, such as a row number.
+ROW_KEY = ColumnRef(MARKER, "row")
+# The `field` of a marker whose value only says whether the part had a row.
+PRESENCE = ("#presence",)
+
+
+class Part(Struct, frozen=True, array_like=True):
+    """A table in a join, or the branches of a union. Which of its rows turn up can say more than their values do."""
+
+    reads: tuple[str, ...] = ()
+    # The columns that it shows, which tell whether it is about people.
+    shows: tuple[ColumnRef, ...] = ()
+    # What it is matched on; and for those of its columns that a join sets equal to something, to what.
+    keys: tuple[Input, ...] = ()
+    equals: tuple[tuple[str, tuple[Input, ...]], ...] = ()
+    # Whether a row can lack it, and what decides that. A hint, such as a test for null, says little.
+    is_optional: bool = False
+    tests: tuple[Input, ...] = ()
+    hints: tuple[Input, ...] = ()
 
 
 class Field(NamedTuple):
@@ -78,6 +139,10 @@ class Column(Struct, frozen=True, array_like=True):
     is_loose: bool = False
     # The nodes that a subquery in it looks into. Which rows they have decides its value: `id in (select id from x)`.
     looks_into: tuple[str, ...] = ()
+    markers: tuple[Input, ...] = ()
+    label: Label | None = None
+    # No column decides its value: a literal, or `count(*)`.
+    is_constant: bool = False
 
 
 class Condition(Struct, frozen=True, array_like=True):
@@ -90,6 +155,7 @@ class Condition(Struct, frozen=True, array_like=True):
     is_incremental: bool = False
     # How many union branches and outer joins bring in rows that it does not apply to.
     bypasses: int = 0
+    markers: tuple[Input, ...] = ()
 
 
 class BlindSpotKind(StrEnum):
@@ -100,6 +166,9 @@ class BlindSpotKind(StrEnum):
     UNKNOWN_TABLE = "unknown_table"
     UNCOMPILED = "uncompiled"
     HOOK = "hook"
+    UNSEEN_CODE = "unseen_code"
+    WAREHOUSE_COLUMNS = "warehouse_columns"
+    OTHER_PROJECT = "other_project"
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,14 +203,25 @@ class Relation:
     blind_spots: tuple[BlindSpot, ...] = ()
     # As in a condition, for each node in `reads` that has any.
     bypasses: tuple[tuple[str, int], ...] = ()
+    parts: tuple[Part, ...] = ()
+    # The columns that a filter fixes to a few values. A sum over it is a sum for each of those.
+    pinned: tuple[ColumnRef, ...] = ()
 
     @cached_property
     def layout(self) -> Layout:
+        columns = [
+            (c.name, c.fields, c.depth, c.is_loose, c.is_constant, c.label and _sorted(c.label)) for c in self.columns
+        ]
         return Layout(
-            key_of([(column.name, column.fields, column.depth, column.is_loose) for column in self.columns]),
+            key_of([columns, self.pinned]),
             key_of([column.shape for column in self.columns]),
             not any(column.inputs for column in self.columns if column.name == UNLISTED),
         )
+
+
+def _sorted(label: Label) -> object:
+    branches = [(union, [None if each is None else sorted(each) for each in sets]) for union, sets in label.unions]
+    return None if label.constants is None else sorted(label.constants), branches
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,37 @@
 """Lays a project's marks and policy over its lineage."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.digest import digest
-from ropagate.lineage.model import Cache, Column, ColumnRef
+from ropagate.lineage.model import Cache, Column, ColumnRef, Relation
 from ropagate.privacy.categories import categories_of, unknown_category
-from ropagate.privacy.flows.propagation import Arrival, Contents, Propagation
+from ropagate.privacy.flows.arrivals import Arrival, Contents
+from ropagate.privacy.flows.propagation import Propagation
+from ropagate.privacy.flows.pseudonyms import with_reidentified
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
 from ropagate.privacy.flows.tracing import Progress, Tracing, trace_marks
-from ropagate.privacy.model import Analysis, Annotation, ColumnFacts, ExposureFacts, Finding, Flow, Form, Origin, Table
+from ropagate.privacy.model import (
+    Analysis,
+    Annotation,
+    ColumnFacts,
+    ExposureFacts,
+    Finding,
+    Flow,
+    Form,
+    Origin,
+    PersonKey,
+    Table,
+)
 from ropagate.privacy.obligations import overlaid
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import Obligations
-from ropagate.privacy.policy.selectors import select_activities
+from ropagate.privacy.policy.selectors import select_activities, select_rules
+from ropagate.privacy.storage import stored_as
+
+_FILTERING = ("where", "having", "qualify")
 
 
 def analyse(
@@ -33,7 +49,7 @@ class Analyser:
         used = {name for each in annotations for name in each.categories}
         used |= {mark.origin.category for mark in self._placement.marks}
         self._categories |= {name: unknown_category(name) for name in sorted(used - set(self._categories))}
-        self.spread = Propagation(self._project, self._lineage, self._placement, self._categories)
+        self.spread = Propagation(tracing, self._categories)
 
     @property
     def flags(self) -> dict[str, tuple[str, ...]]:
@@ -43,7 +59,8 @@ class Analyser:
     def analysis(self) -> Analysis:
         project, lineage = self._project, self._lineage
         activities, selector_findings = select_activities(project, self.tracing.rules.policy)
-        conditions = row_conditions(project, lineage, self.spread)
+        conditions = row_conditions(self.tracing, self.spread)
+        rules = select_rules(project, self.tracing.rules.policy.rules)
         shaping = shaped_by(lineage, conditions)
         exposures = {
             uid: ExposureFacts(
@@ -63,7 +80,7 @@ class Analyser:
         for exposure in exposures.values():
             for table in exposure.tables:
                 read_by[table].append(exposure.unique_id)
-        tables = {}
+        tables: dict[str, Table] = {}
         for uid, relation in lineage.relations.items():
             node, entry = project.nodes[uid], project.catalog.get(uid)
             tables[uid] = Table(
@@ -84,6 +101,10 @@ class Analyser:
                 grantees=() if node.is_ephemeral else node.grantees,
                 exposures=tuple(read_by.get(uid, ())),
                 activities=activities.get(uid, ()),
+                linked=tuple(self.spread.person_keys.keys[uid]),
+                rules=tuple(name for name, selected in rules.items() if uid in selected),
+                stored_as=stored_as(node),
+                filters=_filters(relation, tables),
             )
         return Analysis(
             project=project.name,
@@ -101,13 +122,15 @@ class Analyser:
         types |= {name.lower(): data_type for name, data_type in entry.columns.items()} if entry else {}
         held = self.spread.held.get(node.unique_id, {})
         of_node = self._placement.of_nodes.get(node.unique_id)
+        keys = self.spread.person_keys.keys[node.unique_id]
         facts = {}
         for column in columns:
             ref = ColumnRef(node.unique_id, column.name)
             own = self._placement.of_columns.get(ref)
-            data_type, finds_person = types.get(column.name.lower(), ""), ref in self.spread.person_keys
+            data_type, key = types.get(column.name.lower(), ""), keys.get(column.name)
+            finds_person = self.spread.person_keys.finds_person(*ref)
             if not (own or of_node or column.name in held):
-                facts[column.name] = _clean_column(column.name, data_type, finds_person)
+                facts[column.name] = _clean_column(column.name, data_type, finds_person, key)
                 continue
             flows = _flows(ref, held[column.name]) if column.name in held else ()
             ended = _flows(ref, self.spread.ended[ref]) if ref in self.spread.ended else ()
@@ -123,8 +146,9 @@ class Analyser:
                 ended=ended,
                 not_personal=bool(own and own.not_personal),
                 recipe=_recipe(column) if any(flow.via is None for flow in (*flows, *ended)) else "",
+                key=key,
             )
-        return facts
+        return with_reidentified(facts, self._categories) if held else facts
 
     def _findings(self) -> Iterator[Finding]:
         nodes = self._project.nodes
@@ -149,9 +173,15 @@ class Analyser:
 
 
 @lru_cache(maxsize=1 << 14)
-def _clean_column(name: str, data_type: str, finds_person: bool) -> ColumnFacts:
+def _clean_column(name: str, data_type: str, finds_person: bool, key: PersonKey | None) -> ColumnFacts:
     """Most columns are, and they recur from table to table."""
-    return ColumnFacts(name, data_type, finds_person=finds_person)
+    return ColumnFacts(name, data_type, finds_person=finds_person, key=key)
+
+
+def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]:
+    own = {each.shape for each in relation.conditions if each.clause in _FILTERING and not each.is_incremental}
+    inlined = (tables[read].filters for read in relation.reads if read in tables and tables[read].is_ephemeral)
+    return tuple(sorted(own.union(*inlined)))
 
 
 def _flows(column: ColumnRef, contents: Contents) -> tuple[Flow, ...]:
@@ -168,14 +198,16 @@ def _flows(column: ColumnRef, contents: Contents) -> tuple[Flow, ...]:
             _digest_of(arrival.logic),
             _digest_of(arrival.whole_logic),
             tuple(sorted(arrival.feeders)),
+            _digest_of(arrival.whole_logic, of_treatment=True),
         )
         for origin, arrival in sorted(by_origin.items())
     )
 
 
 @lru_cache(maxsize=4096)
-def _digest_of(logic: frozenset[int]) -> str:
-    return digest(sorted(logic))[:16] if logic else ""
+def _digest_of(logic: frozenset[int], *, of_treatment: bool = False) -> str:
+    steps = sorted(step for step in logic if (step < 0) == of_treatment)
+    return digest(steps)[:16] if steps else ""
 
 
 def _recipe(column: Column) -> str:

@@ -46,6 +46,17 @@ class Storage(StrEnum):
 
 
 _STORAGE_RANK = {storage: rank for rank, storage in enumerate(Storage)}
+# A materialisation that is not known may keep its rows for ever.
+_STORAGE_OF = {
+    **dict.fromkeys(("view", "ephemeral", "semantic_view"), Storage.NONE),
+    **dict.fromkeys(("", "table", "seed", "test", "materialized_view", "dynamic_table"), Storage.REBUILT),
+    **dict.fromkeys(("incremental", "streaming_table"), Storage.KEPT),
+    "external": Storage.EXPORTED,
+}
+# The category of a person's key.
+LINKED = "person_id"
+# The clause of a condition that no SQL states: the rows are those of people who are in a table of special data.
+MEMBERSHIP = "membership"
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +121,8 @@ class Flow(NamedTuple):
     whole_logic: str = ""
     # The columns of other tables through which the origin arrives.
     feeders: tuple[ColumnRef, ...] = ()
+    # Like `whole_logic`, but blind to which other columns the operations take.
+    treatment: str = ""
 
     @property
     def category(self) -> str:
@@ -119,6 +132,20 @@ class Flow(NamedTuple):
     def key(self) -> str:
         """Names the flow across builds and targets."""
         return "|".join((self.node, self.column.lower(), self.origin.node, self.origin.column.lower(), self.category))
+
+
+class PersonKey(NamedTuple):
+    """The key that a column is a copy or a hash of, or is put together from."""
+
+    node: str
+    column: str
+    # What it is the key of, such as "customer" or "order".
+    entity: str = ""
+    # 0 for a person's own key, 1 for that of their order, 2 for that of a line of it.
+    steps: int = 0
+    is_hashed: bool = False
+    # Whether its values are the key's own, as against hashed or joined with others.
+    is_exact: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +165,9 @@ class ColumnFacts:
     # Where a flow starts in an expression: a digest of that, however it is formatted.
     recipe: str = ""
     denies_trace: bool = False
+    key: PersonKey | None = None
+    # For a pseudonym: the column beside it that says whose it is.
+    reidentified_by: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,6 +209,27 @@ class Table:
     activities: tuple[str, ...] = ()
     # Only where a report or script asked for it: see `with_handles`.
     handle: Handle | None = None
+    # The columns that hold a person's key, or the key of something that is a person's.
+    linked: tuple[str, ...] = ()
+    # The policy's rules whose selectors take it in.
+    rules: tuple[str, ...] = ()
+    # Set where the config says more than `materialized` does.
+    stored_as: Storage | None = None
+    # A digest of each condition of its own that drops rows, on personal data or not.
+    filters: tuple[int, ...] = ()
+
+    @property
+    def storage(self) -> Storage:
+        if self.stored_as or self.kind is NodeKind.SOURCE:
+            return self.stored_as or Storage.KEPT
+        return _STORAGE_OF.get(self.materialized, Storage.PERMANENT)
+
+    @property
+    def linked_flow(self) -> Flow | None:
+        """For a table that is personal data by its keys alone: a flow without a column, to be answered for."""
+        if not self.linked or any(flow.form is not Form.AGGREGATED for flow in self.flows):
+            return None
+        return Flow(self.unique_id, "", Origin(self.unique_id, "", LINKED), Form.PSEUDONYMISED)
 
     @property
     def is_ephemeral(self) -> bool:

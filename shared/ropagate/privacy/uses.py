@@ -1,10 +1,22 @@
 """How a table puts personal data to use: how it keeps it, who gets it, and which people it is kept to."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ropagate.privacy.model import Form, Storage
+from ropagate.privacy.model import MEMBERSHIP, Analysis, Flow, Form, Origin, RowCondition, Storage, Table
+from ropagate.privacy.obligations import Binding, plain
 from ropagate.privacy.policy.model import Obligations
+
+CONSENT = "consent"
+# These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
+_ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
+
+
+class Test(NamedTuple):
+    origin: Origin
+    logic: str
+    is_test: bool
 
 
 class Guard(NamedTuple):
@@ -14,6 +26,24 @@ class Guard(NamedTuple):
     logic: str
     # How many union branches and outer joins lead around it.
     bypasses: int = 0
+
+
+class Held(NamedTuple):
+    """How one flow arrives."""
+
+    key: str
+    form: Form
+    # What is done to the value, where the form leaves that open.
+    treatment: str = ""
+
+    @classmethod
+    def of(cls, flow: Flow) -> "Held":
+        # Which columns untraced code gives may be known only once it is built.
+        key = flow._replace(column="").key if flow.form is Form.ASSUMED else flow.key
+        return cls(key, flow.form, "" if flow.form in (Form.RAW, Form.ASSUMED) else flow.treatment)
+
+    def covers(self, later: "Held") -> bool:
+        return self == later or self.form.is_wider_than(later.form)
 
 
 class Terms(NamedTuple):
@@ -37,17 +67,16 @@ class Use:
     guards: tuple[Guard, ...] = ()
     terms: tuple[Terms, ...] = ()
     categories: tuple[str, ...] = ()
-    form: Form | None = None
-    # What is done to the value, where the form leaves that open.
-    logic: str = ""
+    flows: tuple[Held, ...] = ()
 
     def covers(self, later: "Use") -> bool:
         """Whether the later use is this one, or narrower in every part."""
+        flows = {each.key: each for each in self.flows}
         return (
             self.covers_handling(later)
             and set(later.categories) <= set(self.categories)
             and all(any(terms.covers(each) for terms in self.terms) for each in later.terms)
-            and self._covers_form(later)
+            and all(each.key in flows and flows[each.key].covers(each) for each in later.flows)
         )
 
     def covers_handling(self, later: "Use") -> bool:
@@ -58,7 +87,77 @@ class Use:
             and all(guard[:2] in bypasses and bypasses[guard[:2]] <= guard.bypasses for guard in self.guards)
         )
 
-    def _covers_form(self, later: "Use") -> bool:
-        if self.form is later.form:
-            return self.logic == later.logic
-        return self.form is not None and later.form is not None and self.form.is_wider_than(later.form)
+
+class Tests:
+    """Every condition on personal data that shapes each table, inherited ones too, less those of incremental runs."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._categories = analysis.categories
+        self.own: dict[str, set[Test]] = {}
+        self.parents: dict[str, set[str]] = {}
+        self.all: dict[str, set[Test]] = {}
+        # For each test of consent: how many union branches and outer joins lead around it.
+        self.bypasses: dict[str, dict[Test, int]] = {}
+        for uid, table in analysis.tables.items():
+            conditions = [each for each in table.conditions if not each.is_incremental]
+            self.own[uid] = set(map(_test, conditions))
+            self.bypasses[uid] = self._bypasses(table, conditions)
+            self.parents[uid] = {
+                parent
+                for read in table.reads
+                if read in self.all
+                for parent in (self.parents[read] if analysis.tables[read].is_ephemeral else (read,))
+            }
+            inherited = [self.all[parent] for parent in self.parents[uid]]
+            self.all[uid] = inherited[0] if len(inherited) == 1 and not conditions else self.own[uid].union(*inherited)
+
+    def guards(self, uid: str) -> tuple[Guard, ...]:
+        return tuple(
+            Guard("|".join(test.origin), test.logic, self.bypasses[uid].get(test, 0))
+            for test in sorted(self.all[uid])
+            if test.is_test and (test.origin.category == CONSENT or self._categories[test.origin.category].article)
+        )
+
+    def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[Test, int]:
+        of_reads = dict(table.bypasses)
+        routes = [(_test(each), each.bypasses) for each in conditions if each.category == CONSENT]
+        for read in table.reads:
+            routes += [(test, number + of_reads.get(read, 0)) for test, number in self.bypasses.get(read, {}).items()]
+        return {test: number for test, number in sorted(routes, reverse=True) if test.is_test}
+
+
+def _test(condition: RowCondition) -> Test:
+    return Test(condition.origin.folded, condition.logic, not condition.clause.startswith(_ARRANGING))
+
+
+def use_of(
+    analysis: Analysis,
+    tests: Tests,
+    table: Table | None,
+    flows: Iterable[Flow],
+    categories: Iterable[str],
+    bindings: Collection[Binding],
+) -> Use:
+    """Without a table, as for a line of the policy, only the flows and their obligations count."""
+    parties = {
+        f"party.{plain(each.name)}{'.outside' * each.outside}"
+        for one in bindings
+        for each in one.recipients
+        if each.kind == "party"
+    }
+    return Use(
+        table.storage if table else Storage.NONE,
+        tuple(sorted({*parties, *(readers_of(analysis, table) if table else ())})),
+        tests.guards(table.unique_id) if table and table.unique_id in tests.all else (),
+        tuple(sorted((Terms(each.activity, each.obligations) for each in bindings), key=repr)),
+        tuple(sorted(categories)),
+        tuple(sorted(set(map(Held.of, flows)))),
+    )
+
+
+def readers_of(analysis: Analysis, table: Table) -> dict[str, str]:
+    """Who gets the table's rows, by a key that is the same on every target, and as a sentence names them."""
+    exposures = (analysis.exposures[uid] for uid in table.exposures)
+    return {each.unique_id: f"the {each.type or 'exposure'} {each.name}" for each in exposures} | {
+        f"grant.{name.lower()}": f"the grantee {name}" for name in table.grantees
+    }

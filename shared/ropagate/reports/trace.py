@@ -42,6 +42,7 @@ def _table_json(table: Table) -> Json:
         "columns": {name: _column_json(column) for name, column in table.columns.items()},
         "shaped_by": table.shaped_by,
         "activities": table.activities,
+        "linked": table.linked,
     }
 
 
@@ -60,6 +61,8 @@ def _column_json(column: ColumnFacts) -> Json:
             for category, flows in _by_category(column.flows).items()
         ]
     }
+    if column.reidentified_by:
+        held["reidentified_by"] = column.reidentified_by
     if column.ended:
         held["anonymised"] = {"reason": column.anonymised, "ends": list(_by_category(column.ended))}
     return held
@@ -83,7 +86,7 @@ def warnings(analysis: Analysis) -> Iterator[str]:
 
 def trace_text(analysis: Analysis) -> str:
     relations = [table for table in analysis.tables.values() if not table.is_ephemeral]
-    shown = [table for table in relations if table.flows or table.shaped_by or _claims(table)]
+    shown = [table for table in relations if table.flows or table.shaped_by or table.linked or _claims(table)]
     blocks = ["\n".join(_table_lines(analysis, table)) for table in shown]
     if analysis.blind_spots:
         blocks.append("\n".join(["Blind spots", *_blind_spot_lines(analysis)]))
@@ -96,12 +99,14 @@ def trace_text(analysis: Analysis) -> str:
     holding = sum(bool(table.flows) for table in relations)
     columns = sum(bool(column.flows) for table in relations for column in table.columns.values())
     shaped = sum(bool(table.shaped_by and not table.flows) for table in relations)
+    linked = sum(bool(table.linked and not table.flows and not table.shaped_by) for table in relations)
     total = (
         f"Personal data is in {counted(columns, 'column')} of {counted(holding, 'relation')} "
         f"out of {len(relations):,}{f', and shapes the rows of {shaped:,} more' if shaped else ''}; "
+        f"{f'{linked:,} more linked by a key; ' if linked else ''}"
         f"{counted(len(analysis.blind_spots), 'blind spot')}."
     )
-    return "\n\n".join([*blocks, total if shown else _NOTHING_MARKED])
+    return "\n\n".join([*blocks, total if any(table.flows or _claims(table) for table in shown) else _NOTHING_MARKED])
 
 
 def _claims(table: Table) -> list[ColumnFacts]:
@@ -120,7 +125,13 @@ def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
         source = f"from {origins}" if origins else "marked here"
         yield _safe(f"  {name:{name_width}}  {category:{category_width}}  {form:13}  {source}")
     for column in _claims(table):
-        yield _safe(f"  {column.name} is claimed to be anonymous: {column.anonymised}")
+        claim = "to hold no personal data" if column.denies_trace else "to be anonymous"
+        yield _safe(f"  {column.name} is claimed {claim}: {column.anonymised}")
+    for column in table.columns.values():
+        if column.reidentified_by:
+            yield _safe(f"  {column.name} is re-identified by {column.reidentified_by}")
+    if table.linked_flow:
+        yield _safe(f"  linked to people by {listing(table.linked)}")
     if table.shaped_by:
         yield _safe(f"  rows shaped by {', '.join(table.shaped_by)}")
     if table.exposures:

@@ -97,6 +97,10 @@ def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:
     for uid in nodes.keys() & base.nodes.keys():
         node, earlier = nodes[uid], base.nodes[uid]
         node = _also_known_as(node, earlier)
+        if (node.keys, node.foreign_keys) != (earlier.keys, earlier.foreign_keys):
+            # Deleting the test that showed a column to be a key does not make it less of one.
+            keys = tuple(sorted({*node.keys, *earlier.keys}))
+            node = replace(node, keys=keys, foreign_keys={**earlier.foreign_keys, **node.foreign_keys})
         if uid in unchanged and node.compiled_code is None:
             node = replace(node, compiled_code=earlier.compiled_code)
         nodes[uid] = node

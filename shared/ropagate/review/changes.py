@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from ropagate.privacy.model import Form, Hop
 from ropagate.privacy.obligations import REQUIRED, Binding
@@ -40,6 +41,20 @@ class ChangeKind(StrEnum):
     POLICY_LOOSENED = "policy_loosened"
     UNMARKED_COLUMN = "unmarked_column"
     RULE_BROKEN = "rule_broken"
+    LINKED_ADDED = "linked_added"
+    REIDENTIFIED = "reidentified"
+    FILTER_DROPPED = "filter_dropped"
+    MOVED = "moved"
+    PROTECTION_REMOVED = "protection_removed"
+    # A flow that was there before reviews began.
+    EXISTING = "existing"
+
+
+class Barred(NamedTuple):
+    """A rule, and the places to which it lets no transfer of this data go."""
+
+    rule: str
+    places: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +96,9 @@ class Change:
     cause: Cause | None = None
     # The categories as they read inside a sentence.
     category_labels: tuple[str, ...] = ()
+    # Those of its table, also where it binds no obligations.
+    activities: tuple[str, ...] = ()
+    barred: tuple[Barred, ...] = ()
 
     @property
     def subjects(self) -> tuple[str, ...]:

@@ -11,13 +11,17 @@ from pydantic import AwareDatetime
 
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
-from ropagate.privacy.model import Form
+from ropagate.privacy.model import Form, Storage
 from ropagate.privacy.obligations import REQUIRED, Binding, StatedBy, declared_values, lacks, parts_of
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.privacy.problems import unmet
+from ropagate.privacy.rules import forbidden_countries
+from ropagate.privacy.spelling import quoted
+from ropagate.privacy.uses import Guard, Use
 from ropagate.review.activity_names import ActivitySeen
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.fingerprint import Parts
+from ropagate.text import listing
 
 
 class Outcome(StrEnum):
@@ -34,8 +38,13 @@ class Standing(Strict):
     form: Form
     # As declared when it was given: a column that declares other terms for itself is not covered.
     declared: Obligations
+    # How the tables kept the data, and to which people. None in format 1, which covers any.
+    storage: Storage | None = None
+    guards: tuple[Guard, ...] = ()
 
-    def covers(self, category: str, form: Form, binding: Binding) -> bool:
+    def covers(self, category: str, form: Form, binding: Binding, use: Use | None = None) -> bool:
+        if self.storage and not (use and Use(self.storage, use.recipients, self.guards).covers_handling(use)):
+            return False
         return (
             (self.activity, self.category, self.declared) == (binding.activity, category, binding.obligations)
             and set(_recipient_names(binding)) <= set(self.recipients)
@@ -136,7 +145,11 @@ class Decision(Strict):
         return change.subjects[0] not in self._left_open and all(
             not (settled := self.applied_to(binding)).missing
             and not unmet(settled)
-            and any(standing.covers(category, form, binding) for standing in self.standing)
+            and not _broken_rules(change, settled)
+            and any(
+                standing.covers(category, form, binding, change.parts.use if change.parts else None)
+                for standing in self.standing
+            )
             for binding in change.bindings
             for category in change.categories
         )
@@ -183,8 +196,21 @@ def decide(
         return decision
     settled = [decision.applied_to(binding) for binding in bindings]
     _require_complete(settled)
+    if rules := [
+        name for each in changes for one in each.bindings for name in _broken_rules(each, decision.applied_to(one))
+    ]:
+        raise UnusableInput(
+            f"The policy's rule {listing(map(quoted, rules))} forbids that transfer of this data.",
+            "Keep the data where the rule allows, or reject the change.",
+        )
     by_default = decision.reason if any(binding.collected_for for binding in settled) else None
     return decision.model_copy(update={"compatibility": (compatibility or "").strip() or by_default})
+
+
+def _broken_rules(change: Change, settled: Binding) -> list[str]:
+    if settled.sources.get("transfer") is not StatedBy.DECISION:
+        return []
+    return [rule for rule, places in change.barred if forbidden_countries(places, settled.obligations.transfer)]
 
 
 def _replaced(bindings: Iterable[Binding], supplied: Obligations, fills: Collection[str]) -> tuple[Replaced, ...]:
@@ -219,6 +245,8 @@ def _standing(changes: Sequence[Change]) -> tuple[Standing, ...]:
             recipients=_recipient_names(binding),
             form=change.form,
             declared=binding.obligations,
+            storage=change.parts and change.parts.use.storage,
+            guards=change.parts.use.guards if change.parts else (),
         )
         for change in changes
         if change.kind in _OPEN_TO_STANDING and change.form and change.form is not Form.ASSUMED

@@ -1,7 +1,7 @@
 """Compares a build with its base."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ropagate.lineage.cache.store import ModelCache
@@ -9,7 +9,7 @@ from ropagate.lineage.model import Cache
 from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.tracing import Names, Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Finding
-from ropagate.privacy.policy.model import Gate
+from ropagate.privacy.policy.model import Gate, Policy
 from ropagate.review.align.affected import affected_tables, within
 from ropagate.review.align.moved_marks import find_moves, with_moved_conditions, written_marks
 from ropagate.review.align.new_marks import RemarkedBase, with_new_marks
@@ -17,15 +17,19 @@ from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import find_renames, rename_changes, renamed
 from ropagate.review.align.source_columns import SourceColumns
 from ropagate.review.build import Build, align, complete
+from ropagate.review.causes import with_causes
 from ropagate.review.changes import Action, Change
 from ropagate.review.diff.claims import claim_changes
 from ropagate.review.diff.flows import flow_changes
+from ropagate.review.diff.linked import linked_changes
 from ropagate.review.diff.marks import mark_changes
 from ropagate.review.diff.obligations import obligation_changes
+from ropagate.review.diff.rules import rule_changes, rule_loosenings, rules_in_force, with_barred_transfers
 from ropagate.review.diff.shaping import shaping_changes
 from ropagate.review.diff.tables import table_changes
 from ropagate.review.diff.uncompiled_branches import uncompiled_branches
 from ropagate.review.diff.unmarked_columns import unmarked_columns
+from ropagate.review.edits import Edits
 
 
 @dataclass(frozen=True)
@@ -53,20 +57,33 @@ def first_baseline(head: Build, cache: Cache | None = None) -> Comparison:
     return Comparison(state, lambda: analysis, (), state.rules.policy.gate, analysis.findings)
 
 
-def compare(base: Build, head: Build, cache: Cache | None = None, progress: Progress | None = None) -> Comparison:
+def compare(
+    base: Build,
+    head: Build,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+    also_judged_by: Policy | None = None,
+) -> Comparison:
+    """`also_judged_by` is the newest default-branch build's policy, whose rules and gate count where stricter."""
     complete(base, None)
     state = complete(head, base)
     aligned = align(base, state)
     models = ModelCache(cache, state.project.name)
     whole = _trace(state, models, progress)
     earlier = _trace(aligned, models, progress)
+    keys = whole.keys.joined(earlier.keys)
+    whole, earlier = replace(whole, keys=keys), replace(earlier, keys=keys)
     scope = affected_tables(earlier, whole)
     now = Analyser(within(whole, scope))
     after = now.analysis()
     then = with_new_marks(
-        within(earlier, scope), now, after, lambda names: within(_trace(aligned, models, None, names), scope)
+        within(earlier, scope),
+        now,
+        after,
+        lambda names: within(replace(_trace(aligned, models, None, names), keys=keys), scope),
     )
-    changes = _changes(then, now, after, base, head)
+    policies = [base.rules.policy, *filter(None, [also_judged_by])]
+    changes = _changes(then, now, after, base, head, policies)
     known = set(then.analysis.findings)
     findings = tuple(finding for finding in after.findings if finding not in known)
     findings += tuple(uncompiled_branches(base.project, state.project, after))
@@ -76,28 +93,41 @@ def compare(base: Build, head: Build, cache: Cache | None = None, progress: Prog
         state,
         lambda: after if is_whole else Analyser(whole).analysis(),
         changes,
-        base.rules.policy.gate,
+        _strictest([policy.gate for policy in policies]),
         findings,
         is_unmarked=not whole.placement.marks and not is_flagged,
     )
 
 
-def _changes(then: RemarkedBase, now: Analyser, after: Analysis, base: Build, head: Build) -> tuple[Change, ...]:
+def _changes(
+    then: RemarkedBase, now: Analyser, after: Analysis, base: Build, head: Build, policies: Sequence[Policy]
+) -> tuple[Change, ...]:
     renames = find_renames(then.analysis, after, SourceColumns(then.tracing), SourceColumns(now.tracing))
     before = renamed(then.analysis, renames)
     moves = find_moves(before, after, then.tracing, now.tracing, renames)
     pair = Pair(with_moved_conditions(before, moves), after, moves)
+    rules = rules_in_force([*policies, head.rules.policy], then.tracing.project, now.tracing.project, renames)
     changes = (
+        *rule_changes(pair, rules),
+        *rule_loosenings(pair),
         *mark_changes(pair, then.added, now.flags, written_marks(then.tracing, renames)),
         *claim_changes(pair, then.unclaimed),
         *flow_changes(pair),
         *shaping_changes(pair),
         *table_changes(pair),
+        *linked_changes(pair),
         *obligation_changes(pair),
         *unmarked_columns(pair, base.project, head.project),
         *rename_changes(pair, then.analysis, renames),
     )
-    return tuple(sorted({change.fingerprint: change for change in changes}.values(), key=_urgency))
+    distinct = {change.fingerprint: with_barred_transfers(change, pair, rules) for change in changes}
+    edits = Edits(then.tracing.project, now.tracing.project, renames)
+    return tuple(sorted(with_causes(list(distinct.values()), pair, edits), key=_urgency))
+
+
+def _strictest(gates: Sequence[Gate]) -> Gate:
+    mode = "warn" if all(gate.mode == "warn" for gate in gates) else "block"
+    return gates[0].model_copy(update={"mode": mode, "decision_days": min(gate.decision_days for gate in gates)})
 
 
 def _trace(state: Build, models: ModelCache, progress: Progress | None = None, known: Names | None = None) -> Tracing:

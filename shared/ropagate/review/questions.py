@@ -7,6 +7,9 @@ from ropagate.digest import digest
 from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import REQUIRED
 from ropagate.review.changes import Action, Change
+from ropagate.review.question_wording import question_summary
+
+_URGENCY = {action: place for place, action in enumerate(Action)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +46,14 @@ def questions_of(changes: Iterable[Change]) -> list[Question]:
     groups: dict[str, list[Change]] = {}
     for change in changes:
         groups.setdefault(question_id(change), []).append(change)
-    return [
-        Question(key, group[0].action, group[0].summary, tuple(group), _activities(group[0]), group[0].file)
-        for key, group in groups.items()
-    ]
+    questions = [_question(key, group) for key, group in groups.items()]
+    return sorted(questions, key=lambda each: (_URGENCY[each.action], not each.is_special, not each.leaves_company))
+
+
+def _question(key: str, changes: list[Change]) -> Question:
+    first = changes[0]
+    file, line = (first.cause.file, first.cause.line) if first.cause else (first.file, 1)
+    return Question(key, first.action, question_summary(changes), tuple(changes), _activities(first), file, line)
 
 
 def question_id(change: Change) -> str:
@@ -55,7 +62,7 @@ def question_id(change: Change) -> str:
 
 
 def _activities(change: Change) -> tuple[str, ...]:
-    return tuple(sorted({binding.activity for binding in change.bindings if binding.activity}))
+    return tuple(sorted({binding.activity for binding in change.bindings if binding.activity})) or change.activities
 
 
 def pick(changes: Sequence[Change], fingerprints: Sequence[str] = (), questions: Sequence[str] = ()) -> list[Change]:

@@ -10,7 +10,7 @@ _NOT_COMPILED_IN = frozenset({
 
 
 def unchanged_nodes(base: Project, head: Project) -> set[str]:
-    changed_macros = _changed_macros(base, head)
+    macros = changed_macros(base, head)
     return {
         uid
         for uid, node in head.nodes.items()
@@ -18,11 +18,11 @@ def unchanged_nodes(base: Project, head: Project) -> set[str]:
         and _same_text(node.raw_code, earlier.raw_code)
         and set(node.parents) == set(earlier.parents)
         and _same_config(node, earlier)
-        and not (changed_macros and changed_macros & (head.macros_of(node) | base.macros_of(earlier)))
+        and not (macros and macros & (head.macros_of(node) | base.macros_of(earlier)))
     }
 
 
-def _changed_macros(base: Project, head: Project) -> set[str]:
+def changed_macros(base: Project, head: Project) -> set[str]:
     # dbt's own macros change with every upgrade. Redshift inherits those of Postgres, and so on.
     built_in = tuple(f"macro.dbt{suffix}." for suffix in ("", f"_{head.adapter}", "_postgres", "_spark", "_fabric"))
     return {

@@ -16,7 +16,7 @@ def data_named(analysis: Analysis, categories: Iterable[str]) -> str:
 
 
 def column_named(analysis: Analysis, node: str, column: str) -> str:
-    return f"{analysis.tables[node].name}.{column}"
+    return analysis.tables[node].name + (f".{column}" if column else "")
 
 
 def origin_named(analysis: Analysis, origin: Origin) -> str:

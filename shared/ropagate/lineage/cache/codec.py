@@ -7,9 +7,9 @@ from operator import attrgetter
 from isal import isal_zlib
 from msgspec import Struct, msgpack
 
-from ropagate.lineage.model import BlindSpot, Column, Condition, Layout, Relation
+from ropagate.lineage.model import BlindSpot, Column, ColumnRef, Condition, Layout, Part, Relation
 
-_Body = tuple[tuple[Column, ...], tuple[Condition, ...]]
+_Body = tuple[tuple[Column, ...], tuple[Condition, ...], tuple[Part, ...]]
 
 _DEEPEST_FIELD = 100
 _read_body = msgpack.Decoder(_Body).decode
@@ -21,6 +21,7 @@ class Packed(Struct, array_like=True):
     undeclared: tuple[str, ...]
     blind_spots: tuple[BlindSpot, ...]
     bypasses: tuple[tuple[str, int], ...]
+    pinned: tuple[ColumnRef, ...]
     layout: Layout
     body: bytes
 
@@ -32,8 +33,16 @@ def pack(relation: Relation) -> Packed | None:
         level = [inner for field in level for inner in field.fields]
     if level:
         return None
-    body = isal_zlib.compress(msgpack.encode((relation.columns, relation.conditions)), 1)
-    return Packed(relation.reads, relation.undeclared, relation.blind_spots, relation.bypasses, relation.layout, body)
+    body = isal_zlib.compress(msgpack.encode((relation.columns, relation.conditions, relation.parts)), 1)
+    return Packed(
+        relation.reads,
+        relation.undeclared,
+        relation.blind_spots,
+        relation.bypasses,
+        relation.pinned,
+        relation.layout,
+        body,
+    )
 
 
 def unpack(packed: Packed) -> Relation:
@@ -44,6 +53,7 @@ def unpack(packed: Packed) -> Relation:
         undeclared=packed.undeclared,
         blind_spots=packed.blind_spots,
         bypasses=packed.bypasses,
+        pinned=packed.pinned,
         layout=packed.layout,
         body=packed.body,
     )
@@ -64,6 +74,10 @@ class _LazyRelation(Relation):
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return self._unpacked[1]
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        return self._unpacked[2]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Relation) and (self is other or _contents(self) == _contents(other))

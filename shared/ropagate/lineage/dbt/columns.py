@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from ropagate.lineage.model import UNLISTED, Column, Input, Transform
+from ropagate.lineage.model import UNLISTED, Branches, Column, Input, Transform
 from ropagate.lineage.sql.expression.structs import unite
+from ropagate.lineage.sql.labels import MOST_UNIONS
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
-from ropagate.lineage.sql.values import ROWS, Value, of_columns, pack
+from ropagate.lineage.sql.values import ROWS, Value, markers_of, of_columns, pack
 
 
 def unlisted_of(node: str) -> Slot:
@@ -15,19 +16,27 @@ def unlisted_of(node: str) -> Slot:
 
 
 def rows_of(node: str, columns: Sequence[Column], *, is_ephemeral: bool = False) -> Rows:
+    unions = list(dict.fromkeys(name for column in columns if column.label for name, _ in column.label.unions))
+    branches = tuple(map(Branches, unions[-MOST_UNIONS:]))
     slots = [
         Slot(
-            column.name,
-            Value((Input(node, column.name),), column.shape if is_ephemeral else 0, column.fields, column.depth),
-            column.is_loose,
+            c.name,
+            Value(
+                (Input(node, c.name, branches=branches),),
+                c.shape if is_ephemeral else 0,
+                c.fields,
+                c.depth,
+                label=c.label,
+            ),
+            c.is_loose,
         )
-        for column in columns
+        for c in columns
     ]
-    return Rows(slots, [unlisted_of(node)])
+    return Rows(slots, [unlisted_of(node)], unions=frozenset(unions))
 
 
 def columns_of(
-    rows: Rows, listed: Sequence[Column], is_blank: Callable[[str], bool], show: Callable[[Value], str]
+    rows: Rows, listed: Sequence[Column], is_blank: Callable[[str], bool], finish: Callable[[Slot], Column]
 ) -> list[Column]:
     """The SQL decides what columns there are. `listed` only names those that it leaves open.
 
@@ -44,10 +53,14 @@ def columns_of(
     ]
     slots = _in_catalog_order([*slots, *added], catalog)
     rest = [
-        slot.whole if slot.holds_fields else slot.value for slot in doubtful.slots if slot.is_open or slot.value.inputs
+        slot.whole if slot.holds_fields else slot.value
+        for slot in doubtful.slots
+        if slot.is_open or of_columns(slot.value.inputs)
     ]
-    is_complete = catalog and all(_is_from_nowhere(route, is_blank) for value in rest for route in value.inputs)
-    return [_column(slot, show) for slot in _one_of_each(slots, None if is_complete or not rest else unite(rest))]
+    is_complete = catalog and all(
+        _is_from_nowhere(route, is_blank) for value in rest for route in of_columns(value.inputs)
+    )
+    return [finish(slot) for slot in _one_of_each(slots, None if is_complete or not rest else unite(rest))]
 
 
 def _is_from_nowhere(route: Input, is_blank: Callable[[str], bool]) -> bool:
@@ -101,11 +114,16 @@ def _one_of_each(slots: Sequence[Slot], rest: Value | None) -> list[Slot]:
     return list(columns.values())
 
 
-def _column(slot: Slot, show: Callable[[Value], str]) -> Column:
+def column_of(slot: Slot, expression: str = "", is_constant: bool = False) -> Column:
     value = slot.value
     inputs = of_columns(value.inputs)
-    tables = sorted({route.node for route in value.inputs if route.column == ROWS}) if inputs != value.inputs else ()
-    return Column(slot.name, inputs, value.fields, show(value), value.shape, value.depth, slot.is_loose, tuple(tables))
+    tables: Sequence[str] = ()
+    markers: tuple[Input, ...] = ()
+    if len(inputs) != len(value.inputs):
+        tables = sorted({route.node for route in value.inputs if route.column == ROWS})
+        markers = markers_of(value.inputs)
+    layout = value.fields, expression, value.shape, value.depth, slot.is_loose
+    return Column(slot.name, inputs, *layout, tuple(tables), markers, value.label, is_constant)
 
 
 def twin_columns(listed: Sequence[Column], fillers: Sequence[tuple[str, Sequence[Column]]]) -> list[Column]:
@@ -138,4 +156,4 @@ def twin_columns(listed: Sequence[Column], fillers: Sequence[tuple[str, Sequence
 def with_inputs(column: Column, more: Sequence[Input]) -> Column:
     """A column with a further input is no longer a plain copy of its first."""
     own = [route._replace(transform=max(route.transform, Transform.CARRIED)) for route in column.inputs]
-    return replace(column, inputs=(*own, *more))
+    return replace(column, inputs=(*own, *more), label=None, is_constant=False)

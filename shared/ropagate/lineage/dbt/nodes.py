@@ -122,7 +122,7 @@ class NodeTracer:
         parsed = parse(self._own_sql(node), grammar.dialect, is_ephemeral)
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
-        columns, conditions, effects = trace_sql(parsed, grammar, rendered, view, parents, listed)
+        columns, conditions, effects, parts, pinned = trace_sql(parsed, grammar, rendered, view, parents, listed)
         release(parsed.tree)
         if not columns:  # The parser takes some faulty SQL for an empty select list.
             raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL seems to select no column.")
@@ -130,8 +130,9 @@ class NodeTracer:
         code = self._code(node) if effects.doubts else ""
         spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]
         bypasses = tuple((read, effects.reads[read]) for read in reads if effects.reads[read])
+        undeclared = self._undeclared(node, reads)
         return Relation(
-            tuple(columns), tuple(conditions), tuple(reads), self._undeclared(node, reads), tuple(spots), bypasses
+            tuple(columns), tuple(conditions), tuple(reads), undeclared, tuple(spots), bypasses, parts, pinned
         )
 
     def _own_sql(self, node: Node) -> str:

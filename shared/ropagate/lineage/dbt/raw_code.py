@@ -37,7 +37,7 @@ def _quoted(code: str) -> frozenset[str]:
     return frozenset(code.split("'")[1:-1] + code.split('"')[1:-1])
 
 
-def _words(code: str) -> list[str]:
+def code_words(code: str) -> list[str]:
     return [string or word.lower() for string, word in _WORD.findall(without_comments(code))]
 
 
@@ -92,8 +92,8 @@ class RawCode:
     def digest(self, code: str, macros: Iterable[str], language: str = "sql") -> str:
         """Of code and the macros that it calls, less dbt's own: an upgrade of dbt is no change."""
         own = sorted(macro for macro in macros if not self.is_dbts_own(macro))
-        words = _python_words(code) if language == "python" else _words(code)
-        return digest([words, [_words(self._project.macros[macro].code) for macro in own]])
+        words = _python_words(code) if language == "python" else code_words(code)
+        return digest([words, [code_words(self._project.macros[macro].code) for macro in own]])
 
     def is_dbts_own(self, macro: str) -> bool:
         return macro.startswith(self._dbt_packages)

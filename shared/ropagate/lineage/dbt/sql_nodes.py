@@ -1,18 +1,33 @@
 """Traces one node through its compiled SQL."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ropagate.lineage.dbt.columns import columns_of, rows_of
+from msgspec.structs import replace
+
+from ropagate.lineage.dbt.columns import column_of, columns_of, rows_of, with_inputs
 from ropagate.lineage.dbt.upstream import ReadersView
-from ropagate.lineage.model import UNLISTED, BlindSpotKind, Column, Condition
+from ropagate.lineage.model import UNLISTED, BlindSpotKind, Column, ColumnRef, Condition, Input, Part
+from ropagate.lineage.sql.accounting import unaccounted
 from ropagate.lineage.sql.expression.display import Display
 from ropagate.lineage.sql.expression.expressions import evaluate
 from ropagate.lineage.sql.parse.dialects import Grammar
 from ropagate.lineage.sql.parse.parsing import Parsed
+from ropagate.lineage.sql.query.parts import finished, is_constant
 from ropagate.lineage.sql.query.queries import query
-from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Context, Effects, Scope, Term
-from ropagate.lineage.sql.values import of_columns
+from ropagate.lineage.sql.rows import Rows, Slot
+from ropagate.lineage.sql.scope import Context, Effects, Term
+from ropagate.lineage.sql.script import run_script
+from ropagate.lineage.sql.values import markers_of, of_columns
+from ropagate.text import listing
+
+
+class Traced(NamedTuple):
+    columns: list[Column]
+    conditions: list[Condition]
+    effects: Effects
+    parts: tuple[Part, ...]
+    pinned: tuple[ColumnRef, ...]
 
 
 def trace_sql(
@@ -22,29 +37,51 @@ def trace_sql(
     view: ReadersView,
     parents: Sequence[str],
     listed: Sequence[Column],
-) -> tuple[list[Column], list[Condition], Effects]:
-    def run() -> tuple[Rows, Effects]:
+) -> Traced:
+    def run() -> tuple[Rows, Context]:
         context = Context(grammar, view, rendered, evaluate, query)
-        return query(parsed.tree, Scope(context)), context.effects
+        return run_script(parsed, context), context
 
     own_id = view.reader.unique_id
-    rows, effects = run()
+    rows, context = run()
     # Two things are only known after a first pass: the node's own columns, and which parents an unknown table may hide.
-    reads_itself = own_id in effects.reads
-    if any(kind is BlindSpotKind.UNKNOWN_TABLE for kind, _, _ in effects.doubts):
-        view.unaccounted = [parent for parent in parents if parent not in effects.reads]
+    reads_itself = own_id in context.effects.reads
+    if any(kind is BlindSpotKind.UNKNOWN_TABLE for kind, _, _ in context.effects.doubts):
+        view.unaccounted = [parent for parent in parents if parent not in view.named()]
     if reads_itself:
         view.own_rows = rows_of(own_id, _own_columns(rows, listed, view))
     if reads_itself or view.unaccounted:
-        rows, effects = run()
+        rows, context = run()
+    lost = _lost_inputs(parsed, context)
     display = Display(parsed, grammar.dialect, rendered)
-    columns = columns_of(rows, listed, view.is_blank, lambda value: display.text(value.node) if value.inputs else "")
-    return columns, _conditions(effects, own_id), effects
+
+    def finish(slot: Slot) -> Column:
+        value = slot.value
+        shown = display.text(value.node) if value.inputs else ""
+        column = column_of(slot, shown, not slot.is_open and is_constant(value, context))
+        return with_inputs(column, lost) if lost else column
+
+    columns = columns_of(rows, listed, view.is_blank, finish)
+    effects = context.effects
+    return Traced(columns, _conditions(effects, own_id), effects, finished(context.parts.values()), rows.pinned)
+
+
+def _lost_inputs(parsed: Parsed, context: Context) -> tuple[Input, ...]:
+    """Of the columns that the SQL mentions to no known effect. They may be in any column, and pick the rows."""
+    tables = [context.tables.rows(node) for node in context.effects.reads]
+    names = unaccounted(parsed, context.evaluated, set().union(*[table.names for table in tables]))
+    if not names:
+        return ()
+    values = [slot.value for table in tables for name in names for slot in table.find(name)]
+    value = context.assume(f"It mentions {listing(names, 3)} in a way that is not understood.", values)
+    context.shape_rows("unknown", value)
+    return value.inputs
 
 
 def _own_columns(rows: Rows, listed: Sequence[Column], view: ReadersView) -> list[Column]:
-    columns = columns_of(rows, listed, view.is_blank, lambda value: "")
-    ends = [route.node for slot in rows.open_ends for route in slot.value.inputs]
+    """Earlier runs may have written other labels."""
+    columns = [replace(column, label=None) for column in columns_of(rows, listed, view.is_blank, column_of)]
+    ends = [route.node for slot in rows.open_ends for route in of_columns(slot.value.inputs)]
     is_only_its_own_end = len(columns) > 1 and set(ends) == {view.reader.unique_id}
     return [column for column in columns if not (is_only_its_own_end and column.name == UNLISTED)]
 
@@ -55,14 +92,15 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
         key = term.clause, term.meaning
         if key not in terms or term.bypasses < terms[key].bypasses:
             terms[key] = term
-    return [
+    conditions = (
         Condition(
             term.clause,
-            inputs,
+            of_columns(term.value.inputs),
             term.value.shape,
             any(route.node == own_id for route in term.value.inputs),
             term.bypasses,
+            markers_of(term.value.inputs) if term.is_test else (),
         )
         for term in terms.values()
-        if (inputs := of_columns(term.value.inputs))
-    ]
+    )
+    return [condition for condition in conditions if condition.inputs or condition.markers]

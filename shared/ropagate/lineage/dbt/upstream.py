@@ -29,6 +29,7 @@ class Upstream:
         self.cycles: dict[tuple[str, ...], None] = {}
         self._nodes, self._catalog, self._earlier = project.nodes, project.catalog, earlier
         self._rows: dict[str, Rows] = {}
+        self._constants: dict[str, set[str]] = {}
         self._outlines: dict[str, str] = {}
         self._joint_outlines: dict[tuple[str, ...], str] = {}
 
@@ -53,7 +54,13 @@ class Upstream:
     def rows(self, node: str) -> Rows:
         if node not in self._rows:
             self._rows[node] = rows_of(node, self.columns(node), is_ephemeral=self._nodes[node].is_ephemeral)
+            self._rows[node].pinned = self.relation(node).pinned
+            self._constants[node] = {column.name for column in self.columns(node) if column.is_constant}
         return self._rows[node]
+
+    def is_constant(self, node: str, column: str) -> bool:
+        """For a node whose rows have been read."""
+        return column in self._constants.get(node, ())
 
     def is_blank(self, node: str) -> bool:
         return self.relation(node).layout.is_blank
@@ -100,6 +107,19 @@ class ReadersView:
 
     def suspects(self) -> Sequence[str]:
         return self.unaccounted
+
+    def named(self) -> set[str]:
+        """The nodes that the SQL has been found to name."""
+        return {node for nodes in self.found.values() for node in nodes}
+
+    def parents(self) -> Sequence[str]:
+        return self._names.parents(self.reader)
+
+    def is_constant(self, node: str, column: str) -> bool:
+        return self._upstream.is_constant(node, column)
+
+    def union_name(self, number: int) -> str:
+        return f"{self.reader.unique_id} {number}"
 
     def behind_function(self, name: str) -> Sequence[str]:
         parents = [self._nodes[parent] for parent in self.reader.parents if parent in self._nodes]

@@ -1,13 +1,13 @@
 """The columns of a table or a query, with open ends where they cannot be listed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from ropagate.lineage.model import UNLISTED, Transform
 from ropagate.lineage.sql.expression.structs import is_closed, members, nest, read_field, unite
-from ropagate.lineage.sql.values import Value, merge, pack
+from ropagate.lineage.sql.values import Grouping, Value, merge, pack
 
 
 class Slot(Struct, frozen=True):
@@ -22,6 +22,8 @@ class Slot(Struct, frozen=True):
     # For an open end: how all its names end, and whether they are the fields of `value`.
     suffix: str = ""
     holds_fields: bool = False
+    # For the open end of a table that is not known: the known columns that one of the same name is taken for.
+    namesakes: "Rows | None" = None
 
     @property
     def is_open(self) -> bool:
@@ -36,6 +38,8 @@ class Slot(Struct, frozen=True):
         """One of the columns of an open end."""
         if self.holds_fields:
             return read_field(self.value, name)
+        if self.namesakes and (namesake := self.namesakes.listed(name)):
+            return namesake
         inputs = [
             route._replace(column=name) if route.column == UNLISTED and route.transform <= Transform.CARRIED else route
             for route in self.value.inputs
@@ -72,11 +76,21 @@ class Rows(Struct, eq=False):
     row: Value | None = None
     # What its query read, for the next step of a pipe.
     sources: Sequence[FromItem] = ()
+    # As in a relation.
+    pinned: Grouping = ()
+    # The labelled unions whose rows it may hold in place.
+    unions: frozenset[str] = frozenset()
     _index: dict[str, list[Slot]] | None = None
 
     @property
     def open_ends(self) -> Sequence[Slot]:
         return self.find(UNLISTED)
+
+    @property
+    def names(self) -> Collection[str]:
+        """In lower case."""
+        self.find("")
+        return self._index or ()
 
     def find(self, name: str) -> Sequence[Slot]:
         """Letter case only decides between namesakes, because YAML does not keep to the warehouse's."""
@@ -108,6 +122,28 @@ class Rows(Struct, eq=False):
             return listed
         candidates = self.unlisted(name) or self.last_resort(name)
         return unite(candidates) if candidates else None
+
+    def like(self, other: "Rows") -> "Rows":
+        """Notes that these are the other's rows, under other columns."""
+        self.pinned, self.unions = other.pinned, other.unions
+        return self
+
+    def mapped(self, change: Callable[[str, Value], Value], done: dict[int, Value]) -> "Rows":
+        """With each value changed once. Names are told apart by which values are the very same, so that is kept."""
+
+        def once(name: str, value: Value) -> Value:
+            if id(value) not in done:
+                done[id(value)] = change(name, value)
+            return done[id(value)]
+
+        slots, spares = (
+            [
+                Slot(s.name, once(s.name, s.value), s.is_loose, s.is_guessed, s.suffix, s.holds_fields, s.namesakes)
+                for s in group
+            ]
+            for group in (self.slots, self.spares)
+        )
+        return Rows(slots, spares, self.row and once("", self.row), self.sources, self.pinned, self.unions)
 
     def whole_row(self) -> Value:
         return self.row or struct_of(self.slots)

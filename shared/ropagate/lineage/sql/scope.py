@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import BlindSpotKind, ColumnRef, Transform
+from ropagate.lineage.model import COMPUTING, MARKER, BlindSpotKind, ColumnRef
 from ropagate.lineage.sql.parse.dialects import Grammar
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.values import Value, pack, untraced
@@ -27,6 +27,14 @@ class Tables(Protocol):
     def suspects(self) -> Sequence[str]:
         """The nodes whose data a table that no node declares is assumed to hold."""
 
+    def parents(self) -> Sequence[str]:
+        """The nodes that the model declares."""
+
+    def is_constant(self, node: str, column: str) -> bool: ...
+
+    def union_name(self, number: int) -> str:
+        """A name that no other model's union has."""
+
     def behind_function(self, name: str) -> Sequence[str]:
         """The nodes that one of the project's own functions reads."""
 
@@ -35,10 +43,25 @@ class Term(Struct, frozen=True):
     clause: str
     value: Value
     bypasses: int = 0
+    # It tests values, as against matching two tables, arranging rows or asking for null.
+    is_test: bool = False
 
     @property
     def meaning(self) -> object:
-        return self.value.inputs, self.value.shape
+        return tuple([route[:7] for route in self.value.inputs if route.node[0] != MARKER]), self.value.shape
+
+
+class PartDraft(Struct):
+    """A part of the relation, while its query is evaluated."""
+
+    marker: str
+    reads: Sequence[str]
+    rows: Rows
+    tests: list[Value]
+    hints: list[Value]
+    keys: list[Value] = field(default_factory=list)
+    equals: dict[str, list[Value]] = field(default_factory=dict)
+    is_optional: bool = False
 
 
 class Effects(Struct):
@@ -97,26 +120,39 @@ class Context(Struct):
     # By the id of a query that was searched for them.
     from_clauses: dict[int, list[exp.From]] = field(default_factory=dict)
 
+    # By the id of their syntax, so that each round of a recursive CTE meets the same ones.
+    parts: dict[int, PartDraft] = field(default_factory=dict)
+    unions: dict[int, str] = field(default_factory=dict)
+    # The ids of the column names that were evaluated.
+    evaluated: set[int] = field(default_factory=set)
+    # What a script's variables hold, and what its functions read besides their arguments.
+    variables: dict[str, Value] = field(default_factory=dict)
+    functions: dict[str, Value] = field(default_factory=dict)
+    # Syntax that was parsed from strings. It is kept, or its ids would be used again.
+    embedded: dict[str, exp.Expr | None] = field(default_factory=dict)
+
     def apart(self) -> "_Apart":
         """Within it, effects are gathered afresh."""
         return _Apart(self, self.effects)
 
-    def shape_rows(self, clause: str, value: Value) -> None:
+    def shape_rows(self, clause: str, value: Value, *, is_test: bool = False) -> None:
         if value.inputs:
-            self.effects.terms[next(self.term_numbers)] = Term(clause, value)
+            self.effects.terms[next(self.term_numbers)] = Term(clause, value, 0, is_test)
 
     def multiply_rows(self, made: Sequence[Value]) -> None:
         """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""
-        if not any(route.transform is Transform.COMPUTED for value in made for route in value.inputs):
+        if not any(route.transform in COMPUTING for value in made for route in value.inputs):
             return
         value = pack(*made)
-        computed = tuple(route for route in value.inputs if route.transform is Transform.COMPUTED)
+        computed = tuple(route for route in value.inputs if route.transform in COMPUTING)
         self.shape_rows("join", value.with_inputs(computed))
 
     def assume(self, reason: str, values: Sequence[Value], kind: BlindSpotKind = BlindSpotKind.UNSUPPORTED) -> Value:
         """Give up on something, which then holds all that these values hold."""
         value = untraced(values)
-        self.effects.doubts[kind, reason, tuple(sorted({route.node for route in value.inputs}))] = None
+        self.effects.doubts[
+            kind, reason, tuple(sorted({route.node for route in value.inputs if route.node[0] != MARKER}))
+        ] = None
         return value
 
     def read(self, node: str) -> Rows:
@@ -157,6 +193,8 @@ class Scope(Struct, eq=False):
     aliases_compete: bool = False
     # ClickHouse's aliases, which hold everywhere but inside themselves, and are evaluated on first use.
     definitions: dict[str, exp.Expr | Value] = field(default_factory=dict)
+    # A setting lets a column hide such an alias.
+    columns_first: bool = False
     windows: dict[str, exp.Window] = field(default_factory=dict)
     # The values of outer queries that it uses, and how many aggregates it has met.
     correlated: list[Value] = field(default_factory=list)
@@ -165,6 +203,8 @@ class Scope(Struct, eq=False):
     # The columns that DuckDB's COLUMNS(...) matched in the current expression, and the one whose turn it is.
     matches: Sequence[tuple[Slot, Sequence[str]]] | None = None
     match: Slot | None = None
+    # Those of its joined tables that bear markers, by marker.
+    parts: dict[str, PartDraft] = field(default_factory=dict)
 
     def value(self, node: exp.Expr) -> Value:
         return self.context.evaluate(node, self)

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from msgspec import Struct
 from sqlglot import exp
 
-from ropagate.lineage.model import ColumnRef, Field, Input, Transform
+from ropagate.lineage.model import COMPUTING, MARKER, ROW_KEY, ColumnRef, Field, Input, Label, Transform
 
 Grouping = tuple[ColumnRef, ...]
 
@@ -36,6 +36,7 @@ class Value(Struct, eq=False):
     node: exp.Expr | None = None
     # For a struct or an array just as the SQL spelled it out: its members with their exact names, or its elements.
     parts: Sequence[tuple[str, "Value"]] = ()
+    label: Label | None = None
 
     def with_inputs(self, inputs: tuple[Input, ...]) -> "Value":
         return Value(inputs, self.shape, self.fields, self.depth, self.node)
@@ -47,7 +48,11 @@ class Value(Struct, eq=False):
         return Value(self.inputs, self.shape, self.fields, max(depth, 0), self.node)
 
     def with_node(self, node: exp.Expr) -> "Value":
-        return Value(self.inputs, self.shape, self.fields, self.depth, node, self.parts)
+        return Value(self.inputs, self.shape, self.fields, self.depth, node, self.parts, self.label)
+
+    def with_routes(self, inputs: tuple[Input, ...], label: Label | None) -> "Value":
+        """The same value, of which more is known or less."""
+        return Value(inputs, self.shape, self.fields, self.depth, self.node, (), label)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -62,6 +67,17 @@ def constant(name: str) -> Value:
 
 # A row number, a pivot's label: something that no column decides.
 NOTHING = constant("nothing")
+EACH_ROW = Input(*ROW_KEY)
+
+_SEPARATORS = frozenset(
+    shape_of(f"literal {text}") for text in ("", " ", "-", "_", "|", "||", ",", ", ", ":", "/", "~")
+)
+# fmt: off
+_COMBINING = frozenset((
+    "add", "and", "case", "coalesce", "concat", "concatws", "div", "dpipe", "greatest", "if", "least", "mul", "or",
+    "order", "sub",
+))
+# fmt: on
 
 
 def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
@@ -70,10 +86,10 @@ def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
         return tuple(inputs)
     merged: dict[object, Input] = {}
     for route in inputs:
-        key = route[:6]
+        key = (*route[:6], route[7]) if route[7] else route[:6]
         known = merged.setdefault(key, route)
         if known is not route and not route.logic <= known.logic:
-            merged[key] = _input((*key, known.logic | route.logic))
+            merged[key] = _input((*route[:6], known.logic | route.logic, route[7]))
     return tuple(merged.values())
 
 
@@ -82,15 +98,33 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
     shape = shape_of(name, *[value.shape for value, _ in arguments])
     inputs = []
     step = shape
-    for value, transform in arguments:
+    fixed = [value.shape for value, _ in arguments if not value.inputs and value.shape not in _SEPARATORS]
+    is_combining = _combines(name)
+    for place, (value, transform) in enumerate(arguments):
         step = (step + _ARGUMENT_STEP) & _LARGEST_DIGEST
         if value.inputs:
-            keeps_fields, entered = transform <= _CARRIED, frozenset((step,))
-            for node, column, before, field, into, groupings, logic in value.inputs:
+            if not is_combining:
+                entered = frozenset((step, -shape_of(name, place, *fixed)))
+            else:
+                entered = frozenset((step, *[-shape_of(name, other) for other in fixed]))
+            keeps_fields = transform <= _CARRIED
+            for node, column, before, field, into, groupings, logic, branches in value.inputs:
                 after = before if before > transform else transform
                 landing = into if keeps_fields else ()
-                inputs.append(_input((node, column, after, field, landing, groupings, logic | entered)))
+                inputs.append(_input((node, column, after, field, landing, groupings, logic | entered, branches)))
     return Value(merge(inputs), shape)
+
+
+@lru_cache(maxsize=1024)
+def _combines(name: str) -> bool:
+    """Whether an operation only puts its arguments together, so that one more does nothing new to the others."""
+    return name.startswith(" ") or name.partition(" ")[0] in _COMBINING
+
+
+def treated(value: Value, name: str, others: Iterable[Value] = ()) -> Value:
+    """With a step that counts as something done to the value, in which the constants among the others count too."""
+    step = frozenset((-shape_of(name, *[other.shape for other in others if not other.inputs]),))
+    return value.with_inputs(tuple([route._replace(logic=route.logic | step) for route in value.inputs]))
 
 
 def compute(name: str, arguments: Iterable[Value], transform: Transform = Transform.COMPUTED) -> Value:
@@ -98,15 +132,19 @@ def compute(name: str, arguments: Iterable[Value], transform: Transform = Transf
 
 
 def of_columns(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
-    return tuple([route for route in inputs if route.column != ROWS])
+    return tuple([route for route in inputs if route.column != ROWS and route.node[0] != MARKER])
+
+
+def markers_of(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+    return tuple([route for route in inputs if route.node[0] == MARKER])
 
 
 def raised(inputs: Iterable[Input], transform: Transform) -> list[Input]:
     """The same routes with at least this transform, and no more logic."""
     keeps_fields = transform <= Transform.CARRIED
     return [
-        _input((node, column, max(before, transform), field, into if keeps_fields else (), groupings, logic))
-        for node, column, before, field, into, groupings, logic in inputs
+        _input((node, column, max(before, transform), field, into if keeps_fields else (), groupings, logic, rows))
+        for node, column, before, field, into, groupings, logic, rows in inputs
     ]
 
 
@@ -122,7 +160,13 @@ def untraced(values: Iterable[Value]) -> Value:
 
 
 def grouping_of(values: Iterable[Value]) -> Grouping:
-    return tuple(sorted({ColumnRef(route.node, route.column) for value in values for route in value.inputs}))
+    routes = [route for value in values for route in value.inputs if route.node[0] != MARKER or is_row_key(route)]
+    return tuple(sorted({ColumnRef(route.node, route.column) for route in routes}))
+
+
+def is_row_key(route: Input) -> bool:
+    """`row_number() % 10` is none."""
+    return route.node == MARKER and route.transform not in COMPUTING and not route.groupings
 
 
 def grouped(value: Value, grouping: Grouping) -> Value:

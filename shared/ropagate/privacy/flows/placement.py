@@ -108,6 +108,8 @@ def _first_copy(index: TracedColumns, here: ColumnRef, path: FieldPath) -> tuple
         (source,) = inputs
         if source.transform is not Transform.COPIED or source.groupings or source.into or source.node in visited:
             break
+        if any(each.mask != -1 for each in source.branches):  # The other rows of that column hold something else.
+            break
         visited.add(source.node)
         here = ColumnRef(source.node, here.column if source.column == UNLISTED else source.column)
         path = source.field + path

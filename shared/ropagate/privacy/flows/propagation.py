@@ -2,50 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
-from ropagate.artifacts.model import Project
-from ropagate.lineage.model import UNLISTED, Column, ColumnRef, FieldPath, Input, Lineage, Relation, Transform
+from ropagate.lineage.model import UNLISTED, Column, ColumnRef, FieldPath, Input, Relation
 from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.flows.arrivals import Arrival, Contents, form_after, gather, landing, masks_after
+from ropagate.privacy.flows.lookups import Lookups
 from ropagate.privacy.flows.person_keys import PersonKeys
-from ropagate.privacy.flows.placement import Mark, Placement
-from ropagate.privacy.model import FORM_RANK, Category, Form, Origin
-
-_FORM_OF = {
-    Transform.COPIED: Form.RAW,
-    Transform.CARRIED: Form.RAW,
-    Transform.PACKED: Form.RAW,
-    Transform.COMPUTED: Form.DERIVED,
-    Transform.DIGESTED: Form.PSEUDONYMISED,
-}
-
-
-class Arrival(NamedTuple):
-    """One origin's data in one column or field, over all routes."""
-
-    form: Form
-    via: ColumnRef | None = None
-    hops: int = 0
-    logic: frozenset[int] = frozenset()
-    whole_logic: frozenset[int] = frozenset()
-    feeders: frozenset[ColumnRef] = frozenset()
-
-    def joined(self, other: "Arrival") -> "Arrival":
-        kept = min(self, other, key=lambda each: (FORM_RANK[each.form], each.hops))
-        return kept._replace(
-            logic=self.logic | other.logic,
-            whole_logic=self.whole_logic | other.whole_logic,
-            feeders=self.feeders | other.feeders,
-        )
-
-
-Contents = dict[tuple[Origin, FieldPath], Arrival]
+from ropagate.privacy.flows.placement import Mark
+from ropagate.privacy.flows.tracing import Tracing
+from ropagate.privacy.model import Category, Form, Origin
 
 
 class Propagation:
-    def __init__(
-        self, project: Project, lineage: Lineage, placement: Placement, categories: Mapping[str, Category]
-    ) -> None:
+    def __init__(self, tracing: Tracing, categories: Mapping[str, Category]) -> None:
+        project, lineage, placement = tracing.project, tracing.lineage, tracing.placement
         self._project = project
         self._relations = lineage.relations
         self._placement = placement
@@ -56,7 +26,8 @@ class Propagation:
             self._marks[mark.column.node].append(mark)
         certain = (mark for mark in placement.marks if mark.form is not Form.ASSUMED)
         with_identifiers = {mark.column.node for mark in certain if mark.origin.category in self._identifiers}
-        self.person_keys = PersonKeys(project, lineage, with_identifiers)
+        self.person_keys = PersonKeys(project, lineage, with_identifiers, tracing.keys, tracing.rules.policy.keys)
+        self.lookups = Lookups(project, lineage.relations, categories, self.person_keys, self.through)
         # Only nodes and columns that hold something are listed.
         self.held: dict[str, dict[str, Contents]] = {}
         self.ended: dict[ColumnRef, Contents] = {}
@@ -70,8 +41,7 @@ class Propagation:
         for each in inputs:
             if held := self.held.get(each.node):
                 name = each.column if each.column in self._listed[each.node] else UNLISTED
-                for key, arrival in self._carry(each, name) if name in held else ():
-                    contents[key] = contents[key].joined(arrival) if key in contents else arrival
+                gather(contents, self._carry(each, name) if name in held else ())
         return contents
 
     def _settle(self) -> None:
@@ -81,10 +51,11 @@ class Propagation:
         for node, relation in self._relations.items():
             self._listed[node] = {column.name for column in relation.columns}
             while self._fill(node, relation) and _reads_itself(node, relation):
-                pass
+                self.lookups.forget()
             done.add(node)
             looks_ahead |= not done.issuperset(relation.reads)
         while looks_ahead:
+            self.lookups.forget()
             looks_ahead = sum(self._fill(node, relation) for node, relation in self._relations.items()) > 0
 
     def _fill(self, node: str, relation: Relation) -> bool:
@@ -110,24 +81,11 @@ class Propagation:
 
     def _arriving(self, node: str, column: Column) -> Contents:
         contents = self.through(column.inputs)
-        # Being found in a list of patients is health data. Ordinary categories shape too many tables to mean much.
-        for route in self._row_tests(set(column.looks_into) - {node}) if column.looks_into else ():
-            for (origin, _), arrival in self.through([route]).items():
-                if origin.category in self._special and arrival.form is not Form.AGGREGATED:
-                    key = origin, ()
-                    contents[key] = contents[key].joined(arrival) if key in contents else arrival
+        if column.markers:
+            gather(contents, self.lookups.of(node, column.markers))
+        if column.looks_into:
+            gather(contents, self.lookups.found_in(set(column.looks_into) - {node}))
         return contents
-
-    def _row_tests(self, nodes: set[str]) -> Iterator[Input]:
-        """What the conditions of these nodes, and of all above them, read."""
-        pending, seen = sorted(nodes), set(nodes)
-        for node in pending:
-            relation = self._relations[node]
-            pending += [read for read in relation.reads if read not in seen]
-            seen.update(relation.reads)
-            for condition in relation.conditions:
-                for route in () if condition.is_incremental else condition.inputs:
-                    yield route._replace(transform=max(route.transform, Transform.COMPUTED))
 
     def _start(self, held: dict[str, Contents], mark: Mark) -> None:
         contents = held.setdefault(mark.column.column, {})
@@ -162,17 +120,19 @@ class Propagation:
         is_inlined = self._project.nodes[route.node].is_ephemeral
         is_statistic = any(all(key not in self.person_keys for key in keys) for keys in route.groupings)
         for (origin, path), earlier in self.held[route.node][name].items():
-            landing = _landing(path, route)
-            if landing is not None:
+            field = landing(path, route) if path or route.into else ()
+            masks = masks_after(earlier.masks, route.branches) if route.branches else ()
+            if field is not None and masks is not None:
                 yield (
-                    (origin, landing),
+                    (origin, field),
                     Arrival(
-                        Form.AGGREGATED if is_statistic else _form_after(earlier.form, route),
+                        Form.AGGREGATED if is_statistic else form_after(earlier.form, route),
                         via,
                         earlier.hops + 1,
                         earlier.logic | route.logic if is_inlined else route.logic,
                         earlier.whole_logic | route.logic if route.logic else earlier.whole_logic,
                         earlier.feeders if is_inlined else frozenset((via,)),
+                        masks,
                     ),
                 )
 
@@ -192,28 +152,3 @@ def _repeats(mark: Mark, origin: Origin, path: FieldPath, arrival: Arrival) -> b
         and origin != mark.origin
         and mark.origin.category in (origin.category, UNSPECIFIED)
     )
-
-
-# A model that nests its own column on each run would otherwise never settle.
-_DEEPEST_FIELD = 16
-
-
-def _landing(path: FieldPath, route: Input) -> FieldPath | None:
-    """Where data held at `path` of the input ends up in the output; None if the route reads another field."""
-    shared = min(len(path), len(route.field))
-    if path[:shared] != route.field[:shared]:
-        return None
-    kept = path[len(route.field) :] if route.transform <= Transform.CARRIED else ()
-    return (route.into + kept)[:_DEEPEST_FIELD]
-
-
-def _form_after(earlier: Form, route: Input) -> Form:
-    if route.transform is Transform.UNTRACED:
-        # Code that cannot be seen may undo a hash by a join, but cannot get people back out of a statistic.
-        return Form.AGGREGATED if earlier is Form.AGGREGATED else Form.ASSUMED
-    if earlier is Form.ASSUMED:
-        return earlier
-    if route.transform is Transform.DECRYPTED:
-        return earlier if earlier is Form.AGGREGATED else Form.DERIVED
-    own = _FORM_OF[max(route.transform, Transform.COMPUTED) if route.groupings else route.transform]
-    return own if earlier.is_wider_than(own) else earlier

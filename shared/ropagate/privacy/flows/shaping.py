@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
-from ropagate.artifacts.model import Project
 from ropagate.digest import digest
 from ropagate.lineage.model import Lineage
+from ropagate.privacy.flows.arrivals import gather
 from ropagate.privacy.flows.propagation import Propagation
-from ropagate.privacy.model import Form, RowCondition
+from ropagate.privacy.flows.tracing import Tracing
+from ropagate.privacy.model import MEMBERSHIP, Form, Origin, RowCondition
 
 
-def row_conditions(project: Project, lineage: Lineage, spread: Propagation) -> dict[str, tuple[RowCondition, ...]]:
+def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[RowCondition, ...]]:
+    project, lineage = tracing.project, tracing.lineage
+    below = _below_special_tables(tracing)
     found: dict[str, tuple[RowCondition, ...]] = {}
     for node, relation in lineage.relations.items():
         inlined = [
@@ -22,17 +25,29 @@ def row_conditions(project: Project, lineage: Lineage, spread: Propagation) -> d
             RowCondition(
                 origin,
                 condition.clause,
-                digest([condition.shape, sorted(arrival.logic)])[:16],
+                digest([condition.shape, sorted(step for step in arrival.logic if step >= 0)])[:16],
                 condition.is_incremental,
                 condition.bypasses,
             )
             for condition in relation.conditions
-            for (origin, _), arrival in spread.through(condition.inputs).items()
+            for (origin, _), arrival in gather(
+                spread.through(condition.inputs), spread.lookups.of(node, condition.markers)
+            ).items()
             # Keeping the plans with over ten e-mail addresses says nothing about any person.
             if arrival.form is not Form.AGGREGATED
         ]
+        if spread.person_keys.keys[node]:
+            own += [RowCondition(origin, MEMBERSHIP, "") for origin in below.get(node, ())]
         found[node] = tuple(dict.fromkeys(inlined + own))
     return found
+
+
+def _below_special_tables(tracing: Tracing) -> dict[str, list[Origin]]:
+    special, below = tracing.keys.special, dict[str, list[Origin]]()
+    for node, relation in tracing.lineage.relations.items() if special else ():
+        flags = {Origin(read, "", name) for read in relation.reads if read != node for name in special.get(read, ())}
+        below[node] = sorted(flags.union(*[below.get(read, ()) for read in relation.reads]))
+    return below
 
 
 def shaped_by(lineage: Lineage, conditions: dict[str, tuple[RowCondition, ...]]) -> dict[str, set[str]]:

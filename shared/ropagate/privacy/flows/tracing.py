@@ -8,8 +8,11 @@ from ropagate.artifacts.model import Project
 from ropagate.lineage.cache.store import ModelCache, model_cache
 from ropagate.lineage.dbt.variants import trace_with_branches
 from ropagate.lineage.model import UNLISTED, Cache, Lineage
+from ropagate.privacy.categories import categories_of, unknown_category
+from ropagate.privacy.flows.key_names import KeyNames, key_names
 from ropagate.privacy.flows.placement import Placement, TracedColumns, meanings, place
 from ropagate.privacy.marks.gather import Marks, read_marks
+from ropagate.privacy.model import Category
 from ropagate.privacy.policy.bundle import PolicyBundle
 
 Names = Mapping[str, Collection[str]]
@@ -22,6 +25,7 @@ class Tracing:
     rules: PolicyBundle
     lineage: Lineage
     placement: Placement
+    keys: KeyNames
 
 
 def trace_marks(
@@ -56,7 +60,27 @@ def trace_marks(
         lineage = trace(known)
         placement = place(project, lineage, marks.annotations)
     placement.findings[:0] = marks.findings
-    return Tracing(project, rules, lineage, placement)
+    return Tracing(project, rules, lineage, placement, _key_names(project, rules, lineage, placement))
+
+
+def _key_names(project: Project, rules: PolicyBundle, lineage: Lineage, placement: Placement) -> KeyNames:
+    categories = categories_of(rules.policy)
+
+    def category(name: str) -> Category:
+        return categories.get(name) or unknown_category(name)
+
+    roots = {uid: relation for uid, relation in lineage.relations.items() if not project.nodes[uid].has_query}
+    stored = {uid: [column.name.lower() for column in relation.columns] for uid, relation in roots.items()}
+    if unlisted := [uid for uid, names in stored.items() if UNLISTED in names]:
+        read = names_read(lineage)
+        stored |= {uid: [*stored[uid], *sorted(map(str.lower, read.get(uid, ())))] for uid in unlisted}
+    special = {
+        uid: names
+        for uid, flag in placement.of_nodes.items()
+        if (names := tuple(name for name in flag.categories if category(name).article))
+    }
+    with_identifiers = {mark.column.node for mark in placement.marks if category(mark.origin.category).identifier}
+    return key_names(project, with_identifiers, stored, rules.policy.keys.not_person, special)
 
 
 def names_read(lineage: Lineage) -> dict[str, set[str]]:

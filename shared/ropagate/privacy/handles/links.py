@@ -8,7 +8,7 @@ from ropagate.lineage.model import ColumnRef, Lineage
 from ropagate.privacy.handles.copies import Copies, compared, ref_of
 from ropagate.privacy.handles.naming import PEOPLE, entity_of, key_stem
 from ropagate.privacy.policy.globs import glob
-from ropagate.privacy.policy.model import KeySettings
+from ropagate.privacy.policy.rule import KeySettings
 from ropagate.privacy.spelling import words
 
 Link = tuple[ColumnRef, ColumnRef]

@@ -11,6 +11,7 @@ from ropagate.privacy.policy.details import Details
 from ropagate.privacy.policy.durations import is_criterion
 from ropagate.privacy.policy.legal_terms import split_transfer
 from ropagate.privacy.policy.parties import Controller, Party
+from ropagate.privacy.policy.rule import GROUPS, KeySettings, Rule
 from ropagate.privacy.policy.typed import KeyFault, Typed
 from ropagate.privacy.policy.typed import Strict as Strict
 from ropagate.privacy.policy.values import (
@@ -27,7 +28,7 @@ from ropagate.privacy.policy.values import (
     Text,
     base_name,
 )
-from ropagate.privacy.spelling import quoted, slug, squash
+from ropagate.privacy.spelling import did_you_mean, quoted, slug, squash
 
 FROM_FILE = {"from_file": True}
 
@@ -176,27 +177,6 @@ class Adequacy(Typed):
         return ADEQUATE_IF_CERTIFIED - {*self.remove}
 
 
-class Rule(Typed):
-    """A use that nobody can approve. Every key that is given must hold for it to be broken."""
-
-    other_keys = {"category": "categories", "form": "forms", "recipient": "recipients"}
-
-    categories: Annotated[Many[Text], Field(description="Ids, or article_9, article_10 or identifier.")] = ()
-    recipients: Annotated[Many[Text], Field(description="'outside', 'any', or the names of recipients.")] = ()
-    select: Many[Selector] = ()
-    exclude: Many[Selector] = ()
-    forms: Annotated[Many[Text], Field(description="By default, all but 'aggregated'.")] = ()
-    transfer: Annotated[Many[Text], Field(description="'outside_eea', or countries.")] = ()
-    reason: Text | None = None
-
-
-class KeySettings(Typed):
-    """Corrects which columns count as a person's key."""
-
-    person: Annotated[Many[Text], Field(description="COLUMN or TABLE.COLUMN patterns that are such keys.")] = ()
-    not_person: Annotated[Many[Text], Field(description="Patterns that are not, whatever their names suggest.")] = ()
-
-
 class Policy(Typed):
     """ropagate.yml: processing activities, categories, marks and gate settings."""
 
@@ -244,6 +224,25 @@ class Policy(Typed):
         if len({base_name(path) for path in paths}) < len(paths):
             raise ValueError("Two imports have the same file name. Rename one, since they travel without folders.")
         return paths
+
+    @field_validator("rules")
+    @classmethod
+    def _with_category_ids(cls, rules: dict[str, Rule], info: ValidationInfo) -> dict[str, Rule]:
+        """A misspelt category would make a rule that forbids nothing."""
+        if info.context != FROM_FILE:
+            return rules
+        own = [*GROUPS, *info.data.get("categories", ())]
+
+        def category(rule: str, name: str) -> str:
+            if found := next((each for each in own if squash(each) == squash(name)), None) or find_category(name):
+                return found
+            hint = did_you_mean(name, [*own, *SYNONYMS]) or " Define it under 'categories'."
+            raise KeyFault(rule, f"{quoted(name)} is no category.{hint}")
+
+        return {
+            name: rule.model_copy(update={"categories": tuple(category(name, each) for each in rule.categories)})
+            for name, rule in rules.items()
+        }
 
     @field_validator("categories")
     @classmethod

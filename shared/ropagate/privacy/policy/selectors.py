@@ -9,6 +9,7 @@ from ropagate.graph import reach, reversed_edges, within_steps
 from ropagate.privacy.model import Finding
 from ropagate.privacy.policy.globs import glob, is_glob
 from ropagate.privacy.policy.model import Activity, Policy
+from ropagate.privacy.policy.rule import Rule
 from ropagate.privacy.policy.selector_syntax import ANY_DEPTH, Term, parse_selector
 from ropagate.privacy.spelling import did_you_mean, quoted
 
@@ -36,6 +37,12 @@ def select_activities(project: Project, policy: Policy) -> tuple[dict[str, tuple
     return selected, findings
 
 
+def select_rules(project: Project, rules: Mapping[str, Rule]) -> dict[str, set[str]]:
+    """For each rule, the ids of the nodes that it speaks of."""
+    graph = _Graph(project) if rules else None
+    return {name: graph.members(rule) for name, rule in rules.items() if graph}
+
+
 class _Graph:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -45,7 +52,7 @@ class _Graph:
         self._stored_failures = [node for node in project.nodes.values() if node.stores_failures]
         self._names: dict[tuple[str, tuple[str, ...]], dict[str, set[str]]] = {}
 
-    def members(self, activity: Activity) -> set[str]:
+    def members(self, activity: Activity | Rule) -> set[str]:
         excluded = self.select(activity.exclude)
         chosen = self.select(activity.select) - excluded
         chosen |= {parent for uid in chosen & self._project.exposures.keys() for parent in self._parents[uid]}

@@ -3,23 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ropagate.digest import digest
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
 from ropagate.privacy.obligations import Binding, bind, bind_table, merged
-from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.privacy.uses import Tests, use_of
+from ropagate.review.changes import Action, Cause, Change, ChangeKind
+from ropagate.review.fingerprint import Parts
 
 # Without a bound, the changes along a chain of models would grow with the square of its length.
 MOST_HOPS = 50
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pair:
     # Under the names that things have in `after`.
     before: Analysis
     after: Analysis
     # From each origin of the head that only moved along its path, to where it was.
     moves: Mapping[Origin, Origin] = field(default_factory=dict)
+
+    @cached_property
+    def tests(self) -> Tests:
+        return Tests(self.after)
 
     def former_origin(self, flow: Flow) -> Origin:
         return self.moves.get(flow.origin.folded, flow.origin.folded)
@@ -65,15 +72,26 @@ class Pair:
         flows: Sequence[Flow] = (),
         categories: Iterable[str] = (),
         bindings: tuple[Binding, ...] = (),
+        subject: object = None,
+        cause: Cause | None = None,
     ) -> Change:
-        """`flows` are the head's. The fingerprint covers the obligations shown, as an approval is given on them."""
+        """`flows` are the head's. `subject` is the meaning, less what an approval also covers in a narrower form."""
         names = tuple(sorted({*categories, *(flow.category for flow in flows)}))
         widest = min(flows, key=lambda flow: (FORM_RANK[flow.form], not self.is_special(flow.category)), default=None)
         node = table.unique_id if table else ""
         implied = (
-            [each for each in table.implied if each.category in names] if table and action is Action.REVIEW else []
+            [each for each in (*table.implied, table.linked_flow) if each and each.category in names]
+            if table and action is Action.REVIEW
+            else []
         )
+        parts = None
+        if action is Action.REVIEW and (bindings or kind is ChangeKind.CONDITION_CHANGED):
+            use = use_of(self.after, self.tests, table, flows, names, bindings)
+            parts = Parts(digest([kind, node, meaning if subject is None else subject]), use)
         return Change(
+            parts=parts,
+            cause=cause,
+            activities=table.activities if table else (),
             kind=kind,
             action=action,
             fingerprint=digest([kind, node, meaning, sorted(map(_terms, bindings))]),

@@ -101,6 +101,8 @@ def _likeness(earlier: Table, table: Table, renames: Renames) -> float:
     """Zero unless the new table can pass for the old one. Whatever else differs is then still a change."""
     if table.is_external:
         return _is_same_table(earlier, table)
+    if table.storage.is_wider_than(earlier.storage) or not set(earlier.filters) <= set(table.filters):
+        return 0
     old_names, names = ({name.lower() for name in each.columns} for each in (earlier, table))
     shared_names = len(old_names & names) / max(len(old_names | names), 1)
     same_parents = {renames.node(uid) for uid in earlier.reads if uid != earlier.unique_id} == (

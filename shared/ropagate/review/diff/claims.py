@@ -38,7 +38,8 @@ def _claims(pair: Pair, table: Table, column: ColumnFacts, earlier: ColumnFacts 
         # A claim was reviewed for what the column then was, so it is asked again when the column changes.
         before = {flow.key: flow for flow in earlier.ended} if earlier else {}
         flows = [flow for flow in column.ended if _reveals_more(before.get(pair.former_key(flow)), flow)]
-        claim = f"is claimed to be anonymous (“{column.anonymised}”), which ends the flow of"
+        said = "to hold no personal data" if column.denies_trace else "to be anonymous"
+        claim = f"is claimed {said} (“{column.anonymised}”), which ends the flow of"
     else:
         flows = [] if earlier and earlier.not_personal else list(column.flows)
         claim = "is declared not personal, but holds"

@@ -76,6 +76,7 @@ def _of_flow(pair: Pair, kind: ChangeKind, action: Action, table: Table, flow: F
         column=flow.column,
         flows=[flow],
         bindings=pair.bindings(table, [flow]) if action is Action.REVIEW else (),
+        subject=flow.key,
     )
 
 
@@ -87,6 +88,8 @@ def _data_of(pair: Pair, flow: Flow) -> str:
 def _added(pair: Pair, table: Table, flow: Flow) -> Change:
     action = Action.REVIEW if pair.matters(flow) else Action.RECORD
     predicate = f"now holds {_data_of(pair, flow)}, {FORMS[flow.form]}"
+    if flow.form is Form.PSEUDONYMISED and (beside := table.columns[flow.column].reidentified_by):
+        predicate += f", but re-identified by {beside} beside it"
     return _of_flow(pair, ChangeKind.FLOW_ADDED, action, table, flow, predicate)
 
 
@@ -98,6 +101,9 @@ def _altered(pair: Pair, table: Table, was: Flow, flow: Flow) -> Change | None:
         )
         predicate = f"now holds {_data_of(pair, flow)} {FORMS[flow.form]}, no longer {FORMS[was.form]}"
         return _of_flow(pair, kind, action, table, flow, predicate)
+    if is_made_differently(was, flow) and flow.treatment == was.treatment:
+        predicate = f"now takes in other columns beside the {_data_of(pair, flow)}"
+        return _of_flow(pair, ChangeKind.LOGIC_CHANGED, Action.RECORD, table, flow, predicate)
     if is_made_differently(was, flow):
         action = Action.REVIEW if pair.matters(flow) else Action.RECORD
         predicate = f"is now worked out in another way, and may reveal more of the {_data_of(pair, flow)}"
@@ -118,6 +124,7 @@ def _untraced(pair: Pair, earlier: Table | None, table: Table, flows: list[Flow]
         table,
         flows=flows,
         bindings=pair.bindings(table, flows),
+        subject=[columns, Form.ASSUMED],
     )
 
 
@@ -186,6 +193,7 @@ def _blind_spots(pair: Pair) -> Iterator[Change]:
             flows=flows,
             categories=categories,
             bindings=pair.bindings(table, flows, categories) if table else (),
+            subject=[spot.kind, spot.code],
         )
 
 

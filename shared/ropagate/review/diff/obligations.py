@@ -106,9 +106,11 @@ def _edits(pair: Pair, table: Table, flow: Flow | None, was: Binding | None, bin
             each.name.casefold() == party.name.casefold() and each.outside >= party.outside for each in was.recipients
         )
         if party.kind == "party" and not is_known:
+            # A project's first activities describe what it does already.
+            is_new_use = was.activity or (party.outside and pair.before.policy.activities)
             yield _Edit(
-                ChangeKind.RECIPIENT_ADDED if was.activity else ChangeKind.OBLIGATION_FILLED,
-                Action.REVIEW if was.activity else Action.NOTIFY,
+                ChangeKind.RECIPIENT_ADDED if is_new_use else ChangeKind.OBLIGATION_FILLED,
+                Action.REVIEW if is_new_use else Action.NOTIFY,
                 table.unique_id if has_moved else "",
                 binding.activity,
                 f"the data now goes to {party.name}, {'outside' if party.outside else 'inside'} the organisation",

@@ -1,60 +1,17 @@
 """Changes in the personal data that picks a relation's rows."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
-from ropagate.privacy.model import Analysis, Origin, RowCondition, Table
+from ropagate.privacy.model import Table
+from ropagate.privacy.uses import CONSENT, Test, Tests
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.wording import data_named, origin_named
 from ropagate.text import listing
 
-_CONSENT = "consent"
-# These arrange rows by a value without testing it. What they reveal is in the columns, and is asked about there.
-_ARRANGING = ("group", "distinct", "order")
-
-
-class _Term(NamedTuple):
-    origin: Origin
-    logic: str
-    is_test: bool
-
-
-class _Shaping:
-    """Every condition that shapes each table, inherited ones too, less those of incremental runs."""
-
-    def __init__(self, analysis: Analysis) -> None:
-        self.own: dict[str, set[_Term]] = {}
-        self.parents: dict[str, set[str]] = {}
-        self.all: dict[str, set[_Term]] = {}
-        # For each test of consent: how many union branches and outer joins lead around it.
-        self.bypasses: dict[str, dict[_Term, int]] = {}
-        for uid, table in analysis.tables.items():
-            conditions = [each for each in table.conditions if not each.is_incremental]
-            self.own[uid] = set(map(_term, conditions))
-            self.bypasses[uid] = self._bypasses(table, conditions)
-            self.parents[uid] = {
-                parent
-                for read in table.reads
-                if read in self.all
-                for parent in (self.parents[read] if analysis.tables[read].is_ephemeral else (read,))
-            }
-            self.all[uid] = self.own[uid].union(*(self.all[parent] for parent in self.parents[uid]))
-
-    def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[_Term, int]:
-        of_reads = dict(table.bypasses)
-        routes = [(_term(each), each.bypasses) for each in conditions if each.category == _CONSENT]
-        for read in table.reads:
-            routes += [(term, number + of_reads.get(read, 0)) for term, number in self.bypasses.get(read, {}).items()]
-        return {term: number for term, number in sorted(routes, reverse=True) if term.is_test}
-
-
-def _term(condition: RowCondition) -> _Term:
-    return _Term(condition.origin.folded, condition.logic, not condition.clause.startswith(_ARRANGING))
-
 
 def shaping_changes(pair: Pair) -> Iterator[Change]:
-    before, after = _Shaping(pair.before), _Shaping(pair.after)
+    before, after = Tests(pair.before), pair.tests
     marked = {flow.origin.folded for table in pair.after.tables.values() for flow in table.flows}
     for earlier, table in pair.tables():
         uid = table.unique_id
@@ -78,17 +35,17 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             for term in removed
             if term.is_test and term.origin in marked
             # No longer reading a shaped table reveals less, unless that table kept out those who did not consent.
-            if term in before.own[uid] or (term.origin.category == _CONSENT and holds_data)
+            if term in before.own[uid] or (term.origin.category == CONSENT and holds_data)
         }
         added = {term for term in added if term.is_test}
         for category in sorted(_categories(added | removed) - new_categories):
-            is_watched = pair.is_special(category) or (category == _CONSENT and category in _categories(removed))
+            is_watched = pair.is_special(category) or (category == CONSENT and category in _categories(removed))
             if is_watched:
                 yield _changed(pair, table, category, _of(category, removed), _of(category, added))
 
 
-def _bypassed(pair: Pair, table: Table, before: _Shaping, after: _Shaping) -> Iterator[Change]:
-    def growth(uid: str, term: _Term) -> int:
+def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator[Change]:
+    def growth(uid: str, term: Test) -> int:
         now = after.bypasses[uid].get(term, 0)
         return now - before.bypasses[uid].get(term, now)
 
@@ -108,27 +65,35 @@ def _bypassed(pair: Pair, table: Table, before: _Shaping, after: _Shaping) -> It
             f"{table.name} now also takes in rows to which its condition on {sources} does not apply, "
             "so people who have not consented may be in it.",
             table,
-            categories=[_CONSENT],
+            categories=[CONSENT],
         )
 
 
-def _categories(terms: Iterable[_Term]) -> set[str]:
+def _categories(terms: Iterable[Test]) -> set[str]:
     return {term.origin.category for term in terms}
 
 
-def _of(category: str, terms: Iterable[_Term]) -> list[_Term]:
+def _of(category: str, terms: Iterable[Test]) -> list[Test]:
     return sorted(term for term in terms if term.origin.category == category)
 
 
-def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[_Term]) -> Iterator[Change]:
+def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Test]) -> Iterator[Change]:
     for category in sorted(filter(pair.is_special, categories)):
-        sources = listing(origin_named(pair.after, term.origin) for term in _of(category, terms))
+        conditions = [term for term in _of(category, terms) if term.origin.column]
+        if not conditions and any(flow.category == category for flow in table.flows):
+            continue
+        sources = listing(origin_named(pair.after, term.origin) for term in conditions or _of(category, terms))
+        data = data_named(pair.after, [category])
+        how = (
+            f"has its rows picked or grouped by {data} from {sources}"
+            if conditions
+            else f"lists people from {sources}, a table of {data}"
+        )
         yield pair.change(
             ChangeKind.SHAPING_ADDED,
             Action.REVIEW,
-            _of(category, terms),
-            f"{table.name} now has its rows picked or grouped by {data_named(pair.after, [category])} "
-            f"from {sources}, so being in it can reveal that data.",
+            conditions or _of(category, terms),
+            f"{table.name} now {how}, so being in it can reveal that data.",
             table,
             categories=[category],
             bindings=pair.bindings(table, (), [category]),
@@ -138,7 +103,7 @@ def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[_Te
         yield pair.change(ChangeKind.SHAPING_ADDED, Action.RECORD, ordinary, summary, table, categories=ordinary)
 
 
-def _changed(pair: Pair, table: Table, category: str, removed: list[_Term], added: list[_Term]) -> Change:
+def _changed(pair: Pair, table: Table, category: str, removed: list[Test], added: list[Test]) -> Change:
     verb = "changes" if added and removed else "adds" if added else "drops"
     sources = listing(origin_named(pair.after, term.origin) for term in (*removed, *added))
     return pair.change(

@@ -1,46 +1,76 @@
-"""Changes in who gets a relation's data, and in whether it is stored."""
+"""Changes in who gets a relation's data, in how long it lasts, and in which rows it keeps."""
 
 from collections.abc import Iterator
 
-from ropagate.privacy.model import Analysis, Table
+from ropagate import labels
+from ropagate.privacy.model import LINKED, Storage, Table
+from ropagate.privacy.uses import readers_of
 from ropagate.review.align.pair import Pair
-from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.wording import data_named
 
 
 def table_changes(pair: Pair) -> Iterator[Change]:
     for uid, table in pair.after.tables.items():
         earlier = pair.before.tables.get(uid)
-        before, after = _recipients(pair.before, earlier), _recipients(pair.after, table)
-        if earlier and earlier.materialized == "view" and table.materialized not in ("view", "ephemeral"):
-            yield from _use(pair, table, ChangeKind.STORAGE_ADDED, "stored", "was a view, and now stores {data}")
-        for key in sorted(after.keys() - before.keys()):
-            yield from _use(pair, table, ChangeKind.RECIPIENT_ADDED, key, "now gives {data} to ", after[key])
-        if earlier and (categories := before.keys() - after.keys() and pair.personal_data(earlier)[1]):
-            for key in sorted(before.keys() - after.keys()):
-                summary = f"{table.name} no longer gives {data_named(pair.before, categories)} to {before[key]}."
-                yield pair.change(ChangeKind.RECIPIENT_REMOVED, Action.RECORD, key, summary, table)
+        yield from _recipients(pair, earlier, table)
+        if earlier and not table.is_ephemeral and not earlier.is_ephemeral:
+            yield from _storage(pair, earlier, table)
+            yield from _filters(pair, earlier, table)
 
 
-def _recipients(analysis: Analysis, table: Table | None) -> dict[str, str]:
-    if table is None:
-        return {}
-    exposures = (analysis.exposures[uid] for uid in table.exposures)
-    return {each.unique_id: f"the {each.type or 'exposure'} {each.name}" for each in exposures} | {
-        f"grant.{name.lower()}": f"the grantee {name}" for name in table.grantees
-    }
+def _recipients(pair: Pair, earlier: Table | None, table: Table) -> Iterator[Change]:
+    before, after = readers_of(pair.before, earlier) if earlier else {}, readers_of(pair.after, table)
+    for key in sorted(after.keys() - before.keys()):
+        exposure = pair.after.exposures.get(key)
+        cause = Cause(key, "", exposure.file if exposure else "")
+        yield from of_use(pair, table, ChangeKind.RECIPIENT_ADDED, key, "now gives {data} to ", after[key], cause)
+    if earlier and (categories := before.keys() - after.keys() and pair.personal_data(earlier)[1]):
+        for key in sorted(before.keys() - after.keys()):
+            summary = f"{table.name} no longer gives {data_named(pair.before, categories)} to {before[key]}."
+            yield pair.change(ChangeKind.RECIPIENT_REMOVED, Action.RECORD, key, summary, table)
 
 
-def _use(pair: Pair, table: Table, kind: ChangeKind, key: str, predicate: str, recipient: str = "") -> Iterator[Change]:
+def _storage(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
+    if not table.storage.is_wider_than(earlier.storage):
+        return
+    if earlier.storage is Storage.NONE and table.storage is not Storage.EXPORTED:
+        key, predicate = "stored", "was a view, and now stores {data}"
+    elif table.storage is Storage.EXPORTED:
+        key, predicate = table.storage, "now writes {data} to a place outside the warehouse"
+    else:
+        key, predicate = (
+            table.storage,
+            f"now {labels.STORAGE[table.storage]}, and so keeps {{data}} after an erasure above it",
+        )
+    if pair.personal_data(table)[1] or table.storage is Storage.EXPORTED:
+        yield from of_use(pair, table, ChangeKind.STORAGE_ADDED, key, predicate)
+
+
+def _filters(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
+    dropped = sorted(set(earlier.filters) - set(table.filters))
+    if dropped and len(table.filters) < len(earlier.filters) and (categories := pair.personal_data(table)[1]):
+        summary = f"{table.name} drops a filter, so it may hold {data_named(pair.after, categories)} of more people."
+        yield pair.change(ChangeKind.FILTER_DROPPED, Action.RECORD, dropped, summary, table, categories=categories)
+
+
+def of_use(
+    pair: Pair, table: Table, kind: ChangeKind, key: str, predicate: str, ending: str = "", cause: Cause | None = None
+) -> Iterator[Change]:
+    """A change that bears on all of a table's personal data, if it has any. `predicate` holds no user's text."""
     flows, categories = pair.personal_data(table)
+    data = data_named(pair.after, categories) or "rows about people, each with their key,"
+    categories = categories or ({LINKED} if table.linked else set())
     if categories:
         yield pair.change(
             kind,
             Action.REVIEW,
             [key, sorted(categories)],
-            f"{table.name} {predicate.format(data=data_named(pair.after, categories))}{recipient}.",
+            f"{table.name} {predicate.format(data=data)}{ending}.",
             table,
             flows=flows,
             categories=categories,
             bindings=pair.bindings(table, flows, categories),
+            subject=kind if kind is ChangeKind.STORAGE_ADDED else key,
+            cause=cause,
         )

@@ -5,15 +5,39 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from ropagate.lineage.model import Transform
+from ropagate.lineage.model import Label, Transform
 from ropagate.lineage.sql.expression import json_syntax, lambdas, members
-from ropagate.lineage.sql.expression.functions import AGGREGATES, ROW_MAKERS, SORTING, Role, function_name, role_of
+from ropagate.lineage.sql.expression.functions import (
+    AGGREGATES,
+    HASH_COMPANIONS,
+    ROW_MAKERS,
+    SORTING,
+    UNIQUE_VALUES,
+    Role,
+    function_name,
+    role_of,
+)
 from ropagate.lineage.sql.expression.names import resolve
 from ropagate.lineage.sql.expression.operands import Call, operands_of
-from ropagate.lineage.sql.expression.structs import blend, collect, compared, element
+from ropagate.lineage.sql.expression.structs import as_document, blend, collect, compared, element
+from ropagate.lineage.sql.labels import any_of, branches_left, branches_matching, narrowed
+from ropagate.lineage.sql.query.embedded import embedded_query
+from ropagate.lineage.sql.query.parts import asked_for_presence
 from ropagate.lineage.sql.query.tables import assume_unknown, read_nodes, split_name
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import Grouping, Value, compute, grouped, merge, operate, pack
+from ropagate.lineage.sql.values import (
+    EACH_ROW,
+    NOTHING,
+    Grouping,
+    Value,
+    compute,
+    constant,
+    grouped,
+    merge,
+    operate,
+    pack,
+    treated,
+)
 
 _COMBINATOR = re.compile(r"(\w+?)(if|array|distinct|ornull|ordefault|simplestate|state|merge)")
 _XQUERY_COLUMN = re.compile(r"""sql:column\(\s*["']+([^"']+)""")
@@ -73,10 +97,16 @@ def apply(call: Call, *, is_foreign: bool) -> Value:
     if type(call.node) is exp.Anonymous and call.node.name in call.scope.scalars:
         return lambdas.named_lambda(call)
     value = _RULES[role](call) if role else _compute(call)
+    if call.name in UNIQUE_VALUES:
+        value = value.with_inputs((*value.inputs, EACH_ROW))
+    elif role is None and (is_foreign or (type(call.node) is exp.Anonymous and call.name not in HASH_COMPANIONS)):
+        value = _undigested(value)
     if value.fields and call.name in SORTING:
         value = compared(value)
     if call.name in ROW_MAKERS:
         context.multiply_rows([value])
+    if call.name in context.functions:
+        return pack(value, context.functions[call.name])
     if type(call.node) is exp.Anonymous and (nodes := context.tables.behind_function(call.name.rpartition(".")[2])):
         hidden = context.assume("It calls a function that reads tables.", read_nodes(nodes, context).values())
         return pack(value, hidden)
@@ -89,7 +119,9 @@ def _compute(call: Call) -> Value:
 
 def _convert(call: Call) -> Value:
     values = call.values()
-    return values[0] if len(values) == 1 else compute(call.label, values)
+    if len(values) != 1:
+        return compute(call.label, values)
+    return as_document(values[0]) if "json" in call.name or "variant" in call.name else values[0]
 
 
 def _pick_any(call: Call) -> Value:
@@ -122,8 +154,33 @@ def _choose(call: Call) -> Value:
         picked = [argument for argument in arguments if not any(argument is other for other in deciding)]
     else:
         deciding, picked = arguments[:1], arguments[1:]
-    value = call.scope.value
-    return blend(call.label, [value(part) for part in picked if part], [value(part) for part in deciding if part])
+    scope = call.scope
+    results = [scope.value(part) for part in picked if part]
+    tests = [part for part in deciding if part]
+    if isinstance(node, exp.Case) and node.this:
+        tested, *options = map(scope.value, tests)
+        conditions = [treated(tested, "among", [*options, *results]), *options]
+    else:
+        # A further branch on other columns does nothing new to these.
+        conditions = [
+            treated(scope.value(test), "when", results[place : place + 1]) for place, test in enumerate(tests)
+        ]
+    if scope.rows.unions and (isinstance(node, exp.Case | exp.If) or call.name in ("iff", "iif")):
+        results = _where_reached(node, tests, results, scope)
+    value = blend(call.label, results, conditions)
+    if call.name == "nvl2":
+        value = asked_for_presence(value)
+    constants = any_of(results)
+    return value if constants is None else value.with_routes(value.inputs, Label(constants))
+
+
+def _where_reached(node: exp.Expr, tests: Sequence[exp.Expr], results: Sequence[Value], scope: Scope) -> list[Value]:
+    """`case when field = 'priority' then value end` takes that branch of a labelled union alone."""
+    if isinstance(node, exp.Case) and node.this:
+        masks = [branches_matching(node.this, [option], True, scope) for option in tests[1:]]
+    else:
+        masks = [branches_left(test, scope) for test in tests]
+    return [narrowed(result, mask) for result, mask in zip(results, [*masks, {}], strict=False)]
 
 
 def _collect(call: Call) -> Value:
@@ -150,6 +207,7 @@ def _statistic(call: Call) -> Value:
     picks_rows = call.scope.aliases_compete and (
         call.name != "count" or type(call.arguments[0]) is not exp.Column or "distinct" in call.label
     )
+    value = asked_for_presence(value) if call.name.startswith("count") else value
     value = value if call.grouping is None or picks_rows else grouped(value, call.grouping)
     return blend(call.label, [value], call.deciding) if call.deciding else value
 
@@ -159,8 +217,16 @@ def _counted_elements(scope: Scope) -> list[Value]:
     return list(scope.correlated) if scope.sources and not scope.context.effects.reads else []
 
 
-def _decrypt(call: Call) -> Value:
-    value = _compute(call)
+def _digest(call: Call) -> Value:
+    """SQL Server's checksum of one number is that number."""
+    is_plain = (
+        call.name in ("checksum", "binarychecksum") and len(call.arguments) == 1 and not call.arguments[0].is_star
+    )
+    return compute(call.label, [*call.values(), *call.deciding], Transform.COMPUTED if is_plain else Transform.DIGESTED)
+
+
+def _undigested(value: Value) -> Value:
+    """After decryption, or a function that is not known and so may decrypt."""
     undone = dict.fromkeys((Transform.COMPUTED, Transform.DIGESTED), Transform.DECRYPTED)
     return value.with_inputs(merge([r._replace(transform=undone.get(r.transform, r.transform)) for r in value.inputs]))
 
@@ -173,6 +239,14 @@ def _dictionary(call: Call) -> Value:
     rows = read_nodes(nodes, context) if nodes else assume_unknown("a table named in a string", context)
     column = rows.column(others[0].name) if others and others[0].is_string else None
     return blend(call.label, [column or pack(*rows.values())], [call.scope.value(key) for key in others[1:]])
+
+
+def _embedded(call: Call) -> Value:
+    """query_to_xml('select ...')"""
+    rows = embedded_query(call.arguments, call.scope) or assume_unknown(
+        "SQL in a string", call.scope.context, is_named=False
+    )
+    return blend(call.label, [pack(*rows.values())], call.values())
 
 
 def _identifier(call: Call) -> Value:
@@ -221,8 +295,10 @@ _RULES: dict[Role, Callable[[Call], Value]] = {
     Role.MAP_ELEMENTS: lambdas.map_elements,
     Role.FILTER_ELEMENTS: lambdas.filter_elements,
     Role.STATISTIC: _statistic,
-    Role.DIGEST: lambda call: compute(call.label, [*call.values(), *call.deciding], Transform.DIGESTED),
-    Role.DECRYPT: _decrypt,
+    Role.DIGEST: _digest,
+    Role.DECRYPT: lambda call: _undigested(_compute(call)),
+    Role.TYPE: lambda call: constant(call.label) if call.values() else NOTHING,
+    Role.SQL: _embedded,
     Role.DICTIONARY: _dictionary,
     Role.IDENTIFIER: _identifier,
     Role.LET: _let,

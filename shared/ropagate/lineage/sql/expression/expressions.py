@@ -8,19 +8,21 @@ from sqlglot import exp
 from ropagate.lineage.model import Transform
 from ropagate.lineage.sql.expression.calls import call
 from ropagate.lineage.sql.expression.casts import cast
-from ropagate.lineage.sql.expression.functions import BUILT_IN_SCHEMAS, METHODS
+from ropagate.lineage.sql.expression.functions import BUILT_IN_SCHEMAS, DATE_PARTS, METHODS
 from ropagate.lineage.sql.expression.json_syntax import pair, subscript
-from ropagate.lineage.sql.expression.members import with_keys
+from ropagate.lineage.sql.expression.members import concatenated, with_keys
 from ropagate.lineage.sql.expression.names import find_source, look_up, name_parts, qualifiers, resolve
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend, collect, element, nest, read_field, read_position, unite
 from ropagate.lineage.sql.expression.subqueries import exists, membership, scalar
 from ropagate.lineage.sql.expression.windows import WRAPPERS, wrapped_call
+from ropagate.lineage.sql.labels import NULL_LABEL, label_of
+from ropagate.lineage.sql.query.parts import asked_for_presence
 from ropagate.lineage.sql.query.positions import at_position
 from ropagate.lineage.sql.query.stars import expand, match_columns
 from ropagate.lineage.sql.rows import struct_of
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import NOTHING, Value, compute, constant
+from ropagate.lineage.sql.values import NOTHING, Value, compute, constant, shape_of
 
 # A longer chain of operators counts as one operation: its logic would otherwise grow with the square of its length.
 _LONGEST_CHAIN = 40
@@ -37,6 +39,7 @@ _CHAINED = (
     exp.BitwiseXor,
 )
 _RENDERED = constant("rendered")
+_NULL = constant("null").with_routes((), NULL_LABEL)
 _ZERO_BASED = ("databricks", "hive", "redshift", "snowflake")
 
 
@@ -66,12 +69,22 @@ def _chain(node: exp.Expr, scope: Scope) -> Value:
     for link in reversed(links):
         # Postgres's jsonb - 'key'
         rest = value.parts and type(link) is exp.Sub and with_keys(value, [link.expression], scope, are_kept=False)
-        value = rest or compute(link.key, [value, evaluate(link.expression, scope)])
+        other = NOTHING if rest else evaluate(link.expression, scope)
+        if type(link) is exp.DPipe and scope.context.grammar.dialect == "postgres":
+            rest = _joined_documents(link, value, other)
+        value = rest or compute(link.key, [value, other])
     return value
+
+
+def _joined_documents(link: exp.Expr, left: Value, right: Value) -> Value | None:
+    """Beside a string, `||` may join text. Beside an object that the SQL builds, it merges."""
+    is_text = any(side.is_string and not side.name.lstrip().startswith("{") for side in (link.this, link.expression))
+    return None if is_text else concatenated(left, right)
 
 
 def _column(node: exp.Column, scope: Scope) -> Value:
     grammar, last = scope.context.grammar, node.args["this"]
+    scope.context.evaluated.add(id(node))
     if type(last) is exp.Identifier:
         name = grammar.spell(last)
         return resolve([*qualifiers(node, grammar), name] if node.args.get("table") else [name], scope)
@@ -129,20 +142,45 @@ def _dotted_call(left: exp.Expr, function: exp.Func, scope: Scope) -> Value:
 def _parameter(node: exp.Parameter, scope: Scope) -> Value:
     if node.this.is_int and scope.context.grammar.dialect == "snowflake":
         return at_position(scope.rows.slots, int(node.name) - 1, scope.context)
-    return constant(f"parameter {node.name.lower()}")
+    return scope.context.variables.get(node.name.lower()) or constant(f"parameter {node.name.lower()}")
 
 
 def _literal(node: exp.Expr, scope: Scope) -> Value:
     text = node.name
-    return _RENDERED if not node.is_number and text.lower() in scope.context.rendered else constant(f"literal {text}")
+    if not node.is_number and text.lower() in scope.context.rendered:
+        return _RENDERED
+    return Value(
+        (), shape_of(f"literal {text}"), label=label_of(text, node.is_string) if type(node) is exp.Literal else None
+    )
+
+
+def _boolean(node: exp.Boolean, scope: Scope) -> Value:
+    return _operator(node, scope).with_routes((), label_of(str(node.this).lower(), False))
+
+
+def _is(node: exp.Is, scope: Scope) -> Value:
+    value = _operator(node, scope)
+    return asked_for_presence(value) if type(node.expression) is exp.Null else value
 
 
 def _word(node: exp.Expr, scope: Scope) -> Value:
     """A keyword such as a date part, which the parser may have made from a string."""
     text = node.name.lower()
-    if type(node.parent) is exp.DateBin and node.arg_key == "unit":  # It takes date_bin's origin for one, too.
-        return resolve([node.name], scope)
+    # The parser takes whatever stands in a date part's place for one, as the last of datediff('day', a, b).
+    is_date_bin = type(node.parent) is exp.DateBin
+    if node.arg_key == "unit" and text not in DATE_PARTS and (is_date_bin or _may_be_column(node, scope)):
+        scope.context.evaluated.add(id(node))
+        return resolve([scope.context.grammar.fold(text)], scope)
     return _RENDERED if text in scope.context.rendered else constant(f"word {text}")
+
+
+def _may_be_column(word: exp.Expr, scope: Scope) -> bool:
+    if any(level.rows.find(word.name) for level in scope.outwards()):
+        return True
+    first = word.parent and word.parent.this
+    return (
+        isinstance(first, exp.Literal | exp.Column) and first.name.lower() in DATE_PARTS and bool(scope.rows.open_ends)
+    )
 
 
 def _lambda(node: exp.Lambda, scope: Scope) -> Value:
@@ -188,6 +226,7 @@ def _map_literal(node: exp.ToMap, scope: Scope) -> Value:
         while type(entries) is not exp.Struct:
             entries = entries.this
         entries.replace(exp.ToMap(this=entries.copy()))
+        scope.context.evaluated.update(map(id, node.find_all(exp.Column)))
         return evaluate(whole, scope)
     return nest(member for entry in node.this.expressions for member in pair(entry.this, entry.expression, scope))
 
@@ -222,12 +261,13 @@ _RULES: dict[type[exp.Expr], _Rule] = {
     **dict.fromkeys((exp.Literal, *_STRINGS), _literal),
     **dict.fromkeys((exp.Paren, exp.Alias, exp.Collate, exp.Prior, exp.Variadic, exp.FormatJson), _inside),
     **dict.fromkeys((exp.Kwarg, exp.PropertyEQ, exp.ModelAttribute), _named_argument),
-    **dict.fromkeys((exp.Cast, exp.TryCast, exp.JSONCast, exp.Convert), cast),
+    **dict.fromkeys((exp.Cast, exp.TryCast, exp.JSONCast, exp.Convert, exp.CastToStrType), cast),
     **dict.fromkeys((exp.Select, exp.Subquery, exp.Union, exp.Intersect, exp.Except, exp.Values), scalar),
     **dict.fromkeys((exp.Var, exp.NextValueFor, exp.SessionParameter, exp.Placeholder), _word),
     **dict.fromkeys(_CHAINED, _chain),
     **dict.fromkeys(WRAPPERS, wrapped_call),
     exp.Array: _array,
+    exp.Boolean: _boolean,
     exp.Bracket: _bracket,
     exp.Columns: _columns,
     exp.Comprehension: _comprehension,
@@ -237,7 +277,8 @@ _RULES: dict[type[exp.Expr], _Rule] = {
     exp.Identifier: _identifier,
     exp.In: membership,
     exp.Lambda: _lambda,
-    exp.Null: lambda node, scope: constant("null"),
+    exp.Is: _is,
+    exp.Null: lambda node, scope: _NULL,
     exp.Parameter: _parameter,
     exp.PositionalColumn: lambda node, scope: at_position(scope.rows.slots, int(node.name) - 1, scope.context),
     exp.QueryTransform: _transform_script,

@@ -47,6 +47,8 @@ class Role(Enum):
     DICTIONARY = auto()  # reads a column of another table
     IDENTIFIER = auto()
     LET = auto()
+    TYPE = auto()  # tells its argument's type, and nothing of its value
+    SQL = auto()  # runs the query in a string
 
 
 _PICKING_AGGREGATES = """
@@ -102,7 +104,7 @@ _NAMES = {
     Role.JSON_PATH: """
         jsonextract jsonextractscalar jsonbextract jsonbextractscalar jsonextractarray jsonvaluearray jsonvalue
         jsonquery jsonextractpath jsonextractpathtext jsonbextractpath jsonbextractpathtext jsonextractstring
-        jsonextractraw getjsonobject getpath variantget tryvariantget
+        jsonextractraw getjsonobject getpath variantget tryvariantget jsonbpathqueryfirst jsonbpathqueryarray
     """,
     Role.STRUCT: "struct row tuple structpack starmap",
     Role.OBJECT: """
@@ -121,7 +123,7 @@ _NAMES = {
     Role.PACK: f"""{_PACKING_AGGREGATES}
         arraytostring arraystringconcat sysconnectbypath arrayappend arrayprepend listappend listprepend arraypushback
         arraypushfront xmlelement xmlforest xmlconcat tocsv toxml hstore jsoneach jsonbeach
-        jsoneachtext jsonbeachtext jsonbpretty mapextract toarray casttostrtype accuratecast xmlparse xmlserialize
+        jsoneachtext jsonbeachtext jsonbpretty mapextract toarray accuratecast xmlparse xmlserialize
     """,
     Role.SPLIT: "split stringtoarray regexpsplit regexpextractall generatearray generateseries generatedatearray",
     Role.MAP_ELEMENTS: "transform listtransform arraytransform listapply arrayapply apply arraymap zipwith",
@@ -145,6 +147,8 @@ _NAMES = {
     """,
     Role.IDENTIFIER: "dynamicidentifier identifier",
     Role.LET: "with",
+    Role.TYPE: "pgtypeof totypename",
+    Role.SQL: "querytoxml querytoxmlandxmlschema",
 }
 ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 
@@ -154,7 +158,7 @@ _FAMILIES = (
         Role.DIGEST,
     ),
     (re.compile(r"to(u?int|float)\d+(ornull|orzero)?"), Role.CONVERT),
-    (re.compile(r"(dict|join)get\w*|(query|table)toxml"), Role.DICTIONARY),
+    (re.compile(r"(dict|join)get\w*|tabletoxml"), Role.DICTIONARY),
 )
 
 AGGREGATES = words(
@@ -165,6 +169,19 @@ SORTING = words(
     """
     min max greatest least sortarray arraysort arrayreversesort listsort listreversesort arraymin arraymax listmin
     listmax grouparraysorted
+    """
+)
+
+UNIQUE_VALUES = words(
+    "uuid uuidstring genrandomuuid generateuuid generateuuidv4 newid uuidgeneratev4 monotonicallyincreasingid"
+)
+
+# The parser does not know these, but none can undo a digest. Any other function that it does not know may.
+HASH_COMPANIONS = words(
+    """
+    base64encode bin bintohex concat conv convert encode format fromhex fromutf8 hex hexencode
+    left len lower lowerutf8 ltrim mod nvl printf reinterpretasuint64 right rtrim strtol substr substring tobase32
+    tobase64 tobase64url tobinary tochar tohex toutf8 touuid trim tryhexdecodebinary unhex upper upperutf8
     """
 )
 

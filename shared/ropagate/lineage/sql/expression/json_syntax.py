@@ -10,6 +10,7 @@ from ropagate.lineage.model import UNLISTED
 from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import Call, spread
 from ropagate.lineage.sql.expression.structs import (
+    FROM_ZERO,
     KEY,
     VALUE,
     blend,
@@ -28,6 +29,7 @@ from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.values import Value, compute, pack
 
 _Member = tuple[str, Value]
+_PLAIN_PATH = re.compile(r"""\{ *"?\w+"?(?: *, *"?\w+"?)* *\}|\$(?:\."?\w+"?|\[\d+\])+""")
 _FIELD_NAME = re.compile(r"\w[\w -]{0,63}")
 
 
@@ -148,7 +150,8 @@ def subscript(value: Value, index: exp.Expr, scope: Scope, *, first_position: in
     if isinstance(index, exp.Slice):
         return blend("slice", [value], [key])
     if value.depth and value.parts and index.is_int:
-        place = int(index.to_py()) - first_element
+        is_shifted = value.parts[0][0] == FROM_ZERO and scope.context.grammar.dialect in ("duckdb", "postgres")
+        place = int(index.to_py()) - first_element + is_shifted
         if isinstance(index, exp.Literal) and 0 <= place < len(value.parts):
             return blend("element", [value.parts[place][1]], [key])
     if value.depth or (index.is_int and not is_closed(value)):
@@ -171,12 +174,34 @@ def call_subscript(call: Call) -> Value:
 def json_path(call: Call) -> Value:
     document, *steps = call.arguments
     value = call.scope.value(document)
+    if (path := _written_path(call, steps)) is not None:
+        steps = [path]
     if len(steps) != 1 or not isinstance(steps[0], exp.JSONPath):
         found, *others = pack(value), *[call.scope.value(step) for step in steps]
         return blend(call.label, [found, *[other for other in others if other.inputs]], others)
     for part in steps[0].expressions:
         value = _path_step(value, part, call.scope)
     return value
+
+
+def _written_path(call: Call, steps: Sequence[exp.Expr]) -> exp.JSONPath | None:
+    """Postgres's paths that the parser leaves as they are: '{a,b}', array['a', 'b'] and '$.a.b'."""
+    steps = [step.this if isinstance(step, exp.Cast) else step for step in steps]
+    if len(steps) == 1 and isinstance(steps[0], exp.Array):
+        steps = steps[0].expressions
+    if not steps or not all(step.is_string for step in steps) or call.scope.context.grammar.dialect != "postgres":
+        return None
+    names = [step.name for step in steps]
+    if names[0].lower() in call.scope.context.rendered:
+        return None
+    if len(names) == 1 and (written := _PLAIN_PATH.fullmatch(names[0])):
+        names = re.findall(r"\w+", written[0])
+    if not all(re.fullmatch(r"\w+", name) for name in names):
+        return None
+    parts = [
+        exp.JSONPathSubscript(this=int(name)) if name.isdecimal() else exp.JSONPathKey(this=name) for name in names
+    ]
+    return exp.JSONPath(expressions=parts)
 
 
 def _path_step(value: Value, part: exp.Expr, scope: Scope) -> Value:
@@ -186,4 +211,6 @@ def _path_step(value: Value, part: exp.Expr, scope: Scope) -> Value:
     if isinstance(part, exp.JSONPathKey) and isinstance(step, str) and (name := _key(exp.Literal.string(step), scope)):
         return read_field(value, name)
     is_element = isinstance(part, exp.JSONPathSubscript) and isinstance(step, int)
+    if is_element and isinstance(step, int) and value.depth and 0 <= step < len(value.parts):
+        return blend("path", [value.parts[step][1]], [scope.value(part)])
     return blend("path", [element(value) if is_element else pack(value)], [scope.value(part)])

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import UNLISTED
+from ropagate.lineage.model import UNLISTED, Transform
 from ropagate.lineage.sql.expression.operands import Call
 from ropagate.lineage.sql.expression.structs import (
     KEY,
@@ -18,7 +19,7 @@ from ropagate.lineage.sql.expression.structs import (
     nest,
 )
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import Value, compute, pack
+from ropagate.lineage.sql.values import Value, compute, operate, pack
 
 
 def with_keys(value: Value, keys: Sequence[exp.Expr], scope: Scope, *, are_kept: bool) -> Value | None:
@@ -52,6 +53,17 @@ def merge_structs(call: Call) -> Value:
         if all(map(is_closed, structs))
         else pack(*structs)
     )
+
+
+def concatenated(left: Value, right: Value) -> Value | None:
+    """Postgres's `a || b` on two objects, of which at least one is known to be one."""
+    if not (left.fields or right.fields) or left.depth or right.depth or is_map(left) or is_map(right):
+        return None
+    sides = [value if value.fields else replace(value, fields=(MORE_FIELDS,)) for value in (left, right)]
+    fields = {field.name: field for side in sides for field in side.fields}
+    listed = [field for field in fields.values() if field != MORE_FIELDS] + [MORE_FIELDS] * (UNLISTED in fields)
+    value = operate("dpipe", [(side, Transform.CARRIED) for side in sides])
+    return Value(value.inputs, value.shape, tuple(field._replace(fields=()) for field in listed))
 
 
 def map_from_entries(call: Call) -> Value:

@@ -38,6 +38,8 @@ def qualifiers(column: exp.Column, grammar: Grammar) -> list[str]:
 
 def resolve(parts: Sequence[str], scope: Scope) -> Value:
     found = look_up(parts, scope)
+    if scope.context.variables and (variable := scope.context.variables.get(parts[0].lower())):
+        return unite([read_path(variable, parts[1:]), *([found] if found else [])])
     if found is not None:
         return found
     name = parts[-1].lower()
@@ -148,7 +150,8 @@ def _known_in(scope: Scope, name: str, possible: list[Value]) -> Value | None:
     grammar, key = scope.context.grammar, name.lower()
     if key in scope.bindings:
         return scope.bindings[key]
-    if name in scope.definitions:
+    if name in scope.definitions and not (scope.columns_first and scope.rows.find(name)):
+        possible += scope.rows.unlisted(name) if scope.columns_first else []
         return defined(name, scope)
     if grammar.dialect == "bigquery" and key not in scope.aliases and (row := _row_named(key, scope)):
         return row

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from ropagate.lineage.model import UNLISTED, Field, Input, Transform
-from ropagate.lineage.sql.values import Value, merge, operate, pack, raised, shape_of
+from ropagate.lineage.sql.values import Value, merge, of_columns, operate, pack, raised, shape_of
 
 KEY, VALUE = "#key", "#value"
+FROM_ZERO = "#0"
 MORE_FIELDS = Field(UNLISTED)
 
 # Beyond these a struct is packed: recursion and diamonds would grow it without end.
@@ -90,7 +93,7 @@ def read_field(value: Value, name: str) -> Value:
         found = read_position(value, int(numbered[1]) - 1) if numbered else pack(value)
     else:
         found = _take(value, field or Field(key))
-    step = frozenset((shape_of(f"field {key}"),))
+    step = frozenset((shape_of(f"field {key}"), -shape_of(f"field {key}")))
     inputs = tuple(route._replace(logic=route.logic | step) for route in found.inputs)
     return Value(inputs, shape_of(f"field {key}", value.shape), found.fields, found.depth, found.node)
 
@@ -128,10 +131,17 @@ def element(value: Value) -> Value:
 
 def collect(value: Value) -> Value:
     """An array of the value. An array without fields is known to hold no structs."""
-    may_be_struct = not value.fields and any(route.transform <= Transform.PACKED for route in value.inputs)
+    may_be_struct = not value.fields and any(route.transform <= Transform.PACKED for route in of_columns(value.inputs))
     return Value(
         value.inputs, value.shape, (MORE_FIELDS,) if may_be_struct else value.fields, value.depth + 1, value.node
     )
+
+
+def as_document(value: Value) -> Value:
+    """JSON counts an array's elements from 0, even where the warehouse's own arrays count from 1."""
+    if not (value.depth and value.parts):
+        return value
+    return replace(value, parts=[(FROM_ZERO, part) for _, part in value.parts])
 
 
 def compared(value: Value) -> Value:
@@ -144,6 +154,14 @@ def compared(value: Value) -> Value:
         later = [field.name for field in value.fields[place + 1 :] if field.name != UNLISTED]
         inputs += [route._replace(into=(name,)) for name in later for route in deciding]
     return value.with_inputs(merge(inputs))
+
+
+def rearranged(value: Value, fields: Sequence[Field]) -> Value | None:
+    """A cast that goes by name. None if a name is missing."""
+    own = dict(members(value))
+    if not all(field.name in own for field in fields):
+        return None
+    return nest((field.name, own[field.name]) for field in fields).with_depth(value.depth)
 
 
 def rename_fields(value: Value, fields: Sequence[Field], *, also_by_name: bool) -> Value:
@@ -177,7 +195,11 @@ def _align(values: Sequence[Value]) -> tuple[Sequence[Value], tuple[Field, ...],
         else value
         for value in values
     ]
-    return aligned, _shared_fields([value.fields for value in aligned if value.fields or value.inputs]), first.depth
+    return (
+        aligned,
+        _shared_fields([value.fields for value in aligned if value.fields or of_columns(value.inputs)]),
+        first.depth,
+    )
 
 
 def _same_names(left: Sequence[Field], right: Sequence[Field]) -> bool:

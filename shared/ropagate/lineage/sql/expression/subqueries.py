@@ -6,6 +6,7 @@ from ropagate.lineage.model import Input, Transform
 from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend
+from ropagate.lineage.sql.labels import displaced
 from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.values import ROWS, Value, compute
@@ -24,7 +25,7 @@ def scalar(node: exp.Expr, scope: Scope) -> Value:
     rows, conditions, tables = _run(node, scope)
     is_one_column = len(rows.slots) == 1 and rows.row is None
     value = blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
-    return value.with_inputs(value.inputs + tables)
+    return displaced(value.with_inputs(value.inputs + tables))
 
 
 def exists(node: exp.Exists, scope: Scope) -> Value:
@@ -32,7 +33,7 @@ def exists(node: exp.Exists, scope: Scope) -> Value:
         return compute("exists", [scope.value(node.this), scope.value(node.expression)])
     _, conditions, tables = _run(node.this, scope)
     value = compute("exists", conditions)
-    return value.with_inputs(value.inputs + tables)
+    return displaced(value.with_inputs(value.inputs + tables))
 
 
 def membership(node: exp.In, scope: Scope) -> Value:

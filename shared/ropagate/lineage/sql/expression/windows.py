@@ -5,8 +5,9 @@ from sqlglot import exp
 from ropagate.lineage.sql.expression.calls import call_over
 from ropagate.lineage.sql.expression.functions import Role, function_name, role_of
 from ropagate.lineage.sql.expression.structs import blend
+from ropagate.lineage.sql.labels import Masks, branches_left, displaced, narrowed
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import Value, grouping_of, ungrouped
+from ropagate.lineage.sql.values import EACH_ROW, Value, grouping_of, ungrouped
 
 WRAPPERS = (exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 
@@ -14,6 +15,7 @@ WRAPPERS = (exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.Respec
 def wrapped_call(node: exp.Expr, scope: Scope) -> Value:
     """The keys and conditions around a call all decide its value."""
     label, window = "", None
+    masks: Masks = {}
     ordered: list[exp.Expr] = []
     deciding: list[Value] = []
     while isinstance(node, WRAPPERS):
@@ -24,11 +26,17 @@ def wrapped_call(node: exp.Expr, scope: Scope) -> Value:
             ordered = node.expression.expressions
         elif isinstance(node, exp.Filter):
             deciding.append(scope.value(node.expression.this))
+            masks = branches_left(node.expression.this, scope) if scope.rows.unions else {}
         node = node.this
     value, keys = _over(node, window, scope) if window else (scope.value(node), [])
+    value = narrowed(value, masks)
     if ordered and role_of(function_name(node)) is Role.PICK_FIRST:  # percentile_disc(0.5) within group (order by x)
-        return blend(label, [scope.value(key.this) for key in ordered], [value, *deciding, *keys])
-    return blend(label, [value], [*deciding, *[scope.value(key) for key in ordered], *keys])
+        value = blend(label, [scope.value(key.this) for key in ordered], [value, *deciding, *keys])
+    else:
+        value = blend(label, [value], [*deciding, *[scope.value(key) for key in ordered], *keys])
+    if window and function_name(node) == "rownumber" and not _definition(window, scope)[0]:
+        value = value.with_inputs((*value.inputs, EACH_ROW))
+    return displaced(value) if window else value
 
 
 def _over(function: exp.Expr, window: exp.Window, scope: Scope) -> tuple[Value, list[Value]]:
@@ -38,7 +46,9 @@ def _over(function: exp.Expr, window: exp.Window, scope: Scope) -> tuple[Value, 
     # A sum over less than its whole partition gives single rows away, so it is no statistic.
     is_whole = frame.text("start").upper() == frame.text("end").upper() == "UNBOUNDED" if frame else order is None
     grouping = (
-        (*grouping_of(keys), scope.outer_keys) if is_whole and not (frame and frame.args.get("exclude")) else None
+        (*grouping_of(keys), *scope.rows.pinned, scope.outer_keys)
+        if is_whole and not (frame and frame.args.get("exclude"))
+        else None
     )
     is_plain = isinstance(function, exp.Func)  # as against schema.f(x)
     value = call_over(function, scope, grouping) if is_plain else ungrouped(scope.value(function))

@@ -72,6 +72,8 @@ class Parsed:
     # What the tree was made from, which may have been rewritten for the parser.
     tokens: Sequence[Token]
     sql: str
+    # The statements of a script that come before its query.
+    preamble: Sequence[exp.Expr] = ()
 
 
 @cache
@@ -97,7 +99,7 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
     where = ""
     if not _needs_rewriting(tokens, sql, dialect):
         try:
-            return Parsed(_only_query(_statements(tokens, sql, dialect)), strings, tokens, sql)
+            return _script(_statements(tokens, sql, dialect), strings, tokens, sql)
         except ParseError as error:
             line = error.errors[0].get("line") if error.errors else None
             where = f" near line {line} of the compiled code" if line else ""
@@ -108,7 +110,7 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
         if token.token_type is TokenType.VAR and token.text.upper() == "MATCH_RECOGNIZE":
             token.token_type = TokenType.MATCH_RECOGNIZE
     try:
-        return Parsed(_only_query(_statements(tokens, sql, dialect)), strings, tokens, sql)
+        return _script(_statements(tokens, sql, dialect), strings, tokens, sql)
     except ParseError:
         raise Unreadable(BlindSpotKind.UNPARSABLE, f"Its SQL could not be parsed{where}.") from None
 
@@ -198,8 +200,10 @@ def _is_too_deep(kinds: Sequence[TokenType]) -> bool:
     return False
 
 
-def _only_query(statements: Sequence[exp.Expr | None]) -> exp.Expr:
+def _script(
+    statements: Sequence[exp.Expr | None], strings: Sequence[tuple[str, str]], tokens: Sequence[Token], sql: str
+) -> Parsed:
     found = [statement for statement in statements if statement and not isinstance(statement, exp.Semicolon)]
-    if len(found) != 1 or not isinstance(found[0], _QUERIES):
+    if not found or not isinstance(found[-1], _QUERIES):
         raise Unreadable(BlindSpotKind.UNSUPPORTED, "Its SQL is not one query.")
-    return found[0]
+    return Parsed(found[-1], strings, tokens, sql, found[:-1])

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from ropagate.lineage.sql.parse.tokens import Word, place_of, split, text_of
-from ropagate.lineage.sql.query.joins import PIPE_STEP
+
+# The alias of each step of a pipe, through which the aliases of earlier steps stay visible.
+PIPE_STEP = "__pipe__"
 
 _SET_OPERATORS = ("UNION", "INTERSECT", "EXCEPT", "MINUS")
 _ORDERING = ("ASC", "DESC", "NULLS")

@@ -154,6 +154,29 @@ def _time_window(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] 
     return (1, "`window`") if keys[0] == "WINDOW" and keys[1] in (".", "(", ",") else None
 
 
+def _xml_literal(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """xml '<a/>'"""
+    return (1, "") if keys[0] == "XML" and keys[1].startswith("'") else None
+
+
+def _recoding(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """Postgres's convert(bytes, 'UTF8', 'LATIN1'), which the parser takes for a cast."""
+    return (1, "convert_") if keys[:2] == ["CONVERT", "("] else None
+
+
+def _table_version(words: Sequence[Word], keys: Sequence[str]) -> tuple[int, str] | None:
+    """Databricks's t@v5 and t@20240101000000000"""
+    return (2, "") if keys[0] == "@" and not words[0].space and re.fullmatch(r"V?\d+", keys[1]) else None
+
+
+def _model_alias(words: list[Word]) -> None:
+    """Snowflake's `with m as model a.b version v1`, which names no data."""
+    for place in reversed(range(2, len(words) - 1)):
+        if (words[place - 1].key, words[place].key) == ("AS", "MODEL") and words[place + 1].key not in (",", "FROM"):
+            end = place + place_of(words[place:], ",", "SELECT")
+            words[place:end] = [Word("(select 1)")]
+
+
 _REPAIRS: dict[str, tuple[Repair, ...]] = {
     "bigquery": (call_repairs.with_expression, _privacy_clause, call_repairs.table_argument, call_repairs.inner_filter),
     "clickhouse": (
@@ -163,9 +186,17 @@ _REPAIRS: dict[str, tuple[Repair, ...]] = {
         call_repairs.aliased_arguments,
         _modulo,
     ),
-    "databricks": (call_repairs.table_argument, _time_window),
+    "databricks": (call_repairs.table_argument, _time_window, _table_version),
     "duckdb": (_absolute, _labelled_pivot),
-    "postgres": (_unicode_name, _normalized, _keyword_alias, _absolute, _without("AT", "LOCAL")),
+    "postgres": (
+        _unicode_name,
+        _normalized,
+        _keyword_alias,
+        _absolute,
+        _without("AT", "LOCAL"),
+        _xml_literal,
+        _recoding,
+    ),
     "redshift": (_with_offset, _without("WITH", "NO", "SCHEMA", "BINDING")),
     "snowflake": (call_repairs.spread,),
     "tsql": (_xml_namespaces,),
@@ -176,6 +207,6 @@ _REWRITES: dict[str, tuple[Callable[[list[Word]], None], ...]] = {
     "clickhouse": (star_repairs.applied_functions,),
     "databricks": (clause_repairs.table_options,),
     "redshift": (clause_repairs.prior_columns,),
-    "snowflake": (clause_repairs.prior_columns, clause_repairs.resampling),
+    "snowflake": (clause_repairs.prior_columns, clause_repairs.resampling, _model_alias),
     "trino": (clause_repairs.preamble, clause_repairs.window_patterns),
 }

@@ -9,8 +9,10 @@ from sqlglot import exp
 from ropagate.lineage.sql.expression.functions import function_name
 from ropagate.lineage.sql.expression.names import find_source, name_parts, resolve
 from ropagate.lineage.sql.expression.structs import entry_keys, entry_values
+from ropagate.lineage.sql.labels import displaced_rows
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.positions import by_position, renamed
+from ropagate.lineage.sql.query.table_arguments import ADDING_RESULTS
 from ropagate.lineage.sql.query.table_functions import table_function
 from ropagate.lineage.sql.query.tables import assume_unknown, read_table
 from ropagate.lineage.sql.query.unnesting import elements_of, unnest
@@ -19,7 +21,7 @@ from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.values import NOTHING, pack
 
 # Other functions make as many rows as their arguments say.
-_FIXED_ROWS = ("", "stack", "predict")
+_FIXED_ROWS = ("", "stack", "crosstab", *ADDING_RESULTS)
 
 
 def read_source(node: exp.Expr, scope: Scope) -> FromItem:
@@ -41,6 +43,7 @@ def read_source(node: exp.Expr, scope: Scope) -> FromItem:
     if isinstance(node, exp.Unnest) or function not in _FIXED_ROWS:
         scope.context.multiply_rows(source.rows.values())
     for pivot in node.args.get("pivots") or ():
+        source = source._replace(rows=displaced_rows(source.rows))
         source = pivoted(pivot, source.rows, scope, [source])
     if scope.context.grammar.case_sensitive and node.alias and any(s.name == source.name for s in scope.sources):
         return source._replace(spelling=scope.context.grammar.spell(node.args["alias"].this))
@@ -89,7 +92,7 @@ def _named(table: exp.Table, scope: Scope) -> FromItem:
         return elements_of(resolve(parts, scope), table.alias or parts[-1], "", scope)
     rows = renamed(read_table(parts, scope), column_aliases(table, scope), scope.context)
     if any(source.rows is rows for source in scope.sources):  # in a self-join, each side needs columns of its own
-        rows = Rows([replace(slot, value=copy(slot.value)) for slot in rows.slots], rows.spares, rows.row)
+        rows = Rows([replace(slot, value=copy(slot.value)) for slot in rows.slots], rows.spares, rows.row).like(rows)
     if alias := table.alias:
         return FromItem(alias.lower(), rows)
     return FromItem(parts[-1].lower(), rows, parts[-2].lower() if len(parts) > 1 else "")
@@ -118,7 +121,7 @@ def _unnamed(node: exp.Expr, names: Sequence[str], scope: Scope) -> Rows:
         inner, exp.Func | exp.Dot | exp.Window | exp.Literal
     ):
         return table_function(inner, names[:-1] if node.args.get("ordinality") and len(names) > 1 else names, scope)
-    hidden = assume_unknown("a stage or a table named by a variable", context).values()
+    hidden = assume_unknown("a stage or a table named by a variable", context, is_named=False).values()
     return Rows(
         [open_end(pack(scope.assume_everything("Its FROM clause has syntax that is not understood."), *hidden))]
     )

@@ -63,8 +63,8 @@ def group_keys(group: exp.Expr, outputs: Sequence[Slot], plain: Sequence[Slot], 
 class Groups:
     """Puts the real keys where evaluation left `Scope.group_keys` and `Scope.outer_keys`."""
 
-    def __init__(self, keys: Sequence[Value], scope: Scope, *, are_single_rows: bool = False) -> None:
-        self._columns = {scope.group_keys: grouping_of(keys), scope.outer_keys: grouping_of(scope.correlated)}
+    def __init__(self, keys: Grouping, scope: Scope, *, are_single_rows: bool = False) -> None:
+        self._columns = {scope.group_keys: keys, scope.outer_keys: grouping_of(scope.correlated)}
         self._outer_keys = scope.outer_keys
         self._are_single_rows = are_single_rows
 

@@ -1,29 +1,64 @@
 """Builds a scope from a FROM clause, left to right."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.expression.structs import element, unite
+from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
+from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
 from ropagate.lineage.sql.query.from_items import column_aliases, read_source
+from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
-from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import Value, compute
-
-# The alias of each step of a pipe, through which the aliases of earlier steps stay visible.
-PIPE_STEP = "__pipe__"
+from ropagate.lineage.sql.scope import Effects, Scope
+from ropagate.lineage.sql.values import Grouping, Value, compute, of_columns
 
 # `(select * from a) union ...` and `(a join b on ...)` both parse as a Subquery.
 _JOINABLE = (exp.Table, exp.Unnest, exp.Lateral, exp.TableFromRows)
+_EQUATION = "eq this expression"
+_Side = tuple[Rows, list[FromItem]]
 
 
-def read_from(first: exp.Expr, joins: Sequence[exp.Expr], scope: Scope) -> None:
-    scope.rows, scope.sources = _operand(first, scope)
+def read_from(first: exp.Expr, joins: Sequence[exp.Expr], scope: Scope, where: exp.Expr | None = None) -> None:
+    """`where` is only asked which branches of a labelled union it leaves."""
+    if joins:
+        with scope.context.apart() as effects:
+            scope.rows, scope.sources = _part(first, *_operand(first, scope), effects, scope, where)
+        scope.context.effects.add(effects)
+    else:
+        scope.rows, scope.sources = _operand(first, scope)
     for join in joins:
-        _join(join, scope)
+        _join(join, scope, where)
+    if where and scope.rows.unions and (masks := branches_left(where, scope)):
+        scope.rows, scope.sources = _changed(scope.rows, scope.sources, lambda value: narrowed(value, masks))
+
+
+def _changed(rows: Rows, sources: Sequence[FromItem], change: Callable[[Value], Value]) -> _Side:
+    done: dict[int, Value] = {}
+    changed = [source._replace(rows=source.rows.mapped(lambda _, value: change(value), done)) for source in sources]
+    return rows.mapped(lambda _, value: change(value), done), changed
+
+
+def _filtered(rows: Rows, sources: list[FromItem], condition: exp.Expr | None, scope: Scope) -> _Side:
+    """One side, less the branches that the condition rules out."""
+    masks = branches_left(condition, scope.over(rows, sources)) if condition and rows.unions else {}
+    return _changed(rows, sources, lambda value: narrowed(value, masks)) if masks else (rows, sources)
+
+
+def _part(
+    node: exp.Expr, rows: Rows, sources: list[FromItem], effects: Effects, scope: Scope, where: exp.Expr | None
+) -> _Side:
+    """A joined table, with a marker in each column. What is unnested from the row itself is no table of its own."""
+    rows, sources = _filtered(rows, sources, where, scope)
+    if len(sources) == 1 and (effects.reads or not any(of_columns(slot.value.inputs) for slot in rows.slots)):
+        part = new_part(node, rows, effects.reads, effects.terms.values(), scope.context)
+        scope.parts[part.marker] = part
+        rows = marked(rows, part, scope.context)
+        return rows, [sources[0]._replace(rows=rows)]
+    return rows, sources
 
 
 def _operand(node: exp.Expr, scope: Scope) -> tuple[Rows, list[FromItem]]:
@@ -42,9 +77,10 @@ def _operand(node: exp.Expr, scope: Scope) -> tuple[Rows, list[FromItem]]:
     if not node.args.get("joins") and not node.args.get("laterals"):
         return rows, sources
     nested = scope.inner()
-    nested.rows, nested.sources = rows, sources
+    nested.rows, nested.sources = _part(node.this, rows, sources, scope.context.effects, nested, None)
     for join in [*(node.args.get("joins") or ()), *(node.args.get("laterals") or ())]:
-        _join(join, nested)
+        _join(join, nested, None)
+    scope.parts |= nested.parts
     return nested.rows, nested.sources
 
 
@@ -54,18 +90,35 @@ def _is_bracketed_join(node: exp.Expr) -> bool:
     return isinstance(node, _JOINABLE)
 
 
-def _join(join: exp.Expr, scope: Scope) -> None:
+def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
     kind = join.text("kind").upper()
     if kind == "ARRAY":
         _array_join([join.this, *join.expressions], scope)
         return
-    context, left, side = scope.context, scope.rows, join.text("side").upper()
+    context, side, on = scope.context, join.text("side").upper(), join.args.get("on")
+    on_the_left = list(scope.parts.values())
     with context.apart() as effects:
-        right, sources = _operand(join.this if isinstance(join, exp.Join) else join, scope)
+        node = join.this if isinstance(join, exp.Join) else join
+        right, sources = _part(node, *_operand(node, scope), effects, scope, where)
+        if side in ("", "LEFT"):
+            right, sources = _filtered(right, sources, on, scope)
+        if side in ("", "RIGHT") and kind != "ANTI":
+            scope.rows, scope.sources = _filtered(scope.rows, scope.sources, on, scope)
+        if twice := scope.rows.unions & right.unions:  # One side's label says nothing of the other's values.
+            scope.rows, scope.sources = _changed(scope.rows, scope.sources, lambda value: displaced(value, twice))
+            right, sources = _changed(right, sources, lambda value: displaced(value, twice))
+        left, known_terms = scope.rows, len(effects.terms)
         scope.sources = [*scope.sources, *sources]
         scope.rows = _merged(left, right, _shared_names(join, left, right, scope), join, scope)
+        scope.rows.unions, scope.rows.pinned = left.unions | right.unions, _pinned(left, right, join)
         for key in ("on", "match_condition", "nearest"):
             add_conditions("join", join.args.get(key), scope)
+    is_outer = side in ("LEFT", "FULL") or node.args.get("outer") or node.args.get("cross_apply") is False
+    optional = list(scope.parts.values())[len(on_the_left) :] if is_outer else []
+    for part in optional + (on_the_left if side in ("RIGHT", "FULL") else []):
+        part.is_optional = True
+        for term in list(effects.terms.values())[known_terms:]:
+            (part.tests if term.is_test else part.hints).append(term.value)
     if kind in ("SEMI", "ANTI"):
         if context.grammar.dialect != "clickhouse":
             scope.rows = right if side == "RIGHT" else left
@@ -78,6 +131,12 @@ def _join(join: exp.Expr, scope: Scope) -> None:
     for pivot in join.args.get("pivots") or ():
         scope.sources = [pivoted(pivot, scope.rows, scope, scope.sources)]
         scope.rows = scope.sources[0].rows
+
+
+def _pinned(left: Rows, right: Rows, join: exp.Expr) -> Grouping:
+    """One row that is joined to all others, such as a table of settings, does not make those one."""
+    is_matched = any(map(join.args.get, ("on", "using", "method"))) and not join.text("side")
+    return tuple(sorted({*left.pinned, *right.pinned})) if is_matched else left.pinned if join.text("side") else ()
 
 
 def _shared_names(join: exp.Expr, left: Rows, right: Rows, scope: Scope) -> list[str]:
@@ -118,7 +177,9 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
         )
 
     sides = {"LEFT": side_of(left), "RIGHT": side_of(right)}
-    scope.context.shape_rows("join", compute("eq this expression", sides.values()))
+    term = compute(_EQUATION, sides.values())
+    note_match(term, list(sides.values()), scope)
+    scope.context.shape_rows("join", term)
     return Slot(name, sides.get(join.text("side").upper()) or unite(list(sides.values())))
 
 
@@ -132,7 +193,7 @@ def _array_join(arrays: Iterable[exp.Expr], scope: Scope) -> None:
             elements[array.alias.lower()] = value
         else:
             slots = [replace(slot, value=value) if slot.name == array.name else slot for slot in scope.rows.slots]
-            scope.rows = Rows(slots, scope.rows.spares)
+            scope.rows = Rows(slots, scope.rows.spares).like(scope.rows)
     scope.bindings = {**scope.bindings, **elements}
 
 
@@ -147,7 +208,10 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
             pending += [term.expression, term.this]
         else:
             outer_uses = len(scope.correlated)
-            value = scope.value(term)
+            sides = [scope.value(term.this), scope.value(term.expression)] if type(term) is exp.EQ else []
+            value = compute(_EQUATION, sides) if sides else scope.value(term)
+            is_match = bool(scope.parts) and note_match(value, sides, scope)
             if len(scope.correlated) > outer_uses:
                 scope.correlated.append(value)
-            scope.context.shape_rows(clause, value)
+            asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
+            scope.context.shape_rows(clause, value, is_test=not is_match and not asks_for_null)

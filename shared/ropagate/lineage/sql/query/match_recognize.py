@@ -5,12 +5,13 @@ import re
 from msgspec.structs import replace
 from sqlglot import exp
 
+from ropagate.lineage.sql.expression.functions import function_name
 from ropagate.lineage.sql.query.from_items import column_aliases
 from ropagate.lineage.sql.query.joins import add_conditions
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import ungrouped
+from ropagate.lineage.sql.values import Value, compute, of_columns, pack, ungrouped
 
 
 def match_recognize(match: exp.MatchRecognize, scope: Scope) -> None:
@@ -21,11 +22,13 @@ def match_recognize(match: exp.MatchRecognize, scope: Scope) -> None:
     order = [key.this for key in match.args["order"].expressions] if match.args.get("order") else []
     for clause in [*keys, *order, *[definition.this for definition in match.args.get("define") or ()]]:
         add_conditions("match_recognize", clause, inner)
+    # Which variable a row matched, and in which match, is what the definitions say of it.
+    defined = compute("define", [inner.value(definition.this) for definition in match.args.get("define") or ()])
     measures = [
         # A match is a handful of rows, so a sum over it is no statistic.
         Slot(
             context.grammar.spell(measure.this.args["alias"]),
-            ungrouped(inner.value(measure.this)).with_node(measure.this.this),
+            _measure(measure.this, defined, inner).with_node(measure.this.this),
         )
         for measure in match.args.get("measures") or ()
     ]
@@ -35,6 +38,12 @@ def match_recognize(match: exp.MatchRecognize, scope: Scope) -> None:
         slots = [replace(slot, is_loose=True) for slot in (*rows.slots, *measures)]
     scope.rows = renamed(Rows(slots, rows.spares), column_aliases(match, scope), context)
     scope.sources = [FromItem(match.alias.lower(), scope.rows)]
+
+
+def _measure(node: exp.Expr, defined: Value, scope: Scope) -> Value:
+    value = ungrouped(scope.value(node))
+    is_verdict = not of_columns(value.inputs) or any(function_name(f) == "classifier" for f in node.find_all(exp.Func))
+    return pack(value, defined) if is_verdict else value
 
 
 def _variables(match: exp.MatchRecognize, rows: Rows) -> list[str]:

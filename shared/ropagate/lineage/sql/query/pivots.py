@@ -14,7 +14,7 @@ from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.query.stars import match_columns
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import NOTHING, Value, pack
+from ropagate.lineage.sql.values import NOTHING, Value, grouping_of, pack
 
 _MOST_CELLS = 10_000
 
@@ -70,7 +70,7 @@ def _pivot(pivot: exp.Pivot, scope: Scope) -> list[Slot]:
     for slot in kept:
         scope.context.shape_rows("group by", slot.whole)
     key_values = [scope.value(key) for key in keys]
-    groups = Groups([slot.whole for slot in kept] + key_values, scope)
+    groups = Groups(grouping_of([slot.whole for slot in kept] + key_values), scope)
     defaults = [scope.value(default)] if (default := pivot.args.get("default_on_null")) else []
     cells = []
     for aggregate in aggregates or [exp.Count(this=exp.Star())]:

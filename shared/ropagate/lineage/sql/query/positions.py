@@ -1,15 +1,18 @@
 """Columns that are picked or matched by their place, which is not always known."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from ropagate.lineage.sql.expression.structs import unite
+from ropagate.lineage.sql.labels import NULL_LABEL
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Context
-from ropagate.lineage.sql.values import Value
+from ropagate.lineage.sql.values import Value, of_columns
 
 _UNKNOWN_ORDER = "It takes columns by position from a table whose column order is not known; a catalog would tell."
+
+Uniter = Callable[[Sequence[Value]], Value]
 
 
 def _placed(slots: Sequence[Slot]) -> int:
@@ -31,17 +34,19 @@ def renamed(rows: Rows, names: Sequence[str], context: Context) -> Rows:
     slots = [Slot(name, at_position(rows.slots, index, context)) for index, name in enumerate(names)]
     others = rows.slots[min(len(names), _placed(rows.slots)) :]
     taken = {name.lower() for name in names}
-    return Rows([*slots, *[slot for slot in others if not (slot.is_loose and slot.name.lower() in taken)]], rows.spares)
+    return Rows(
+        [*slots, *[slot for slot in others if not (slot.is_loose and slot.name.lower() in taken)]], rows.spares
+    ).like(rows)
 
 
-def by_position(branches: Sequence[Rows], context: Context) -> Rows:
-    """The union of the branches, under the names of the first."""
+def by_position(branches: Sequence[Rows], context: Context, join: Uniter = unite) -> Rows:
+    """The union of the branches, under the names of the first. `join` gets a column's value in each branch."""
     first = branches[0].slots
     columns = [[slot.value] for slot in first]
     for branch in branches[1:]:
         for values, value in zip(columns, _matched(first, branch.slots, context), strict=True):
-            values += value
-    slots = [_holding(slot, values) for slot, values in zip(first, columns, strict=True)]
+            values.append(unite(value) if value else Value(shape=values[0].shape))
+    slots = [_holding(slot, values, join) for slot, values in zip(first, columns, strict=True)]
     spares = [spare for branch in branches for spare in branch.spares]
     surplus = [slot.value for branch in branches[1:] for slot in branch.slots[len(first) :]]
     if surplus and _placed(first) == len(first) and branches[0].spares:  # the first one's catalog is stale
@@ -50,10 +55,10 @@ def by_position(branches: Sequence[Rows], context: Context) -> Rows:
     return Rows(slots, list(dict.fromkeys(spares)), unite([b.whole_row() for b in branches]) if has_rows else None)
 
 
-def _holding(slot: Slot, values: Sequence[Value]) -> Slot:
+def _holding(slot: Slot, values: Sequence[Value], join: Uniter) -> Slot:
     if slot.holds_fields:
         return open_end(unite([slot.whole, *values[1:]]))
-    return replace(slot, value=unite(values))
+    return replace(slot, value=join(values), namesakes=None)
 
 
 def _matched(first: Sequence[Slot], other: Sequence[Slot], context: Context) -> list[list[Value]]:
@@ -97,10 +102,10 @@ def _is_same_table(first: Sequence[Slot], other: Sequence[Slot]) -> bool:
 
 
 def _origins(slot: Slot) -> set[tuple[str, str]]:
-    return {(route.node, route.column) for route in slot.value.inputs}
+    return {(route.node, route.column) for route in of_columns(slot.value.inputs)}
 
 
-def by_name(branches: Sequence[Rows]) -> Rows:
+def by_name(branches: Sequence[Rows], join: Uniter = unite) -> Rows:
     slots: dict[str, Slot] = {}
     for branch in branches:
         for slot in branch.slots:
@@ -111,8 +116,9 @@ def by_name(branches: Sequence[Rows]) -> Rows:
             ends = [end.whole if end.holds_fields else end.value for branch in branches for end in branch.open_ends]
             united.append(open_end(unite(ends)))
         else:
-            values = [value for branch in branches for value in _namesakes(branch, slot.name)]
-            united.append(replace(slot, value=unite(values * 2 if len(values) == 1 else values)))
+            found = [_namesakes(branch, slot.name) for branch in branches]
+            lacking = Value(shape=slot.value.shape, label=NULL_LABEL)
+            united.append(replace(slot, value=join([unite(values) if values else lacking for values in found])))
     return Rows(united, list(dict.fromkeys(spare for branch in branches for spare in branch.spares)))
 
 

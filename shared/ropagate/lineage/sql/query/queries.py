@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -14,12 +13,13 @@ from ropagate.lineage.sql.query.grouping import key_values
 from ropagate.lineage.sql.query.joins import read_from
 from ropagate.lineage.sql.query.ordering import limit_rows
 from ropagate.lineage.sql.query.pivots import pivoted
-from ropagate.lineage.sql.query.positions import by_name, by_position, renamed
+from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.query.selects import select
 from ropagate.lineage.sql.query.tables import assume_unknown
+from ropagate.lineage.sql.query.unions import first_branch, set_operations
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Cte, Effects, Scope
-from ropagate.lineage.sql.values import compute, pack
+from ropagate.lineage.sql.values import Value, compute, merge, pack
 
 
 def query(node: exp.Expr, scope: Scope) -> Rows:
@@ -29,7 +29,7 @@ def query(node: exp.Expr, scope: Scope) -> Rows:
     if isinstance(node, exp.Select):
         return select(node, scope)
     if isinstance(node, exp.SetOperation):
-        rows = _set_operations(node, scope)
+        rows = set_operations(node, scope)
     elif isinstance(node, exp.Subquery) and not (node.args.get("joins") or node.args.get("pivots")):
         rows = query(node.this, scope.beside())
     elif isinstance(node, exp.Values):
@@ -111,12 +111,13 @@ def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> Cte:
     inner = scope.beside()
     if body.args.get("with_"):
         _define_ctes(body.args["with_"], inner)
-    anchor = _plain(cte, _branches(body)[0], inner).rows
-    rows = anchor
+    anchor = _plain(cte, first_branch(body), inner).rows
+    rows = anchor = _unlabelled(anchor)
     for _ in range(4 * len(anchor.slots) + 20):
         inner = scope.beside()
         inner.ctes = {**scope.ctes, name: Cte(_tracked(rows, clause, inner), Effects())}
         result = _plain(cte, body, inner)
+        result = result._replace(rows=_unlabelled(result.rows))
         # The anchor's shapes stand for all rounds, or they would never settle.
         slots = [
             replace(new, value=new.value.with_shape(old.value.shape))
@@ -127,6 +128,15 @@ def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> Cte:
         rows = Rows(slots, result.rows.spares)
     anything = scope.context.assume("A recursive CTE does not settle.", rows.values())
     return Cte(Rows([replace(slot, value=anything) for slot in rows.slots]), result.effects)
+
+
+def _unlabelled(rows: Rows) -> Rows:
+    """Each round moves values from row to row, and makes other constants."""
+
+    def plain(_: str, value: Value) -> Value:
+        return value.with_routes(merge([route._replace(branches=()) for route in value.inputs]), None)
+
+    return rows.mapped(plain, {}).like(Rows())
 
 
 def _contents(slots: Sequence[Slot]) -> list[object]:
@@ -143,50 +153,3 @@ def _tracked(rows: Rows, clause: exp.With, scope: Scope) -> Rows:
         added.append(Slot(option.expression.name, compute("cycle", values) if is_flag else pack(*values)))
         added += [Slot(option.text("using"), pack(*values))] if option.args.get("using") else []
     return Rows([*rows.slots, *added], rows.spares) if added else rows
-
-
-def _spine(node: exp.SetOperation) -> list[exp.SetOperation]:
-    """The operations of a chain, first to last. Chains are too long to recurse along."""
-    spine = [node]
-    while isinstance(left := spine[-1].this, exp.SetOperation) and not left.args.get("with_"):
-        spine.append(left)
-    return spine[::-1]
-
-
-def _branches(node: exp.SetOperation) -> list[exp.Expr]:
-    spine = _spine(node)
-    return [spine[0].this, *[operation.expression for operation in spine]]
-
-
-def _set_operations(node: exp.SetOperation, scope: Scope) -> Rows:
-    context, spine = scope.context, _spine(node)
-    with context.apart() as effects:
-        rows = query(spine[0].this, scope.beside())
-    for (kind, is_by_name), run in groupby(spine, lambda operation: (operation.key, operation.args.get("by_name"))):
-        operations = list(run)
-        branches, of_branches = [rows], [effects]
-        for operation in operations:
-            with context.apart() as of_branch:
-                branches.append(query(operation.expression, scope.beside()))
-            of_branches.append(of_branch)
-        with context.apart() as effects:
-            for group in [of_branches] if kind == "union" else [[each] for each in of_branches]:
-                effects.add_union(group)
-            united = _by_name(branches, operations[-1]) if is_by_name else by_position(branches, context)
-            if kind != "union" or any(operation.args.get("distinct") for operation in operations):
-                for slot in united.slots:
-                    context.shape_rows("distinct" if kind == "union" else kind, slot.whole)
-        rows = rows if kind == "except" else united
-    context.effects.add(effects)
-    return rows
-
-
-def _by_name(branches: Sequence[Rows], operation: exp.SetOperation) -> Rows:
-    """BigQuery's ON (...), INNER and LEFT keep only some of the names."""
-    rows = by_name(branches)
-    if listed := operation.args.get("on"):
-        return Rows([Slot(name.name, rows.column(name.name) or pack(*rows.values())) for name in listed])
-    side, kind = operation.text("side").upper(), operation.text("kind").upper()
-    required = branches if kind == "INNER" else branches[:1] if side == "LEFT" else []
-    kept = [slot for slot in rows.slots if all(branch.find(slot.name) or branch.open_ends for branch in required)]
-    return Rows(kept, rows.spares)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
+from ropagate.lineage.model import COMPUTING, ROW_KEY
 from ropagate.lineage.sql.expression.structs import unite
+from ropagate.lineage.sql.labels import displaced_rows
 from ropagate.lineage.sql.query.grouping import Groups, group_keys, key_values
 from ropagate.lineage.sql.query.joins import add_conditions, read_from
 from ropagate.lineage.sql.query.match_recognize import match_recognize
@@ -15,7 +17,7 @@ from ropagate.lineage.sql.query.select_list import select_list
 from ropagate.lineage.sql.query.stars import without
 from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import Value, pack, ungrouped
+from ropagate.lineage.sql.values import Grouping, Value, grouping_of, pack, ungrouped
 
 
 def select(node: exp.Select, scope: Scope) -> Rows:
@@ -26,10 +28,11 @@ def select(node: exp.Select, scope: Scope) -> Rows:
         rows, plain = select_list(node.expressions, scope)
         keys = _pick_rows(node, rows.slots, plain, scope)
     slots = list(rows.slots)
+    pinned = _pinned(node, scope)
     if scope.aggregates or scope.has_windows:
         # A count over nothing but an outer row's array is a fact about that row.
         groups = Groups(
-            [*keys, *_pinned(node, scope)], scope, are_single_rows=bool(scope.correlated) and not reads_tables
+            (*grouping_of(keys), *pinned), scope, are_single_rows=bool(scope.correlated) and not reads_tables
         )
         slots = [replace(slot, value=groups.settle(slot.value)) for slot in slots]
         terms = effects.terms.items()
@@ -38,21 +41,30 @@ def select(node: exp.Select, scope: Scope) -> Rows:
     slots = _interpolated(node, slots, scope)
     for excluded in node.args.get("exclude") or ():
         slots = without(slots, excluded, scope)
-    return _shaped(node, Rows(slots, rows.spares, sources=scope.sources), scope)
+    is_one_row = _takes_one_row(node) and not scope.aggregates
+    rows = Rows(slots, rows.spares, None, scope.sources, (ROW_KEY,) if is_one_row else pinned, scope.rows.unions)
+    return _shaped(node, rows, scope).like(rows)
 
 
 def _read_tables(node: exp.Select, scope: Scope) -> None:
     args = node.args
     if scope.context.grammar.dialect == "clickhouse":
         scope.definitions = {**scope.scalars, **_aliases_within(node)}
+        scope.columns_first = any("prefer_column_name_to_alias" in each.sql() for each in args.get("settings") or ())
     scope.windows = {window.name.lower(): window for window in args.get("windows") or ()}
     if args.get("from_"):
-        read_from(args["from_"].this, _in_written_order(args.get("joins") or [], args.get("laterals") or []), scope)
+        joins = _in_written_order(args.get("joins") or [], args.get("laterals") or [])
+        # CONNECT BY, a pivot and MATCH_RECOGNIZE see the rows before WHERE does.
+        where = None if any(map(args.get, ("connect", "pivots", "match"))) else args.get("where")
+        read_from(args["from_"].this, joins, scope, where and where.this)
     elif args.get("joins") or args.get("laterals"):
         read_from(exp.Subquery(this=exp.Select()), [*(args.get("joins") or ()), *(args.get("laterals") or ())], scope)
     for pivot in args.get("pivots") or ():
         scope.sources = [pivoted(pivot, scope.rows, scope, scope.sources)]
         scope.rows = scope.sources[0].rows
+    if (args.get("match") or args.get("connect")) and scope.rows.unions:
+        scope.rows = displaced_rows(scope.rows)
+        scope.sources = [source._replace(rows=displaced_rows(source.rows)) for source in scope.sources]
     if args.get("match"):
         match_recognize(args["match"], scope)
     for key in args["group"].expressions if args.get("group") else ():
@@ -108,18 +120,46 @@ def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot],
     return keys
 
 
-def _pinned(node: exp.Select, scope: Scope) -> list[Value]:
-    """`where id = 7` leaves one group, as if it were a key."""
-    condition = node.args["where"].this.unnest() if node.args.get("where") else None
+def _pinned(node: exp.Select, scope: Scope) -> Grouping:
+    """`where id = 7` leaves one group, as if it were a key. So does such a filter further up."""
+    if not node.args.get("where"):
+        return scope.rows.pinned
+    condition = node.args["where"].this.unnest()
     terms = list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
-    pairs = [(term.this, term.expression) for term in terms if isinstance(term, exp.EQ)]
     with scope.context.apart():
-        return [
-            scope.value(one)
-            for pair in pairs
-            for one, other in (pair, pair[::-1])
-            if type(one) is exp.Column and type(other) is exp.Literal and other.name
-        ]
+        values = [scope.value(column) for term in terms if (column := _fixed_column(term))]
+    # `rn = 1` picks a row of each partition.
+    return tuple(sorted({*scope.rows.pinned, *grouping_of(each for each in values if _is_plain(each))}))
+
+
+def _is_plain(value: Value) -> bool:
+    return all(route.transform not in COMPUTING for route in value.inputs) or not isinstance(value.node, exp.Window)
+
+
+def _fixed_column(term: exp.Expr) -> exp.Expr | None:
+    if isinstance(term, exp.Or):
+        columns = {_fixed_column(each) for each in term.flatten()}
+        return columns.pop() if len(columns) == 1 else None
+    if isinstance(term, exp.In) and not term.args.get("negate"):
+        pairs = [(term.this, term.expressions)]
+    elif isinstance(term, exp.EQ | exp.NullSafeEQ):
+        pairs = [(term.this, [term.expression]), (term.expression, [term.this])]
+    elif isinstance(term, exp.Between) and term.args["low"] == term.args["high"]:
+        pairs = [(term.this, [term.args["low"]])]
+    else:
+        return None
+    for one, others in pairs:
+        while isinstance(one, exp.Lower | exp.Upper | exp.Trim | exp.Cast):
+            one = one.this
+        if type(one) is exp.Column and others and all(type(each) is exp.Literal and each.name for each in others):
+            return one
+    return None
+
+
+def _takes_one_row(node: exp.Select) -> bool:
+    limit = node.args.get("limit")
+    count = limit and not limit.expressions and (limit.args.get("count") or limit.args.get("expression"))
+    return isinstance(count, exp.Literal) and count.name == "1"
 
 
 def _interpolated(node: exp.Select, slots: list[Slot], scope: Scope) -> list[Slot]:

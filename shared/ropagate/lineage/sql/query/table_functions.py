@@ -11,6 +11,9 @@ from ropagate.lineage.sql.expression.functions import function_name
 from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import element, entry_keys, entry_values, is_closed, read_field, unite
+from ropagate.lineage.sql.labels import displaced_rows
+from ropagate.lineage.sql.query.embedded import embedded_query
+from ropagate.lineage.sql.query.positions import by_name, by_position
 from ropagate.lineage.sql.query.table_arguments import passed_table, passed_through, unnamed
 from ropagate.lineage.sql.query.tables import assume_unknown, read_table, split_name
 from ropagate.lineage.sql.rows import Rows, Slot, field_slots, open_end
@@ -47,6 +50,9 @@ def table_function(node: exp.Expr, names: Sequence[str], scope: Scope) -> Rows:
     name, arguments = _call(node, scope)
     if node.is_string or (name in _TABLE_NAMERS and arguments and arguments[0].is_string):
         return read_table(split_name((arguments or [node])[0].name, scope.context.grammar.fold), scope)
+    if name == "querytable" and arguments and (listed := arguments[0].expressions) and all(t.is_string for t in listed):
+        tables = [displaced_rows(read_table(split_name(table.name), scope)) for table in listed]
+        return by_name(tables) if arguments[1:] and arguments[1].this is True else by_position(tables, scope.context)
     if (
         name in ("table", "view", "stream")
         and len(arguments) == 1
@@ -60,12 +66,30 @@ def table_function(node: exp.Expr, names: Sequence[str], scope: Scope) -> Rows:
         )
     if (table := passed_through(name, node, arguments, scope)) is not None:
         return table
+    if name in (*_TABLE_NAMERS, "merge") and not scope.context.tables.suspects():
+        return assume_unknown("a table that is only named when it runs", scope.context, is_named=False)
+    if name not in _RULES and name not in _COLUMNS and (table := embedded_query(arguments, scope)):
+        return _crosstab(table, names, node) if name.startswith("crosstab") else _hidden(table, node)
     rule = _RULES.get(name) or (
         _expand if name in _COLUMNS else _record if _RECORD_READERS.fullmatch(name) else _unknown
     )
     slots = rule(name, node, arguments, names, scope)
     slots = [replace(slot, value=slot.value.with_node(node)) for slot in slots]
     return Rows(slots, [open_end(pack(*[slot.value for slot in slots]))])
+
+
+def _hidden(table: Rows, node: exp.Expr) -> Rows:
+    """Its expressions are part of a string, and so are never shown."""
+    return table.mapped(lambda _, value: value.with_node(node), {})
+
+
+def _crosstab(table: Rows, names: Sequence[str], node: exp.Expr) -> Rows:
+    """The query gives a row's name, any extras, a category and a value. Only the name keeps its place for certain."""
+    row, *others = table.values()
+    cell = pack(*others[:-2], *others[-1:], compute("crosstab", others[-2:-1]))
+    first, *rest = names or ["row_name"]
+    cells = [Slot(name, cell) for name in rest] if names else [open_end(cell)]
+    return _hidden(Rows([Slot(first, row), *cells]), node)
 
 
 def _call(node: exp.Expr, scope: Scope) -> tuple[str, list[exp.Expr]]:
@@ -165,7 +189,12 @@ def _shred(name: str, node: exp.Expr, arguments: Sequence[exp.Expr], names: Sequ
         if column.this and not column.find_ancestor(exp.DataType)
     ]
     spell = scope.context.grammar.spell
-    slots = [Slot(spell(column.this), NOTHING if column.args.get("ordinality") else document) for column in columns]
+
+    def held(column: exp.Expr) -> Value:
+        defaults = [scope.value(each.this) for each in column.find_all(exp.DefaultColumnConstraint)]
+        return NOTHING if column.args.get("ordinality") else pack(document, *defaults)
+
+    slots = [Slot(spell(column.this), held(column)) for column in columns]
     return slots or [Slot(name, document) for name in names]
 
 
@@ -188,7 +217,9 @@ def _unknown(
     context = scope.context
     if context.grammar.dialect == "postgres" and not isinstance(node, exp.Anonymous | exp.Dot):  # from lower(x) as y
         return [Slot(name, scope.value(node), is_guessed=True)]
-    values = assume_unknown("a table function", context).values()
+    # A string may name a table, or hold a query that could not be read.
+    names_table = any(" from " in part.name.lower() for each in arguments for part in each.find_all(exp.Literal))
+    values = assume_unknown("a table function", context, is_named=not names_table).values()
     passed = []
     for argument in arguments:
         table = passed_table(argument, scope)

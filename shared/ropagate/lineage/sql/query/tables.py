@@ -3,10 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from ropagate.lineage.model import BlindSpotKind
+from ropagate.lineage.sql.labels import displaced
 from ropagate.lineage.sql.query.positions import by_name
-from ropagate.lineage.sql.rows import Rows, open_end
+from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Context, Scope
+from ropagate.lineage.sql.values import untraced
 
 _PART = re.compile(r'"([^"]+)"|`([^`]+)`|\[([^]]+)]|([^."`[\]]+)')
 
@@ -35,7 +39,18 @@ def read_nodes(nodes: Sequence[str], context: Context) -> Rows:
     return context.read(nodes[0]) if len(nodes) == 1 else by_name([context.read(node) for node in nodes])
 
 
-def assume_unknown(description: str, context: Context) -> Rows:
-    values = [value for node in context.tables.suspects() for value in context.read(node).values()]
+def assume_unknown(description: str, context: Context, *, is_named: bool = True) -> Rows:
+    """A table with a name of its own may be a parent that is not read otherwise. One without may be any parent.
+
+    Either way, a column that is named like a parent's is taken for that one.
+    """
+    tables = context.tables
+    suspects = tables.suspects() if is_named else tables.suspects() or tables.parents()
+    values = [value for node in suspects for value in context.read(node).values()]
     reason = f"It reads {description}, which no model, seed or source declares."
-    return Rows([open_end(context.assume(reason, values, BlindSpotKind.UNKNOWN_TABLE))])
+    value = context.assume(reason, values, BlindSpotKind.UNKNOWN_TABLE)
+    if tables.suspects():
+        return Rows([open_end(value)])
+    known = [slot for node in tables.parents() for slot in tables.rows(node).slots if not slot.is_open]
+    namesakes = [Slot(slot.name, untraced([slot.value]) if is_named else displaced(slot.value)) for slot in known]
+    return Rows([replace(open_end(value), namesakes=Rows(namesakes))])

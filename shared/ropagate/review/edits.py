@@ -1,0 +1,73 @@
+"""What the engineers edited between two builds, as against what only came out otherwise."""
+
+from collections.abc import Collection
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from ropagate.artifacts.model import Node, Project
+from ropagate.lineage.dbt.raw_code import code_words
+from ropagate.review.align.renames import Renames
+from ropagate.review.unchanged import changed_macros
+
+# Matching lines takes time with the square of their number.
+_MOST_LINES = 2000
+
+
+class Edits:
+    def __init__(self, base: Project, head: Project, renames: Renames) -> None:
+        self.base, self.head, self._renames = base, head, renames
+        self._former = {new: old for old, new in renames.nodes.items()}
+        self._is_edited: dict[str, bool] = {}
+
+    def earlier(self, uid: str) -> Node | None:
+        return self.base.nodes.get(self._former.get(uid, uid))
+
+    def is_new(self, uid: str) -> bool:
+        return uid in self.head.nodes and self.earlier(uid) is None
+
+    def is_edited(self, uid: str) -> bool:
+        """Whether the node is new or gone, or its own code, parents or settings differ."""
+        if uid not in self._is_edited:
+            node, earlier = self.head.nodes.get(uid), self.earlier(uid)
+            self._is_edited[uid] = (
+                node is None
+                or earlier is None
+                or any(self.parents(uid))
+                or (node.raw_code != earlier.raw_code and code_words(node.raw_code) != code_words(earlier.raw_code))
+                or (node.materialized, node.hooks, node.tags) != (earlier.materialized, earlier.hooks, earlier.tags)
+            )
+        return self._is_edited[uid]
+
+    def parents(self, uid: str) -> tuple[list[str], list[str]]:
+        """The labels of those that the node gained, and of those that it lost."""
+        node, earlier = self.head.nodes.get(uid), self.earlier(uid)
+        if not node or not earlier:
+            return [], []
+        before = {self._renames.node(parent): parent for parent in earlier.parents if parent in self.base.nodes}
+        gained = [
+            self.head.nodes[each].label for each in node.parents if each not in before and each in self.head.nodes
+        ]
+        return gained, [self.base.nodes[old].label for new, old in before.items() if new not in node.parents]
+
+    def macros(self, uid: str) -> list[str]:
+        """The edited macros that the node calls, directly or not."""
+        node = self.head.nodes.get(uid)
+        return sorted(self._macros & self.head.macros_of(node)) if node and self._macros else []
+
+    @cached_property
+    def _macros(self) -> set[str]:
+        return changed_macros(self.base, self.head)
+
+    def line(self, uid: str, columns: Collection[str]) -> int:
+        """The edited line that names one of the columns, else the first edited one."""
+        node, earlier = self.head.nodes.get(uid), self.earlier(uid)
+        return edited_line(earlier.raw_code if earlier else "", node.raw_code if node else "", columns)
+
+
+def edited_line(before: str, after: str, columns: Collection[str] = ()) -> int:
+    old, new = ([line.strip().lower() for line in code.split("\n")[:_MOST_LINES]] for code in (before, after))
+    blocks = [block for block in SequenceMatcher(None, old, new).get_opcodes() if block[0] != "equal"]
+    edited = [min(place, len(new) - 1) for _, _, _, start, end in blocks for place in range(start, max(end, start + 1))]
+    names = {name.lower() for name in columns}
+    naming = (place for place in edited if names.intersection(code_words(new[place])))
+    return next(naming, edited[0] if edited else 0) + 1
