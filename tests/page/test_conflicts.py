@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.reviewer import fingerprints, office, press, question
+from tests.page.reviewer import fingerprints, office, outcomes, press, question
 from tests.service.driver import shop
 
 pytestmark = pytest.mark.browser
@@ -112,3 +112,15 @@ def test_an_act_clears_the_last_ones_message_and_leaves_open_what_was_open(empty
     expect(main).not_to_contain_text("Your comment is added.")
     press(main, "Add comment")
     expect(main).not_to_contain_text("No answer came")
+
+
+def test_reviewers_who_decide_different_questions_do_not_conflict(empty, visit):
+    empty.main(office())
+    build = empty.push(office("mailing", "greeting"))
+    main = visit(build)
+    press(question(main, "mailing"), "Decide only this question")
+    main.get_by_label("Reason").fill("They signed up.")
+    empty.reject(build, changes=fingerprints(empty.review(build), "greeting"))
+    press(main, "Approve 1 question")
+    expect(main).to_contain_text("You approved 1 question.")
+    assert outcomes(empty.review(build)) == {("mailing", "approved"), ("greeting", "rejected")}

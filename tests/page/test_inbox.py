@@ -1,6 +1,9 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.page.reviewer import fingerprints, office
 from tests.service.driver import POLICY, Driver, shop
 from tests.stack import stack  # noqa: F401
 
@@ -21,3 +24,27 @@ def test_the_inbox_puts_article_9_data_first_and_then_outside_recipients(service
 
 def test_a_service_without_projects_says_so(visit):
     expect(visit()).to_contain_text("No projects yet")
+
+
+def test_closed_reviews_are_in_date_order_and_can_be_found_by_outcome_and_words(stack, visit):  # noqa: F811
+    builds = {}
+    for number, name in enumerate(("zoo", "agency", "mill"), 41):
+        project = Driver(stack, name)
+        project.main(office())
+        builds[name] = project.push(office("mailing", "greeting"), pull_request=str(number))
+    project.approve(builds["zoo"], who="ann@example.org")
+    project.reject(builds["agency"], changes=fingerprints(project.review(builds["agency"]), "greeting"))
+    project.approve(builds["agency"])
+    project.act(builds["mill"], "overrides", role="admin", reason="Invoices are stuck.")
+    main = visit()
+    rows = main.get_by_role("listitem")
+    expect(rows).to_contain_text(["Overridden until"])
+
+    main.get_by_role("link", name="Closed").click()
+    expect(rows).to_contain_text(["agency · pull request 42", "decided by ann@example.org"])
+    expect(rows.first).to_contain_text("1 change approved1 change rejected")
+    main.get_by_label("Outcome").select_option("rejected")
+    expect(rows).to_have_text([re.compile("agency")])
+    main.get_by_label("Project, table").fill("ann@")
+    main.get_by_label("Outcome").select_option("approved")
+    expect(rows).to_have_text([re.compile("zoo")])

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.reviewer import press
+from tests.page.reviewer import fingerprints, office, outcomes, press
 from tests.service.driver import shop
 
 pytestmark = pytest.mark.browser
@@ -87,3 +87,45 @@ def test_a_blind_spot_on_the_route_is_shown_although_it_is_not_new(empty, visit)
     main = visit(empty.push(project().model("copy", "select * from {scored}")))
     expect(main).to_contain_text("taken to pass on all the personal data that it reads.scored: ")
     expect(main).to_contain_text("The upload has no run results")
+
+
+def test_mixed_answers_are_counted_and_each_decision_names_its_question(empty, visit):
+    empty.main(office())
+    build = empty.push(office("mailing", "greeting", "care"))
+    empty.reject(build, changes=fingerprints(empty.review(build), "care"))
+    empty.approve(build)
+    main = visit(build)
+    expect(main.locator(".review-head .badge")).to_contain_text(["1 question rejected", "2 questions approved"])
+    main.get_by_label("Show").select_option("rejected")
+    expect(main.locator(".question .story")).to_contain_text([re.compile(r"\bcare\b")])
+    expect(main.locator(".question")).to_have_count(1)
+
+    card = main.locator(".deciding .card").filter(has_text=re.compile(r"care\b"))
+    card.get_by_text("Revoke this decision").click()
+    card.get_by_label("Why revoke it?").fill("It is needed after all.")
+    press(card, "Revoke")
+    expect(main).to_contain_text("The decision is revoked.")
+    assert ("care", "pending") in outcomes(empty.review(build))
+
+
+def test_a_standing_approval_is_named_as_such_and_links_to_its_review(empty, visit, page):
+    empty.main(shop())
+    first = empty.push(shop("mailing"))
+    later = empty.push(shop().model("later", "select email from {people}"), "other")
+    empty.approve(first, standing=True, reason="Any list of customers.")
+    main = visit(later)
+    expect(main).to_contain_text("Covered by a standing approval given by officer@example.com on ")
+    expect(main).to_contain_text("It was given for other changes like these, with this reason:Any list of customers.")
+    main.get_by_role("link", name="another review").click()
+    expect(main.get_by_text("Revoke this decision")).to_be_visible()
+    assert page.url == first["review_url"]
+
+
+def test_a_reopened_review_of_a_merged_change_says_that_it_is_live(service, visit):
+    build = service.push(shop("mailing"))
+    service.approve(build)
+    service.main(shop("mailing"))
+    service.revoke(build)
+    main = visit(build)
+    expect(main).to_contain_text("This is already live")
+    expect(main).to_contain_text("E-mail addresses of customers now go from")

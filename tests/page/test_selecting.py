@@ -26,8 +26,8 @@ def test_a_decision_covers_only_what_the_search_shows(empty, visit, page):
     main.get_by_label("Reason").fill("For receipts.")
     page.reload()
     expect(main).to_contain_text("It leaves out 96 changes that the search hides.")
-    main.get_by_role("button", name="Approve 4 ").click()
-    expect(main).to_contain_text("You approved 4 ")
+    press(main, "Approve 4 changes")
+    expect(main).to_contain_text("You approved 4 changes.")
     approved = {view["change"]["column"] for view in empty.review(build)["changes"] if view["status"] == "approved"}
     assert approved == {"c4", "c40", "c44", "c48"}
     expect(main.get_by_role("button", name="Approve")).to_be_disabled()

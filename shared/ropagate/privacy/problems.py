@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ropagate.labels import period
 from ropagate.privacy.obligations import Binding, Limits
 from ropagate.privacy.policy.countries import ADEQUACY_AS_OF, EEA
 from ropagate.privacy.policy.durations import days_named_in
@@ -40,7 +41,7 @@ def binding_problems(binding: Binding, days_at_origin: int | None = None) -> lis
         problems.append(Problem("missing_balancing_test", "balancing_test", message))
     days = retention_in_days(given)
     if days and days_at_origin and days > days_at_origin and not given.longer_retention_reason:
-        message = f"It is kept for {days} days, and at its origin for only {days_at_origin}."
+        message = f"It is kept for {period(days)}, and at its origin for only {period(days_at_origin)}."
         problems.append(Problem(OVER_ORIGIN, "retention_days", message))
     return problems
 
@@ -87,8 +88,8 @@ def _condition_problems(given: Obligations, limits: Limits) -> Iterator[Problem]
 def _ceiling_problems(given: Obligations, ceiling: int) -> Iterator[Problem]:
     days = retention_in_days(given)
     if days is not None and days > ceiling:
-        message = f"It is kept for {days} days, and the category's ceiling is {ceiling}."
+        message = f"It is kept for {period(days)}, and the category's ceiling is {period(ceiling)}."
         yield Problem("retention_over_ceiling", "retention_days", message)
     elif days is None and given.retention_criterion:
-        message = f"Its retention names no period, and the category's ceiling is {ceiling} days."
+        message = f"Its retention names no period, and the category's ceiling is {period(ceiling)}."
         yield Problem("retention_over_ceiling", "retention_days", message)

@@ -5,9 +5,10 @@ import { queryString } from "./routes.js";
 import { currentToken, endSession, renewToken } from "./session/session.js";
 
 export class ApiError extends Error {
-  constructor(status, { message, remedy } = {}) {
+  constructor(status, { code, message, remedy } = {}) {
     super(message ?? (status === 429 ? "The service is busy." : "The service did not answer as it should."));
     this.status = status;
+    this.code = code;
     this.remedy = remedy ?? "Try again in a moment.";
   }
 }

@@ -2,47 +2,56 @@
 
 import { get, getAll } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
-import { askedBy } from "../labels/reviews.js";
-import { ago, capital, counted, number } from "../labels/text.js";
-import { linkTo, reviewLink } from "../routes.js";
+import { askedBy, statusName } from "../labels/reviews.js";
+import { ACTIONS } from "../labels/tables.js";
+import { ago, capital, capitalLabel, counted, listing, moment } from "../labels/text.js";
+import { linkTo, reviewLink, setQuery } from "../routes.js";
 import { h, named } from "../ui/dom.js";
+import { field, lookupForm, select } from "../ui/forms.js";
 import { pageHead, tabs } from "../ui/frame.js";
-import { badge, inPages, inPortions, riskBadges } from "../ui/lists.js";
-import { empty, notice } from "../ui/states.js";
+import { badge, inPages, inPortions, riskBadges, statusBadge } from "../ui/lists.js";
+import { empty, notice, region } from "../ui/states.js";
 
-const TABS = {
-  pending: "Waiting",
-  approved: "Approved",
-  rejected: "Rejected",
-  superseded: "Replaced",
-  withdrawn: "Withdrawn",
-};
+const OUTCOMES = ["approved", "rejected"];
+const ENDINGS = [...OUTCOMES, "superseded", "withdrawn"];
+const MOST_QUESTIONS = 3;
 
 export async function render(context) {
-  const status = Object.hasOwn(TABS, context.query.status) ? context.query.status : "pending";
+  const isClosed = [...ENDINGS, "closed"].includes(context.query.status);
   learnCategories([]);
-  const links = Object.entries(TABS).map(([each, label]) => [label, linkTo("", { status: each }), each === status]);
+  const links = [
+    ["Waiting", linkTo(""), !isClosed],
+    ["Closed", linkTo("", { status: "closed" }), isClosed],
+  ];
   return h(
     "div.page",
     pageHead(
       context,
       "Inbox",
-      "Changes to how personal data is used. Article 9 data and outside recipients come first.",
+      "Questions about the use of personal data. Article 9 data and outside recipients come first.",
     ),
     context.projects.filter(isHeld).map(heldNotice),
     tabs("Reviews by status", links),
-    await (status === "pending" ? waiting(context.projects) : closed(status)),
+    isClosed ? closed(context.query) : await waiting(context.projects),
   );
 }
 
-const isHeld = ({ baseline, newest }) => baseline && newest && baseline.build !== newest.build;
+const isHeld = ({ baseline, newest, live_rejected_reviews: rejected }) =>
+  rejected.length || (baseline && newest && baseline.build !== newest.build);
 
-const heldNotice = ({ project }) =>
-  notice(
-    "warn",
-    ["The default branch of ", named(project), " has changes that are undecided or were rejected. "],
+function heldNotice({ project, live_rejected_reviews: rejected }) {
+  const link = (id, at) => [h("a", { href: reviewLink(id) }, `Review ${at + 1}`), " · "];
+  return notice(
+    rejected.length ? "bad" : "warn",
+    [
+      "The default branch of ",
+      named(project),
+      ` has changes that ${rejected.length ? "were rejected" : "are not approved"}. `,
+    ],
+    rejected.map(link),
     h("a", { href: linkTo("record", { project }) }, "See its record"),
   );
+}
 
 async function waiting(projects) {
   if (!projects.length) {
@@ -67,37 +76,73 @@ const byUrgency = (a, b) =>
   b.blocking - a.blocking ||
   new Date(a.requested_at) - new Date(b.requested_at);
 
-async function closed(status) {
-  const pageAt = (cursor) => get("/api/reviews", { status, cursor });
+function closed(query) {
+  const results = region();
+  const ask = ({ q, status }) => {
+    setQuery({ q, status });
+    results.load(() => closedReviews(q, status));
+  };
+  ask(query);
+  const choices = [["closed", "Any"], ...ENDINGS.map((status) => [status, statusName(status)])];
+  const form = lookupForm(
+    ask,
+    field("Project, table, person or #pull request", h("input", { type: "search", name: "q", value: query.q })),
+    field("Outcome", select({ name: "status" }, choices, query.status)),
+    h("button", "Search"),
+  );
+  return [form, results.element];
+}
+
+/** A review with both outcomes is found under each. */
+async function closedReviews(q, status) {
+  const ending = OUTCOMES.includes(status) ? { outcome: status } : { status: ENDINGS.includes(status) && status };
+  async function pageAt(cursor) {
+    const page = await get("/api/reviews", { closed: true, order: "date", q, ...ending, cursor });
+    return page.items.length || !page.next_cursor ? page : pageAt(page.next_cursor);
+  }
   const [page, list] = [await pageAt(), h("ul.rows")];
-  if (!page.items.length) return empty(`No ${TABS[status].toLowerCase()} reviews`, "They will be kept here.");
+  if (!page.items.length) return empty("No closed review matches", "Decided reviews are kept here, the latest first.");
   return h("div.card.flush", list, inPages(list, page, pageAt, row));
 }
 
 function row(review) {
-  const { categories, change_count: all, pending_count: left } = review;
-  const isPending = review.status === "pending";
-  const size = isPending && left < all ? `${number(left)} of ${number(all)} changes left` : counted(all, "change");
-  const about = [
-    review.project,
-    `asked by ${askedBy(review)}`,
-    size,
-    ago(isPending ? review.requested_at : review.updated_at),
-  ];
+  const { categories, questions, question_count: count } = review;
+  const summaries = questions.length ? questions.slice(0, MOST_QUESTIONS).map((each) => each.summary) : [review.title];
   return h(
     "li",
     h(
       "a.review-row",
       { href: reviewLink(review.id) },
-      h(
-        "div.headline",
-        h("strong", capital(dataNamed(categories))),
-        riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
-        isPending && review.build.scope === "default" && review.blocking && badge("Already live", "bad"),
-        !review.blocking && badge("Holds nobody up"),
-      ),
-      h("p", review.title),
-      h("small", about.join(" · ")),
+      h("div.headline", h("strong", capital(dataNamed(categories))), badgesOf(review)),
+      summaries.map((summary) => h("p", summary)),
+      count > MOST_QUESTIONS && h("p.quiet", `And ${counted(count - MOST_QUESTIONS, "more question")}.`),
+      h("small", about(review).filter(Boolean).join(" · ")),
     ),
   );
+}
+
+function badgesOf(review) {
+  const { categories, status, last_override: override } = review;
+  const counts = OUTCOMES.map((outcome) => [outcome, review[`${outcome}_count`]]).filter(([, count]) => count);
+  const isMixed = counts.some(([outcome]) => outcome !== status);
+  const isOverridden = status === "pending" && new Date(override?.expires_at) > Date.now();
+  return [
+    status !== "pending" && !(isMixed && OUTCOMES.includes(status)) && statusBadge(status),
+    isMixed && counts.map(([outcome, count]) => statusBadge(outcome, `${counted(count, "change")} ${outcome}`)),
+    riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
+    review.is_live && review.blocking && badge("Already live", "bad"),
+    override && badge(isOverridden ? `Overridden until ${moment(override.expires_at)}` : "Was overridden", "warn"),
+    !review.blocking && badge(capitalLabel(ACTIONS, "notify")),
+  ];
+}
+
+function about(review) {
+  const { pull_request: pullRequest } = review.build.commit;
+  return [
+    review.project,
+    pullRequest && `pull request ${pullRequest}`,
+    `asked by ${askedBy(review)}`,
+    review.decided_by.length && `decided by ${listing(review.decided_by, 3)}`,
+    review.status === "pending" ? ago(review.requested_at) : moment(review.closed_at ?? review.updated_at),
+  ];
 }

@@ -10,7 +10,6 @@ import { unmet } from "../../requirements.js";
 import { h, named } from "../../ui/dom.js";
 import { groupBy } from "../../ui/lists.js";
 import { obligationsOf } from "../../ui/obligations.js";
-import { isLive } from "./status.js";
 
 const ARRIVALS = ["flow_added", "form_widened", "logic_changed"];
 
@@ -21,7 +20,7 @@ export function changeStory(review, view) {
   const recipients = recipientsOf(change.bindings);
   const hasRoute = change.path.length > 0 && change.path.length + recipients.length > 1;
   return [
-    h("p", whatHappens(change, review), whoGetsIt(recipients)),
+    h("p", whatHappens(view), whoGetsIt(recipients)),
     hasRoute && h("p.hint", formWords(change.form, change.flows.length === 1)),
     hasRoute && pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
     obligationsAmong(review, [view]),
@@ -37,14 +36,14 @@ export function obligationsAmong(review, views) {
   return [...groupBy(pairs, keyOf).values()].map(([pair]) => obligationsOf(...pair));
 }
 
-function whatHappens(change, review) {
+function whatHappens({ change, is_live: isLive }) {
   const whose = listing(change.bindings.flatMap((binding) => binding.data_subjects));
   const unknown = change.bindings.length && !whose && " Nobody has recorded whose data this is.";
   if (!isNewRoute(change)) {
     return [change.summary, whose && [" It concerns ", h("strong", whose), "."], unknown];
   }
   const data = dataNamed(change.categories);
-  const verb = !isLive(review) ? "would go" : data.endsWith("s") ? "now go" : "now goes";
+  const verb = !isLive ? "would go" : data.endsWith("s") ? "now go" : "now goes";
   return [
     [h("strong", capital(data)), whose && [" of ", h("strong", whose)]],
     [` ${verb} from `, named(change.path[0].table), " to ", named(change.table)],

@@ -6,7 +6,7 @@ import { actions, areFilledIn, checkbox, draftForm, field, prose } from "../../u
 import { notice } from "../../ui/states.js";
 import { approvalFields } from "./approval.js";
 import { draftName } from "./drafts.js";
-import { amountOf, isUndecided, questionsAmong, questionsOf } from "./questions.js";
+import { amountOf, isUndecided, isWhole, questionsAmong, questionsOf } from "./questions.js";
 import { idOf } from "./selection.js";
 
 const OPEN_TO_STANDING = ["flow_added", "form_widened", "logic_changed"];
@@ -25,10 +25,10 @@ export function decisionPanel(page) {
 }
 
 function decisionForm(page) {
-  const { review, me, questions, selection } = page;
-  const isAuthor = review.authors.some((author) => addressOf(author) === me.name.toLowerCase());
+  const { review, questions, selection } = page;
   const [draft, requestId, reason] = [draftName(review, "decision"), crypto.randomUUID(), prose("reason")];
   const [scope, obligations] = [h("p", { role: "status" }), approvalFields()];
+  const authorship = notice("info", "You have selected a change of your own, which another reviewer has to approve.");
   const standing = checkbox(
     { name: "standing" },
     "Also approve later changes like this",
@@ -44,7 +44,7 @@ function decisionForm(page) {
       outcome,
       reason: reason.value,
       version: review.version,
-      changes: chosen.map(idOf),
+      ...naming(questionsAmong(questions, chosen)),
       request_id: requestId,
     };
     const onSaved = (updated) =>
@@ -59,7 +59,7 @@ function decisionForm(page) {
   const form = draftForm(
     draft,
     scope,
-    isAuthor && notice("info", "This is your own change, so another reviewer has to approve it."),
+    authorship,
     field("Reason", reason, "The engineers can read it, and it stays in the audit log."),
     obligations.elements,
     standing,
@@ -69,10 +69,11 @@ function decisionForm(page) {
   function update() {
     const { chosen } = selection;
     obligations.arrange(chosen.flatMap(({ change }) => change.bindings));
+    authorship.hidden = !chosen.some((view) => review.own_questions.includes(view.question_id));
     standing.hidden = !chosen.some(canStand);
     const [approve, reject] = buttons.querySelectorAll("button");
     const amount = review.changes.length > 1 && chosen.length ? ` ${amountOf(questions, chosen)}` : "";
-    fill(approve, `Approve${amount}`).disabled = isAuthor || !chosen.length;
+    fill(approve, `Approve${amount}`).disabled = !authorship.hidden || !chosen.length;
     fill(reject, `Reject${amount}`).disabled = !chosen.length;
   }
   form.addEventListener("input", update);
@@ -80,6 +81,11 @@ function decisionForm(page) {
   selection.watch(() => (fill(scope, scopeWords(page)).hidden = !scope.firstChild));
   return form;
 }
+
+const naming = (shares) => ({
+  questions: shares.filter(isWhole).map(({ question }) => question.id),
+  changes: shares.flatMap((share) => (isWhole(share) ? [] : share.views.map(idOf))),
+});
 
 function scopeWords({ review, questions, selection }) {
   const { chosen, undecided } = selection;
@@ -92,8 +98,6 @@ function scopeWords({ review, questions, selection }) {
     hidden && ` It leaves out ${counted(hidden, "change")} that the search hides.`,
   ];
 }
-
-const addressOf = (author) => (author.match(/<([^<>]+)>/)?.[1] ?? author).toLowerCase();
 
 const canStand = ({ change }) =>
   OPEN_TO_STANDING.includes(change.kind) && change.form !== "assumed" && change.bindings.some((each) => each.activity);

@@ -1,7 +1,7 @@
 // What has happened on a review, and the form for a comment.
 
 import { eventName } from "../../labels/reviews.js";
-import { moment } from "../../labels/text.js";
+import { counted, moment } from "../../labels/text.js";
 import { h } from "../../ui/dom.js";
 import { actions, areFilledIn, draftForm, field, prose } from "../../ui/forms.js";
 import { draftName } from "./drafts.js";
@@ -29,6 +29,12 @@ function entry(event) {
     event.actor && [" by ", h("bdi", event.actor)],
     event.expires_at && `, until ${moment(event.expires_at)}`,
     h("small", moment(event.at)),
+    event.questions.length &&
+      h(
+        "small",
+        event.questions[0].summary,
+        event.question_count > 1 && ` (and ${counted(event.question_count - 1, "more question")})`,
+      ),
     event.reason && h("blockquote", event.reason),
   );
 }

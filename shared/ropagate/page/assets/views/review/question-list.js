@@ -87,7 +87,8 @@ function card(page, question, views) {
 
 function answers(review, views) {
   const given = review.decisions.filter(({ id }) => views.some((view) => view.decision_id === id));
-  const words = (each) => `${statusName(each.outcome)} by ${each.reviewer} on ${moment(each.decided_at)}.`;
+  const words = ({ is_standing: isStanding, outcome, reviewer, decided_at: at }) =>
+    `${isStanding ? "Covered by a standing approval given" : statusName(outcome)} by ${reviewer} on ${moment(at)}.`;
   return given.length && h("p.quiet", given.map(words).join(" "));
 }
 
@@ -119,11 +120,12 @@ function row(page, view) {
   );
 }
 
-function badgesOf({ selection }, views) {
+function badgesOf({ review, selection }, views) {
   const [statuses, fresh] = [views.map(statusOf), views.filter(selection.isNew).length];
   const [, lacksObligations] = FILTERS.missing;
   return [
     fresh && badge(fresh < views.length ? counted(fresh, "new change") : "New", "info"),
+    review.own_questions.includes(views[0].question_id) && badge("Your own"),
     riskBadges({
       isSpecial: views.some((view) => view.change.is_special),
       categories: views.flatMap((view) => view.change.categories),

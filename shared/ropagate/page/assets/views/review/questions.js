@@ -7,21 +7,17 @@ import { counted, distinct } from "../../labels/text.js";
 /** A "view" is a change with its status, as the API gives it. */
 export function questionsOf(review) {
   const views = new Map(review.changes.map((view) => [view.change.fingerprint, view]));
-  const questions =
-    review.questions ??
-    review.changes.map(({ change }) => ({
-      id: change.fingerprint.slice(0, 10),
-      summary: change.summary,
-      fingerprints: [change.fingerprint],
-    }));
-  return questions.map((question) => ({ ...question, views: question.fingerprints.map((each) => views.get(each)) }));
+  return review.questions.map((question) => ({
+    ...question,
+    views: question.fingerprints.map((each) => views.get(each)),
+  }));
 }
 
-export const isForbidden = (view) => view.change.action === "forbid";
+export const statusOf = (view) => view.status;
 
-export const isUndecided = (view) => view.status === "pending" && !isForbidden(view);
+export const isForbidden = (view) => view.status === "forbidden";
 
-export const statusOf = (view) => (isForbidden(view) ? "forbidden" : view.status);
+export const isUndecided = (view) => view.status === "pending";
 
 export function questionTitle({ views }) {
   const kinds = distinct(views.map(({ change }) => change.kind));
@@ -37,9 +33,10 @@ export function questionsAmong(questions, views) {
   return shares.filter((share) => share.views.length);
 }
 
+export const isWhole = ({ question, views }) => views.length === question.pending_count;
+
 /** "2 questions", or "5 changes" if that leaves a part of some question undecided. */
 export function amountOf(questions, views) {
   const shares = questionsAmong(questions, views);
-  const isWhole = (share) => share.views.length === share.question.views.filter(isUndecided).length;
   return shares.every(isWhole) ? counted(shares.length, "question") : counted(views.length, "change");
 }

@@ -2,7 +2,8 @@
 
 import { dataNamed } from "../../labels/categories.js";
 import { suppliedWords } from "../../labels/law.js";
-import { activityName, listing, moment, number } from "../../labels/text.js";
+import { activityName, day, listing, moment, number } from "../../labels/text.js";
+import { reviewLink } from "../../routes.js";
 import { readDraft } from "../../session/storage.js";
 import { disclosure, h } from "../../ui/dom.js";
 import { actions, areFilledIn, draftForm, field, prose, select } from "../../ui/forms.js";
@@ -26,19 +27,28 @@ export function laterActions(page) {
 function decisionCard(page, decision) {
   const { review, me } = page;
   const views = review.changes.filter((view) => view.decision_id === decision.id);
-  const isOwn = review.history.some((event) => event.decision_id === decision.id);
+  const isOwn = decision.review_id === review.id;
   const scopes = decision.standing.map((each) => `${dataNamed([each.category])} in “${activityName(each.activity)}”`);
   return h(
     "section.card.stack",
-    h("h2.headline", "Decision", statusBadge(decision.outcome)),
+    h("h2.headline", decision.is_standing ? "Standing approval" : "Decision", statusBadge(decision.outcome)),
     review.changes.length > 1 && subjectOf(page, views),
+    decision.is_standing && h("p.quiet", "It was given for other changes like these, with this reason:"),
     h("blockquote", decision.reason, h("small", `${decision.reviewer}, ${moment(decision.decided_at)}`)),
     facts([
       ...suppliedWords(decision.obligations),
       decision.compatibility !== decision.reason && ["Compatibility", decision.compatibility],
       scopes.length && ["Also covers", `Later changes like this to ${listing(scopes, 5)}`],
     ]),
-    !isOwn && h("p.hint", "This was decided on another review, and can be revoked there."),
+    decision.replaced.map((sentence) => h("p.hint", sentence)),
+    decision.lapses_at && h("p.hint", `It lapses on ${day(decision.lapses_at)} for what is not merged by then.`),
+    !isOwn &&
+      h(
+        "p",
+        "Decided on ",
+        h("a", { href: reviewLink(decision.review_id) }, "another review"),
+        ", and revocable there.",
+      ),
     isOwn && me.role !== "viewer" && revokeForm(page, decision, views),
   );
 }

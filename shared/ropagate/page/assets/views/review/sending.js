@@ -66,6 +66,7 @@ const savedBefore = (noun, saved) =>
   );
 
 function overtaken(seen, review, me, error) {
+  if (error.code === "already_yours") return { review, trouble: notice("warn", explain(error)) };
   const since = review.history.filter((event) => !seen.history.some((each) => each.at === event.at));
   const who = ({ actor }) => (actor === me.name ? "you, in another window," : actor);
   const did = (type, words) => listing(since.filter((event) => event.type === type).map(words));

@@ -6,15 +6,13 @@ import { reviewLink } from "../../routes.js";
 import { h } from "../../ui/dom.js";
 import { groupBy, statusBadge } from "../../ui/lists.js";
 import { notice } from "../../ui/states.js";
-import { isForbidden, statusOf } from "./questions.js";
-
-export const isLive = (review) => review.build.scope === "default";
+import { statusOf } from "./questions.js";
 
 /** Where the answers differ, each is counted: in questions, unless one of them was decided in parts. */
 export function reviewStatusBadges(review, questions) {
   const statuses = questions.map(({ views }) => distinct(views.map(statusOf)));
   if (distinct(statuses.flat()).length < 2 || ["superseded", "withdrawn"].includes(review.status)) {
-    return statusBadge(review.changes.some(isForbidden) && review.status === "pending" ? "forbidden" : review.status);
+    return statusBadge(review.status);
   }
   const isWhole = statuses.every((each) => each.length === 1);
   return countedStatuses(isWhole ? statuses.flat() : review.changes.map(statusOf), isWhole ? "question" : "change");
@@ -36,8 +34,9 @@ export function statusNotices({ review, selection }) {
       ),
     !review.blocking && notice("info", "This holds nobody up. It tells you about data that is in use already."),
     review.blocking &&
-      isLive(review) &&
-      notice("warn", "This is already live: it is on the default branch, with no decision in force."),
+      review.is_live &&
+      notice("warn", "This is already live: it is on the default branch, with no approval in force."),
+    review.blocking && !review.stops_builds && notice("info", "It stops no build while it waits."),
     override &&
       notice(
         "warn",
@@ -47,7 +46,7 @@ export function statusNotices({ review, selection }) {
   const byStatus = {
     pending: whileWaiting,
     rejected: () =>
-      isLive(review) &&
+      review.is_live &&
       notice("bad", "Rejecting does not undo a change. It stays on the default branch until the engineers remove it."),
     withdrawn: () =>
       notice("info", "The engineers dropped this, so there is nothing to decide. It reopens if the change returns."),
