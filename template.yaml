@@ -172,6 +172,13 @@ Resources:
                 Rules:
                   - {Name: prefix, Value: incoming/}
                   - {Name: suffix, Value: /build.json}
+          - Event: s3:ObjectCreated:*
+            Queue: !GetAtt IngestQueue.Arn
+            Filter:
+              S3Key:
+                Rules:
+                  - {Name: prefix, Value: exports/}
+                  - {Name: suffix, Value: /request.json}
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -373,7 +380,7 @@ Resources:
                 Resource: !Sub ${Bucket.Arn}/incoming/*
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject]
-                Resource: [!Sub "${Bucket.Arn}/archive/*", !Sub "${Bucket.Arn}/cache/*"]
+                Resource: [!Sub "${Bucket.Arn}/archive/*", !Sub "${Bucket.Arn}/cache/*", !Sub "${Bucket.Arn}/exports/*"]
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
                 Resource: !Sub ${Bucket.Arn}/state/*

@@ -94,6 +94,19 @@ class Benchmark:
                 driver.main(shop())
                 yield from ((f"{builds:,}", *row) for row in service.table_calls(driver, builds).items())
 
+    def decisions(self):
+        def costs(decisions):
+            with LocalStack(pump=False) as stack:
+                driver = Driver(stack)
+                driver.main(shop())
+                return service.step_costs(driver, decisions)
+
+        few, many = costs(50), costs(50_000)
+        yield "Step", "CPU at 50 decisions", "At 50,000", "Ratio", "AWS calls"
+        for name, (seconds, calls) in few.items():
+            later, later_calls = many[name]
+            yield name, f"{seconds:.3f} s", f"{later:.3f} s", f"{later / seconds:.2f}", f"{calls}, {later_calls}"
+
     def start(self):
         yield "Command", "Cost"
         yield "`ropagate --help`", self._cold("--help")

@@ -3,13 +3,16 @@
 import gzip
 import json
 import sys
-from collections import Counter
+import time
+from collections import Counter, defaultdict
+from statistics import median
 
 from ropagate.aws.wiring import wiring
 from ropagate.service.marker import BranchKind, BuildKey
 from ropagate.service.store.items import BuildItem, Review
 from tests.benchmarks.measure import measure
 from tests.service.driver import shop
+from tests.service.store.many_decisions import add_decisions, steps_on
 
 # What a Lambda that starts cold does: imports, then one event. It is frozen then, and does not shut Python down.
 _INGEST = """
@@ -54,3 +57,20 @@ def table_calls(driver, builds):
         "A page of pending reviews": calls_of("reviews", status="pending"),
         "A page of all reviews": calls_of("reviews"),
     }
+
+
+def step_costs(driver, decisions, rounds=15):
+    """The median seconds of CPU and the AWS calls of each step, the emulator's own work included."""
+    ports = wiring().service
+    add_decisions(ports, driver.project, decisions)
+    calls, costs = [], defaultdict(list)
+    for client in (ports.table.client, ports.bucket.client):
+        client.meta.events.register("before-call", lambda model, **_: calls.append(model.name))
+    for number in range(rounds):
+        pull = driver.push(shop().model(f"new_{number}", "select email, full_name from {people}"), "measured")
+        for name, step in steps_on(driver, pull):
+            calls.clear()
+            started = time.process_time()
+            step()
+            costs[name].append((time.process_time() - started, len(calls)))
+    return {name: tuple(map(median, zip(*each, strict=True))) for name, each in costs.items()}

@@ -1,155 +1,251 @@
-"""Random histories of uploads, duplicates, reorderings, decisions and merges, through the real handlers."""
+"""Seeded histories of uploads, duplicates, reorderings, merges, decisions and revocations, on the in-memory ports."""
 
 import os
-from contextlib import ExitStack
+import random
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
 
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+import pytest
 
-from ropagate.local.stack import LocalStack
-from tests.service.driver import Driver, day, shop
+from ropagate.service import actions
+from ropagate.service.errors import Forbidden
+from ropagate.service.ingest import ingest
+from ropagate.service.ingest.analyse import Examiner
+from ropagate.service.marker import BranchKind
+from ropagate.service.queries.builds import show_build
+from ropagate.service.queries.inventory import inventory_of
+from ropagate.service.queries.projects import export_audit, find_project
+from ropagate.service.queries.reviews import show_review
+from ropagate.service.schemas import DecisionRequest, Person, RevocationRequest
+from ropagate.service.store.audit import verify_export
+from tests.service.driver import day, shop
+from tests.service.fakes import memory_service
+from tests.service.in_memory import MemoryDriver
 
+HISTORIES, STEPS, AT_ONCE = int(os.environ.get("HISTORIES", "200")), 14, 50
 CLOSING = ("review.decided", "review.superseded", "review.withdrawn")
-models = st.frozensets(st.sampled_from(["mailing", "greeting", "care"]))
-branches = st.sampled_from(["one", "two"])
+PEOPLE = ["ann@example.com", "bob@example.com", "cat@example.com"]
+# Each is one change. A standing approval of mailing covers offers, and only greeting lacks a retention.
+MODELS = {"mailing": "email", "offers": "lower(email) as contact", "greeting": "full_name"}
+POLICY = """
+activities:
+  marketing: {select: [mailing, offers], purpose: Offers, legal_basis: consent, transfer: none, retention_days: 2190}
+  support: {select: [greeting], purpose: Support, legal_basis: contract, transfer: none}
+"""
 
 
-class History(RuleBasedStateMachine):
-    """Each of the three models is one change. What the machine expects is kept in terms of them alone."""
+@cache
+def files_of(names, mode):
+    project = shop(policy=POLICY + f"gate: {{mode: {mode}}}")
+    for name in sorted(names):
+        project.model(name, f"select {MODELS[name]} from {{people}}")
+    return project.files()
 
-    def __init__(self):
-        super().__init__()
-        self.opened = ExitStack()
-        self.service = Driver(self.opened.enter_context(LocalStack(pump=False)))
-        self.days, self.heads, self.in_flight, self.delivered = 0, {}, [], []
-        # By build: its day and its models.
-        self.merges = {"first": (0, frozenset())}
-        self.baseline = self.newest = "first"
-        self.decided, self.landed = {}, set()
-        self.asking, self.message_ids, self.entries_seen = {}, set(), 0
 
-    def teardown(self):
-        self.opened.close()
+class RememberingExaminer:
+    """The real one, asked once for each pair of builds. The histories share a few dozen."""
 
-    @initialize()
-    def first_baseline(self):
-        self.service.main(shop(), build="first", commit_time=day(0))
+    examiners, results = {}, {}
 
-    def send(self, scope, names, at_once, **marker):
+    def __init__(self, service, upload, files):
+        self._make = lambda: Examiner(service, upload, files)
+        self._bucket, self._key = service.bucket, (upload.key.scope, *files.values())
+        if self._key not in self.examiners:
+            self.examiners[self._key] = self._make()
+        self.inputs, self.gate = self.examiners[self._key].inputs, self.examiners[self._key].gate
+
+    def against(self, bases):
+        key = (self._key, bases.base and tuple(bases.base.inputs.files.values()))
+        if key not in self.results:
+            found = self._make().against(bases)
+            self.results[key] = (found, {name: self._bucket.get(name) for name in found.objects.values()})
+        found, objects = self.results[key]
+        for name, data in objects.items():
+            self._bucket.put(name, data)
+        return replace(found, bases=bases, base=bases.base)
+
+
+def tables(view, *statuses):
+    return {each.change.table for each in view.changes if each.status in statuses}
+
+
+class History:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.service = MemoryDriver(memory_service(datetime(2026, 1, 1, tzinfo=UTC)))
+        self.ports, self.mode = self.service.ports, self.random.choice(["block", "block", "block", "warn"])
+        self.days, self.tips, self.in_flight, self.delivered = 0, {}, [], []
+        # By build: its day, its models, its gate mode and its author.
+        self.builds = {}
+        self.authors = {name: set() for name in MODELS}
+        self.decisions, self.asking, self.message_ids = [], {}, set()
+        self.baseline = self.newest = self.send("default", frozenset(), None)
+        self.deliver()
+
+    def run(self):
+        steps = [self.push] * 3 + [self.merge, self.decide] * 3 + [self.revoke, self.deliver] * 2
+        for _ in range(STEPS):
+            while self.random.choice([*steps, self.commit_to_main, self.deliver_twice])() is False:
+                pass
+            self.check()
+        verify_export(export_audit(self.ports, "shop").decode())
+
+    def some_models(self):
+        return frozenset(name for name in MODELS if self.random.random() < 0.55)
+
+    def send(self, scope, names, author, **marker):
         self.days += 1
-        build = self.service.send(scope, shop(*sorted(names)), commit_time=day(self.days), **marker)
-        if scope == "default":
-            self.merges[build] = (self.days, names)
+        mode = self.mode if scope == "default" else "block"
+        build = self.service.send(scope, files_of(names, mode), commit_time=day(self.days), author=author, **marker)
+        self.builds[build] = (self.days, names, mode, author)
         self.in_flight.append((scope, build))
-        if at_once:
-            self.ingest(self.in_flight.pop())
+        if self.days > 1 and self.random.random() < 0.8:
+            self.deliver(-1)
+        return build
 
-    def ingest(self, event):
-        assert self.service.ingest(*event)
-        self.delivered.append(event)
-        if event[0] == "default" and self.merges[event[1]][0] > self.merges[self.newest][0]:
-            self.newest = event[1]
+    def push(self):
+        branch, author = self.random.choice(["one", "two"]), self.random.choice([*PEOPLE[:2], None])
+        self.tips[branch] = self.some_models()
+        self.send("branch", self.tips[branch], author, branch=branch)
 
-    @rule(branch=branches, names=models, at_once=st.booleans())
-    def push(self, branch, names, at_once):
-        self.heads[branch] = names
-        self.send("branch", names, at_once, branch=branch)
+    def merge(self):
+        if not self.tips:
+            return False
+        return self.send("default", self.tips.pop(self.random.choice(sorted(self.tips))), None)
 
-    @precondition(lambda self: self.heads)
-    @rule(data=st.data(), at_once=st.booleans())
-    def merge(self, data, at_once):
-        self.send("default", self.heads.pop(data.draw(st.sampled_from(sorted(self.heads)))), at_once)
+    def commit_to_main(self):
+        self.mode = "block"
+        self.send("default", self.some_models(), None)
 
-    @rule(names=models)
-    def commit_to_main(self, names):
-        self.send("default", names, at_once=True)
+    def deliver(self, place=None):
+        if not self.in_flight:
+            return False
+        scope, build = self.in_flight.pop(place or self.random.randrange(len(self.in_flight)))
+        self.service.ingest(scope, build)
+        self.delivered.append((scope, build))
+        when, _, _, author = self.builds[build]
+        if scope == "default" and when > self.builds[self.newest][0]:
+            self.newest = build
+        if author:
+            changes = self.view(scope, build).changes
+            for each in changes:
+                if each.change.action == "review" and not each.is_live and each.change.table not in self.on_main():
+                    self.authors[each.change.table].add(author)
+        return True
 
-    @precondition(lambda self: self.in_flight)
-    @rule(data=st.data())
-    def deliver_in_any_order(self, data):
-        self.ingest(self.in_flight.pop(data.draw(st.integers(0, len(self.in_flight) - 1))))
+    def deliver_twice(self):
+        before = find_project(self.ports, "shop").audit_length
+        self.service.ingest(*self.random.choice(self.delivered))
+        assert find_project(self.ports, "shop").audit_length == before
 
-    @precondition(lambda self: self.delivered)
-    @rule(data=st.data())
-    def deliver_twice(self, data):
-        assert self.service.ingest(*data.draw(st.sampled_from(self.delivered)))
-        assert len(self.service.audit()) == self.entries_seen
+    def decide(self):
+        if not self.asking:
+            return False
+        review_id, who = self.random.choice(list(self.asking)), self.random.choice(PEOPLE)
+        pending = [each for each in show_review(self.ports, review_id).changes if each.status == "pending"]
+        chosen = self.random.choice([pending, pending[:1], pending[-1:]])
+        names, outcome = {each.change.table for each in chosen}, self.random.choice(["approved"] * 3 + ["rejected"])
+        request = DecisionRequest(
+            outcome=outcome,
+            reason="Why.",
+            changes=[each.change.fingerprint for each in chosen],
+            standing=self.random.random() < 0.5,
+            obligations={"retention_days": 365} if "greeting" in names else {},
+        )
+        try:
+            actions.decide_review(self.ports, review_id, Person(name=who, role="reviewer"), request)
+        except Forbidden:
+            assert outcome == "approved" and who in {each[3] for each in self.builds.values()}
+            return True
+        assert outcome == "rejected" or not any(who in self.authors[name] for name in names), "an author approved"
+        after = show_review(self.ports, review_id)
+        assert tables(after, "pending") == {each.change.table for each in pending} - names, (
+            "an unticked one was decided"
+        )
+        self.decisions.append((review_id, max(after.decisions, key=lambda each: each.decided_at).id, outcome, names))
+        return True
 
-    def pick(self, data, choices):
-        # Ids of reviews can depend on the clock, so the order of their first asking stands in.
-        return list(choices)[data.draw(st.integers(0, len(choices) - 1))]
+    def revoke(self):
+        if not self.decisions:
+            return False
+        review_id, decision_id, outcome, names = decision = self.random.choice(self.decisions)
+        who, request = self.random.choice(PEOPLE), RevocationRequest(reason="No.", decision_id=decision_id)
+        earlier = {each.id for each in show_review(self.ports, review_id).decisions}
+        try:
+            actions.revoke_decisions(self.ports, review_id, Person(name=who, role="reviewer"), request)
+        except Forbidden:
+            assert outcome == "rejected"
+            return True
+        assert outcome == "approved" or not any(who in self.authors[name] for name in names), "an author revoked"
+        self.decisions.remove(decision)
+        changes = [each for each in show_review(self.ports, review_id).changes if each.change.table in names]
+        assert not any(each.is_standing and each.decision_id not in earlier for each in changes), "it was approved"
+        return True
 
-    @precondition(lambda self: self.asking)
-    @rule(data=st.data(), outcome=st.sampled_from(["approved", "approved", "rejected"]), only_one=st.booleans())
-    def decide(self, data, outcome, only_one):
-        review = {"review_id": self.pick(data, self.asking)}
-        pending = [each["change"] for each in self.service.review(review)["changes"] if each["status"] == "pending"]
-        chosen = pending[:1] if only_one else pending
-        fingerprints = [change["fingerprint"] for change in chosen]
-        after = self.service.act(review, "decisions", outcome=outcome, reason="Why.", changes=fingerprints)
-        decision = after["history"][-1]["decision_id"] or after["history"][-2]["decision_id"]
-        self.decided |= {change["table"]: (outcome, review["review_id"], decision) for change in chosen}
+    def view(self, scope, build):
+        return show_build(self.ports, "shop", build, BranchKind(scope))
 
-    @precondition(lambda self: self.decided)
-    @rule(data=st.data())
-    def revoke(self, data):
-        _, review_id, decision = self.pick(data, self.decided.values())
-        self.service.revoke({"review_id": review_id}, decision_id=decision)
-        self.decided = {name: each for name, each in self.decided.items() if each[2] != decision}
-        self.landed &= self.decided.keys()
+    def on_main(self):
+        return self.builds[self.newest][1]
 
-    def is_approved(self, name):
-        return self.decided.get(name, [None])[0] == "approved"
-
-    @invariant()
-    def promises_hold(self):
-        entries = self.service.audit()
-        for entry in entries[max(self.entries_seen, 2) :]:
-            if entry["type"] == "baseline.moved":
-                self.check_move(entry["details"]["build"]["build"])
-        self.entries_seen = len(entries)
-        self.check_questions()
-        undecided = self.merges[self.newest][1] - self.merges[self.baseline][1] - self.decided.keys()
-        assert undecided <= set().union(*self.asking.values()), "a change on the default branch is not being asked"
+    def check(self):
+        item = find_project(self.ports, "shop")
+        if item.baseline.ref.build != self.baseline:
+            self.check_move(item.baseline.ref.build)
+        self.check_tasks(item)
+        self.check_a_verdict(*self.random.choice(self.delivered[-4:]))
+        self.check_flows(item)
 
     def check_move(self, build):
-        (day_before, before), (day_after, after) = self.merges[self.baseline], self.merges[build]
-        assert day_after > day_before, "the baseline went back"
-        assert all(map(self.is_approved, after - before)), "a change entered the baseline undecided"
-        for spent in (before - after) & self.landed:
-            del self.decided[spent]
-        self.baseline, self.landed = (
-            build,
-            {name for name in after if self.is_approved(name)} & (self.landed | after - before),
-        )
+        assert self.builds[build][0] > self.builds[self.baseline][0], "the baseline went back"
+        view = self.view("default", build)
+        added = self.builds[build][1] - self.builds[self.baseline][1]
+        assert added <= tables(view, "approved"), "a change entered the baseline undecided"
+        reviewers = {each.id: each.reviewer for each in view.decisions}
+        for each in view.changes:
+            is_own = each.change.table in added and reviewers[each.decision_id] in self.authors[each.change.table]
+            assert not is_own, "a change entered the baseline on its author's approval"
+        self.baseline = build
 
-    def check_questions(self):
+    def check_tasks(self, item):
         for message in self.service.messages():
             assert message["id"] not in self.message_ids
             self.message_ids.add(message["id"])
             if message["type"] == "review.requested":
                 assert message["review_id"] not in self.asking, "an open question was asked again"
-                asked = self.undecided_in(message["review_id"])
-                assert asked not in self.asking.values(), "two reviews were raised for one question"
-                self.asking[message["review_id"]] = asked
-            elif message["type"] in CLOSING and message["status"] != "pending":
-                del self.asking[message["review_id"]]
-        pending = self.service.get("reviews", status="pending")["items"]
-        assert {review["id"] for review in pending} == self.asking.keys(), "a task was lost"
-        self.asking = {review_id: self.undecided_in(review_id) for review_id in self.asking}
+                self.asking[message["review_id"]] = None
+            elif message["type"] in (*CLOSING, "review.revoked") and message["status"] != "pending":
+                self.asking.pop(message["review_id"], None)
+        reviews = {review_id: show_review(self.ports, review_id) for review_id in self.asking}
+        assert [each.status for each in reviews.values()] == ["pending"] * item.pending_reviews, "a task was lost"
+        self.asking = {review_id: tables(each, "pending") for review_id, each in reviews.items()}
         assert all(self.asking.values()), "a review is pending with nothing to decide"
 
-    def undecided_in(self, review_id):
-        changes = self.service.review({"review_id": review_id})["changes"]
-        return {each["change"]["table"] for each in changes if each["status"] == "pending"}
+    def check_a_verdict(self, scope, build):
+        view = self.view(scope, build)
+        warns_only = all(self.builds[each][2] == "warn" for each in (self.baseline, self.newest))
+        assert warns_only or (view.status == "passed") == (not tables(view, "pending", "rejected")), "a wrong verdict"
+
+    def check_flows(self, item):
+        entries = {
+            each.flow.node.rpartition(".")[2]: each for each in inventory_of(self.ports, "shop").statuses.entries()
+        }
+        for name in self.on_main():
+            status, (binding,) = entries[name].status, entries[name].bindings
+            assert status != "not_reviewed", "a flow that came after the first baseline reads as not reviewed"
+            assert status != "pending" or name in set().union(*self.asking.values()), "a live flow is not asked about"
+            assert status != "rejected" or item.live_rejected, "a rejected flow is live, and the inbox shows nothing"
+            assert name == "greeting" or binding.obligations.retention_days == 2190, "a stated value was replaced"
+            assert status != "approved" or binding.obligations.retention_days, "a gap was not filled"
 
 
-TestHistory = History.TestCase
-TestHistory.settings = settings(
-    max_examples=int(os.environ.get("HISTORIES", 3)),
-    stateful_step_count=20,
-    # Shrinking would start hundreds of stacks, and a history is short as it is.
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
+@pytest.mark.parametrize("first", range(0, HISTORIES, AT_ONCE))
+def test_the_promises_hold_in_any_history(first, monkeypatch):
+    monkeypatch.setattr(ingest, "Examiner", RememberingExaminer)
+    for seed in range(first, first + AT_ONCE):
+        try:
+            History(seed).run()
+        except Exception as error:
+            error.add_note(f"The seed is {seed}.")
+            raise

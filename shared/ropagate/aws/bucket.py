@@ -65,7 +65,14 @@ class S3Bucket:
         self.client.put_object(
             Bucket=self.name, Key=key, Body=value, ContentType=content_type, ContentDisposition=disposition
         )
-        return self.client.generate_presigned_url("get_object", {"Bucket": self.name, "Key": key}, _LINK_SECONDS)
+        return self.link(key)
+
+    def link(self, key: str, content_type: str = "", disposition: str = "") -> str:
+        headers = (
+            {"ResponseContentType": content_type, "ResponseContentDisposition": disposition} if content_type else {}
+        )
+        wanted = {"Bucket": self.name, "Key": key, **headers}
+        return self.client.generate_presigned_url("get_object", wanted, _LINK_SECONDS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Takes S3's news of markers from the ingest queue."""
+"""Takes S3's news of markers, and of requests for exports, from the ingest queue."""
 
 import json
 from contextlib import suppress
@@ -11,7 +11,7 @@ from ropagate.aws.telemetry import count, discreetly, logger
 from ropagate.aws.wiring import wiring
 from ropagate.service.ingest.ingest import ingest
 from ropagate.service.ingest.uploads import TooEarly
-from ropagate.service.marker import BuildKey
+from ropagate.service.marker import EXPORT_REQUEST, EXPORTS, BuildKey
 
 # Seconds before each further try. The queue itself would wait an hour, while a CI job waits for the verdict.
 # The template's maxReceiveCount allows as many tries.
@@ -23,12 +23,25 @@ def handle_upload_event(record: SQSRecord) -> None:
     tries = int(record.attributes.approximate_receive_count)
     with discreetly(message_id=record.message_id):
         try:
-            for key in _builds_in(record.body):
-                _ingest(key, tries)
+            for name in _objects_in(record.body):
+                _work_on(name, tries)
         except Exception as error:
             waits = _WHEN_TOO_EARLY if isinstance(error, TooEarly) else _AFTER_ERROR
             _come_back(record, waits[tries - 1] if tries <= len(waits) else 0)
             raise
+
+
+def _work_on(name: str, tries: int) -> None:
+    if key := BuildKey.of_marker(name):
+        _ingest(key, tries)
+    elif name.startswith(EXPORTS) and name.endswith(f"/{EXPORT_REQUEST}"):
+        # An upload does not pay for importing the record's formats.
+        from ropagate.service.downloads import make_export
+
+        logger.info("Exporting", extra={"key": name})
+        make_export(wiring().service, name)
+    else:
+        logger.warning("Ignored: not incoming/PROJECT/(default|branch)/BUILD/build.json", extra={"key": name})
 
 
 def _ingest(key: BuildKey, tries: int) -> None:
@@ -39,17 +52,11 @@ def _ingest(key: BuildKey, tries: int) -> None:
     count(f"Builds{outcome.capitalize()}")
 
 
-def _builds_in(body: str) -> list[BuildKey]:
+def _objects_in(body: str) -> list[str]:
     event = json.loads(body)
     if event.get("Event") == "s3:TestEvent":
         return []
-    builds = []
-    for name in (unquote_plus(each["s3"]["object"]["key"]) for each in event["Records"]):
-        if key := BuildKey.of_marker(name):
-            builds.append(key)
-        else:
-            logger.warning("Ignored: not incoming/PROJECT/(default|branch)/BUILD/build.json", extra={"key": name})
-    return builds
+    return [unquote_plus(each["s3"]["object"]["key"]) for each in event["Records"]]
 
 
 def _come_back(record: SQSRecord, seconds: int) -> None:

@@ -38,9 +38,9 @@ def _create_bucket(name: str, bucket: dict[str, Any], client: Clients) -> None:
     client("s3").put_bucket_notification_configuration(
         Bucket=name, NotificationConfiguration={"QueueConfigurations": for_queues}
     )
-    for each in for_queues:
+    for queue in {each["QueueArn"] for each in for_queues}:
         # S3's test event is no work, and would make every start load the analyser.
-        client("sqs").purge_queue(QueueUrl=each["QueueArn"].rpartition(":")[2])
+        client("sqs").purge_queue(QueueUrl=queue.rpartition(":")[2])
 
 
 def expire_objects(template: Template, client: Clients) -> None:

@@ -21,6 +21,8 @@ from ropagate.errors import UnusableInput
 
 MARKER_NAME = "build.json"
 INCOMING = "incoming/"
+# The only other object that wakes the ingest function: exports/PROJECT/ID/request.json.
+EXPORTS, EXPORT_REQUEST = "exports/", "request.json"
 MAX_MARKER_BYTES = 64 * 1024
 MAX_FILES = 100
 # A project's name stands in IAM policies. A build's is whatever a job calls its folder.

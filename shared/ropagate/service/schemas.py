@@ -58,6 +58,13 @@ class Page(BaseModel, Generic[Item]):
     next_cursor: str | None = None
 
 
+class Accepted(BaseModel):
+    """The download is being made."""
+
+    # Ask here until the status is no longer 202.
+    path: str = Field(pattern="^/api/projects/")
+
+
 class Person(BaseModel):
     name: str
     role: Role

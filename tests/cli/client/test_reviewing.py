@@ -84,3 +84,30 @@ def test_the_services_refusals_are_exit_2_in_its_words(stack, request_):
     assert ropagate("approve", "no/such review", "--reason", "Fine").exit_code == 2
     assert ropagate("approve", request_.review, "--reason", " ").exit_code == 2
     assert request_.shown()["status"] == "pending"
+
+
+def test_a_review_leads_with_its_questions_and_each_can_be_decided_alone(stack, tmp_path):
+    request = PullRequest(tmp_path, "email", "full_name")
+    question = request.shown()["questions"][0]
+    shown = ropagate("reviews", request.review, "--question", question["id"][:6]).stdout
+    assert shown.index(question["summary"]) < shown.index("•")
+    assert f"ropagate reject {request.review} --question {question['id']} --seen 1" in shown
+    assert ropagate("approve", request.review, "--question", "ffffffffff", "--reason", "Fine").exit_code == 2
+    approved = ropagate(
+        "approve", request.review, "--question", question["id"], "--reason", "Fine", "--retention-days", 30
+    )
+    assert "It replaces the retention" in approved.stdout
+    assert request.shown()["approved_count"] == question["change_count"]
+
+
+def test_a_pass_under_a_standing_approval_names_it_and_not_its_reason(stack, tmp_path):
+    request = PullRequest(tmp_path, "email")
+    assert ropagate("approve", request.review, "--reason", "For the export", "--standing").exit_code == 0
+    later = shop("email").model("again", "select lower(email) as address from {people}").write(tmp_path / "later")
+    for form in ("text", "markdown"):
+        result = upload(later, "later", "r3", "--wait", "--format", form)
+        day = request.shown()["decisions"][0]["decided_at"][:10]
+        assert (result.exit_code, f"on {day}, in review {request.review}" in result.stdout.replace("\\", "")) == (
+            0,
+            True,
+        )

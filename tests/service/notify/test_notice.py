@@ -20,12 +20,12 @@ def slack_texts(**changed):
 
 
 def test_a_request_says_what_changed_why_it_matters_and_where_to_decide():
-    notice = notice_of(message(change_count=5))
+    notice = notice_of(message(change_count=5, question_count=3))
     assert subject_of(notice) == "[ropagate] Privacy review needed: shop"
     assert body_of(notice) == (
-        "The review covers 5 changes in the use of personal data. Data goes to a recipient outside the organisation. "
-        "Its author is waiting for a decision.\n\n"
-        "- mailing_list.email now holds raw email.\n- The exposure mailer now receives email.\n- and 3 more\n\n"
+        "The review asks 3 questions, about 5 changes in the use of personal data. "
+        "Data goes to a recipient outside the organisation. Its author is waiting for a decision.\n\n"
+        "- mailing_list is new. E-mail addresses reach 1 table and the mailer.\n- and 2 more\n\n"
         "Personal data: email\nAuthor: engineer@example.com\nPull request: 41\nBranch: newsletter\n"
         "Review: 8d41c09a77e2\n\n"
         "Open the review:\nhttps://ropagate.example.com/#/reviews/8d41c09a77e2\n"
@@ -37,6 +37,8 @@ def test_a_request_says_what_changed_why_it_matters_and_where_to_decide():
     [
         ({"scope": "default"}, "already on the default branch"),
         ({"scope": "default", "blocking": False}, "Nothing is blocked"),
+        ({"questions": [], "question_count": 0}, "- The exposure mailer now receives email."),
+        ({"type": "baseline.held", "status": "forbidden", "review_id": None}, "A forbidden change was merged"),
         ({"is_special": True}, "Article 9 or 10"),
         ({"type": "review.decided", "outcome": "approved", "status": "pending"}, "Some changes approved: shop"),
         ({"type": "review.decided", "outcome": "rejected", "status": "rejected"}, "Changes rejected: shop"),
@@ -61,7 +63,8 @@ def test_the_manual_lists_every_field():
 
 
 def test_users_text_stays_text():
-    fields = {"project": HOSTILE, "title": HOSTILE, "summaries": [f"a {HOSTILE}"], "reason": HOSTILE}
+    fields = {"project": HOSTILE, "title": HOSTILE, "replaced": [HOSTILE], "reason": HOSTILE}
+    fields["questions"] = [{"id": "a", "summary": f"a {HOSTILE}", "change_count": 1}]
     notice = notice_of(message(**fields, commit={"branch": HOSTILE}))
     payload = slack_payload(notice)
     link = payload["blocks"].pop()
@@ -76,7 +79,8 @@ def test_users_text_stays_text():
 @pytest.mark.parametrize("letter", ["x", "&", "😀"])
 def test_long_texts_are_cut_to_slacks_limits_and_short_ones_survive(letter):
     long = letter * 4000
-    header, *sections = slack_texts(project=long, title=long, summaries=[f"{n}{long}" for n in range(10)], reason=long)
+    questions = [{"id": "a", "summary": f"{n}{long}", "change_count": 1} for n in range(10)]
+    header, *sections = slack_texts(project=long, title=long, questions=questions, reason=long)
     assert len(header["text"].encode("utf-16-le")) <= 2 * 150
     assert all(0 < len(section["text"].encode("utf-16-le")) <= 2 * 3000 for section in sections)
     assert [html.unescape(line)[-2:] for line in sections[1]["text"].splitlines()] == [f"{letter}…"] * 10

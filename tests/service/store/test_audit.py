@@ -61,6 +61,9 @@ TAMPERING = {
     "reordered": (lambda old: [old[0], old[2], old[1], *old[3:]], "Line 2 holds entry 3"),
     "truncated": (lambda old: old[:4], "cut short"),
     "cut inside a line": (lambda old: [*old[:3], old[3][:50]], "cut short"),
+    "key given twice": (lambda old: [*old[:4], '{"actor":"boss",' + old[4][1:], *old[5:]], "Line 5 was edited"),
+    "inner key given twice": (lambda old: [old[0].replace('"details":{', '"details":{"base":1,'), *old[1:]], "twice"),
+    "seal's key given twice": (lambda old: [*old[:6], '{"entries":1,' + old[6][1:]], "Line 7 was edited"),
     "garbled": (lambda old: [old[0], "{", *old[2:]], "Line 2 is not"),
 }
 

@@ -1,14 +1,11 @@
 """What the default branch holds: flows, the data map, open items, the record and "where is this data?"."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
-from ropagate.aws.api.replies import File
 from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.errors import UnusableInput
 from ropagate.privacy.open_items import OpenItem
-from ropagate.reports.record.build import build_record
-from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
 from ropagate.reports.where.data import where_category, where_held
 from ropagate.review.flow_status import FlowStatus
 from ropagate.service.actions import answer_open_items
@@ -66,16 +63,6 @@ def answer(project: str, request: AnswerRequest) -> Page[OpenItem]:
     """Fill the gaps of one activity and category. The reply is the first page of the open items that remain."""
     answer_open_items(service(), project, caller(), request)
     return list_open_items(project)
-
-
-@route("GET", "/api/projects/<project>/record", [each.partition(";")[0] for each in MEDIA_TYPES.values()])
-def get_record(
-    project: str, format: Literal["json", "csv", "html", "xlsx", "text"] = "json", as_of: str | None = None
-) -> File:
-    """The Article 30 record, as a download."""
-    inventory = inventory_of(service(), project, read_moment(as_of))
-    content = render_record(build_record(inventory.statuses, inventory.provenance), format)
-    return File(content, MEDIA_TYPES[format], f"{project}-record.{'txt' if format == 'text' else format}")
 
 
 @route("GET", "/api/projects/<project>/where")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ropagate.aws.api.replies import File
 from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.aws.wiring import wiring
 from ropagate.service.marker import BranchKind
@@ -19,8 +18,6 @@ from ropagate.service.schemas import (
     ProjectView,
 )
 from ropagate.service.store.paging import Paging
-
-_JSON_LINES = "application/x-ndjson"
 
 
 @route("GET", "/api/me")
@@ -86,9 +83,3 @@ def list_audit(
 ) -> Page[AuditEntry]:
     """The audit log."""
     return projects.list_audit(service(), project, Paging(limit, cursor), newest_first=newest_first)
-
-
-@route("GET", "/api/projects/<project>/audit/export", [_JSON_LINES])
-def export_audit(project: str) -> File:
-    """The whole audit log with its seal, for `ropagate audit verify`."""
-    return File(projects.export_audit(service(), project), _JSON_LINES, f"{project}-audit.jsonl")

@@ -51,6 +51,11 @@ class File:
     is_immutable: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str
+
+
 def error_response(error: Exception) -> Response[str]:
     status, problem = _explain(error)
     if status >= 500:
@@ -80,19 +85,21 @@ def finish(result: dict[str, Any], asked: Mapping[str, str], wired: Wiring) -> d
     protection = _protective_headers(wired)
     headers = protection | result["headers"]
     packed = content
-    if len(content) > _WORTH_COMPRESSING and _names(asked, "accept-encoding", "gzip"):
+    if len(content) > _WORTH_COMPRESSING and header_names(asked, "accept-encoding", "gzip"):
         packed, headers["Content-Encoding"] = gzip.compress(content, compresslevel=4), "gzip"
+    link = headers.get("Location")
     if len(packed) > MAX_REPLY_BYTES:
         link = wired.bucket.share(content, headers["Content-Type"], headers.get("Content-Disposition", "attachment"))
+    if link:
         # The page may fetch from its own origin only, but it can open a link.
-        status = 204 if _names(asked, "prefer", "return=link") else 303
+        status = 204 if header_names(asked, "prefer", "return=link") else 303
         return {"statusCode": status, "headers": protection | {"Location": link}, "body": ""}
     if packed is not content or len(content) > _WORTH_COMPRESSING:
         result = result | {"body": base64.b64encode(packed).decode(), "isBase64Encoded": True}
     return result | {"headers": headers}
 
 
-def _names(headers: Mapping[str, str], header: str, value: str) -> bool:
+def header_names(headers: Mapping[str, str], header: str, value: str) -> bool:
     return value in headers.get(header, "").replace(" ", "").split(",")
 
 

@@ -12,10 +12,10 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic_core import to_json
 
-from ropagate.aws.api.replies import JSON, File, error_response
+from ropagate.aws.api.replies import JSON, File, Link, error_response
 from ropagate.aws.wiring import wiring
 from ropagate.service.ports import Service
-from ropagate.service.schemas import ErrorReply, Person
+from ropagate.service.schemas import Accepted, ErrorReply, Person
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 Limit = Annotated[int, Query(ge=1, le=200)]
@@ -42,7 +42,9 @@ def caller() -> Person:
     return person
 
 
-def route(method: str, path: str, media_types: Iterable[str] = ()) -> Callable[[Endpoint], Endpoint]:
+def route(
+    method: str, path: str, media_types: Iterable[str] = (), *, may_wait: bool = False
+) -> Callable[[Endpoint], Endpoint]:
     """The function's signature and docstring document it. It returns a model, or a File of one of the media types."""
 
     def register(endpoint: Endpoint) -> Endpoint:
@@ -58,6 +60,8 @@ def route(method: str, path: str, media_types: Iterable[str] = ()) -> Callable[[
         content: Any = {each: {"schema": {}} for each in media_types} or {JSON: {"model": signature.return_annotation}}
         error: Any = {"description": "The request failed.", "content": {JSON: {"model": ErrorReply}}}
         responses: Any = {200: {"description": "Done.", "content": content}, 422: error}
+        if may_wait:
+            responses[202] = {"description": "With Prefer: respond-async.", "content": {JSON: {"model": Accepted}}}
         name = endpoint.__name__
         app.route(path, method, summary=endpoint.__doc__, operation_id=name, responses=responses)(respond)
         return endpoint
@@ -66,7 +70,9 @@ def route(method: str, path: str, media_types: Iterable[str] = ()) -> Callable[[
 
 
 def _response(reply: object) -> Response[Any]:
+    if isinstance(reply, Link):
+        return Response(303, JSON, "", {"Location": reply.url})
     if not isinstance(reply, File):
-        return Response(200, JSON, to_json(reply).decode())
+        return Response(202 if isinstance(reply, Accepted) else 200, JSON, to_json(reply).decode())
     headers = {"Content-Disposition": f'attachment; filename="{reply.download_as}"'} if reply.download_as else {}
     return Response(200, reply.media_type, reply.content, headers)

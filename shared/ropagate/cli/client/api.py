@@ -12,13 +12,15 @@ from urllib3 import BaseHTTPResponse
 
 from ropagate.cli.client.http import exchange, json_of
 from ropagate.cli.client.login.flow import stored_token
+from ropagate.cli.client.retry import polls
 from ropagate.cli.client.settings import api_url, checked_token, setting
 from ropagate.errors import ServiceUnavailable, UnusableInput
-from ropagate.service.schemas import ErrorReply, Page, Problem
+from ropagate.service.schemas import Accepted, ErrorReply, Page, Problem
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _NAME = "The service"
+_LONGEST_EXPORT_SECONDS = 20 * 60
 _SIGN_IN = "Run `ropagate login`, or set ROPAGATE_TOKEN."
 _FIELD = re.compile(r"\b(?:body|query|path)\.([a-z][\w.]*)(?=: )")
 _NOT_FLAGS = {"text": "The text", "changes": "--change", "version": "--seen", "decision_id": "--decision"}
@@ -45,7 +47,13 @@ class Api:
         return json_of(_NAME, self._call("GET", path, query))
 
     def get_bytes(self, path: str, **query: object) -> bytes:
-        return self._call("GET", path, query).data
+        """A download. The service takes its time over a large one, and says where to ask for it."""
+        for _ in polls(_LONGEST_EXPORT_SECONDS):
+            reply = self._call("GET", path, query)
+            if reply.status != 202:
+                return reply.data
+            path, query = read_as(Accepted, json_of(_NAME, reply)).path, {}
+        raise ServiceUnavailable("The service did not finish the download in time.", "Check the stack's alarms.")
 
     def pages(self, path: str, **query: object) -> Iterator[Any]:
         """The items of every page."""
@@ -68,6 +76,7 @@ class Api:
         # Looked up for each call, as a long wait can outlast a token.
         token = self._token or stored_token(self._url)
         url, headers = (self._url + path, {"Authorization": f"Bearer {token}"}) if token else self._as_ci(method, path)
+        headers |= {"Prefer": "respond-async"}
         reply = exchange(_NAME, method, url, headers | ({"Content-Type": "application/json"} if body else {}), body)
         if reply.status >= 300:
             raise _refusal(reply, has_token=bool(token))

@@ -1,40 +1,93 @@
 """Reviews for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC
+from textwrap import shorten
 
 from ropagate.privacy.obligations import Binding
 from ropagate.reports.check.verdict import details
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action
-from ropagate.review.decisions import Judged
-from ropagate.service.schemas import ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
+from ropagate.review.decisions import Judged, Verdict
+from ropagate.review.questions import pick
+from ropagate.service.schemas import Judgement, QuestionView, ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
+from ropagate.service.wording import moment
+from ropagate.text import counted
 
-
-def moment(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+_CHANGES_SHOWN = 3
+_WIDEST_TITLE = 120
 
 
 def reviews_text(reviews: Sequence[ReviewSummary]) -> str:
     if not reviews:
         return "No reviews."
     rows = [("ID", "STATUS", "PROJECT", "REQUESTED", "FROM", "WHAT")] + [
-        (each.id, each.status, each.project, moment(each.requested_at), one_line(_source(each)), one_line(each.title))
+        (each.id, _marked_status(each), each.project, moment(each.requested_at), one_line(_source(each)), _what(each))
         for each in reviews
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def review_text(review: ReviewView) -> str:
+def review_text(review: ReviewView, only: Sequence[str] = ()) -> str:
+    """`only` names questions to show alone, with all their changes."""
+    answers = {each.change.fingerprint: each for each in answers_in(review).changes}
+    picked = {change.fingerprint for change in pick([each.change for each in answers.values()], (), only)}
+    questions = [each for each in review.questions if not picked.isdisjoint(each.fingerprints)]
     paragraphs = [
-        [f"Review {review.id} of {review.project}: {review.status}", *_facts(review)],
-        *(list(_change_lines(change)) for change in review.verdict().changes),
+        [f"Review {review.id} of {review.project}: {status_of(review)}{counts_of(review)}", *_facts(review)],
+        *(list(_question_lines(review, each, answers, None if only else _CHANGES_SHOWN)) for each in questions),
+        [*map(one_line, standing_sentences(review))],
         [_event_line(event) for event in review.history],
-        list(_next_steps(review)),
+        list(_next_steps(review, questions if only else ())),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def status_of(review: ReviewSummary) -> str:
+    return "partly rejected" if review.status is ReviewStatus.REJECTED and review.approved_count else review.status
+
+
+def counts_of(review: ReviewSummary) -> str:
+    if review.pending_count:
+        return f", with {review.pending_count} of {review.change_count} changes undecided"
+    is_mixed = review.approved_count and review.rejected_count
+    return f" ({review.approved_count:,} approved, {review.rejected_count:,} rejected)" if is_mixed else ""
+
+
+def answers_in(judgement: Judgement) -> Verdict:
+    """To be read by people. A standing approval's reason was given for another change, so it is not repeated."""
+
+    def told(judged: Judged) -> Judged:
+        if not judged.decision or not judged.is_standing:
+            return judged
+        return replace(judged, decision=judged.decision.model_copy(update={"reason": "under a standing approval"}))
+
+    return Verdict(tuple(map(told, judgement.verdict().changes)))
+
+
+def standing_sentences(judgement: Judgement) -> list[str]:
+    covered = Counter(each.decision_id for each in judgement.changes if each.is_standing)
+    return [
+        f"The standing approval that {each.reviewer} gave on {each.decided_at.astimezone(UTC):%Y-%m-%d}, in review "
+        f"{each.review_id}, covers {counted(covered[each.id], 'change')} here. {each.review_url}".strip()
+        for each in judgement.decisions
+        if covered[each.id]
+    ]
+
+
+def _marked_status(review: ReviewSummary) -> str:
+    marks = [name for name, applies in (("live", review.is_live), ("overridden", review.last_override)) if applies]
+    return status_of(review) + (f" ({', '.join(marks)})" if marks else "")
+
+
+def _what(review: ReviewSummary) -> str:
+    if len(review.title) <= _WIDEST_TITLE:
+        return one_line(review.title)
+    more = f" ({review.question_count:,} questions)" if review.question_count > 1 else ""
+    return one_line(shorten(review.title, _WIDEST_TITLE, placeholder=" …")) + more
 
 
 def _source(review: ReviewSummary) -> str:
@@ -48,6 +101,10 @@ def _facts(review: ReviewView) -> Iterator[str]:
         yield "It involves special-category or criminal-offence data (Article 9 or 10)."
     if review.leaves_company:
         yield "Data goes to a recipient outside the organisation."
+    if review.is_live:
+        yield "It is on the default branch already, so it may be running in production."
+    if review.decided_on:
+        yield f"Decided on review {', '.join(review.decided_on)}."
     if not review.blocking:
         yield "It blocks nothing."
     if review.override:
@@ -58,14 +115,21 @@ def _facts(review: ReviewView) -> Iterator[str]:
         yield review.url
 
 
-def _change_lines(judged: Judged) -> Iterator[str]:
-    # Inside its review, a change that blocks nothing wants an answer too.
-    asked = replace(judged, change=replace(judged.change, action=Action.REVIEW))
-    lines = list(details(asked))
-    if asked.is_pending:
-        lines[-1:-1] = [("Declared", text) for text in dict.fromkeys(map(_declared, asked.change.bindings)) if text]
-    yield f"  • {one_line(judged.change.summary)}"
-    yield from (f"      {label + ':':10}{one_line(text)}" for label, text in lines)
+def _question_lines(
+    review: ReviewView, question: QuestionView, answers: Mapping[str, Judged], most: int | None
+) -> Iterator[str]:
+    evidence = sorted((answers[each] for each in question.fingerprints), key=lambda each: bool(each.decision))
+    yield f"Question {question.id}: {question.status}, {counted(question.change_count, 'change')}"
+    yield f"  {one_line(question.summary)}"
+    bindings = (binding for each in evidence if not each.decision for binding in each.change.bindings)
+    yield from (f"  Declared: {one_line(text)}" for text in dict.fromkeys(map(_declared, bindings)) if text)
+    for judged in evidence[:most]:
+        # Inside its review, a change that blocks nothing wants an answer too.
+        asked = replace(judged, change=replace(judged.change, action=Action.REVIEW))
+        yield f"  • {one_line(judged.change.summary)}"
+        yield from (f"      {label + ':':10}{one_line(text)}" for label, text in details(asked))
+    if most and len(evidence) > most:
+        yield f"  and {len(evidence) - most:,} more: ropagate reviews {review.id} --question {question.id}"
 
 
 def _declared(binding: Binding) -> str:
@@ -80,11 +144,17 @@ def _event_line(event: ReviewEvent) -> str:
     what = event.outcome or event.type.rpartition(".")[2]
     who = f" by {event.actor}" if event.actor else ""
     decision = f" (decision {event.decision_id})" if event.decision_id else ""
-    return f"{moment(event.at)}  " + one_line(f"{what}{who}{decision}" + (f": {event.reason}" if event.reason else ""))
+    questions = f", question {', '.join(each.id for each in event.questions)}" if event.questions else ""
+    said = " ".join(filter(None, (event.reason, *event.replaced)))
+    return f"{moment(event.at)}  " + one_line(f"{what}{who}{decision}{questions}" + (f": {said}" if said else ""))
 
 
-def _next_steps(review: ReviewView) -> Iterator[str]:
+def _next_steps(review: ReviewView, only: Sequence[QuestionView]) -> Iterator[str]:
     if review.status is ReviewStatus.PENDING:
-        missing = "".join(f" --{name.replace('_', '-')} ..." for name in review.missing)
-        yield f"ropagate approve {review.id} --seen {review.version} --reason ...{missing}"
-        yield f"ropagate reject {review.id} --seen {review.version} --reason ..."
+        lacking = dict.fromkeys(name for each in only for name in each.missing) if only else review.missing
+        missing = "".join(f" --{name.replace('_', '-')} ..." for name in lacking)
+        which = f"{review.id}{''.join(f' --question {each.id}' for each in only)} --seen {review.version}"
+        yield f"ropagate approve {which} --reason ...{missing}"
+        yield f"ropagate reject {which} --reason ..."
+        if not only and len(review.questions) > 1:
+            yield "Add --question ID to decide one question alone."

@@ -2,7 +2,7 @@
 
 import click
 
-from ropagate.cli.client.review_actions import act_on, review_argument, seen_option, standing_of
+from ropagate.cli.client.review_actions import act_on, after_deciding, question_option, review_argument, seen_option
 from ropagate.cli.decision_options import decision_options
 from ropagate.cli.output import print_text
 from ropagate.privacy.policy.model import Obligations
@@ -12,6 +12,7 @@ from ropagate.review.decisions import Outcome
 @click.command()
 @review_argument
 @decision_options
+@question_option
 @seen_option
 def command(
     review_id: str,
@@ -20,9 +21,10 @@ def command(
     compatibility: str | None,
     standing: bool,
     only: tuple[str, ...],
+    questions: tuple[str, ...],
     seen: int | None,
 ) -> None:
-    """Approve a review's pending changes, supplying any obligations that they lack."""
+    """Approve a review's open questions, supplying any obligations that they lack."""
     review = act_on(
         review_id,
         "decisions",
@@ -31,7 +33,8 @@ def command(
         obligations=obligations.model_dump(mode="json", exclude_none=True),
         standing=standing,
         compatibility=compatibility,
+        questions=questions or None,
         changes=only,
         version=seen,
     )
-    print_text(standing_of(review))
+    print_text(after_deciding(review))

@@ -2,7 +2,7 @@
 
 import click
 
-from ropagate.cli.client.review_actions import act_on, review_argument, standing_of
+from ropagate.cli.client.review_actions import act_on, review_argument, status_sentence
 from ropagate.cli.output import print_text
 
 
@@ -11,4 +11,4 @@ from ropagate.cli.output import print_text
 @click.argument("text")
 def command(review_id: str, text: str) -> None:
     """Advise on a review without deciding it."""
-    print_text(f"Commented. {standing_of(act_on(review_id, 'comments', text=text))}")
+    print_text(f"Commented. {status_sentence(act_on(review_id, 'comments', text=text))}")

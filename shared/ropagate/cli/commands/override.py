@@ -2,9 +2,9 @@
 
 import click
 
-from ropagate.cli.client.review_actions import act_on, review_argument, standing_of
-from ropagate.cli.client.review_text import moment
+from ropagate.cli.client.review_actions import act_on, review_argument, status_sentence
 from ropagate.cli.output import print_text
+from ropagate.service.wording import moment
 
 
 @click.command()
@@ -16,4 +16,4 @@ def command(review_id: str, reason: str, hours: float | None) -> None:
     review = act_on(review_id, "overrides", reason=reason, hours=hours)
     if review.override:
         print_text(f"Its builds pass until {moment(review.override.expires_at)}.")
-    print_text(standing_of(review))
+    print_text(status_sentence(review))

@@ -2,7 +2,7 @@
 
 import click
 
-from ropagate.cli.client.review_actions import act_on, review_argument, standing_of
+from ropagate.cli.client.review_actions import act_on, review_argument, status_sentence
 from ropagate.cli.output import print_text
 
 
@@ -12,4 +12,4 @@ from ropagate.cli.output import print_text
 @click.option("--decision", "decision_id", metavar="ID", help="Only this one. `ropagate reviews ID` lists them.")
 def command(review_id: str, reason: str, decision_id: str | None) -> None:
     """Take back the decisions on a review."""
-    print_text(f"Revoked. {standing_of(act_on(review_id, 'revocations', reason=reason, decision_id=decision_id))}")
+    print_text(f"Revoked. {status_sentence(act_on(review_id, 'revocations', reason=reason, decision_id=decision_id))}")

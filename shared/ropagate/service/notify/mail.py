@@ -12,7 +12,7 @@ def subject_of(notice: Notice) -> str:
 def body_of(notice: Notice) -> str:
     paragraphs = (
         " ".join(notice.sentences),
-        "\n".join(f"- {change}" for change in notice.changes),
+        "\n".join(f"- {question}" for question in notice.questions),
         "\n".join(notice.facts),
         f"{notice.link_label}:\n{notice.link}" if notice.link else "",
     )

@@ -27,7 +27,7 @@ _ASKING = (MessageType.REQUESTED, MessageType.REMINDER)
 class Notice:
     heading: str
     sentences: tuple[str, ...]
-    changes: tuple[str, ...]
+    questions: tuple[str, ...]
     facts: tuple[str, ...]
     link: str
     link_label: str
@@ -41,8 +41,8 @@ def is_for_people(message: Message) -> bool:
 def notice_of(message: Message) -> Notice:
     return Notice(
         heading=one_line(f"{_heading(message)}: {message.project}"),
-        sentences=_lines(_subject(message), *_risks(message), _consequence(message)),
-        changes=_changes(message),
+        sentences=_lines(_subject(message), *_risks(message), *message.replaced, _consequence(message)),
+        questions=_questions(message),
         facts=_facts(message),
         link=one_line(message.url),
         link_label="Open the review" if message.review_id else "Open the inbox",
@@ -51,15 +51,26 @@ def notice_of(message: Message) -> Notice:
 
 def _heading(message: Message) -> str:
     if message.type is MessageType.DECIDED and message.outcome:
-        return f"{'Some changes' if message.status == 'pending' else 'Changes'} {message.outcome}"
+        return f"{'Some changes' if _is_partial(message) else 'Changes'} {message.outcome}"
+    if message.status == "forbidden":
+        return "A forbidden change was merged"
     return _HEADINGS.get(message.type, "Privacy review updated")
 
 
+def _is_partial(message: Message) -> bool:
+    return message.status == "pending" or bool(message.approved_count and message.rejected_count)
+
+
 def _subject(message: Message) -> str:
-    """A review's title repeats the heading and the first change."""
+    """A review's title repeats the heading and the first question."""
     if not message.summaries:
         return message.title
-    return f"The review covers {counted(message.change_count, 'change')} in the use of personal data."
+    changes = f"{counted(message.change_count, 'change')} in the use of personal data"
+    if message.approved_count or message.rejected_count:
+        return f"Of {changes}: {message.approved_count:,} approved, {message.rejected_count:,} rejected."
+    if message.question_count and message.review_id:
+        return f"The review asks {counted(message.question_count, 'question')}, about {changes}."
+    return f"It concerns {changes}."
 
 
 def _risks(message: Message) -> tuple[str, ...]:
@@ -74,18 +85,21 @@ def _consequence(message: Message) -> str:
         return "Its builds pass for now, without approval. The review stays open."
     if message.type in (MessageType.PROJECT_QUIET, MessageType.BUILD_UNUSABLE):
         return "Until a usable build comes, new uses of personal data go unseen and the record may be out of date."
+    if message.type is MessageType.BASELINE_HELD:
+        return "It may be running in production, until someone takes it out of the default branch."
     if message.type not in _ASKING:
         return ""
     if not message.blocking:
         return "Nothing is blocked while it waits."
-    if message.scope == BranchKind.DEFAULT:
+    if message.is_live or message.scope == BranchKind.DEFAULT:
         return "This is already on the default branch, so it may be running in production."
     return "Its author is waiting for a decision."
 
 
-def _changes(message: Message) -> tuple[str, ...]:
-    shown = message.summaries[:MAX_SUMMARIES]
-    more = message.change_count - len(shown)
+def _questions(message: Message) -> tuple[str, ...]:
+    """A message or a review of format 1 has only changes."""
+    shown = ([each.summary for each in message.questions] or message.summaries)[:MAX_SUMMARIES]
+    more = (message.question_count or message.change_count) - len(shown)
     return _lines(*shown, f"and {more:,} more" if shown and more > 0 else "")
 
 

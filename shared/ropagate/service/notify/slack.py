@@ -22,7 +22,7 @@ def send_to_slack(secret: Secret, message: Message) -> None:
 
 def slack_payload(notice: Notice) -> dict[str, object]:
     """Users' words go in plain text only, where nothing mentions a channel, links or formats."""
-    parts = (notice.sentences, tuple(f"• {change}" for change in notice.changes), notice.facts)
+    parts = (notice.sentences, tuple(f"• {question}" for question in notice.questions), notice.facts)
     blocks = [
         {"type": "header", "text": _plain(_fitted(notice.heading, _HEADER_LIMIT))},
         *({"type": "section", "text": _plain(_section(lines))} for lines in parts if lines),

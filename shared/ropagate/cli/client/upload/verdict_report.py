@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from typing import NoReturn
 
-from ropagate.cli.client.review_text import moment
+from ropagate.cli.client.review_text import answers_in, standing_sentences
 from ropagate.cli.output import note, print_document, print_json, print_text
 from ropagate.errors import ServiceUnavailable, UnusableInput
 from ropagate.reports.check.markdown import check_markdown
@@ -13,6 +13,7 @@ from ropagate.reports.check.verdict import CheckReport, check_json, check_text
 from ropagate.reports.escape import markdown_text, one_line
 from ropagate.service.marker import BuildKey
 from ropagate.service.schemas import BuildStatus, BuildView
+from ropagate.service.wording import moment
 from ropagate.text import counted
 
 _BUILD_FIELDS = {"project", "scope", "build", "status", "review_id", "review_url", "is_baseline", "overrides", "error"}
@@ -50,15 +51,17 @@ def _fail(build: BuildView, output_format: str) -> NoReturn:
 
 
 def _print_report(build: BuildView, output_format: str, prefix: str) -> None:
-    report = CheckReport(build.verdict(), build.warn_only, tuple(build.findings), build.review_url, _passed_as(build))
+    verdict = build.verdict() if output_format == "json" else answers_in(build)
+    notes = [*_overrides(build), *standing_sentences(build)[:3]]
+    report = CheckReport(verdict, build.warn_only, tuple(build.findings), build.review_url, _passed_as(build))
     if output_format == "json":
-        print_json(check_json(report) | build.model_dump(mode="json", include=_BUILD_FIELDS))
+        print_json(check_json(report) | build.model_dump(mode="json", include={*_BUILD_FIELDS, "decisions"}))
     elif output_format == "sarif":
         print_json(check_sarif(replace(report, warn_only=build.exit_code == 0), prefix))
     elif output_format == "markdown":
-        print_document("\n\n".join([check_markdown(report), *map(markdown_text, _overrides(build))]))
+        print_document("\n\n".join([check_markdown(report), *map(markdown_text, notes)]))
     else:
-        print_text("\n".join([check_text(report), *map(one_line, _overrides(build))]))
+        print_text("\n".join([check_text(report), *map(one_line, notes)]))
 
 
 def _passed_as(build: BuildView) -> str:

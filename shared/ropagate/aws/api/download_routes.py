@@ -1,0 +1,54 @@
+"""The record and the audit export, at once or, when they are large, by way of an export to wait for."""
+
+from typing import Literal
+
+from ropagate.aws.api.replies import File, Link, header_names
+from ropagate.aws.api.routing import app, route, service
+from ropagate.aws.wiring import wiring
+from ropagate.reports.record.formats.by_name import MEDIA_TYPES
+from ropagate.service import downloads
+from ropagate.service.downloads import JSON_LINES, Download
+from ropagate.service.queries.inventory import read_moment
+from ropagate.service.schemas import Accepted
+from ropagate.service.store.archive import fetch
+
+_RECORD_TYPES = [each.partition(";")[0] for each in MEDIA_TYPES.values()]
+# Past this, its compressed form would hardly fit in a reply, so the API need not read it.
+_MOST_BYTES_READ = 80_000_000
+
+
+@route("GET", "/api/projects/<project>/record", _RECORD_TYPES, may_wait=True)
+def get_record(
+    project: str, format: Literal["json", "csv", "html", "xlsx", "text"] = "json", as_of: str | None = None
+) -> File | Accepted:
+    """The Article 30 record, as a download."""
+    return _download(Download(project=project, kind="record", format=format, as_of=read_moment(as_of)))
+
+
+@route("GET", "/api/projects/<project>/audit/export", [JSON_LINES], may_wait=True)
+def export_audit(project: str) -> File | Accepted:
+    """The whole audit log with its seal, for `ropagate audit verify`."""
+    return _download(Download(project=project, kind="audit"))
+
+
+@route("GET", "/api/projects/<project>/exports/<export_id>", [*_RECORD_TYPES, JSON_LINES], may_wait=True)
+def get_export(project: str, export_id: str) -> File | Link | Accepted:
+    """A large download, once it is made."""
+    ready = downloads.find_export(service(), project, export_id)
+    if not ready:
+        return _accepted(project, export_id)
+    media_type, name = ready.download.media_type, ready.download.file_name
+    if ready.size > _MOST_BYTES_READ:
+        return Link(wiring().bucket.link(ready.key, media_type, f'attachment; filename="{name}"'))
+    return File(fetch(service().bucket, ready.key), media_type, name)
+
+
+def _download(download: Download) -> File | Accepted:
+    can_wait = header_names(app.current_event.headers, "prefer", "respond-async")
+    if can_wait and downloads.is_large(service(), download):
+        return _accepted(download.project, downloads.request_export(service(), download))
+    return File(downloads.render(service(), download), download.media_type, download.file_name)
+
+
+def _accepted(project: str, export_id: str) -> Accepted:
+    return Accepted(path=f"/api/projects/{project}/exports/{export_id}")

@@ -1,0 +1,118 @@
+"""The record and the audit export. The API has only seconds, so the ingest function makes the large ones."""
+
+import re
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel
+
+from ropagate.errors import RopagateError
+from ropagate.gc_pause import gc_paused
+from ropagate.reports.record.build import build_record
+from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
+from ropagate.service.errors import Expired, NotFound
+from ropagate.service.marker import EXPORT_REQUEST, EXPORTS, is_name
+from ropagate.service.ports import Service
+from ropagate.service.queries.inventory import default_build, inventory_of
+from ropagate.service.queries.projects import export_audit, find_project
+from ropagate.service.store.items import Stored
+
+JSON_LINES = "application/x-ndjson"
+# Past one of these, a download may take the API too long.
+_MOST_TABLES, _MOST_DECISIONS, _MOST_AUDIT_ENTRIES = 500, 5000, 5000
+# Longer than any Lambda function can run.
+_GIVE_UP_AFTER = timedelta(minutes=16)
+
+
+class Download(BaseModel):
+    project: str
+    kind: Literal["record", "audit"]
+    format: str = "json"
+    as_of: AwareDatetime | None = None
+
+    @property
+    def media_type(self) -> str:
+        return JSON_LINES if self.kind == "audit" else MEDIA_TYPES[self.format]
+
+    @property
+    def file_name(self) -> str:
+        extension = "jsonl" if self.kind == "audit" else "txt" if self.format == "text" else self.format
+        return f"{self.project}-{self.kind}.{extension}"
+
+
+class _Request(Stored):
+    download: Download
+    asked_at: AwareDatetime
+
+
+class _Result(Stored):
+    size: int = 0
+    # The cause and the remedy, if it could not be made.
+    failure: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    download: Download
+    key: str
+    size: int
+
+
+@gc_paused()
+def render(service: Service, download: Download) -> bytes:
+    if download.kind == "audit":
+        return export_audit(service, download.project)
+    inventory = inventory_of(service, download.project, download.as_of)
+    return render_record(build_record(inventory.statuses, inventory.provenance), download.format)
+
+
+def is_large(service: Service, download: Download) -> bool:
+    item = find_project(service, download.project)
+    if download.kind == "audit":
+        return item.audit_length > _MOST_AUDIT_ENTRIES
+    build = default_build(service, item, download.as_of)
+    return build.table_count > _MOST_TABLES or item.next_decision > _MOST_DECISIONS
+
+
+def request_export(service: Service, download: Download) -> str:
+    """Returns its id. The bucket tells the ingest function of the request."""
+    export_id, request = uuid.uuid4().hex, _Request(download=download, asked_at=service.clock())
+    service.bucket.put(_folder(download.project, export_id) + EXPORT_REQUEST, request.model_dump_json().encode())
+    return export_id
+
+
+def make_export(service: Service, request_key: str) -> None:
+    folder, request = request_key.removesuffix(EXPORT_REQUEST), service.bucket.get(request_key)
+    if not request or service.bucket.get(f"{folder}result"):
+        return
+    try:
+        content = render(service, _Request.model_validate_json(request).download)
+    except RopagateError as error:
+        result = _Result(failure=(error.cause, error.remedy))
+    else:
+        service.bucket.put(f"{folder}content", content)
+        result = _Result(size=len(content))
+    service.bucket.put(f"{folder}result", result.model_dump_json().encode())
+
+
+def find_export(service: Service, project: str, export_id: str) -> Ready | None:
+    """None while it is being made."""
+    folder, is_id = _folder(project, export_id), is_name(project) and re.fullmatch("[0-9a-f]{32}", export_id)
+    if not is_id or not (stored := service.bucket.get(folder + EXPORT_REQUEST)):
+        raise NotFound("There is no such export. One is kept for a day.", "Ask for the download again.")
+    request = _Request.model_validate_json(stored)
+    if stored := service.bucket.get(f"{folder}result"):
+        result = _Result.model_validate_json(stored)
+        if result.failure:
+            raise Expired(*result.failure)
+        return Ready(request.download, f"{folder}content", result.size)
+    if service.clock() - request.asked_at > _GIVE_UP_AFTER:
+        remedy = "Ask again. If that fails too, see the ingest function's log; it may need more memory."
+        raise Expired("The service could not finish this export.", remedy)
+    return None
+
+
+def _folder(project: str, export_id: str) -> str:
+    return f"{EXPORTS}{project}/{export_id}/"
