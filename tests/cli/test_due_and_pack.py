@@ -9,7 +9,7 @@ import pytest
 from ropagate.aws.wiring import wiring
 from ropagate.reports.pack import BrokenPack, check_pack, make_pack
 from ropagate.reports.record.build import build_record
-from ropagate.service.queries.inventory import holdings_of
+from ropagate.service.queries.inventory import inventory_of
 from ropagate.service.store.audit import verify_export
 from tests.projects import ropagate
 from tests.service.driver import day, empty, service, shop  # noqa: F401
@@ -88,9 +88,9 @@ def test_a_pack_verifies_until_any_part_of_it_is_touched(target, tmp_path):
 def test_the_log_vouches_for_the_record_the_policy_and_the_decisions(service):  # noqa: F811
     earlier = service.fetch("audit/export").data
     service.approve(service.main(shop("mailing"), commit_time=day(1)))
-    log, held = service.fetch("audit/export").data, holdings_of(wiring().service, service.project)
-    record = build_record(held.ledger, held.provenance)
-    parts = (record, held.ledger.analysis.policy, held.ledger.decisions)
+    log, held = service.fetch("audit/export").data, inventory_of(wiring().service, service.project)
+    record = build_record(held.statuses, held.provenance)
+    parts = (record, held.statuses.analysis.policy, held.statuses.decisions)
     pack = make_pack(*parts, log=log).content
     checked = check_pack(pack, verify_export, verify_export(earlier.decode()).head)
     assert (checked.head, checked.decisions) == (record.provenance.audit_head, 1)

@@ -11,6 +11,7 @@ from ropagate.reports.record.build import Provenance, build_record
 from ropagate.review.answering import answer_item, effect_of
 from ropagate.review.decisions import Outcome, decide, judge
 from ropagate.review.due import due_dates, progress_of, review_again
+from ropagate.review.existing_breaches import existing_breaches
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.review.standing import standing_approvals, with_end_dates
 from tests.projects import PEOPLE, DbtProject
@@ -52,8 +53,8 @@ def approve(asked, supplied=None, now=NOW, **options):
         ("email", {"transfer": "US"}, "US has no mechanism", {"transfer": "US:scc"}),
         ("email", {"transfer": ["CA", "VN"]}, "VN has no mechanism", {"transfer": ["CA", "VN:scc"]}),
         ("email", {"transfer": "IN:adequacy"}, "not on the adequacy list", {"transfer": "none"}),
-        ("email || phone as both", {"retention": 366}, "ceiling is 365", {"retention": 365}),
-        ("email", {"retention": "two years after closing"}, "ceiling is 365", {"retention": "a year after closing"}),
+        ("email || phone as both", {"retention": 366}, "ceiling is 1 year", {"retention": 365}),
+        ("email", {"retention": "two years after closing"}, "ceiling is 1 year", {"retention": "a year after closing"}),
         ("email", {"retention": "until not needed"}, "names no period", {"retention": 30}),
     ],
 )
@@ -152,6 +153,17 @@ def test_an_answer_stands_in_for_a_stated_value_only_until_that_changes():
     answer = answered(stating(400), {"retention": 30})
     assert open_codes(stating(400).after(answer)) == set()
     assert open_codes(stating(500).after(answer)) == {"retention_over_ceiling"}
+
+
+def test_an_answer_cannot_send_data_where_a_rule_forbids_and_a_later_rule_finds_an_earlier_answer():
+    free = FlowStatuses(analysis_of(project({}, a="email")))
+    rules = {"rules": {"home": {"categories": "email", "transfer": "outside_eea"}}}
+    ruled = FlowStatuses(analysis_of(project({}, policy=rules, a="email")))
+    with pytest.raises(UnusableInput, match="'home' forbids"):
+        answered(ruled, {"transfer": ["DE", "US:scc"]})
+    assert list(existing_breaches(ruled.after(answered(ruled, {"transfer": "DE"})))) == []
+    (breach,) = existing_breaches(ruled.after(answered(free, {"transfer": "US:scc"})))
+    assert (breach.activity, breach.countries) == ("news", ("US",))
 
 
 def test_the_effect_of_an_answer_tells_a_new_question_from_a_value_that_was_not_applied():

@@ -7,9 +7,12 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import RETENTION, Binding, declared_values, lacks, parts_of
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.problems import OVER_ORIGIN, Problem, binding_problems
+from ropagate.privacy.spelling import quoted
 from ropagate.review.activity_names import trace_of
 from ropagate.review.answers import Answer, says_the_same
+from ropagate.review.existing_breaches import existing_breaches
 from ropagate.review.flow_status import FlowStatuses
+from ropagate.text import listing
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,24 @@ def answer_item(
         answer = answer.model_copy(update={"obligations": reasoned})
     if not declared_values(answer.obligations):
         raise UnusableInput("The answer gives no obligation.", "Give a legal basis, purpose, retention or transfer.")
+    if obligations.transfer and (broken := _rules_broken_by(answer, statuses)):
+        raise UnusableInput(
+            f"The policy's rule {listing(map(quoted, broken))} forbids that transfer of this data.",
+            "Keep the data where the rule allows. If it already goes there, declare that in the policy.",
+        )
     return answer
+
+
+def _rules_broken_by(answer: Answer, statuses: FlowStatuses) -> list[str]:
+    before, after = (
+        {
+            (each.rule, each.flow.node, each.activity, country)
+            for each in existing_breaches(side)
+            for country in each.countries
+        }
+        for side in (statuses, statuses.after(answer))
+    )
+    return sorted({rule for rule, *_ in after - before})
 
 
 def effect_of(statuses: FlowStatuses, answer: Answer) -> AnswerEffect:

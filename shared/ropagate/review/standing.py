@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ropagate.privacy.model import Form
+from ropagate.privacy.model import Form, Storage
 from ropagate.privacy.policy.model import Policy
 from ropagate.review.decisions import Decision, Outcome, Standing
 
@@ -20,6 +20,8 @@ class StandingApproval:
     category: str
     # This form or a narrower one.
     form: Form
+    # This or a less lasting one. None covers any.
+    storage: Storage | None
     # Each as `exposure:NAME`, `grantee:NAME`, `party:NAME` or `party:NAME:outside`.
     recipients: tuple[str, ...]
     ends_at: datetime
@@ -41,6 +43,7 @@ def standing_approvals(
             scope.activity,
             scope.category,
             scope.form,
+            scope.storage,
             scope.recipients,
             ends_at := _end(decision, scope.activity, decisions, policy),
             has_ended=ends_at <= now,

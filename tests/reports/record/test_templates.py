@@ -105,3 +105,23 @@ def test_alike_flows_are_bound_once_and_not_each_for_itself(monkeypatch):
     statuses = FlowStatuses(analysis_of(project))
     assert len(build_record(statuses, Provenance(NOW)).flows) == 320
     assert (len(calls), len({id(alike.group.bindings) for alike in statuses.groups})) == (10, 1)
+
+
+def test_a_rule_that_is_already_broken_is_a_gap_and_one_that_holds_is_none():
+    rules = {
+        "inside": {"categories": "identifier", "recipients": "outside", "reason": "Board decision"},
+        "no-health": {"categories": "article_9", "select": "audience"},
+    }
+    text = json.dumps(json.loads(policy(recipients={"name": "Agency", "outside": True})) | {"rules": rules})
+    record = record_of(shop(text))
+    (gap,) = entry(record, "news").gaps
+    assert "'inside' (Board decision) is broken by e-mail addresses in audience, going to Agency." in gap.message
+    assert gap.message in csv_rows(record)[0]["Gaps"]
+
+
+@pytest.mark.parametrize("format", ["text", "csv", "html", "xlsx", "json"])
+def test_a_table_with_only_a_persons_key_is_listed_as_linked(format):
+    record = record_of(shop(policy(select="*")).model("signups", "select id as person_id, plan from {people}"))
+    (signups,) = [table for table in record.linked_tables if table.name == "signups"]
+    assert (signups.keys, signups.activities, signups.review) == (("person_id",), ("news",), "not_reviewed")
+    assert "signups" in all_text(record, format)

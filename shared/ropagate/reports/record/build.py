@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from ropagate.digest import digest
-from ropagate.privacy.model import Analysis, Origin, Table
+from ropagate.privacy.model import Analysis, Flow, Origin, Table
 from ropagate.privacy.policy.model import Policy
 from ropagate.reports.inventory import (
     SHAPED,
@@ -18,10 +18,11 @@ from ropagate.reports.inventory import (
     storage_of,
 )
 from ropagate.reports.record.entries import activity_entry, counts_of, table_order
-from ropagate.reports.record.gaps import record_gaps
-from ropagate.reports.record.model import FlowLine, Provenance, Record, TableLine
+from ropagate.reports.record.gaps import record_gaps, rule_gaps
+from ropagate.reports.record.model import FlowLine, LinkedLine, Provenance, Record, TableLine
 from ropagate.review.due import due_dates, progress_of
-from ropagate.review.flow_status import Alike, FlowStatuses
+from ropagate.review.existing_breaches import existing_breaches
+from ropagate.review.flow_status import Alike, Entry, FlowStatuses
 from ropagate.review.standing import standing_approvals
 
 __all__ = ["Provenance", "Record", "build_record"]
@@ -48,6 +49,9 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
     standing = standing_approvals(statuses.decisions, policy, now)
     categories.update(each.category for each in standing)
     due = due_dates(statuses, now, provenance.started_at)
+    broken = rule_gaps(analysis, existing_breaches(statuses))
+    is_any_outside = statuses.by_activity[None] or broken[None]
+    linked = [statuses.entry(flow) for flow in _linked_flows(analysis)]
     whole_reviews = (decision for decision in statuses.decisions if decision.reviewed_activities)
     return Record(
         project=provenance.project or analysis.project,
@@ -57,17 +61,20 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
         controller=policy.controller,
         security_measures=policy.security_measures,
         gaps=record_gaps(policy),
-        activities=tuple(activity_entry(statuses, name, due[name]) for name in sorted(policy.activities)),
-        outside_activities=activity_entry(statuses, None, None) if statuses.by_activity[None] else None,
+        activities=tuple(activity_entry(statuses, name, due[name], broken[name]) for name in sorted(policy.activities)),
+        outside_activities=activity_entry(statuses, None, None, broken[None]) if is_any_outside else None,
         blind_spots=blind_spots,
         claimed_anonymous=anonymity_claims(analysis, denies_trace=False),
         claimed_not_personal=anonymity_claims(analysis, denies_trace=True),
         categories={category: category_of(analysis, category) for category in sorted(categories)},
-        decisions=signatures_of((*(alike.decision for alike in statuses.groups), *whole_reviews)),
+        decisions=signatures_of(
+            (*(alike.decision for alike in statuses.groups), *(entry.decision for entry in linked), *whole_reviews)
+        ),
         review=counts_of(statuses.groups),
         progress=progress_of(statuses.groups),
         standing_approvals=tuple(standing),
         tables=tuple(_table_line(analysis.tables[node], groups) for node, groups in by_table.items()),
+        linked_tables=tuple(_linked_line(analysis.tables[entry.flow.node], entry) for entry in linked),
         flows=tuple(_flow_lines(analysis, by_table)) if with_flows else (),
     )
 
@@ -87,6 +94,24 @@ def _table_line(table: Table, groups: Sequence[Alike]) -> TableLine:
         shaped_by=tuple(sorted(table.shaped_by)),
         activities=table.activities,
         recipients=recipients_in(groups[0].group.bindings),
+    )
+
+
+def _linked_flows(analysis: Analysis) -> list[Flow]:
+    tables = sorted(analysis.tables.values(), key=lambda table: (table.name.lower(), table.unique_id))
+    return [flow for table in tables if not table.is_ephemeral and (flow := table.linked_flow)]
+
+
+def _linked_line(table: Table, entry: Entry) -> LinkedLine:
+    return LinkedLine(
+        unique_id=table.unique_id,
+        name=table.name,
+        relation=table.relation,
+        storage=storage_of(table),
+        keys=table.linked,
+        activities=table.activities,
+        recipients=recipients_in(entry.bindings),
+        review=entry.status,
     )
 
 

@@ -11,7 +11,7 @@ from ropagate.privacy.policy.model import Activity, Obligations
 from ropagate.privacy.screening import Screening, screen
 from ropagate.reports.inventory import FORMS, SHAPED, category_of, recipients_in, signatures_of
 from ropagate.reports.record.gaps import activity_gaps, binding_gaps
-from ropagate.reports.record.model import ActivityEntry, Use
+from ropagate.reports.record.model import ActivityEntry, Gap, Use
 from ropagate.review.due import Due
 from ropagate.review.flow_status import Alike, FlowStatus, FlowStatuses
 
@@ -30,7 +30,7 @@ def counts_of(groups: Iterable[Alike]) -> dict[FlowStatus, int]:
     return {status: counts[status] for status in FlowStatus if counts[status]}
 
 
-def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None) -> ActivityEntry:
+def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None, broken: Sequence[Gap]) -> ActivityEntry:
     analysis = statuses.analysis
     activity = None if name is None else analysis.policy.activities[name]
     stated = activity or Activity.model_construct(select=())
@@ -56,7 +56,7 @@ def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None) ->
         review=counts_of(groups),
         decisions=signatures_of(alike.decision for alike in groups),
         tables=_table_names(groups),
-        gaps=activity_gaps(analysis.policy, activity, uses, screening),
+        gaps=(*broken, *activity_gaps(analysis.policy, activity, uses, screening)),
         details=Details().model_copy(update={field: getattr(stated, field) for field in Details.model_fields}),
         parties=stated.recipients,
         screening=screening,

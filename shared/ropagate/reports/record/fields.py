@@ -21,6 +21,7 @@ from ropagate.reports.record.cells import (
     sourced_cell,
     stated_cell,
     summary_cell,
+    title_of,
 )
 from ropagate.reports.record.further_fields import (
     changes_cell,
@@ -89,10 +90,13 @@ def summary_facts(record: Record) -> Facts:
     clouded = sum(bool(spot.categories) for spot in record.blind_spots)
     review = review_cell(record.review)
     due = [entry.name or "" for entry in record.activities if entry.due and entry.due.status is DueStatus.DUE]
+    broken = [title_of(entry) for entry in record.entries if any(gap.field == "rules" for gap in entry.gaps)]
     held = f"in {counted(len(record.tables), 'table')}"
     facts = {
         "Activities": lines(str(len(record.activities))),
         "Personal data": lines(held) if record.tables else lines("none is marked, which proves nothing", tone="gap"),
+        "Linked tables": lines(labels.some_of([table.name for table in record.linked_tables], _NAMES_SHOWN)),
+        "Rules broken": lines(f"in {labels.some_of(broken, _NAMES_SHOWN)}", tone="alert") if broken else (),
         "Outside any activity": lines(counted(len(outside.tables), "table"), tone="gap") if outside else (),
         "Gaps": lines(f"{gaps:,}", tone="gap") if gaps else (),
         "Review": review + lines("a flow is one marked column reaching one place", tone="quiet") if review else (),

@@ -1,13 +1,18 @@
 """What a record should say and does not."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ropagate.privacy.model import Analysis
 from ropagate.privacy.obligations import Binding, Limits
 from ropagate.privacy.policy.model import Activity, Policy
 from ropagate.privacy.problems import binding_problems
+from ropagate.privacy.rules import Breach, remedy
 from ropagate.privacy.screening import Screening
+from ropagate.privacy.spelling import quoted
 from ropagate.reports.record.model import Gap, Use
+from ropagate.text import listing
 
 
 def record_gaps(policy: Policy) -> tuple[Gap, ...]:
@@ -67,6 +72,22 @@ def _detail_gaps(activity: Activity) -> Iterator[Gap]:
             yield Gap("on_behalf_of", f"The contact details of the controller {controller.name} are not recorded.")
     if activity.retention_policy_followed is False and not activity.retention_policy_exception:
         yield Gap("retention_policy_exception", "The retention policy is not followed, and no reason is given.")
+
+
+def rule_gaps(analysis: Analysis, breaches: Iterable[Breach]) -> dict[str | None, list[Gap]]:
+    """For each activity, one for each rule that it breaks."""
+    found: dict[tuple[str, str | None], list[Breach]] = defaultdict(list)
+    for breach in sorted(breaches, key=lambda each: (each.rule, each.flow.node, each.flow.key)):
+        found[breach.rule, breach.activity].append(breach)
+    gaps: dict[str | None, list[Gap]] = defaultdict(list)
+    for (name, activity), alike in found.items():
+        rule = analysis.policy.rules[name]
+        data = listing(analysis.categories[each.flow.category].label for each in alike)
+        tables = listing(analysis.tables[each.flow.node].name for each in alike)
+        to = listing(sorted({place for each in alike for place in (*each.recipients, *each.countries)}))
+        message = f"The rule {quoted(name)}{f' ({rule.reason})' if rule.reason else ''} is broken by {data} in {tables}"
+        gaps[activity].append(Gap("rules", f"{message}{f', going to {to}' if to else ''}. {remedy(rule, alike[0])}"))
+    return gaps
 
 
 def _merged(gaps: Iterable[Gap]) -> list[Gap]:

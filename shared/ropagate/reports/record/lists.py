@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ropagate.labels import RECIPIENT_KINDS
+from ropagate.labels import RECIPIENT_KINDS, STORAGE
 from ropagate.reports import labels
 from ropagate.reports.record.cells import (
     OUTSIDE,
@@ -65,6 +65,7 @@ def standing_grid(record: Record) -> Grid:
             "Activity": lines(approval.activity),
             "Category": lines(labels.category_words(record.categories[approval.category])),
             "Held as": lines(f"{labels.form_words([approval.form])}, or less exposed"),
+            "Storage, at most": lines(STORAGE[approval.storage] if approval.storage else "any"),
             "Recipients": lines(*(_recipient_name(name) for name in approval.recipients)) or lines("none"),
             "Given by": lines(approval.reviewer) + lines(labels.day_words(approval.decided_at), tone="quiet"),
             "Reason": lines(approval.reason),
@@ -182,6 +183,22 @@ def tables_grid(record: Record) -> Grid:
 
     intro = "Every table and view that holds personal data."
     return Grid("Tables", intro, list(map(row, record.tables)), "No table holds marked personal data.")
+
+
+def linked_grid(record: Record) -> Grid:
+    rows = [
+        {
+            "Table": lines(table.name),
+            "Kind": lines(labels.storage_words(table.storage)),
+            "Linked by": lines(", ".join(table.keys)),
+            "Activities": _activities(table.activities),
+            "Recipients": recipients_cell(table.recipients),
+            "Review": status_cell(table.review),
+        }
+        for table in record.linked_tables
+    ]
+    intro = "No marked column reaches these tables, but their rows carry a person's key, so they are personal data too."
+    return Grid("Linked tables", intro, rows, "No table is personal data by its keys alone.")
 
 
 def flows_grid(record: Record) -> Grid:

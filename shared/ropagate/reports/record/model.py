@@ -115,6 +115,20 @@ class TableLine:
 
 
 @dataclass(frozen=True, slots=True)
+class LinkedLine:
+    """A table that is personal data by its keys alone."""
+
+    unique_id: str
+    name: str
+    relation: str
+    storage: str
+    keys: tuple[str, ...]
+    activities: tuple[str, ...]
+    recipients: tuple[Recipient, ...]
+    review: FlowStatus
+
+
+@dataclass(frozen=True, slots=True)
 class FlowLine:
     node: str
     table: str
@@ -173,6 +187,7 @@ class Record:
     progress: Progress
     standing_approvals: tuple[StandingApproval, ...]
     tables: tuple[TableLine, ...]
+    linked_tables: tuple[LinkedLine, ...]
     flows: tuple[FlowLine, ...]
 
     @property

@@ -68,6 +68,7 @@ _LATER_COLUMNS = (
     "Screening",
     "Next review",
     "Changed since the last review",
+    "Linked tables",
 )
 
 # Where a spreadsheet would begin a formula: at the start of a cell, or, where it splits at semicolons, after one.
@@ -95,6 +96,8 @@ def _text(cell: Cell) -> str:
 
 def _rows(record: Record, entry: ActivityEntry) -> Iterator[Facts]:
     activity = {"Activity": lines(title_of(entry))} | activity_facts(entry) | further_facts(entry)
+    linked = [table.name for table in record.linked_tables if entry.name in (table.activities or (None,))]
+    activity["Linked tables"] = lines(labels.some_of(linked, 200))
     if entry.details.on_behalf_of:
         activity |= {"Processor": controller_facts(record)["Controller"], "Controller": activity["As processor for"]}
     if not entry.uses:

@@ -26,6 +26,7 @@ _GRIDS = (
     lists.decisions_grid,
     lists.standing_grid,
     lists.tables_grid,
+    lists.linked_grid,
     lists.flows_grid,
 )
 _NARROWEST, _USUAL, _WIDEST = 13, 20, 56
