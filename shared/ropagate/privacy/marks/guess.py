@@ -7,11 +7,12 @@ from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.marks.guessing import context
 from ropagate.privacy.marks.guessing.descriptions import Described, described
 from ropagate.privacy.marks.guessing.subject import Subject, is_persons_key, subject_by_name, without_prefix
-from ropagate.privacy.marks.guessing.terms import Needs, Words, telling_words, terms_in
-from ropagate.privacy.marks.guessing.weighing import SPECIAL, TRAITS, Odds, ValueKind, kind_of, odds_of, owner
+from ropagate.privacy.marks.guessing.terms import SPECIAL, Needs, Words, telling_words, terms_in
+from ropagate.privacy.marks.guessing.weighing import TRAITS, Odds, ValueKind, kind_of, odds_of, owner
 
 _MAIL_HEADERS = frozenset({"to", "from", "cc", "bcc", "replyto", "recipient", "recipients", "sender"})
-_MESSAGE_PARTS = frozenset({"subject", "content", "text", "message", "description"})
+_MESSAGE_PARTS = frozenset({"subject", "content", "text", "message", "description", "body"})
+_PAPERWORK = context.BOOKKEEPING | context.ADMINISTRATION | {"id", "ids", "uuid", "guid", "source", "number"}
 _NEVER_DESCRIBED = context.BOOKKEEPING | {"id", "key", "at", "type"}
 # Whole names that mean something only in a table of people.
 _BARE = dict.fromkeys(("first", "middle", "last", "maiden", "given", "family", "alias"), "name") | {
@@ -80,8 +81,11 @@ def _by_table(parts: Words, subject: Subject, kind: ValueKind) -> Guess | None:
         return Guess(category)
     if subject.is_people and len(parts) == 1 and parts[0] in _BARE:
         return Guess(_BARE[parts[0]])
-    if subject.is_medical_record and _is_finding(parts):
-        return Guess("health")
+    if subject.records and _is_recorded(parts, subject.records, kind):
+        return Guess(subject.records)
+    # As a number, `supervisor` would be a key.
+    if subject.is_about_people and parts[-1] in context.ROLES and kind is ValueKind.OTHER:
+        return Guess("name") if context.FLAGS.isdisjoint(parts) and context.KEYS.isdisjoint(parts) else None
     is_generic = all(word in context.GENERIC or word.isdigit() for word in parts)
     if not is_generic or parts[-1] in ("status", "source", "url", "text"):
         return None
@@ -107,11 +111,12 @@ def _of_message(parts: Words, subject: Subject) -> str | None:
     return "free_text" if parts[-1] in _MESSAGE_PARTS and is_plain and is_message else None
 
 
-def _is_finding(parts: Words) -> bool:
-    """In a patient's record, what is coded, named or measured is about their health, unless it is someone else's."""
-    if owner(parts, ()) or not (context.BOOKKEEPING.isdisjoint(parts) and context.ADMINISTRATION.isdisjoint(parts)):
+def _is_recorded(parts: Words, category: str, kind: ValueKind) -> bool:
+    """In a table of a person's prescriptions or offences, all but keys, times and paperwork tell of them."""
+    if kind is ValueKind.TIME or owner(parts, ()) or not _PAPERWORK.isdisjoint(parts):
         return False
-    return parts[0] in context.FINDINGS or parts[-1] in context.FINDINGS
+    is_amount = not context.AMOUNTS.isdisjoint(parts)
+    return is_amount if category == "financial" else not is_amount and parts != ("encounter",)
 
 
 def _by_description(said: Described, parts: Words, subject: Subject, kind: ValueKind) -> Guess | None:

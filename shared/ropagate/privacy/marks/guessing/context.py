@@ -39,7 +39,7 @@ PEOPLE = PATIENTS | _nouns(
 # Rows of these are a person's even where no column names the person.
 RECORDS = _nouns(
     """order application applicant ticket payroll payslip encounter admission enrollment enrolment booking reservation
-    scorecard interview loan compensation salary leave absence appointment checkout shipment delivery
+    roster scorecard interview loan compensation salary leave absence appointment checkout shipment delivery
     address addr adresse adres direccion indirizzo indirizzi session claim eeoc demographic"""
 )
 # An address or a number under one of these is a person's, and under the addressees so is a name.
@@ -55,6 +55,8 @@ THINGS = _nouns(
     department dept team agency restaurant hotel venue airport airline station property_listing listing campaign
     template plan job position posting requisition vacancy role country city region territory animal pet species
     device machine sensor cluster node instance database bank_branch institution office_location pool vault
+    center centre trial study protocol apotheke krankenhaus schule hopital ecole centro escuela
+    ziekenhuis ospedale scuola
     firma unternehmen filiale lieferant standort abteilung produkt artikel hersteller lager
     entreprise societe etablissement magasin fournisseur agence produit structure commune
     empresa tienda sucursal proveedor producto almacen
@@ -73,8 +75,13 @@ TABLE_FILLER = _nouns(
 CLINICAL_TABLES = _nouns(
     """condition diagnosis diagnoses medication prescription drug observation measurement procedure allergy
     immunization immunisation vaccination lab labevent vital treatment careplan problem symptom specimen imaging
+    therapy surgery behandelplan therapie ricovero terapia prescrizioni
     clinical medical examen examenes consulta consultation ordonnance medicamenteuse receta esame esami
     encounter admission diagnostic diagnose behandlung befund traitement tratamiento diagnostico behandeling diagnosi"""
+)
+# These are clinical only if their rows are a patient's.
+CARE_TABLES = CLINICAL_TABLES | _nouns(
+    "visit discharge assessment screening triage result test exam recept rezept consulte visita visite historial"
 )
 MESSAGE_TABLES = _nouns("email mail message ticket comment conversation note review sms chat call case")
 MAIL_TABLES = _nouns("email mail message ticket")
@@ -106,7 +113,8 @@ SAME_DATA = word_set(
     private main old new current previous original default local e line number no nr num full display legal
     preferred property attribute attributes properties trait traits custom detail details info list url json
     first second third one two unformatted preview plain html
-    permanent present physical complete daytime evening additional usd eur gbp lastfirst nummer numero privat prive
+    completo complet permanent present physical complete daytime evening additional usd eur gbp lastfirst nummer
+    numero privat prive
     pro perso fixe fijo emergencia principal particular linea ligne complement zusatz toevoeging"""
 )
 # The same, for places and for what is said of a person in codes.
@@ -115,16 +123,18 @@ CODED = word_set("code cd name nm naam iso abbreviation abbr prefix")
 GENERIC = SAME_DATA | word_set(
     "code cd description desc name display status result exp expiry month year last four fingerprint source normalized"
 )
-# What a table of patients' records calls the thing that each row records.
-FINDINGS = word_set(
-    """code cd description desc name display label value valuenum text result concept category type title
-    beschreibung bezeichnung wert libelle valeur denomination descripcion nombre valor tipo codigo omschrijving waarde
-    descrizione valore codice"""
-)
-# What such a table holds beside its findings.
+# What a patient's record holds beside its findings.
 ADMINISTRATION = word_set(
-    """date datetime time timestamp at dt ts datum fecha data cost price charge amount paid key sk status file batch
-    record row load billing claim bill practitioner performer author place"""
+    """date datetime time timestamp at dt ts datum fecha data cost price charge paid key sk status file batch
+    record row load billing claim bill practitioner performer author place start stop end begin from to until expires
+    performed recorded ingested extracted inserted charttime starttime endtime storetime year month day coverage
+    insurance location primary fivetran airbyte dbt etl hash index version active normal reference debut fin inicio"""
+)
+AMOUNTS = word_set("amount amt gross net usd eur gbp betrag montant importe bedrag importo")
+# Alone as a column's name, these usually hold someone's name.
+ROLES = word_set(
+    """supervisor manager teacher instructor tutor advisor counselor recruiter interviewer doctor physician surgeon
+    nurse therapist guardian spouse mother father arzt hausarzt vorgesetzter medecin huisarts"""
 )
 # Words for personal data that mean too much else to count without a person beside them.
 AMBIGUOUS = word_set(

@@ -69,14 +69,15 @@ ABOUT_PEOPLE = {
     "demographic": "deceased death number_of_children number_of_dependents number_of_child_dependents",
     "ethnicity": "indigenous tribal_affiliation ancestry",
     "religion": "faith church",
-    "genetic": "genetic genotype genome genomic dna allele",
+    "genetic": "genetic gene genotype genome genomic dna allele",
     "health": """medical medication medicine prescription prescribed drug ndc rxnorm icd snomed loinc cpt hcpcs drg dx
         diag disease illness symptom vaccine vaccination vaccinated immunization immunisation lab_result lab_test
         dosage dose injury surgery cancer tumor tumour depression anxiety dementia obesity copd covid glucose
         hemoglobin haemoglobin insulin smoking tobacco impairment handicap wheelchair sickness maternity confinement
         health_status heart_disease heart_failure stroke hospitalization hospitalisation hospice esrd psychiatric
         special_education special_ed sped iep special_needs section_504 allergen births gestational vital_sign
-        atc discharge_disposition expected_due_date dietary_restriction epilepsy autism adhd alzheimer alzheimers
+        days_in_hospital length_of_stay biomarker treatment_plan care_plan atc discharge_disposition expected_due_date
+        dietary_restriction epilepsy autism adhd alzheimer alzheimers
         parkinsons
         schizophrenia bipolar ptsd hepatitis pneumonia sepsis ckd chf coronary cardiac cardiovascular renal
         triglyceride creatinine ldl hdl a1c spo2 ecg ekg chemotherapy dialysis opioid overdose suicide suicidal
@@ -93,8 +94,8 @@ OWN = {
     "phone": "mobile phones cell tel landline",
     "national_id": "id_number document_number sin tin",
     "online_id": "login handle twitter linkedin facebook instagram skype github",
-    "credentials": "pwd pass",
-    "financial": "income bonus earnings pay",
+    "credentials": "pwd psw pswd pw pass",
+    "financial": "income bonus earnings pay ote",
     "demographic": "age married",
     "ethnicity": "race tribe",
     "religion": "denomination",
@@ -117,15 +118,15 @@ HINTS_ABOUT_PEOPLE = {
     "health": "leave_type leave_reason absence_type absence_reason",
     "device_id": "device_id",
     "location": "city town county latitude longitude lat lon lng geolocation coordinates geohash suburb",
-    "employment": """termination_reason termination_category performance_rating performance_score gpa
+    "employment": """job_title termination_reason termination_category performance_rating performance_score gpa
         grade_point_average education_level""",
     "demographic": "free_reduced_lunch lunch_status economically_disadvantaged homeless english_learner ell lep frl",
     "free_text": "note notes comment comments remarks body free_text feedback transcript cover_letter resume",
 }
 HINTS_OWN = {
     "name": "salutation",
-    "national_id": "license_number licence_number",
-    "employment": "job_title occupation profession employer education employment_status",
+    "national_id": "license_number licence_number insurance_number",
+    "employment": "occupation profession employer education employment_status",
     "location": "location hometown",
     "image": "photo picture avatar signature",
     "free_text": "bio biography about_me",

@@ -3,10 +3,11 @@
 ANYWHERE = {
     "name": """vorname nachname familienname geburtsname rufname zuname
         prenom prenoms nom_de_famille nom_de_naissance nom_usage nom_marital patronyme
-        apellido apellidos apellido_paterno apellido_materno primer_nombre segundo_nombre nombre_de_pila
+        apellido apellidos apellido_paterno apellido_materno ap_paterno ap_materno primer_nombre segundo_nombre
+        nombre_de_pila
         voornaam voornamen achternaam tussenvoegsel voorletters voorvoegsel initialen partnernaam roepnaam
         geboortenaam geslachtsnaam
-        cognome""",
+        cognome cogn""",
     "birth_date": """geburtsdatum geburtstag geburtsjahr geb_datum geb_dat
         date_de_naissance date_naiss dt_naissance dt_naiss annee_de_naissance ddn naissance_date
         fecha_de_nacimiento fecha_nac fec_nac fec_nacimiento f_nacimiento ano_nacimiento anio_nacimiento cumpleanos
@@ -17,7 +18,7 @@ ANYWHERE = {
         steueridentifikationsnummer personalausweis ausweisnummer reisepass passnummer fuehrerschein fuhrerschein
         securite_sociale numero_secu num_secu nir passeport permis_de_conduire carte_identite
         dni nie pasaporte seguridad_social documento_de_identidad cedula
-        bsn burgerservicenummer sofinummer rijksregisternummer paspoort rijbewijs
+        verzekeringsnummer versicherungsnummer bsn burgerservicenummer sofinummer rijksregisternummer paspoort rijbewijs
         passaporto carta_identita tessera_sanitaria""",
     "bank_account": """kontonummer bankverbindung rib compte_bancaire cuenta_bancaria rekeningnummer bankrekening
         conto_corrente""",
@@ -73,21 +74,22 @@ ABOUT_PEOPLE = {
     "bank_account": "blz bankleitzahl",
     "financial": "lohn steuerklasse einkommen remuneracion loon inkomen reddito",
     "demographic": """anzahl_kinder deces nb_enfants nombre_enfants fallecido numero_hijos overleden aantal_kinderen
+        num_figli numero_figli
         deceduto""",
     "health": """krankheit erkrankung krank medikament medikation befund impfung behinderung symptom anamnese
         maladie pathologie medicament ordonnance vaccin symptome posologie
         enfermedad patologia medicamento medicacion vacuna sintoma dosis
-        ziekte aandoening medicijn medicatie vaccinatie dosering
+        ziekte behandelplan aandoening medicijn medicatie vaccinatie dosering
         malattia farmaco vaccino sintomi terapia""",
     "criminal": "straftat delikt infraction delito delict reato",
 }
 
 OWN = {
     "name": "nom nombre nombres naam nome",
-    "phone": "mobil portable movil mobiel gsm",
+    "phone": "mobil tlf telf tfno recapito portable movil mobiel gsm",
     "address": "via civico voie residenza huisletter busnummer toevoeging",
     "location": "cp cap",
-    "national_id": "identificacion documento numero_documento cf cin cni nss ins",
+    "national_id": "identificacion documento numero_documento cf ci cin cni nss ins",
     "credentials": "clave",
     "financial": "revenu ingresos ingreso",
     "demographic": "alter altersgruppe edad leeftijd leeftijdsgroep eta genre genero genere",
@@ -107,7 +109,8 @@ HINTS_ABOUT_PEOPLE = {
 }
 HINTS_OWN = {
     "name": "anrede civilite aanhef",
-    "employment": "beruf arbeitgeber metier employeur profesion ocupacion beroep werkgever professione",
+    "employment": """beruf arbeitgeber metier employeur profesion ocupacion beroep werkgever professione
+        titolo_di_studio""",
     "image": "foto",
 }
 

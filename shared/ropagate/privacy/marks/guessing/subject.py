@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ropagate.privacy.marks.guessing import context
-from ropagate.privacy.marks.guessing.terms import Needs, Words, telling_words, terms_in
+from ropagate.privacy.marks.guessing.terms import SPECIAL, Needs, Words, telling_words, terms_in
 
 _OF_A_PERSON = frozenset({"name", "birth_date", "national_id", "demographic", "ethnicity"})
 # A table with health data in one column in so many is a medical record.
@@ -26,8 +26,8 @@ class Subject(NamedTuple):
     is_things: bool = False
     is_about_patients: bool = False
     is_on_chain: bool = False
-    # Its rows are a patient's conditions, drugs, tests or the like.
-    is_medical_record: bool = False
+    # What each row records of a person, if the table is named for that: `health` for `prescriptions`.
+    records: str = ""
     has_address: bool = False
     has_contact_details: bool = False
     lists_refusals: bool = False
@@ -72,21 +72,25 @@ def subject_of(table: str, columns: Iterable[str]) -> Subject:
         not context.CLINICAL_TABLES.isdisjoint(named.name) and bool(signs & {"health", "person_id"})
     )
     is_about_patients = named.is_about_patients or "patient" in signs or (is_about_people and is_clinical)
-    is_named_clinical = not context.CLINICAL_TABLES.isdisjoint(named.name) or any(
-        each.term.category == "health" for each in terms_in(named.name)
-    )
     return named._replace(
         prefix=prefix,
         is_people=is_people,
         is_about_people=is_about_people,
         is_things=is_things,
         is_about_patients=is_about_patients,
-        is_medical_record=is_about_patients and is_named_clinical,
+        records=_recorded(named.name, is_about_patients=is_about_patients) if "key" in signs else "",
         has_contact_details=not is_things and "contact" in signs and context.RECORDS.isdisjoint(named.name),
         is_on_chain="chain" in signs or (named.is_on_chain and "location" not in signs),
         has_address="location" in signs,
         shows_no_one=not is_about_people,
     )
+
+
+def _recorded(name: Words, *, is_about_patients: bool) -> str:
+    if is_about_patients and not context.CARE_TABLES.isdisjoint(name):
+        return "health"
+    terms = (each.term for each in terms_in(name) if each.term.needs is not Needs.PATIENTS)
+    return next((term.category for term in terms if term.category in SPECIAL or term.category == "financial"), "")
 
 
 def is_list_of_things(subject: Subject) -> bool:
@@ -122,9 +126,9 @@ def _signs(parts: Words) -> frozenset[str]:
     if "".join(parts) in context.CHAIN_COLUMNS:
         signs.add("chain")
     if parts in (("encounter", "id"), ("encounter",)):
-        signs |= {"person", "patient"}
+        signs |= {"person", "key", "patient"}
     if is_persons_key(parts):
-        signs.add("person")
+        signs |= {"person", "key"}
         if not context.PATIENTS.isdisjoint(parts):
             signs.add("patient")
         if parts[0] in ("person", "member"):
@@ -141,7 +145,7 @@ def _signs(parts: Words) -> frozenset[str]:
                 signs.add(term.category)
             elif term.needs is Needs.NOTHING or term.category in ("email", "ip_address"):
                 signs.add("person")
-            if not before and term.category in ("email", "phone"):
+            if context.SAME_DATA.issuperset(before) and term.category in ("email", "phone"):
                 signs.add("contact")
         elif term.needs is Needs.A_PERSON and not context.PEOPLE.isdisjoint((*before[-1:], *after[:1])):
             signs.add("person")

@@ -5,10 +5,13 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from ropagate.privacy.categories import BUILT_IN
 from ropagate.privacy.marks.guessing import context, english, european
 from ropagate.privacy.spelling import words
 
 Words = tuple[str, ...]
+
+SPECIAL = frozenset(category.id for category in BUILT_IN if category.article)
 
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
 _MEDICAL_ENDING = re.compile(
@@ -63,7 +66,8 @@ def _terms() -> dict[str, Term]:
                 for name in names.split():
                     parts = name.split("_")
                     for spelling in (parts, [part for part in parts if part not in context.STOP_WORDS]):
-                        terms["".join(spelling)] = Term(category, needs, is_sure)
+                        terms["".join(spelling)] = term = Term(category, needs, is_sure)
+                        terms.setdefault(re.sub("(?<=...)nummer$", "nr", "".join(spelling)), term)
     return terms
 
 

@@ -4,12 +4,10 @@ import re
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
-from ropagate.privacy.categories import BUILT_IN
 from ropagate.privacy.marks.guessing import context
 from ropagate.privacy.marks.guessing.subject import Subject
-from ropagate.privacy.marks.guessing.terms import Found, Needs, Words, terms_in
+from ropagate.privacy.marks.guessing.terms import SPECIAL, Found, Needs, Words, terms_in
 
-SPECIAL = frozenset(category.id for category in BUILT_IN if category.article)
 # A flag, a code or a date gives these away: `is_smoker`, `race_id`. `has_phone` and `phone_id` give no number away.
 TRAITS = SPECIAL | {"demographic", "consent", "employment", "financial"}
 
@@ -51,11 +49,8 @@ def kind_of(data_type: str) -> ValueKind:
 
 
 def odds_of(found: Found, subject: Subject, kind: ValueKind) -> Odds:
-    holds = _tells_trait(found, kind) if found.term.category in TRAITS else _holds_value(found, kind)
-    # With a word after it that is not known, as in `phone_ext`, it takes a table of people.
-    if not holds or (holds is Odds.LIKELY and not subject.is_people and found.term.needs is not Needs.NOTHING):
-        return Odds.NO
-    return min(holds, _is_persons(found, subject), Odds.SURE if found.term.is_sure else Odds.LIKELY)
+    holds = _tells_trait(found, subject, kind) if found.term.category in TRAITS else _holds_value(found, subject, kind)
+    return holds and min(holds, _is_persons(found, subject), Odds.SURE if found.term.is_sure else Odds.LIKELY)
 
 
 def owner(before: Words, after: Words) -> str:
@@ -68,7 +63,7 @@ def _if(condition: object, odds: Odds = Odds.SURE) -> Odds:
     return odds if condition else Odds.NO
 
 
-def _tells_trait(found: Found, kind: ValueKind) -> Odds:
+def _tells_trait(found: Found, subject: Subject, kind: ValueKind) -> Odds:
     category, before, after = found.term.category, found.before, found.after
     figures = context.FIGURES.intersection((*before, *after))
     is_counted = figures - {"total"} or before[-1:] == ("number",) or (figures and category == "consent")
@@ -76,11 +71,14 @@ def _tells_trait(found: Found, kind: ValueKind) -> Odds:
         return Odds.NO
     if category == "financial":
         return _if(kind not in (ValueKind.FLAG, ValueKind.TIME) and not {"id", "type", "date", "code"} & {*after})
-    # Keys are followed as links. But one into a short list, as `race_id` is, stands for its value.
-    return _if(category not in ("health", "consent") or after != ("id",) or found.text == "disability")
+    # A key into a list of codes stands for its value, as `race_id` does. The table's own key does not.
+    if category == "health" and after == ("id",) and found.text != "disability":
+        is_foreign = not any(word.startswith(found.text[:-1]) for word in subject.name)
+        return _if(is_foreign and found.term.needs is not Needs.PATIENTS and subject.is_about_people, Odds.LIKELY)
+    return _if((category, *after) != ("consent", "id"))
 
 
-def _holds_value(found: Found, kind: ValueKind) -> Odds:
+def _holds_value(found: Found, subject: Subject, kind: ValueKind) -> Odds:
     """Whether the column is the data itself, and not a flag, a figure or a setting that has to do with it."""
     category, before, after = found.term.category, found.before, found.after
     if kind is ValueKind.FLAG or (kind is ValueKind.TIME and category != "birth_date"):
@@ -105,9 +103,17 @@ def _holds_value(found: Found, kind: ValueKind) -> Odds:
         return Odds.SURE
     if not (context.ABOUT.isdisjoint(unknown) and context.BOOKKEEPING.isdisjoint(unknown)):
         return Odds.NO
-    # Too much is said about e-mails and names to let any word pass.
-    is_crowded = category in ("email", "name", "free_text") and found.term.needs is not Needs.NOTHING
-    return _if(not is_crowded or max(map(len, unknown)) <= _LONGEST_ABBREVIATION, Odds.LIKELY)
+    if found.term.needs is Needs.NOTHING:
+        return Odds.LIKELY
+    # An unknown word, as in `phone_ext`, takes a table of people. Too much is said of e-mails and names even for that.
+    is_crowded = category in ("email", "name", "free_text")
+    is_short = all(len(word) <= _LONGEST_ABBREVIATION or _shortens(word, subject) for word in unknown)
+    return _if(subject.is_people and (is_short or not is_crowded), Odds.LIKELY)
+
+
+def _shortens(word: str, subject: Subject) -> bool:
+    """As `stu` in `stu_name` does in a table of students."""
+    return any(whole.startswith(word) for whole in subject.name)
 
 
 def _is_persons(found: Found, subject: Subject) -> Odds:
@@ -144,8 +150,7 @@ def _is_own(found: Found, subject: Subject) -> Odds:
     if qualifiers[-1] in context.PEOPLE or (category == "name" and qualifiers[-1] in context.ADDRESSEES):
         return Odds.SURE
     if category == "name":
-        # `stu_name` in `students`
-        return _if(subject.is_people and any(word.startswith(qualifiers[-1]) for word in subject.name), Odds.LIKELY)
+        return _if(subject.is_people and _shortens(qualifiers[-1], subject), Odds.LIKELY)
     return _if(subject.is_people and found.text not in context.AMBIGUOUS, Odds.LIKELY)
 
 
