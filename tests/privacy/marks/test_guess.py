@@ -100,7 +100,7 @@ def test_what_the_gate_stops(column, table, category):
     "layout",
     [
         "patients: id first=name last=name race=ethnicity city=location state has_pancreatitis=health payer_name",
-        "conditions: patient start code=health description=health code_system",
+        "conditions: patient start code=health description=health code_system comment=health",
         "conditions: id code description",
         "results: race_id driver_id points",
         "drugs: ndc drug_name dosage",

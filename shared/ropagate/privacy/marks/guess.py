@@ -40,6 +40,8 @@ def guess(column: str, subject: Subject, data_type: str = "", description: str =
     if not parts:
         return None
     by_name = _by_terms(parts, subject, kind) or _by_table(parts, subject, kind)
+    if by_name and (by_name.category, subject.records) == ("free_text", "health"):
+        by_name = Guess("health")
     if not description:
         return by_name
     said = described(description)

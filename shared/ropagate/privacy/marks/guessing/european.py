@@ -1,7 +1,7 @@
 """The same as in `english`, with one line or two for each of German, French, Spanish, Dutch and Italian."""
 
 ANYWHERE = {
-    "name": """vorname nachname familienname geburtsname rufname zuname
+    "name": """vorname nachname familienname geburtsname rufname zuname vname nname
         prenom prenoms nom_de_famille nom_de_naissance nom_usage nom_marital patronyme
         apellido apellidos apellido_paterno apellido_materno ap_paterno ap_materno primer_nombre segundo_nombre
         nombre_de_pila
@@ -90,7 +90,6 @@ OWN = {
     "address": "via civico voie residenza huisletter busnummer toevoeging",
     "location": "cp cap",
     "national_id": "identificacion documento numero_documento cf ci cin cni nss ins",
-    "credentials": "clave",
     "financial": "revenu ingresos ingreso",
     "demographic": "alter altersgruppe edad leeftijd leeftijdsgroep eta genre genero genere",
     "ethnicity": "herkunft raza afkomst razza",

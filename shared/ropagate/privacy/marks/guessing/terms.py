@@ -94,6 +94,8 @@ def telling_words(name: str) -> Words:
 
 @lru_cache(maxsize=1 << 16)
 def _parts(word: str) -> Words:
+    if word.isdigit():
+        return (word,)
     pieces = [piece for piece in _LETTERS_OR_DIGITS.findall(word) if piece not in context.STOP_WORDS]
     return tuple(part for piece in pieces for part in _split(piece) or _split_compound(piece))
 
@@ -125,16 +127,21 @@ def terms_in(parts: Words) -> tuple[Found, ...]:
         text, longest = "", None
         for end, part in enumerate(parts[start : start + _LONGEST_TERM], start + 1):
             text += part
-            if end > reached and (term := _TERMS.get(text) or _plural(text) or _medical(text, part)):
+            if end > reached and (term := _TERMS.get(text) or _variant(text, text == part)):
                 longest, reached = Found(term, parts[:start], text, parts[end:]), end
         if longest and longest.term.category:
             found.append(longest)
     return tuple(found)
 
 
-def _medical(text: str, last_word: str) -> Term | None:
+def _variant(text: str, is_one_word: bool) -> Term | None:
+    return _plural(text) or (_medical(text) if is_one_word and not text.isdigit() else None)
+
+
+@lru_cache(maxsize=1 << 16)
+def _medical(word: str) -> Term | None:
     """No list has every disease and operation, but their names end alike."""
-    return _TERMS["disease"] if text == last_word and _MEDICAL_ENDING.search(text) else None
+    return _TERMS["disease"] if _MEDICAL_ENDING.search(word) else None
 
 
 def _plural(text: str) -> Term | None:
