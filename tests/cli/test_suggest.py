@@ -108,3 +108,9 @@ def test_a_list_of_cities_is_not_marked_because_customers_copy_from_it(tmp_path)
     project = DbtProject().source("people", {"id": None, "town_id": None}).source("cities", {"id": None, "city": None})
     project.model("customers", "select p.id, c.city from {people} p join {cities} c on c.id = p.town_id")
     assert names(suggest(project, tmp_path)) == []
+
+
+def test_a_count_is_not_taken_for_the_data_that_it_is_named_after(tmp_path):
+    project = DbtProject().source("events", {"user_id": None, "kind": None})
+    project.model("users", "select user_id, count(kind) as notes from {events} group by 1")
+    assert names(suggest(project, tmp_path)) == []

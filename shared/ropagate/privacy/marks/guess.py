@@ -13,7 +13,7 @@ from ropagate.privacy.marks.guessing.weighing import TRAITS, Odds, ValueKind, ki
 _MAIL_HEADERS = frozenset({"to", "from", "cc", "bcc", "replyto", "recipient", "recipients", "sender"})
 _MESSAGE_PARTS = frozenset({"subject", "content", "text", "message", "description", "body"})
 _PAPERWORK = context.BOOKKEEPING | context.ADMINISTRATION | {"id", "ids", "uuid", "guid", "source", "number"}
-_NEVER_DESCRIBED = context.BOOKKEEPING | {"id", "key", "at", "type"}
+_NEVER_DESCRIBED = context.BOOKKEEPING | {"id", "key", "at", "type", "url"}
 # Whole names that mean something only in a table of people.
 _BARE = dict.fromkeys(("first", "middle", "last", "maiden", "given", "family", "alias"), "name") | {
     "drivers": "national_id",

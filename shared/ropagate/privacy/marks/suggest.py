@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ropagate.artifacts.model import Project
-from ropagate.lineage.model import UNLISTED, Cache, Field, FieldPath
+from ropagate.lineage.model import UNLISTED, Cache, Column, Field, FieldPath
 from ropagate.privacy.analyse import Analyser
-from ropagate.privacy.flows.placement import place
+from ropagate.privacy.flows.placement import TracedColumns, place
 from ropagate.privacy.flows.tracing import Tracing, names_read, trace_marks
 from ropagate.privacy.marks.gather import read_marks
 from ropagate.privacy.marks.guess import guess, says_who_refused
@@ -69,7 +69,12 @@ def survey(project: Project, rules: PolicyBundle, cache: Cache | None = None) ->
     dismissed = _dismissed(tracing)
     # A column that looks like two things is offered as what its own name, or else its first copy's, suggests.
     first = {mark.origin[:2]: mark.origin for mark in reversed(guesses.marks)}
-    origins = [origin for origin in first.values() if not _is_looked_up(origin, subjects[origin.node])]
+    columns = TracedColumns(tracing.lineage)
+    origins = [
+        origin
+        for origin in first.values()
+        if not _is_looked_up(origin, subjects[origin.node]) and not _is_figure(columns.find(origin.node, origin.column))
+    ]
     origins += [Origin(each.node, each.column, _CONSENT) for each in refusals]
     suggestions = [
         _suggestion(analysis, guessed, origin, reached[origin])
@@ -120,6 +125,11 @@ def _refusals(project: Project, analysis: Analysis, subjects: Mapping[str, Subje
             for name, facts in analysis.tables[uid].columns.items():
                 if says_who_refused(name, subject) and all(flow.category != _CONSENT for flow in facts.flows):
                     yield Annotation(uid, name, categories=(_CONSENT,))
+
+
+def _is_figure(column: Column | None) -> bool:
+    """`sum(comments) as comments` is no text. If what it adds up is personal, that is the column to mark."""
+    return column is not None and bool(column.inputs) and all(each.groupings for each in column.inputs)
 
 
 def _is_looked_up(origin: Origin, subject: Subject) -> bool:

@@ -55,7 +55,8 @@ THINGS = _nouns(
     department dept team agency restaurant hotel venue airport airline station property_listing listing campaign
     template plan job position posting requisition vacancy role country city region territory animal pet species
     device machine sensor cluster node instance database bank_branch institution office_location pool vault
-    center centre trial study protocol apotheke krankenhaus schule hopital ecole centro escuela
+    ad ad_group ad_set audience advertiser center centre trial study protocol apotheke krankenhaus schule hopital
+    ecole centro escuela
     ziekenhuis ospedale scuola
     firma unternehmen filiale lieferant standort abteilung produkt artikel hersteller lager
     entreprise societe etablissement magasin fournisseur agence produit structure commune
@@ -68,7 +69,8 @@ CODE_LISTS = _nouns(
 )
 # Words of a table's name that say nothing of its rows.
 TABLE_FILLER = _nouns(
-    """stg staging src source raw base tmp int dim d fct fact f tbl tb t v vw data history hist snapshot detail profile
+    """report stg staging src source raw base tmp int dim d fct fact f tbl tb t v vw data history hist snapshot detail
+    profile
     info information master current latest all clean cleaned enriched table record scd common main seed new daten
     gegevens"""
 )
@@ -147,7 +149,8 @@ ABOUT = word_set(
     """id ids key sk fk pk uuid guid type typ tipo kind status state flag ind indicator date datetime time timestamp at
     on dt ts format domain length len verified valid validated verification validation confirmed confirmation enabled
     changed change reset set sent match matches result score source call calls carrier brand company model os opt
-    preference pref category label code app version expires network quality risk use order orders lookup is has"""
+    preference pref category label code app version expires network quality risk use order orders lookup is has
+    fee fees payment payments transaction transactions revenue sales spend cost limit issuer provider"""
 )
 # After a trait, these still tell it: `age_band`.
 GROUPINGS = word_set(

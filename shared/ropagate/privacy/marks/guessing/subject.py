@@ -46,7 +46,8 @@ def subject_by_name(table: str) -> Subject:
     phrases = {*name, *map("".join, pairwise(name)), *map("".join, zip(name, name[1:], name[2:], strict=False))}
     is_codes = head in context.CODE_LISTS or (not names_people and not context.CODE_LISTS.isdisjoint(every))
     is_owned_by_thing = not names_people and len(name) > 1 and name[-2] in context.THINGS
-    is_things = is_codes or (head in context.THINGS and not names_people) or (is_owned_by_thing and "addr" in head)
+    names_things = head in context.THINGS or "".join(name[-2:]) in context.THINGS
+    is_things = is_codes or (names_things and not names_people) or (is_owned_by_thing and "addr" in head)
     return Subject(
         name,
         is_people=head in context.PEOPLE or (names_people and bool(terms_in((head,)))),
@@ -65,7 +66,9 @@ def subject_of(table: str, columns: Iterable[str]) -> Subject:
     counts = Counter(sign for parts in names for sign in _signs(without_prefix(parts, prefix)))
     signs = counts.keys()
     # A table of jobs or devices with a birth date in it is one of people after all.
-    is_people = named.is_people or "birth_date" in signs or (not named.is_things and len(signs & _OF_A_PERSON) > 0)
+    # One trait alone is as often a report's dimension or an advert's audience.
+    shows_people = bool(signs & {"name", "national_id"}) or counts["demographic"] + counts["ethnicity"] > 1
+    is_people = named.is_people or "birth_date" in signs or (shows_people and not named.is_things)
     is_things = named.is_things and not is_people and "patient" not in signs
     is_about_people = is_people or named.is_about_people or (not is_things and "person" in signs)
     is_clinical = counts["health"] * _CLINICAL_ONE_IN >= max(len(names), 2 * _CLINICAL_ONE_IN) or (

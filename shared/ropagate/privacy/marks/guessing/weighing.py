@@ -16,6 +16,7 @@ _NUMBERED = frozenset({"phone", "national_id", "payment_card", "bank_account", "
 _COUNTABLE = frozenset({"emails", "mail", "phones", "addresses", "nombre", "comments", "mobile", "feedback"})
 _TELLS_TRAIT = context.GENERIC | context.GROUPINGS
 _LEAVES_DATA = context.SAME_DATA | context.PEOPLE | context.DELIVERY
+_ONLY_ABOUT_DATA = context.ABOUT | context.BOOKKEEPING | context.AMOUNTS
 _CHAIN_PARTIES = frozenset({"owner", "sender", "receiver", "recipient", "holder", "creator", "buyer", "borrower"})
 _PLACES = frozenset({"location", "region", "country", "city", "commune"})
 _LONGEST_ABBREVIATION = 3
@@ -101,7 +102,7 @@ def _holds_value(found: Found, subject: Subject, kind: ValueKind) -> Odds:
         return Odds.NO
     if not unknown:
         return Odds.SURE
-    if not (context.ABOUT.isdisjoint(unknown) and context.BOOKKEEPING.isdisjoint(unknown)):
+    if not _ONLY_ABOUT_DATA.isdisjoint(unknown):
         return Odds.NO
     if found.term.needs is Needs.NOTHING:
         return Odds.LIKELY
@@ -113,7 +114,7 @@ def _holds_value(found: Found, subject: Subject, kind: ValueKind) -> Odds:
 
 def _shortens(word: str, subject: Subject) -> bool:
     """As `stu` in `stu_name` does in a table of students."""
-    return any(whole.startswith(word) for whole in subject.name)
+    return any(whole.startswith(word) for whole in subject.name if whole in context.PEOPLE)
 
 
 def _is_persons(found: Found, subject: Subject) -> Odds:
