@@ -106,7 +106,11 @@ LASTING_COPIES = Labels(
     snapshot="a snapshot keeps every earlier version of a row",
     incremental="an incremental table keeps old rows until a full refresh",
     stored_failures="a test's failing rows stay until that test runs again",
-    left_behind="its model was renamed or deleted, and dbt drops nothing",
+    left_behind="its model was renamed or deleted, or moved, and dbt drops nothing",
+    seed="a seed is loaded again from its file",
+    kept="its materialisation may keep old rows",
+    exported="its rows are written to files outside the warehouse",
+    refilled="it is rebuilt from a table that keeps its rows",
 )
 
 RECIPIENT_KINDS = Labels(
@@ -271,6 +275,7 @@ EVENTS = Labels(
         "build.rejected": "upload could not be used",
         "build.unusable": "the default branch's upload could not be checked",
         "build.failed": "upload could not be checked",
+        "table.dropped": "a table left behind was dropped",
         "open_items.answered": "open item answered",
         "project.quiet": "no upload for two weeks",
     }

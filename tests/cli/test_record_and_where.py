@@ -123,6 +123,10 @@ def test_the_service_knows_undecided_flows_and_tables_left_behind(stack, target,
     )
     assert "old_list: its model was renamed or deleted" in ropagate("where", "--category", "email").stdout
     assert "1 flow undecided" in ropagate("record").stdout
+    assert "left behind as warehouse.analytics.old_list" in ropagate("where", "--table", "old_list").stdout
+    assert "no longer manages warehouse.analytics.old_list" in " ".join(ropagate("record").stdout.split())
+    assert '"old_list"' in ropagate("subject", "erase", "--by", "email=one@example.org").stdout
+    assert ropagate("confirm-dropped", "warehouse.analytics.old_list", "--reason", "Ticket 12").exit_code == 0
     assert ropagate("where", "--table", "old_list").exit_code == 2
     then = ropagate("where", "--table", "old_list", "--as-of", "2024-03-14").stdout
     assert then.startswith("old_list holds:")

@@ -5,7 +5,9 @@ import pytest
 from ropagate.errors import UnusableInput
 from ropagate.reports.where.data import where_category, where_held
 from ropagate.reports.where.text import category_text, held_text
-from tests.reports.records import analysis_of, decision, key_of, ledger_of, shop
+from tests.projects import ropagate
+from tests.reports.records import decision, key_of, ledger_of, shop
+from tests.reports.subject.warehouse import located, statuses_of
 
 
 def by_name(answer):
@@ -48,7 +50,7 @@ def test_a_table_that_is_only_shaped_by_the_category_is_listed(ledger):
 
 def test_copies_that_outlive_a_rebuild_say_why():
     sql = "select email from {people}"
-    gone = analysis_of(shop().model("old_list", sql).model("old_plans", "select plan from {people}")).tables
+    earlier = located(shop().model("old_list", sql).model("old_plans", "select plan from {people}"))
     project = (
         shop()
         .model("history", sql, kind="snapshot")
@@ -56,7 +58,7 @@ def test_copies_that_outlive_a_rebuild_say_why():
         .model("failing", sql, kind="test", config={"store_failures": True})
         .model("window", sql, config={"materialized": "view"})
     )
-    answer = where_category(ledger_of(project), "email", [gone["model.shop.old_list"], gone["model.shop.old_plans"]])
+    answer = where_category(statuses_of(project, earlier), "email")
     assert {name: table["outlives_rebuild"] for name, table in by_name(answer).items()} == {
         "audience": None,
         "window": None,
@@ -126,3 +128,90 @@ def test_a_blind_spot_upstream_is_part_of_the_answer():
     assert [spot["table"] for spot in where_held(ledger, "after")["blind_spots"]] == ["opaque"]
     assert where_held(ledger, "audience")["blind_spots"] == []
     assert "opaque: Its code could not be read." in category_text(where_category(ledger, "email"))
+
+
+def test_a_column_that_was_dropped_from_a_lasting_table_is_listed_while_the_catalog_has_it():
+    project = shop().model("log", "select id from {people}", config={"materialized": "incremental"})
+    project.model("fresh", "select id from {people}").listed("fresh", ["id", "email"])
+    statuses = statuses_of(project.listed("log", ["id", "email", "plan", "contact", "dbt_is_deleted"]))
+    answer = where_category(statuses, "email")
+    assert "fresh" not in by_name(answer)
+    assert [(each["name"], each["form"], each["dropped"]) for each in by_name(answer)["log"]["columns"]] == [
+        ("email", "assumed", True),
+        ("contact", "assumed", True),
+    ]
+    assert "dropped from the model, and still in the table" in category_text(answer)
+    assert "email" in [each["id"] for each in where_held(statuses, "log")["categories"]]
+
+
+@pytest.mark.parametrize(("catalog", "held"), [(None, ["note"]), (["id", "note"], ["note"]), (["id"], [])])
+def test_an_earlier_build_knows_what_a_dropped_column_held(catalog, held):
+    earlier = located(shop().model("history", "select id, diagnosis as note from {people}", kind="snapshot"))
+    project = shop().model("history", "select id from {people}", kind="snapshot")
+    statuses = statuses_of(project.listed("history", catalog) if catalog else project, earlier)
+    holds = where_held(statuses, "history")["tables"][0]["holds"]
+    assert [(each["column"], each["category"]) for each in holds] == [(name, "health") for name in held]
+
+
+def test_a_model_that_moves_leaves_its_old_table_and_another_target_leaves_none():
+    def left(project):
+        tables = where_category(statuses_of(project, located(shop())), "email")["tables"]
+        return [table["relation"] for table in tables if table["outlives_rebuild"] == "left_behind"]
+
+    moved, elsewhere = shop(), shop()
+    moved.nodes["audience"] |= {"schema": "crm", "relation_name": "warehouse.crm.audience"}
+    for name in ("audience", "diabetics", "plans"):
+        elsewhere.nodes[name] |= {"schema": "dev", "relation_name": f"warehouse.dev.{name}"}
+    assert (left(moved), left(elsewhere)) == (["warehouse.analytics.audience"], [])
+    elsewhere.nodes["audience"]["config"]["schema"] = "dev"
+    assert left(elsewhere) == ["warehouse.analytics.audience"]
+
+
+def test_a_table_left_behind_has_a_breach_view_and_can_be_the_last_to_hold_a_category():
+    earlier = shop().source("cards", {"number": "loyalty_card"}).model("old", "select number from {cards}")
+    statuses = statuses_of(shop(), located(earlier))
+    assert list(by_name(where_category(statuses, "loyalty card"))) == ["old"]
+    assert "old: table left behind as warehouse.analytics.old" in held_text(where_held(statuses, "old"))
+
+
+def test_a_table_says_which_lasting_tables_refill_it():
+    project = (
+        shop()
+        .model("list", "select 1", kind="seed", columns={"email": "email"})
+        .model("history", "select id, email from {people}", kind="snapshot")
+        .model("step", "select email from {history}", config={"materialized": "ephemeral"})
+        .model("latest", "select email from {step}")
+        .model("invited", "select email from {list}")
+        .model("flagged", "select p.email from {people} as p join {history} as h on p.id = h.id")
+    )
+    tables = by_name(where_category(statuses_of(project), "email"))
+    assert {name: (each["outlives_rebuild"], each["refilled_from"]) for name, each in tables.items()} == {
+        "audience": (None, []),
+        "flagged": (None, []),
+        "history": ("snapshot", []),
+        "invited": ("refilled", ["list"]),
+        "latest": ("refilled", ["history"]),
+        "list": ("seed", []),
+        "raw.people": (None, []),
+    }
+
+
+def test_a_table_with_only_a_persons_key_is_listed_with_that_key():
+    project = shop().source("visits", {"person_id": None, "page": None})
+    project.model("visit_log", "select * from {visits}", config={"materialized": "incremental"})
+    statuses = statuses_of(project)
+    answer = where_category(statuses, "email")
+    log = next(table for table in answer["linked_tables"] if table["name"] == "visit_log")
+    assert ([way["name"] for way in log["find_person_by"]], log["outlives_rebuild"]) == (["person_id"], "incremental")
+    assert "visit_log: an incremental table keeps old rows" in category_text(answer)
+    assert "linked to a person by person_id" in held_text(where_held(statuses, "visit_log"))
+
+
+def test_every_repeated_category_is_answered(tmp_path):
+    target = shop().write(tmp_path)
+    answer = json.loads(
+        ropagate("where", target, "--category", "email", "--category", "health", "--format", "json").stdout
+    )
+    assert [each["id"] for each in answer["categories"]] == ["email", "health"]
+    assert list(by_name(answer)) == ["audience", "diabetics", "raw.people"]
+    assert ropagate("where", target, "--table", "audience", "--table", "plans").exit_code == 2

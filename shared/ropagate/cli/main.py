@@ -32,6 +32,7 @@ GROUPS = {
         "explain": "Show where one column comes from and where it goes.",
         "check": "Compare a build with its base: the gate, with files only.",
         "evidence": "Show what really ran.",
+        "export": "Write the map for a catalogue, tags for the warehouse, or retention tests.",
         "upload": "Send a build to the service.",
     },
     "For the privacy officer": {
@@ -46,6 +47,8 @@ GROUPS = {
         "record": "Write the Article 30 record.",
         "due": "Show which activities are due for review, or complete one.",
         "where": "Find a category of data, or what a table held.",
+        "confirm-dropped": "Say that a table which was left behind is gone.",
+        "subject": "Write the SQL for one person's access or erasure request.",
     },
     "For whoever runs the service": {
         "audit": "Export or verify the audit log.",

@@ -1,7 +1,7 @@
 """Whom `record` and `where` ask: the artifacts in TARGET, or else the service."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ import click
 
 from ropagate.cli.client.api import Api, project_path
 from ropagate.cli.client.settings import setting
-from ropagate.cli.files.inputs import flow_statuses_of, policy_option
+from ropagate.cli.files.inputs import policy_option
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder
+from ropagate.cli.files.warehouse import earlier_option, read_warehouse
 from ropagate.errors import UnusableInput
 from ropagate.review.flow_status import FlowStatuses
 
@@ -21,9 +22,10 @@ from ropagate.review.flow_status import FlowStatuses
 class Files:
     target: Path
     policy: Path | None
+    earlier: tuple[Path, ...] = ()
 
     def ledger(self) -> FlowStatuses:
-        return flow_statuses_of(self.target, self.policy)
+        return read_warehouse(self.target, self.policy, self.earlier).statuses
 
     def policy_files(self) -> dict[str, bytes]:
         return read_policy_files(self.policy or find_policy(artifact_folder(self.target)))
@@ -49,14 +51,22 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
     @policy_option
     @click.option("--project", help="Without TARGET: the project to ask the service about.  [env: ROPAGATE_PROJECT]")
     @click.option("--as-of", metavar="DATE", help="Without TARGET: as at the end of this day in UTC, or at this time.")
+    @earlier_option
     @wraps(command)
     def with_source(
-        target: Path | None, policy: Path | None, project: str | None, as_of: str | None, **rest: Any
+        target: Path | None,
+        policy: Path | None,
+        project: str | None,
+        as_of: str | None,
+        earlier: tuple[Path, ...],
+        **rest: Any,
     ) -> None:
-        command(
-            source=_service(policy, project, as_of) if target is None else _files(target, policy, project, as_of),
-            **rest,
-        )
+        if target is not None:
+            command(source=replace(_files(target, policy, project, as_of), earlier=earlier), **rest)
+        elif earlier:
+            raise UnusableInput("The service knows its own earlier builds.", "Give TARGET, or leave out --earlier.")
+        else:
+            command(source=service_of(policy, project, as_of), **rest)
 
     return with_source
 
@@ -70,7 +80,7 @@ def _files(target: Path, policy: Path | None, project: str | None, as_of: str | 
     return Files(target, policy)
 
 
-def _service(policy: Path | None, project: str | None, as_of: str | None) -> Service:
+def service_of(policy: Path | None, project: str | None, as_of: str | None) -> Service:
     if not setting("ROPAGATE_API_URL"):
         raise UnusableInput(
             "There is no TARGET to read, and no service to ask.",

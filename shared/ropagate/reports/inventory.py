@@ -58,6 +58,21 @@ def categories_in(table: Table) -> set[str]:
     return {*table.shaped_by, *(flow.category for flow in table.flows)}
 
 
+def keys_of(table: Table) -> list[str]:
+    """The columns that link its rows to people, and so make it personal data whatever else it holds."""
+    handle = table.handle
+    own = [each.column for each in handle.pointers if each.is_own] + list(handle.loose_keys) if handle else []
+    return list({name.lower(): name for name in (*own, *table.linked)}.values())
+
+
+def is_personal(table: Table) -> bool:
+    return not table.is_ephemeral and bool(categories_in(table) or keys_of(table))
+
+
+def is_left_behind(table: Table) -> bool:
+    return bool(table.handle and table.handle.is_left_behind)
+
+
 def tables_with_personal_data(analysis: Analysis) -> list[Table]:
     tables = (table for table in analysis.tables.values() if not table.is_ephemeral and categories_in(table))
     return sorted(tables, key=lambda table: (table.name.lower(), table.unique_id))

@@ -9,15 +9,17 @@ from ropagate.review.answering import answer_item
 from ropagate.review.changes import Change
 from ropagate.review.decisions import Decision, Judged, Outcome, decide
 from ropagate.review.questions import pick, question_id
-from ropagate.service.errors import AlreadyYours, Conflict, Forbidden
+from ropagate.service.errors import AlreadyYours, Conflict, Forbidden, NotFound
 from ropagate.service.messages import MAX_SUMMARIES, MessageType
 from ropagate.service.ports import Service
-from ropagate.service.queries.inventory import inventory_of
+from ropagate.service.queries.inventory import default_build, inventory_of
+from ropagate.service.queries.projects import find_project
 from ropagate.service.queries.reviews import find_review
 from ropagate.service.schemas import (
     AnswerRequest,
     CommentRequest,
     DecisionRequest,
+    DroppedRequest,
     Override,
     OverrideRequest,
     Person,
@@ -26,11 +28,12 @@ from ropagate.service.schemas import (
     RevocationRequest,
     Role,
 )
+from ropagate.service.store.archive import LeftBehind, fetch_document
 from ropagate.service.store.audit import name_changes, name_terms
 from ropagate.service.store.commit import transact
 from ropagate.service.store.decision_record import DecisionRecord
 from ropagate.service.store.items import Review
-from ropagate.service.store.project_state import fingerprints_of
+from ropagate.service.store.project_state import DroppedTable, fingerprints_of
 from ropagate.service.store.topics import topics_of_decision
 from ropagate.service.store.transaction import Transaction
 from ropagate.service.wording import moment, question_facts, replacements, summarise
@@ -210,6 +213,28 @@ def answer_open_items(service: Service, project: str, person: Person, request: A
         transaction.state.add_answer(answer)
         about = {"activity": answer.activity, "category": answer.category, "obligations": answer.obligations}
         transaction.audit("open_items.answered", person.name, request.reason, **about)
+
+    change_project(service, project, step, _receipt(project, person, request))
+
+
+def confirm_dropped(service: Service, project: str, person: Person, request: DroppedRequest) -> None:
+    """ropagate cannot look into the warehouse, so it takes a reviewer's word. Saying it twice changes nothing."""
+    _require_reviewer(person)
+    build = default_build(service, find_project(service, project), None)
+    left = fetch_document(service.bucket, build.left_behind, LeftBehind)
+    table = next((each for each in left.tables if each.relation.lower() == request.relation.strip().lower()), None)
+    if table is None:
+        raise NotFound(
+            "No table of that name is left behind.", "Give its whole name in the warehouse, as `where` does."
+        )
+    relation, left_by = left.identity(table)
+
+    def step(transaction: Transaction) -> None:
+        if (relation, left_by) not in {(each.relation, each.left_by) for each in transaction.state.dropped}:
+            transaction.state.dropped.append(
+                DroppedTable(relation=relation, left_by=left_by, confirmed_at=transaction.now)
+            )
+            transaction.audit("table.dropped", person.name, request.reason, relation=relation)
 
     change_project(service, project, step, _receipt(project, person, request))
 

@@ -64,7 +64,7 @@ class Ready:
 def render(service: Service, download: Download) -> bytes:
     if download.kind == "audit":
         return export_audit(service, download.project)
-    inventory = inventory_of(service, download.project, download.as_of)
+    inventory = inventory_of(service, download.project, download.as_of, stored=True)
     return render_record(build_record(inventory.statuses, inventory.provenance), download.format)
 
 

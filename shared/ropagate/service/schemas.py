@@ -315,6 +315,26 @@ class AnswerRequest(Request):
     reason: Prose
 
 
+class DroppedRequest(Request):
+    # As `where` gives it.
+    relation: str = Field(max_length=1000)
+    reason: Prose
+
+
+class ScriptRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    kind: Literal["access", "erase"]
+    # Each is CATEGORY=VALUE or TABLE.COLUMN=VALUE.
+    by: list[str] = Field(max_length=50, repr=False)
+    dialect: str = Field(default="", max_length=40)
+
+
+class Script(BaseModel):
+    build: BuildRef
+    script: str
+
+
 class AuditEntry(BaseModel):
     model_config = ConfigDict(extra="forbid")
 

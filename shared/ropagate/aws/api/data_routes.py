@@ -6,13 +6,15 @@ from typing import Any
 from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.errors import UnusableInput
 from ropagate.privacy.open_items import OpenItem
+from ropagate.reports.subject.plan import plan_request
+from ropagate.reports.subject.scripts import SCRIPTS
 from ropagate.reports.where.data import where_category, where_held
 from ropagate.review.flow_status import FlowStatus
-from ropagate.service.actions import answer_open_items
+from ropagate.service.actions import answer_open_items, confirm_dropped
 from ropagate.service.queries import data_map
 from ropagate.service.queries.data_map import DataMap, FlowView, Search
-from ropagate.service.queries.inventory import inventory_of, read_moment, tables_left_behind
-from ropagate.service.schemas import AnswerRequest, Page
+from ropagate.service.queries.inventory import inventory_of, read_moment
+from ropagate.service.schemas import AnswerRequest, DroppedRequest, Page, Script, ScriptRequest
 from ropagate.service.store.paging import Paging, page_of_list
 
 
@@ -47,7 +49,7 @@ def get_map(
     as_of: str | None = None,
 ) -> DataMap:
     """Matching tables, the lineage that leads to them and the exposures that read them."""
-    inventory = inventory_of(service(), project, read_moment(as_of))
+    inventory = inventory_of(service(), project, read_moment(as_of), stored=True)
     return data_map.draw_map(inventory, Search(q, category, activity, table, column, status))
 
 
@@ -69,12 +71,24 @@ def answer(project: str, request: AnswerRequest) -> Page[OpenItem]:
 def get_where(
     project: str, category: str | None = None, table: str | None = None, as_of: str | None = None
 ) -> dict[str, Any]:
-    """Which tables hold a category, or what a table or exposure holds."""
+    """Which tables hold a category (or several, with commas between), or what a table or exposure holds."""
     if bool(category) == bool(table):
         raise UnusableInput("The question needs either a category or a table.", "Give one of the two.")
-    inventory = inventory_of(service(), project, read_moment(as_of))
-    if table:
-        found = where_held(inventory.statuses, table)
-    else:
-        found = where_category(inventory.statuses, category or "", tables_left_behind(service(), inventory.build))
+    inventory = inventory_of(service(), project, read_moment(as_of), stored=True)
+    found = where_held(inventory.statuses, table) if table else where_category(inventory.statuses, category or "")
     return found | {"build": inventory.build.ref, "as_of": inventory.provenance.as_of}
+
+
+@route("POST", "/api/projects/<project>/dropped-tables")
+def confirm_dropped_table(project: str, request: DroppedRequest) -> dict[str, str]:
+    """Confirm that a table which was left behind has been dropped from the warehouse."""
+    confirm_dropped(service(), project, caller(), request)
+    return {"relation": request.relation}
+
+
+@route("POST", "/api/projects/<project>/subject-script")
+def write_subject_script(project: str, request: ScriptRequest) -> Script:
+    """The SQL for one person's request. It is a POST to keep the identifiers out of logs, and it stores nothing."""
+    inventory = inventory_of(service(), project, stored=True)
+    plan = plan_request(inventory.statuses, request.by, request.dialect)
+    return Script(build=inventory.build.ref, script=SCRIPTS[request.kind](plan))

@@ -2,6 +2,7 @@
 
 import click
 
+from ropagate.cli.files.warehouse import ONLY_THIS_BUILD
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
@@ -11,23 +12,27 @@ from ropagate.reports.where.text import category_text, held_text
 
 @click.command("where")
 @source_options
-@click.option("--category", help="For an access or erasure request: which tables hold this category?")
-@click.option("--table", help="For a breach: what does this table or exposure hold, and who approved it?")
+@click.option("--category", "categories", multiple=True, help="For a request: which tables hold this? Repeatable.")
+@click.option(
+    "--table", "tables", multiple=True, help="For a breach: what does this table or exposure hold, and who approved it?"
+)
 @format_option()
-def command(source: Files | Service, category: str | None, table: str | None, output_format: str) -> None:
+def command(source: Files | Service, categories: tuple[str, ...], tables: tuple[str, ...], output_format: str) -> None:
     """Find the tables that hold a category of data, or what one table or exposure holds.
 
     The answer comes from the dbt artifacts in TARGET. Without TARGET, it comes from the service.
     """
-    if bool(category) == bool(table):
+    category, table = ",".join(filter(None, categories)), tables[0] if tables else ""
+    if bool(category) == bool(table) or len(set(tables)) > 1:
         raise UnusableInput("Ask one question.", "Give either --category, as in --category email, or --table NAME.")
     if isinstance(source, Service):
         answer = source.get("where", category=category or None, table=table or None)
     elif category:
         answer = where_category(source.ledger(), category)
-        note("Tables left behind by renamed or deleted models are not listed: only the service knows earlier builds.")
+        if not source.earlier:
+            note(ONLY_THIS_BUILD)
     else:
-        answer = where_held(source.ledger(), table or "")
+        answer = where_held(source.ledger(), table)
     if output_format == "json":
         print_json(answer)
     else:

@@ -51,13 +51,17 @@ class _Maker:
         dropped = dropped_columns(self._analysis, table, entry)
         refs = {ColumnRef(node.unique_id, folded): name for folded, name in columns.items()}
         pointers = [replace(found, column=name) for ref, name in refs.items() if (found := self._pointers.get(ref))]
+        stored = {
+            name: columns.get(name.lower(), "" if table.is_external and entry else name) for name in table.columns
+        }
         start, is_there = retention_column(node, table, self._analysis.policy, columns)
         return Handle(
             adapter=self._project.adapter,
             name=self._name(node, entry),
             access=_access(node, entry),
             placed_in=".".join(str(node.config.get(key) or "") for key in ("database", "schema")),
-            is_catalogued=bool(entry) or not self._project.catalog or node.kind is NodeKind.TEST,
+            is_catalogued=bool(entry) if self._project.catalog and node.kind is not NodeKind.TEST else None,
+            spellings={name: spelled for name, spelled in stored.items() if spelled != name},
             pointers=(*pointers, *self._dropped_pointers(table, dropped)),
             loose_keys=tuple(name for ref, name in refs.items() if self._copies.root(ref) in self._loose),
             dropped=dropped,

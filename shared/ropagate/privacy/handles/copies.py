@@ -112,7 +112,7 @@ def _calls(column: Column) -> list[str]:
 
 def _only_calls(allowed: frozenset[str], column: Column, routes: Sequence[Input]) -> bool:
     """An expression shows only its last step, so a route with more operations than it has went through others."""
-    steps = max(len(route.logic) for route in routes)
+    steps = max(sum(step >= 0 for step in route.logic) for route in routes)
     if not steps:
         return True
     calls = _calls(column)

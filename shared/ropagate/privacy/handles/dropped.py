@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 
-from ropagate.artifacts.model import CatalogEntry, NodeKind
+from ropagate.artifacts.model import CatalogEntry
 from ropagate.graph import reach
 from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.handles.model import DroppedColumn
 from ropagate.privacy.marks.guess import guess_category
-from ropagate.privacy.model import Analysis, Table
+from ropagate.privacy.model import Analysis, Storage, Table
 
 # What dbt adds to a snapshot under settings that may since have changed.
 _BOOKKEEPING = "dbt_"
 
 
 def keeps_old_rows(table: Table) -> bool:
-    return table.kind is NodeKind.SNAPSHOT or table.materialized == "incremental"
+    return not table.is_external and table.storage in (Storage.KEPT, Storage.PERMANENT)
 
 
 def dropped_columns(analysis: Analysis, table: Table, entry: CatalogEntry | None) -> tuple[DroppedColumn, ...]:

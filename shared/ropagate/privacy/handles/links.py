@@ -127,7 +127,7 @@ class Links:
             keys = near or (keys if is_vouched_for else [])
             keys = [key for key in keys if self.entity(key.node) == stem] or keys
             # `customer_uuid` is not `customers.id`.
-            yield from ((ref, key) for key in keys if ref.column.endswith(words(self.spelled(key))[-1:]))
+            yield from ((ref, key) for key in keys if self._ending(key) == self._ending(ref))
 
     def _by_stem(self) -> dict[tuple[str, ...], list[ColumnRef]]:
         keys: dict[tuple[str, ...], list[ColumnRef]] = defaultdict(list)
@@ -146,6 +146,10 @@ class Links:
 
     def _stem(self, ref: ColumnRef) -> tuple[str, ...] | None:
         return key_stem(self.spelled(ref))
+
+    def _ending(self, ref: ColumnRef) -> str:
+        parts = words(self.spelled(ref))
+        return "id" if len(parts) == 1 and self._stem(ref) else "".join(parts[-1:])
 
     def _fits(self, ref: ColumnRef, patterns: Iterable[str]) -> bool:
         node = self._project.nodes[ref.node]

@@ -1,6 +1,7 @@
 """A table as a script sees it. A handle is complete in itself, so it still serves once its model is gone."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -83,8 +84,11 @@ class Handle:
     access: Access = Access.WRITABLE
     # The database and schema that the model's own config asks for. A change here is a move, not another target.
     placed_in: str = ""
-    # False if the build has a catalog, and that lacks the table.
-    is_catalogued: bool = True
+    # Whether the catalog lists it. None if there is no catalog to tell.
+    is_catalogued: bool | None = None
+    is_left_behind: bool = False
+    # The columns that the analysis spells otherwise. One that the warehouse lacks has an empty name.
+    spellings: Mapping[str, str] = field(default_factory=dict)
     pointers: tuple[Pointer, ...] = ()
     # Columns that are named like a person's key, with nothing to show whose.
     loose_keys: tuple[str, ...] = ()
@@ -93,3 +97,6 @@ class Handle:
     retention_from: str = ""
     lacks_retention_column: bool = False
     retention_run: RetentionRun | None = None
+
+    def stored_name(self, column: str) -> str:
+        return self.spellings.get(column, column)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from ropagate.digest import digest
@@ -13,13 +14,16 @@ from ropagate.reports.inventory import (
     blind_spot_lines,
     category_of,
     in_column_order,
+    is_left_behind,
     recipients_in,
     signatures_of,
     storage_of,
 )
 from ropagate.reports.record.entries import activity_entry, counts_of, table_order
-from ropagate.reports.record.gaps import record_gaps, rule_gaps
-from ropagate.reports.record.model import FlowLine, LinkedLine, Provenance, Record, TableLine
+from ropagate.reports.record.gaps import record_gaps, rule_gaps, storage_gaps
+from ropagate.reports.record.model import ActivityEntry, FlowLine, LinkedLine, Provenance, Record, TableLine
+from ropagate.reports.retention.checks import retention_checks
+from ropagate.reports.retention.model import RetentionCheck
 from ropagate.review.due import due_dates, progress_of
 from ropagate.review.existing_breaches import existing_breaches
 from ropagate.review.flow_status import Alike, Entry, FlowStatuses
@@ -31,8 +35,8 @@ SCOPE = (
     "This record covers only the data warehouse, as far as this dbt project describes it. Processing in other "
     "systems, and copies made outside dbt, need entries of their own.",
     "It follows the columns that are marked as personal data. An unmarked column may still hold some.",
-    "It says what is documented and what was reviewed. It does not show that data is erased on time or that a table "
-    "was built, and it is not legal advice.",
+    "It says what is documented and what was reviewed. It shows that data is erased on time only where it says "
+    "that retention was checked. It does not show that a table was built, and it is not legal advice.",
 )
 
 
@@ -50,9 +54,21 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
     categories.update(each.category for each in standing)
     due = due_dates(statuses, now, provenance.started_at)
     broken = rule_gaps(analysis, existing_breaches(statuses))
-    is_any_outside = statuses.by_activity[None] or broken[None]
     linked = [statuses.entry(flow) for flow in _linked_flows(analysis)]
     whole_reviews = (decision for decision in statuses.decisions if decision.reviewed_activities)
+    checks = {check.node: check for check in retention_checks(statuses)}
+
+    def entry(name: str | None) -> ActivityEntry:
+        found = activity_entry(statuses, name, None if name is None else due[name], broken[name])
+        tables = [table for table in analysis.tables.values() if name in (table.activities or (None,))]
+        own = tuple(checks[table.unique_id] for table in tables if table.unique_id in checks)
+        return replace(found, retention_checks=own, gaps=(*found.gaps, *storage_gaps(tables, own)))
+
+    is_any_outside = (
+        statuses.by_activity[None]
+        or broken[None]
+        or any(check.is_open and not analysis.tables[node].activities for node, check in checks.items())
+    )
     return Record(
         project=provenance.project or analysis.project,
         provenance=provenance,
@@ -61,8 +77,8 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
         controller=policy.controller,
         security_measures=policy.security_measures,
         gaps=record_gaps(policy),
-        activities=tuple(activity_entry(statuses, name, due[name], broken[name]) for name in sorted(policy.activities)),
-        outside_activities=activity_entry(statuses, None, None, broken[None]) if is_any_outside else None,
+        activities=tuple(map(entry, sorted(policy.activities))),
+        outside_activities=entry(None) if is_any_outside else None,
         blind_spots=blind_spots,
         claimed_anonymous=anonymity_claims(analysis, denies_trace=False),
         claimed_not_personal=anonymity_claims(analysis, denies_trace=True),
@@ -73,7 +89,7 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
         review=counts_of(statuses.groups),
         progress=progress_of(statuses.groups),
         standing_approvals=tuple(standing),
-        tables=tuple(_table_line(analysis.tables[node], groups) for node, groups in by_table.items()),
+        tables=tuple(_table_line(analysis.tables[node], groups, checks.get(node)) for node, groups in by_table.items()),
         linked_tables=tuple(_linked_line(analysis.tables[entry.flow.node], entry) for entry in linked),
         flows=tuple(_flow_lines(analysis, by_table)) if with_flows else (),
     )
@@ -83,7 +99,7 @@ def policy_digest(policy: Policy) -> str:
     return digest(policy.model_dump(mode="json", exclude_defaults=True))
 
 
-def _table_line(table: Table, groups: Sequence[Alike]) -> TableLine:
+def _table_line(table: Table, groups: Sequence[Alike], retention: RetentionCheck | None) -> TableLine:
     return TableLine(
         unique_id=table.unique_id,
         name=table.name,
@@ -94,6 +110,8 @@ def _table_line(table: Table, groups: Sequence[Alike]) -> TableLine:
         shaped_by=tuple(sorted(table.shaped_by)),
         activities=table.activities,
         recipients=recipients_in(groups[0].group.bindings),
+        left_behind=is_left_behind(table),
+        retention=retention,
     )
 
 

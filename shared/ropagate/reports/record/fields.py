@@ -132,13 +132,25 @@ def activity_facts(entry: ActivityEntry) -> Facts:
         "Review": review_cell(entry.review) + _latest_decision(entry),
         "Next review": due_cell(entry.due),
         "Changed since the last review": changes_cell(entry.due),
+        "Retention checks": _retention_cell(entry),
     }
 
 
 def outside_facts(entry: ActivityEntry) -> Facts:
     """Only what can be known of data that nobody has accounted for."""
     facts = activity_facts(entry) | {"Tables": lines(labels.some_of(entry.tables, 5 * _NAMES_SHOWN))}
-    return {label: facts[label] for label in ("Categories of data", "Tables", "Purpose", "Recipients", "Review")}
+    known = ("Categories of data", "Tables", "Purpose", "Recipients", "Review", "Retention checks")
+    return {label: facts[label] for label in known}
+
+
+def _retention_cell(entry: ActivityEntry) -> Cell:
+    tables: dict[tuple[bool, str], list[str]] = {}
+    for check in entry.retention_checks:
+        tables.setdefault((not check.is_open, check.words), []).append(check.table)
+    return tuple(
+        TextLine(f"{labels.some_of(names, _NAMES_SHOWN)}: {words}", "plain" if is_fine else "gap")
+        for (is_fine, words), names in sorted(tables.items())
+    )
 
 
 def _latest_decision(entry: ActivityEntry) -> Cell:

@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ropagate.privacy.model import Analysis
+from ropagate.privacy.model import Analysis, Table
 from ropagate.privacy.obligations import Binding, Limits
 from ropagate.privacy.policy.model import Activity, Policy
 from ropagate.privacy.problems import binding_problems
 from ropagate.privacy.rules import Breach, remedy
 from ropagate.privacy.screening import Screening
 from ropagate.privacy.spelling import quoted
+from ropagate.reports.inventory import is_left_behind
 from ropagate.reports.record.model import Gap, Use
+from ropagate.reports.retention.model import RetentionCheck
 from ropagate.text import listing
 
 
@@ -43,6 +45,13 @@ def activity_gaps(
     if not (activity.security_measures or policy.security_measures):
         gaps.append(Gap("security_measures", "The security measures are missing."))
     return (*gaps, *_assessment_gaps(activity, uses, screening), *_detail_gaps(activity))
+
+
+def storage_gaps(tables: Iterable[Table], checks: Iterable[RetentionCheck]) -> Iterator[Gap]:
+    """Data that may be kept for longer than the record says."""
+    yield from (Gap("retention_from", check.problem) for check in checks if check.is_open)
+    for table in filter(is_left_behind, tables):
+        yield Gap("left_behind", f"The project no longer manages {table.relation}. It is not known to be dropped.")
 
 
 def _assessment_gaps(activity: Activity, uses: Sequence[Use], screening: Screening) -> Iterator[Gap]:

@@ -174,11 +174,12 @@ def tables_grid(record: Record) -> Grid:
         return {
             "Table": lines(table.name),
             "Name in the warehouse": lines(table.relation),
-            "Kind": lines(labels.storage_words(table.storage)),
+            "Kind": lines(labels.storage_words(table.storage)) + lines("left behind" * table.left_behind, tone="gap"),
             "Rows": _count(table.row_count),
             "Personal data": lines(labels_of(record, table.categories)) + lines(shaping, tone="quiet"),
             "Activities": _activities(table.activities),
             "Recipients": recipients_cell(table.recipients),
+            "Retention": lines(table.retention.words if table.retention else None),
         }
 
     intro = "Every table and view that holds personal data."

@@ -10,6 +10,7 @@ from ropagate.privacy.policy.details import Details
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.policy.parties import Controller, Party
 from ropagate.privacy.screening import Screening
+from ropagate.reports.retention.model import RetentionCheck
 from ropagate.review.decisions import Outcome
 from ropagate.review.due import Due, Progress
 from ropagate.review.flow_status import FlowStatus
@@ -99,6 +100,7 @@ class ActivityEntry:
     parties: tuple[Party, ...]
     screening: Screening
     due: Due | None
+    retention_checks: tuple[RetentionCheck, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +114,10 @@ class TableLine:
     shaped_by: tuple[str, ...]
     activities: tuple[str, ...]
     recipients: tuple[Recipient, ...]
+    # Its model is gone or has moved, and nobody has confirmed that the table was dropped.
+    left_behind: bool = False
+    # None for what stores no rows of its own.
+    retention: RetentionCheck | None = None
 
 
 @dataclass(frozen=True, slots=True)

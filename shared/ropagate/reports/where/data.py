@@ -1,13 +1,14 @@
 """Answers to "where is this data?" and "what did this hold?", as the JSON that the API and the command both give."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Form, Table
+from ropagate.privacy.handles.dropped import keeps_old_rows
+from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Form, Storage, Table
 from ropagate.reports.inventory import (
     FORMS,
     Holding,
@@ -17,20 +18,24 @@ from ropagate.reports.inventory import (
     category_of,
     forms_in,
     holdings_of,
+    is_left_behind,
+    is_personal,
+    keys_of,
     origin_of,
     recipients_in,
     review_counts,
     signatures_in,
     storage_of,
-    tables_with_personal_data,
 )
-from ropagate.reports.where.names import find_category, find_holder
+from ropagate.reports.retention.checks import table_bindings
+from ropagate.reports.where.names import find_categories, find_holder
 from ropagate.review.flow_status import FlowStatuses
 
 FORMAT_VERSION = 1
 
 # Erasing at the source and running dbt again does not reach these.
-_OUTLIVES_REBUILD = ("snapshot", "incremental", "stored_failures")
+_OUTLIVES_REBUILD = ("snapshot", "incremental", "stored_failures", "seed")
+REFILLED = "refilled"
 LEFT_BEHIND = "left_behind"
 # A snapshot's own key picks one version of a row, and an erasure must find them all.
 _VERSION_KEY = "dbt_scd_id"
@@ -38,25 +43,27 @@ _VERSION_KEY = "dbt_scd_id"
 Json = dict[str, Any]
 
 
-def where_category(ledger: FlowStatuses, category: str, left_behind: Iterable[Table] = ()) -> Json:
-    """For an access or erasure request. `left_behind` are tables of earlier builds that dbt no longer manages."""
+def where_category(ledger: FlowStatuses, category: str) -> Json:
+    """For an access or erasure request. Several categories are separated by commas."""
     analysis = ledger.analysis
-    abandoned = [table for table in left_behind if not table.is_ephemeral]
-    wanted = find_category(analysis, category, also={each for table in abandoned for each in categories_in(table)})
-    current = [table for table in tables_with_personal_data(analysis) if wanted in categories_in(table)]
-    tables = [_managed_copy(ledger, table, wanted) for table in current]
-    tables += [
-        _copy(table, wanted) | {"outlives_rebuild": LEFT_BEHIND}
-        for table in sorted(abandoned, key=lambda table: (table.name, table.relation))
-        if wanted in categories_in(table)
-    ]
+    wanted = find_categories(analysis, category)
+    personal = sorted(
+        filter(is_personal, analysis.tables.values()),
+        key=lambda table: (is_left_behind(table), table.name.lower(), table.unique_id),
+    )
+    holding = {table.unique_id: table for table in personal if _may_hold(table, wanted)}
+    linked = {table.unique_id: table for table in personal if table.unique_id not in holding and keys_of(table)}
+    refills = _refills(analysis, holding, wanted) | _refills(analysis, holding | linked, (), among=linked)
+    spots, claims = blind_spot_lines(analysis), anonymity_claims(analysis)
     return {
         "format_version": FORMAT_VERSION,
         "project": analysis.project,
-        "category": asdict(category_of(analysis, wanted)),
-        "tables": tables,
-        "blind_spots": [_plain(spot) for spot in blind_spot_lines(analysis) if wanted in spot.categories],
-        "claimed_anonymous": [_plain(claim) for claim in anonymity_claims(analysis) if wanted in claim.categories],
+        "category": asdict(category_of(analysis, wanted[0])),
+        "categories": [asdict(category_of(analysis, each)) for each in wanted],
+        "tables": [_copy(ledger, table, wanted, refills[uid]) for uid, table in holding.items()],
+        "linked_tables": [_copy(ledger, table, (), refills[uid]) for uid, table in linked.items()],
+        "blind_spots": [_plain(spot) for spot in spots if set(wanted) & set(spot.categories)],
+        "claimed_anonymous": [_plain(claim) for claim in claims if set(wanted) & set(claim.categories)],
     }
 
 
@@ -102,45 +109,83 @@ def _identity(table: Table) -> Json:
         "storage": storage_of(table),
         "row_count": table.row_count,
         "activities": list(table.activities),
+        "left_behind": is_left_behind(table),
+        "linked_by": keys_of(table),
     }
 
 
-def _copy(table: Table, category: str) -> Json:
-    columns = table.columns.values()
+def _may_hold(table: Table, wanted: Sequence[str]) -> bool:
+    return not categories_in(table).isdisjoint(wanted) or bool(_unknown_columns(table))
+
+
+def _unknown_columns(table: Table) -> set[str]:
+    """Those that were dropped from its model before anything recorded what they hold."""
+    return {column.name for column in table.handle.dropped if not column.categories} if table.handle else set()
+
+
+def _outlives(table: Table) -> str | None:
+    if is_left_behind(table):
+        return LEFT_BEHIND
+    if storage_of(table) in _OUTLIVES_REBUILD:
+        return storage_of(table)
+    return "exported" if table.storage is Storage.EXPORTED else "kept" if keeps_old_rows(table) else None
+
+
+def _refills(
+    analysis: Analysis, listed: Mapping[str, Table], wanted: Sequence[str], among: Iterable[str] | None = None
+) -> dict[str, list[str]]:
+    """For each table, those above it that keep their rows and hand the data down to it."""
+    above: dict[str, set[str]] = {}
+    for uid, table in analysis.tables.items():
+        feeders = {each.node for flow in table.flows if flow.category in wanted for each in flow.feeders}
+        by_column = wanted and feeders and set(wanted).isdisjoint(table.shaped_by)
+        parents = (feeders if by_column else set(table.reads)) - {uid}
+        above[uid] = {name for parent in parents for name in above.get(parent, ())}
+        above[uid] |= {listed[parent].name for parent in parents if parent in listed and _outlives(listed[parent])}
+    return {uid: sorted(above[uid]) for uid in (listed if among is None else among)}
+
+
+def _copy(ledger: FlowStatuses, table: Table, wanted: Sequence[str], refilled_from: list[str]) -> Json:
+    """Without `wanted`, it is listed only because its rows are linked to people."""
+    bindings = [bound for each in holdings_of(ledger, table) if each.category in wanted for bound in each.bindings]
+    bindings = bindings or table_bindings(ledger, table)
+    dropped = {column.name for column in table.handle.dropped} if table.handle else set()
+    unknown = _unknown_columns(table) if wanted else set()
+    columns = [_column(each, wanted) for each in table.columns.values() if wanted and _form(each, wanted)]
+    columns += [_column(table.columns[name]) for name in sorted(unknown - {each["name"] for each in columns})]
     return _identity(table) | {
-        "columns": [_column(each, category) for each in columns if _form(each, category)],
-        "shaped": category in table.shaped_by,
+        "columns": [each | {"dropped": True} if each["name"] in dropped else each for each in columns],
+        "shaped": not set(wanted).isdisjoint(table.shaped_by),
         "find_person_by": _ways_to_a_person(table),
-        "outlives_rebuild": storage_of(table) if storage_of(table) in _OUTLIVES_REBUILD else None,
-        "recipients": [],
-        "retention_days": [],
-        "retention_criteria": [],
-    }
-
-
-def _managed_copy(ledger: FlowStatuses, table: Table, category: str) -> Json:
-    bindings = [bound for each in holdings_of(ledger, table) if each.category == category for bound in each.bindings]
-    limits = {bound.obligations.retention_days for bound in bindings}
-    return _copy(table, category) | {
+        "mentions": _mentions(table),
+        "outlives_rebuild": _outlives(table) or (REFILLED if refilled_from else None),
+        "refilled_from": refilled_from,
         "recipients": [asdict(recipient) for recipient in recipients_in(bindings)],
-        "retention_days": sorted(days for days in limits if days is not None),
+        "retention_days": sorted(filter(None, {bound.obligations.retention_days for bound in bindings})),
         "retention_criteria": sorted(filter(None, {bound.obligations.retention_criterion for bound in bindings})),
     }
 
 
+def _mentions(table: Table) -> list[str]:
+    return [each.column for each in table.handle.pointers if not each.is_own] if table.handle else []
+
+
 def _ways_to_a_person(table: Table) -> list[Json]:
     """A derived column comes last, as it may hold only a part of the identifier."""
-    columns = [each for each in table.columns.values() if each.finds_person and each.name.lower() != _VERSION_KEY]
+    keys = {name.lower(): ColumnFacts(name) for name in keys_of(table)}
+    found = {name.lower(): each for name, each in table.columns.items() if each.finds_person or name.lower() in keys}
+    others = {_VERSION_KEY, *map(str.lower, _mentions(table))}
+    columns = [column for name, column in (found | keys | found).items() if name not in others]
     return sorted(map(_column, columns), key=lambda column: column["form"] == Form.DERIVED)
 
 
-def _column(column: ColumnFacts, category: str | None = None) -> Json:
-    return {"name": column.name, "type": column.data_type, "form": _form(column, category)}
+def _column(column: ColumnFacts, wanted: Sequence[str] = ()) -> Json:
+    return {"name": column.name, "type": column.data_type, "form": _form(column, wanted)}
 
 
-def _form(column: ColumnFacts, category: str | None) -> str | None:
-    """The most exposed form in which the column holds the category, or any category."""
-    forms = (flow.form.value for flow in column.flows if category in (None, flow.category))
+def _form(column: ColumnFacts, wanted: Sequence[str]) -> str | None:
+    """The most exposed form in which the column holds one of the categories, or any category."""
+    forms = (flow.form.value for flow in column.flows if not wanted or flow.category in wanted)
     return min(forms, key=FORMS.index, default=None)
 
 

@@ -1,21 +1,27 @@
 """Finds the category, table or exposure that a person means by a name."""
 
 import re
-from collections.abc import Iterable
 from difflib import get_close_matches
 
 from ropagate.errors import UnusableInput
 from ropagate.privacy import category_names
 from ropagate.privacy.model import Analysis, ExposureFacts, Table
 from ropagate.reports.escape import one_line
-from ropagate.reports.inventory import categories_in, category_of
+from ropagate.reports.inventory import categories_in, category_of, is_left_behind
 
 Holder = Table | ExposureFacts
 
 
-def find_category(analysis: Analysis, name: str, also: Iterable[str] = ()) -> str:
+def find_categories(analysis: Analysis, names: str) -> list[str]:
+    """Commas separate them, unless the whole is one category's label."""
+    is_label = any(_letters(names) == _letters(each.label) for each in analysis.categories.values())
+    parts = [] if is_label else [part for part in names.split(",") if part.strip()]
+    return list(dict.fromkeys(find_category(analysis, part) for part in parts or [names]))
+
+
+def find_category(analysis: Analysis, name: str) -> str:
     """By id or label, however it is cased or punctuated."""
-    held = {category for table in analysis.tables.values() for category in categories_in(table)}.union(also)
+    held = {category for table in analysis.tables.values() for category in categories_in(table)}
     known = sorted(held.union(analysis.categories))
     if name in known:
         return name
@@ -38,6 +44,8 @@ def find_holder(analysis: Analysis, name: str) -> Holder:
         or [each for each in holders if wanted in (_unquoted(each.unique_id), _unquoted(each.name))]
         or [each for each in holders if any(f".{full}".endswith(f".{wanted}") for full in _full_names(each))]
     )
+    # A moved model's old table has the same name, and is found by its name in the warehouse.
+    matches = [each for each in matches if not (isinstance(each, Table) and is_left_behind(each))] or matches
     if len(matches) == 1:
         return matches[0]
     if matches:

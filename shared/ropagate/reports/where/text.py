@@ -10,31 +10,48 @@ from ropagate.reports import labels
 from ropagate.reports.escape import one_line
 from ropagate.reports.record.cells import Facts, lines, review_cell
 from ropagate.reports.record.formats.text import fact_lines
-from ropagate.reports.where.data import Json
+from ropagate.reports.where.data import LEFT_BEHIND, REFILLED, Json
 from ropagate.review.flow_status import FlowStatus
-from ropagate.text import counted
+from ropagate.text import counted, listing
 
 
 def category_text(answer: Json) -> str:
-    label, tables = one_line(labels.category_words(_category(answer["category"]))), answer["tables"]
+    label = one_line(
+        listing(labels.category_words(_category(each)) for each in answer.get("categories", [answer["category"]]))
+    )
+    tables, linked = answer["tables"], answer.get("linked_tables", [])
     if not tables:
         return "\n".join([f"No table is known to hold {label}.", *_caveats(answer)])
     text = [f"{label[:1].upper()}{label[1:]}: in {counted(len(tables), 'table')}"]
     for table in tables:
         text += ["", _title(table), *fact_lines(_copy_facts(table))]
-    lasting = [table for table in tables if table["outlives_rebuild"]]
+    if linked:
+        text += ["", "Also personal data, as their rows carry a person's key:"]
+        text += [f"  {_linked(each)}" for each in linked]
+    lasting = [table for table in (*tables, *linked) if table["outlives_rebuild"]]
     text += [
         "",
         "Erasing at the source and rebuilding does not reach:" if lasting else "No known copy outlives a rebuild.",
     ]
-    text += [f"  {one_line(each['name'])}: {LASTING_COPIES[each['outlives_rebuild']]}" for each in lasting]
+    text += [f"  {one_line(_why_it_lasts(each))}" for each in lasting]
     return "\n".join([*text, *_caveats(answer)])
+
+
+def _linked(table: Json) -> str:
+    return f"{_title(table)}; its rows are linked to a person by {one_line(', '.join(table['linked_by']))}"
+
+
+def _why_it_lasts(table: Json) -> str:
+    reason = table["outlives_rebuild"]
+    detail = {REFILLED: ", ".join(table.get("refilled_from", ())), LEFT_BEHIND: table["relation"]}.get(reason)
+    return f"{table['name']}: {LASTING_COPIES[reason]}" + (f" ({detail})" if detail else "")
 
 
 def held_text(answer: Json) -> str:
     name, is_exposure = one_line(answer["name"]), answer["kind"] == "exposure"
     if not answer["categories"]:
-        return "\n".join([f"{name} holds no marked personal data.", *_caveats(answer)])
+        keys = [_linked(table) for table in answer["tables"] if table.get("linked_by")]
+        return "\n".join([f"{name} holds no marked personal data.", *keys, *_caveats(answer)])
     text = [f"{name} can read all that is in its tables:" if is_exposure else f"{name} holds:"]
     text += fact_lines(
         {
@@ -62,7 +79,8 @@ def _category_summary(category: Json) -> str:
 
 def _title(table: Json) -> str:
     rows = "row count unknown" if table["row_count"] is None else counted(table["row_count"], "row")
-    return one_line(f"{table['name']}: {labels.storage_words(table['storage'])}, {rows}")
+    left = f" left behind as {table['relation']}" if table.get("left_behind") else ""
+    return one_line(f"{table['name']}: {labels.storage_words(table['storage'])}{left}, {rows}")
 
 
 def _copy_facts(table: Json) -> Facts:
@@ -70,6 +88,7 @@ def _copy_facts(table: Json) -> Facts:
         "In the warehouse": lines(table["relation"]),
         "Held in": lines(*map(_column, table["columns"])) or lines("no column, but its rows depend on it"),
         "Find a person by": lines(", ".join(map(_column, table["find_person_by"])) or "no known column"),
+        "Only mentioned in": lines(", ".join(table.get("mentions", ()))),
         "Retention": lines(
             ", ".join([*table["retention_criteria"], *map(labels.retention_words, table["retention_days"])])
             or "not recorded"
@@ -81,6 +100,7 @@ def _copy_facts(table: Json) -> Facts:
 
 def _column(column: Json) -> str:
     remarks = ", ".join(filter(None, (column["type"], column["form"] and labels.form_words([column["form"]]))))
+    remarks += "; dropped from the model, and still in the table" if column.get("dropped") else ""
     name = labels.column_words(column["name"])
     return f"{name} ({remarks})" if remarks else name
 

@@ -9,13 +9,15 @@ from ropagate.artifacts.load import is_artifact_name, load_artifacts
 from ropagate.digest import digest, hashes_of
 from ropagate.errors import UnusableInput
 from ropagate.lineage.version import ANALYSER_VERSION
+from ropagate.privacy.flows.tracing import trace_marks
+from ropagate.privacy.handles.attach import with_handles
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.reports.left_behind import left_behind, with_history
 from ropagate.review.build import Build, complete
 from ropagate.review.gate import Comparison, compare, first_baseline
 from ropagate.review.stored import dump_analysis, dump_build, dump_changes, load_analysis, load_build
 from ropagate.service.errors import Expired
-from ropagate.service.ingest.left_behind import left_behind
 from ropagate.service.ingest.uploads import Upload
 from ropagate.service.marker import BranchKind
 from ropagate.service.ports import Service
@@ -76,8 +78,12 @@ class Examiner:
 
     def _archive(self, comparison: Comparison, previous: StoredBuild | None) -> dict[str, str]:
         bucket, project = self._service.bucket, self._key.project
-        contents = {
-            "analysis": dump_analysis(comparison.analysis),
+        analysis, contents = comparison.analysis, {}
+        if self._key.scope is BranchKind.DEFAULT:
+            analysis, left = self._as_in_warehouse(comparison, previous)
+            contents["left_behind"] = pack(left)
+        contents |= {
+            "analysis": dump_analysis(analysis),
             "changes": dump_changes(comparison.changes),
             "findings": pack(Findings(findings=comparison.findings)),
             "evidence": pack(StoredEvidence(evidence=self._evidence)),
@@ -86,15 +92,19 @@ class Examiner:
         if self._key.scope is BranchKind.DEFAULT:
             stem = f"{archive.states_prefix(project)}{self._folder}state"
             objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
-            contents["left_behind"] = pack(self._left_behind(previous, comparison.analysis))
         folder = archive.builds_prefix(project) + self._folder
         return objects | {name: archive.store(bucket, folder + name, data) for name, data in contents.items()}
 
-    def _left_behind(self, previous: StoredBuild | None, analysis: Analysis) -> LeftBehind:
-        bucket = self._service.bucket
+    def _as_in_warehouse(self, comparison: Comparison, previous: StoredBuild | None) -> tuple[Analysis, LeftBehind]:
+        bucket, build = self._service.bucket, comparison.state
+        tracing = trace_marks(build.project, build.rules, self._service.cache(self._key.project))
+        analysis = with_handles(comparison.analysis, tracing, self._evidence)
         with suppress(Expired):
             if previous:
-                earlier = archive.fetch_document(bucket, previous.left_behind, LeftBehind).tables
+                earlier = archive.fetch_document(bucket, previous.left_behind, LeftBehind)
                 before = load_analysis(archive.fetch(bucket, previous.analysis))
-                return LeftBehind(tables=left_behind(earlier, before, analysis))
-        return LeftBehind(tables=())
+                tables = left_behind(earlier.tables, before, analysis)
+                known = dict(map(earlier.identity, earlier.tables))
+                left_by = {table.relation: known.get(table.relation, self._folder) for table in tables}
+                return with_history(before, analysis), LeftBehind(tables=tables, left_by=left_by)
+        return analysis, LeftBehind(tables=())

@@ -1,6 +1,7 @@
 """Search among a build's flows, and the lineage around what was found."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -11,6 +12,8 @@ from ropagate.privacy.category_names import find_category
 from ropagate.privacy.model import FORM_RANK, Analysis, Category, Flow, Form, Hop, Table
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import OpenItem
+from ropagate.reports.inventory import is_left_behind
+from ropagate.reports.retention.checks import retention_items
 from ropagate.review.flow_status import Entry, FlowStatus, FlowStatuses
 from ropagate.service.queries.inventory import Inventory
 from ropagate.service.schemas import BuildRef
@@ -56,6 +59,8 @@ class MapNode(BaseModel):
     # The columns that match.
     columns: list[MapColumn] = []
     blind_spots: list[str] = []
+    # Its model is gone or has moved, and nobody has confirmed that the table was dropped.
+    left_behind: bool = False
 
 
 class MapEdge(BaseModel):
@@ -141,7 +146,7 @@ def show_flow(statuses: FlowStatuses, flow: Flow) -> FlowView:
 
 
 def list_open_items(statuses: FlowStatuses) -> list[OpenItem]:
-    return statuses.open_items()
+    return [*statuses.open_items(), *retention_items(statuses)]
 
 
 def draw_map(inventory: Inventory, search: Search) -> DataMap:
@@ -196,11 +201,11 @@ def _edges(analysis: Analysis, found: dict[str, tuple[list[Flow], list[str]]]) -
         table = analysis.tables[uid]
         pending = list(flows)
         while pending:
-            if (flow := pending.pop()) not in walked and flow.via:
+            if (flow := pending.pop()) not in walked:
                 walked.add(flow)
-                links[flow.via.node, flow.node, "flow"].add(flow.category)
-                earlier = analysis.tables[flow.via.node].columns[flow.via.column].flows
-                pending += [each for each in earlier if each.origin == flow.origin]
+                for earlier in _steps_before(analysis, flow):
+                    links[earlier.node, flow.node, "flow"].add(flow.category)
+                    pending.append(earlier)
         for parent in (analysis.tables[each] for each in table.reads if shapers and each in analysis.tables):
             held = {*parent.shaped_by, *(flow.category for flow in parent.flows)}
             links[parent.unique_id, uid, "rows"] |= held.intersection(shapers)
@@ -211,6 +216,17 @@ def _edges(analysis: Analysis, found: dict[str, tuple[list[Flow], list[str]]]) -
         for (source, target, kind), categories in sorted(links.items())
         if categories and source != target
     ]
+
+
+def _steps_before(analysis: Analysis, flow: Flow) -> Iterator[Flow]:
+    """On every route from the origin. Feeders look through ephemeral models, which the map shows."""
+    reads = [analysis.tables[each] for each in analysis.tables[flow.node].reads if each in analysis.tables]
+    direct = {table.unique_id for table in reads}
+    for node, column in {*(each for each in flow.feeders if each.node in direct), *filter(None, [flow.via])}:
+        yield from (each for each in analysis.tables[node].columns[column].flows if each.origin == flow.origin)
+    for each in (each for table in reads if table.is_ephemeral for each in table.flows):
+        if each.origin == flow.origin and each.feeders and set(each.feeders) <= set(flow.feeders):
+            yield each
 
 
 def _table_node(analysis: Analysis, table: Table, entries: list[Entry], *, matches: bool) -> MapNode:
@@ -227,6 +243,7 @@ def _table_node(analysis: Analysis, table: Table, entries: list[Entry], *, match
         activities=table.activities,
         shaped_by=table.shaped_by,
         matches=matches,
+        left_behind=is_left_behind(table),
         columns=[
             MapColumn(name=name, category=category, form=form, status=status)
             for name, category, form, status in columns

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from functools import lru_cache
 
 from ropagate.errors import UnusableInput
-from ropagate.privacy.model import Table
+from ropagate.reports.left_behind import as_stored
 from ropagate.reports.record.model import Provenance
 from ropagate.review.decisions import DecidedChange, Decision, Verdict
 from ropagate.review.flow_status import FlowStatuses
@@ -51,7 +51,8 @@ def default_build(service: Service, item: ProjectItem, as_of: datetime | None) -
     return build
 
 
-def inventory_of(service: Service, project: str, as_of: datetime | None = None) -> Inventory:
+def inventory_of(service: Service, project: str, as_of: datetime | None = None, *, stored: bool = False) -> Inventory:
+    """With `stored`, it also has the tables and columns that only the warehouse still has."""
     item, now = find_project(service, project), service.clock()
     build = default_build(service, item, as_of)
     decisions = DecisionStore(service.bucket, item)
@@ -61,11 +62,16 @@ def inventory_of(service: Service, project: str, as_of: datetime | None = None) 
     new_keys = new_flow_keys(judged.change for judged in verdict.changes)
     in_force = _decisions_on(build, [each for each in records.values() if each.stood_at(as_of)], verdict, new_keys)
     pending = {flow for change in verdict.pending for flow in change.flows}
+    analysis, state = fetch_analysis(service.bucket, build.analysis), fetch_state(service.bucket, item)
+    if stored:
+        gone = {(each.relation, each.left_by) for each in state.dropped if not as_of or each.confirmed_at <= as_of}
+        left = fetch_document(service.bucket, build.left_behind, LeftBehind)
+        analysis = as_stored(analysis, (table for table in left.tables if left.identity(table) not in gone))
     statuses = FlowStatuses(
-        fetch_analysis(service.bucket, build.analysis),
+        analysis,
         in_force,
         pending | _taken_back(build, records.values(), in_force, new_keys, as_of),
-        (each for each in fetch_state(service.bucket, item).answers if not as_of or each.answered_at <= as_of),
+        (each for each in state.answers if not as_of or each.answered_at <= as_of),
     )
     commit = build.ref.commit
     origin = (build.ref.build, commit.branch or "", commit.revision or "", build.effective_at)
@@ -122,7 +128,3 @@ def _changes_in(build: StoredBuild, record: DecisionRecord, new_keys: dict[str, 
     changes = [each for each in record.changes if is_in_build(each.identity)]
     # While the baseline is held, the record does not know of the build's renames yet.
     return [*changes, *under_new_names(changes, new_keys)]
-
-
-def tables_left_behind(service: Service, build: StoredBuild) -> tuple[Table, ...]:
-    return fetch_document(service.bucket, build.left_behind, LeftBehind).tables

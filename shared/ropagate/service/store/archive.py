@@ -37,8 +37,13 @@ class StoredEvidence(Stored):
     evidence: Evidence
 
 
-class LeftBehind(Stored):
+class LeftBehind(Stored, BaseModel):
     tables: tuple[Table, ...]
+    # By relation, the build that left it. A table may be built and left again after it was dropped.
+    left_by: dict[str, str] = {}
+
+    def identity(self, table: Table) -> tuple[str, str]:
+        return table.relation, self.left_by.get(table.relation, "")
 
 
 def builds_prefix(project: str) -> str:

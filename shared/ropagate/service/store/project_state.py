@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
 from ropagate.review.changes import Change
 from ropagate.review.flow_status import Answer
@@ -46,8 +46,17 @@ class ActiveOverride(BaseModel):
     identities: list[str]
 
 
+class DroppedTable(BaseModel):
+    """Somebody confirmed that this table, which a build left behind, is no longer in the warehouse."""
+
+    relation: str
+    left_by: str
+    confirmed_at: AwareDatetime
+
+
 class ProjectState(Stored, BaseModel):
     answers: list[Answer] = []
+    dropped: list[DroppedTable] = []
     overrides: list[ActiveOverride] = []
     branches: dict[str, Branch] = {}
     open: dict[str, OpenReview] = {}

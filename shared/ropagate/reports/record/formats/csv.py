@@ -79,7 +79,7 @@ def record_csv(record: Record) -> bytes:
     common = controller_facts(record) | edition_facts(record) | {"Scope": lines(" ".join(record.scope))}
     rows = [row for entry in record.entries for row in _rows(record, entry)]
     # Newer columns come last, so that an import which goes by position keeps working.
-    columns = (*COLUMNS, *_LATER_COLUMNS, *FURTHER_LABELS)
+    columns = (*COLUMNS, *_LATER_COLUMNS, *FURTHER_LABELS, "Retention checks")
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(columns)

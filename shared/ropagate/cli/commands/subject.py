@@ -1,0 +1,78 @@
+"""`ropagate subject`: the SQL for one person's request. ropagate runs none of it."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from ropagate.artifacts.decode import decode_text
+from ropagate.cli.client.api import project_path
+from ropagate.cli.files.target import read_file
+from ropagate.cli.files.warehouse import ONLY_THIS_BUILD, dialect_option
+from ropagate.cli.files.writing import write_whole
+from ropagate.cli.output import note, print_bytes
+from ropagate.cli.record_source import Files, Service, source_options
+from ropagate.errors import UnusableInput
+from ropagate.reports.subject.plan import plan_request
+from ropagate.reports.subject.scripts import SCRIPTS
+
+
+@click.group("subject")
+def command() -> None:
+    """Write a SQL script for one person's request for access or erasure."""
+
+
+def _subcommand(kind: str, summary: str) -> Callable[..., None]:
+    @command.command(kind, help=f"{summary}\n\nIt is made from TARGET. Without TARGET, it comes from the service.")
+    @source_options
+    @click.option("--by", multiple=True, metavar="CATEGORY=VALUE", help="Who the person is. Repeatable.")
+    @click.option(
+        "--by-file",
+        multiple=True,
+        type=click.Path(path_type=Path, allow_dash=True),
+        help="The same, one on each line, to keep them out of the shell's history. - is stdin.",
+    )
+    @dialect_option
+    @click.option(
+        "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="A file that only you can read."
+    )
+    def run(
+        source: Files | Service,
+        by: tuple[str, ...],
+        by_file: tuple[Path, ...],
+        dialect: str,
+        output: Path | None,
+    ) -> None:
+        given = [*by, *(line for path in by_file for line in _lines(path))]
+        if not given:
+            raise UnusableInput("Nothing says who the person is.", "Give --by email=VALUE, or --by-file.")
+        script = _script(source, kind, given, dialect).encode(errors="replace")
+        if output in (None, Path("-")):
+            print_bytes(script)
+        elif output:
+            write_whole(output, script, private=True)
+        note("Read the comments at the top of the script: they say what it does not reach.")
+
+    return run
+
+
+def _script(source: Files | Service, kind: str, by: list[str], dialect: str) -> str:
+    if isinstance(source, Service):
+        if source.as_of:
+            raise UnusableInput("A script is for the warehouse as it is now.", "Leave out --as-of.")
+        request = {"kind": kind, "by": by, "dialect": dialect}
+        return str(source.api.post(project_path(source.project, "subject-script"), request)["script"])
+    script = SCRIPTS[kind](plan_request(source.ledger(), by, dialect))
+    if not source.earlier:
+        note(ONLY_THIS_BUILD)
+    return script
+
+
+def _lines(path: Path) -> list[str]:
+    text = decode_text(sys.stdin.buffer.read() if path == Path("-") else read_file(path), path.name)
+    return [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+
+
+_subcommand("access", "Select the person's rows from every table, with what Article 15 says they must be told.")
+_subcommand("erase", "Delete the person's rows from every table, and list what is kept or out of reach.")

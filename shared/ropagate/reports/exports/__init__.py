@@ -1,0 +1,1 @@
+"""The data map in other tools' formats, one file for each."""

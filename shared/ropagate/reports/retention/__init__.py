@@ -1,0 +1,1 @@
+"""Retention, proven by dbt tests."""

@@ -1,0 +1,1 @@
+"""SQL scripts for one person's request for access or erasure."""

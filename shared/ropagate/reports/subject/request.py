@@ -1,0 +1,88 @@
+"""Reads what the person is known by. No message here repeats a value."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ropagate.errors import UnusableInput
+from ropagate.privacy import category_names
+from ropagate.privacy.handles.model import KeyKind, Pointer
+from ropagate.privacy.model import Analysis, Form, Table
+from ropagate.privacy.spelling import squash
+
+LONGEST_VALUE = 1000
+_HOW = "Write it as email=VALUE, or as TABLE.COLUMN=VALUE for a key."
+
+
+class Given(NamedTuple):
+    domain: str
+    value: str
+    is_identifier: bool
+
+
+def read_request(analysis: Analysis, tables: Sequence[Table], texts: Iterable[str]) -> list[Given]:
+    pointers = [(table, each) for table in tables if table.handle for each in table.handle.pointers]
+    usable = [(table, each) for table, each in pointers if each.kind in (KeyKind.IDENTIFIER, KeyKind.PERSON)]
+    given, shared = [], False
+    for text in texts:
+        name, value = _split(text)
+        category = next((each for each in analysis.categories if squash(each) == squash(name)), None)
+        category = category or ("." not in name and category_names.find_category(name)) or ""
+        if category in ("name", "address"):
+            shared = True
+        else:
+            pointer = _find(usable, name, category)
+            given.append(Given(pointer.domain, value, pointer.kind is KeyKind.IDENTIFIER))
+    if not given:
+        cause = "A name or an address is shared by too many people." if shared else "Nothing says who the person is."
+        raise UnusableInput(cause, f"Give --by with something that is theirs alone. {_choices(usable)}")
+    return list(dict.fromkeys(given))
+
+
+def _split(text: str) -> tuple[str, str]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals):
+        raise UnusableInput("An identifier does not say what kind it is.", _HOW)
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" and value[0] not in value[1:-1]:
+        value = value[1:-1].strip()
+    if not value:
+        raise UnusableInput("An identifier is empty, and would match everybody who lacks one.", _HOW)
+    if len(value) > LONGEST_VALUE or not value.isprintable():
+        raise UnusableInput(
+            f"An identifier has a line break, an invisible character or over {LONGEST_VALUE:,} characters.",
+            "Type it again.",
+        )
+    return name, value
+
+
+def _find(usable: Sequence[tuple[Table, Pointer]], name: str, category: str) -> Pointer:
+    """By category, else as a column. An `id` of two kinds of people is never guessed."""
+    wanted = f".{name.lower()}"
+    by_column = [each for table, each in usable if f".{table.name}.{each.column}".lower().endswith(wanted)]
+    found = (
+        [each for _, each in usable if each.domain == category]
+        or [each for each in by_column if each.is_own]
+        or [each for table, each in usable if each.is_own and _is_marked(table, each.column, category)]
+        or ([each for _, each in usable if each.kind is KeyKind.PERSON] if category == "person_id" else by_column)
+    )
+    domains = {each.domain: each for each in found}
+    if len(domains) == 1:
+        return found[0]
+    if domains:
+        raise UnusableInput(
+            "The same value may mean a different person in each of these keys.",
+            f"Name one, as in {min(domains)}=VALUE: {', '.join(sorted(domains))}.",
+        )
+    kind = f"holds {category} in the clear" if category else "is the kind of identifier that was given"
+    raise UnusableInput(f"No column by which a person can be found {kind}.", _choices(usable))
+
+
+def _is_marked(table: Table, column: str, category: str) -> bool:
+    flows = (flow for flow in table.flows if flow.column.lower() == column.lower())
+    return any(flow.category == category and flow.form is Form.RAW for flow in flows)
+
+
+def _choices(usable: Sequence[tuple[Table, Pointer]]) -> str:
+    domains = sorted({(each.kind is KeyKind.PERSON, each.domain) for _, each in usable})
+    if not domains:
+        return "Mark the columns that hold identifiers, such as e-mail addresses. `ropagate suggest` lists some."
+    return f"This project can be searched by: {', '.join(domain for _, domain in domains)}."
