@@ -269,7 +269,7 @@ EVENTS = Labels(
         "review.revoked": "decision revoked",
         "review.overridden": "emergency override",
         "review.reminder": "reminder sent",
-        "baseline.held": "a rejected change is on the default branch",
+        "baseline.held": "a rejected or forbidden change is on the default branch",
         "baseline.moved": "baseline moved",
         "build.accepted": "build checked",
         "build.rejected": "upload could not be used",

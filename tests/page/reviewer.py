@@ -6,6 +6,7 @@ from tests.projects import PEOPLE, DbtProject
 
 STATED = {"purpose": "Serve customers", "legal_basis": "contract", "retention_days": "6 years", "transfer": "none"}
 MODELS = {"mailing": "email", "greeting": "full_name", "letters": "full_name, email", "care": "diagnosis"}
+NO_HEALTH = {"no-health": {"categories": ["article_9"], "select": ["care"], "reason": "Board decision"}}
 
 
 def office(*models, rules=None, **activities):

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import ropagate.local
-from tests.page.reviewer import fingerprints, office, press, question
+from tests.page.reviewer import NO_HEALTH, fingerprints, office, press, question
 
 pytestmark = pytest.mark.browser
 
@@ -70,3 +70,9 @@ def test_the_screens_of_a_review_that_is_decided_in_parts(empty, visit, page):
 
     visit("open-items").get_by_text("Answer for").click()
     check(page, "open-items")
+
+
+def test_the_screens_of_a_broken_rule(empty, visit, page):
+    empty.main(office(rules=NO_HEALTH))
+    expect(visit(empty.push(office("letters", "care", rules=NO_HEALTH)))).to_contain_text("What really ran")
+    check(page, "forbidden")

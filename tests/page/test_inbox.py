@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.reviewer import fingerprints, office
+from tests.page.reviewer import NO_HEALTH, fingerprints, office, outcomes, press, question
 from tests.service.driver import POLICY, Driver, shop
 from tests.stack import stack  # noqa: F401
 
@@ -48,3 +48,23 @@ def test_closed_reviews_are_in_date_order_and_can_be_found_by_outcome_and_words(
     main.get_by_label("Project, table").fill("ann@")
     main.get_by_label("Outcome").select_option("approved")
     expect(rows).to_have_text([re.compile("zoo")])
+
+
+def test_a_broken_rule_is_shown_as_nobodys_to_approve(empty, visit):
+    empty.main(office(rules=NO_HEALTH))
+    build = empty.push(office("mailing", "care", rules=NO_HEALTH))
+    main = visit(build)
+    breach = main.locator(".forbidden")
+    expect(breach).to_contain_text(re.compile("no-health.*Nobody can approve it"))
+    expect(breach.get_by_role("checkbox")).to_have_count(0)
+    main.get_by_label("Reason").fill("They signed up.")
+    question(main, "care").get_by_role("checkbox").check()
+    expect(main.get_by_role("button", name="Approve")).to_be_disabled()
+    question(main, "care").get_by_role("checkbox").uncheck()
+    press(main, "Approve 1 question")
+    expect(main).to_contain_text("You approved 1 question.")
+    expect(main).to_contain_text("Stopped by a rule of the policy")
+    assert outcomes(empty.review(build)) == {("mailing", "approved"), ("care", "pending")}
+
+    empty.main(office("care", rules=NO_HEALTH))
+    expect(visit()).to_contain_text(re.compile("no-health.*This is live on the default branch"))

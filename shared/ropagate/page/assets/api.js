@@ -1,6 +1,6 @@
 // Calls to the API, as the person who is signed in.
 
-import { fetchWithRetries } from "./retry.js";
+import { fetchWithRetries, pause } from "./retry.js";
 import { queryString } from "./routes.js";
 import { currentToken, endSession, renewToken } from "./session/session.js";
 
@@ -21,6 +21,8 @@ export function whenSessionEnds(listener) {
 
 export const ofProject = (project, path) => `/api/projects/${segment(project)}/${path}`;
 
+export const ofBuild = (project, { build }) => ofProject(project, `builds/${segment(build)}`);
+
 export const segment = (text) => encodeURIComponent(text);
 
 export async function get(path, query = {}) {
@@ -37,6 +39,8 @@ export async function getAll(path, query = {}) {
   } while (cursor);
   return items;
 }
+
+export const getBuild = (project, build) => get(ofBuild(project, build), { scope: build.scope });
 
 export async function post(path, body) {
   return readJson(await send(path, { method: "POST", body: JSON.stringify(body) }));
@@ -66,14 +70,21 @@ async function send(url, options = {}) {
     throw new ApiError(401, { message: "You are no longer signed in.", remedy: "Sign in again." });
   }
   if (!reply.ok) throw new ApiError(reply.status, (await reply.json().catch(() => null))?.error);
-  return reply;
+  if (reply.status !== 202) return reply;
+  // A large download is being made in the background.
+  const [{ path }] = await Promise.all([reply.json(), pause(1000)]);
+  return send(path);
 }
 
 async function attempt(url, options, findToken) {
   try {
     const token = await findToken();
     // The page may not follow a redirect to the bucket, so it asks for the link to a large reply instead.
-    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json", Prefer: "return=link" };
+    const headers = {
+      Authorization: `Bearer ${token}`,
+      "Content-Type": "application/json",
+      Prefer: "return=link, respond-async",
+    };
     return token && (await fetchWithRetries(url, { ...options, headers }));
   } catch {
     const remedy = "Check your connection and try again.";

@@ -27,7 +27,7 @@ export function pathFigure(path, recipients, lastCaption = "Arrives in") {
   return h(
     "figure.path",
     canvas,
-    disclosure("details.aside", "The route, step by step", () => steps(path, recipients)),
+    disclosure("details.aside", "The route, step by step", () => steps(path, recipients), { key: label }),
   );
 }
 

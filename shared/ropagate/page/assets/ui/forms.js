@@ -2,7 +2,7 @@
 
 import { counted, number } from "../labels/text.js";
 import { readDraft, writeDraft } from "../session/storage.js";
-import { fill, h } from "./dom.js";
+import { disclosure, fill, h } from "./dom.js";
 import { explain, notice } from "./states.js";
 
 let fields = 0;
@@ -55,6 +55,10 @@ export function draftForm(draftName, ...children) {
   });
   return form;
 }
+
+/** For a form that is seldom needed. What was typed in it is never folded away when it is made anew. */
+export const draftDisclosure = (spec, summary, makeForm, draftName) =>
+  disclosure(spec, summary, makeForm, readDraft(draftName) ? { isOpen: true } : { key: draftName });
 
 /** Warnings that have to be confirmed before their form is sent, and again whenever they change. */
 export function cautions() {

@@ -13,5 +13,5 @@ export function glossary() {
     ...explained(FORMS, FORM_MEANINGS),
     ...explained(FLOW_STATUSES, FLOW_STATUS_MEANINGS),
   ];
-  return disclosure("details.aside", "What the words mean", () => facts(entries));
+  return disclosure("details.aside", "What the words mean", () => facts(entries), { key: "glossary" });
 }

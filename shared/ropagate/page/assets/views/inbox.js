@@ -1,12 +1,13 @@
 // Reviews of all projects, the gravest first.
 
-import { get, getAll } from "../api.js";
+import { get, getAll, getBuild } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
 import { askedBy, statusName } from "../labels/reviews.js";
 import { ACTIONS } from "../labels/tables.js";
 import { ago, capital, capitalLabel, counted, listing, moment } from "../labels/text.js";
 import { linkTo, reviewLink, setQuery } from "../routes.js";
 import { h, named } from "../ui/dom.js";
+import { forbiddenCard } from "../ui/forbidden.js";
 import { field, lookupForm, select } from "../ui/forms.js";
 import { pageHead, tabs } from "../ui/frame.js";
 import { badge, inPages, inPortions, riskBadges, statusBadge } from "../ui/lists.js";
@@ -23,6 +24,7 @@ export async function render(context) {
     ["Waiting", linkTo(""), !isClosed],
     ["Closed", linkTo("", { status: "closed" }), isClosed],
   ];
+  const held = context.projects.filter(isHeld);
   return h(
     "div.page",
     pageHead(
@@ -30,7 +32,8 @@ export async function render(context) {
       "Inbox",
       "Questions about the use of personal data. Article 9 data and outside recipients come first.",
     ),
-    context.projects.filter(isHeld).map(heldNotice),
+    held.map(heldNotice),
+    await breaches(held),
     tabs("Reviews by status", links),
     isClosed ? closed(context.query) : await waiting(context.projects),
   );
@@ -51,6 +54,16 @@ function heldNotice({ project, live_rejected_reviews: rejected }) {
     rejected.map(link),
     h("a", { href: linkTo("record", { project }) }, "See its record"),
   );
+}
+
+/** One at a time, as an account may run only a few functions at once. */
+async function breaches(projects) {
+  const cards = [];
+  for (const { project, newest } of projects) {
+    const build = await getBuild(project, newest).catch(() => null);
+    cards.push(forbiddenCard(build, "This is live on the default branch of ", named(project), "."));
+  }
+  return cards;
 }
 
 async function waiting(projects) {

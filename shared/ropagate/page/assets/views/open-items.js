@@ -5,9 +5,9 @@ import { learnCategories } from "../labels/categories.js";
 import { activityName, counted, distinct, listing, nodeName } from "../labels/text.js";
 import { partsOf } from "../requirements.js";
 import { linkTo } from "../routes.js";
-import { readDraft, writeDraft } from "../session/storage.js";
-import { disclosure, fill, focusOn, h } from "../ui/dom.js";
-import { actions, areFilledIn, cautions, checkbox, draftForm, field, prose } from "../ui/forms.js";
+import { writeDraft } from "../session/storage.js";
+import { fill, focusOn, h } from "../ui/dom.js";
+import { actions, areFilledIn, cautions, checkbox, draftDisclosure, draftForm, field, prose } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
 import { category, groupBy, lines, table } from "../ui/lists.js";
 import { obligationFields } from "../ui/obligation-fields.js";
@@ -77,8 +77,7 @@ function card({ project, me }, activity, items, onAnswered) {
       h("p.quiet", `${counted(items.length, "category", "categories")} in ${counted(tables.length, "table")}`),
     ),
     table(`Gaps of ${activityName(activity)}`, ["What is open", "For which data"], alike, cells),
-    me.role !== "viewer" &&
-      disclosure("details.answer", answerLabel(items), form, { isOpen: Boolean(readDraft(draft)) }),
+    me.role !== "viewer" && draftDisclosure("details.answer", answerLabel(items), form, draft),
   );
 }
 

@@ -104,7 +104,7 @@ function controllerCard({ controller, security_measures: measures, gaps }) {
 
 function activityCard(entry, record) {
   const measures = entry.security_measures.filter((each) => !record.security_measures.includes(each));
-  const title = activityName(entry.name);
+  const [title, isProcessor] = [activityName(entry.name), entry.details.on_behalf_of.length > 0];
   const gapLine = (each) =>
     gap(
       each.categories.length && each.categories.length < entry.uses.length
@@ -122,25 +122,34 @@ function activityCard(entry, record) {
       reviewBadges(entry.review),
     ),
     facts([
-      ["Purpose", entry.purposes.length ? lines(entry.purposes) : gap()],
+      ["On behalf of", isProcessor && lines(entry.details.on_behalf_of.map(contact))],
+      ["Purpose", entry.purposes.length ? lines(entry.purposes) : !isProcessor && gap()],
       ["Data subjects", capital(listing(entry.data_subjects)) || gap()],
       ["Recipients", listing(entry.recipients.map(recipientWords)) || "None recorded"],
       ["Collected from", entry.data_source],
       ["Owner", entry.owner],
       ["Further security", measures.length && lines(measures)],
       ["Reviewed by", listing(entry.decisions.map((each) => each.reviewer))],
+      [
+        "Next review",
+        entry.due?.due_at &&
+          (entry.due.status === "due" ? gap(`Due since ${day(entry.due.due_at)}`) : day(entry.due.due_at)),
+      ],
       ["Impact assessment", entry.impact_assessment],
       ["Gaps", entry.gaps.length && lines(entry.gaps.map(gapLine))],
     ]),
     alike.length &&
-      table(`Data used for ${title}`, ["Categories", "Legal basis", "Retention", "Transfer"], alike, cells),
+      table(`Data used for ${title}`, ["Categories", "Legal basis", "Retention", "Transfer"], alike, (uses) =>
+        cells(uses, isProcessor),
+      ),
   );
 }
 
-function cells(uses) {
+function cells(uses, isProcessor) {
   const { obligations } = uses[0];
+  const absent = (name) => (isProcessor && name !== "transfer" ? "For the controller to state" : gap());
   const value = (name) =>
-    lacks(obligations, name) ? gap() : obligations[name] && obligationWords(name, obligations[name]);
+    lacks(obligations, name) ? absent(name) : obligations[name] && obligationWords(name, obligations[name]);
   const notes = (...names) =>
     names.filter((name) => obligations[name]).map((name) => h("small", `${obligationName(name)}: ${value(name)}`));
   return [

@@ -51,11 +51,13 @@ export function reviewBadges(counts) {
 export const provenance = (build, asOf) =>
   h("p.hint", `From ${versionWords(build)}${asOf ? `, the last by the end of ${day(asOf)}` : ""}.`);
 
-export function caveats({ blind_spots: spots, claimed_anonymous: claims }) {
+export function caveats({ blind_spots: spots, claimed_anonymous: anonymous, claimed_not_personal: denied = [] }) {
   const claim = (each) => [
     named(`${each.table}.${each.column}`),
     `, made from ${dataNamed(each.categories)}: “${each.reason}”`,
   ];
+  const claims = (title, all) =>
+    all.length && notice("info", h("strong", title), " and so not listed:", lines(all.map(claim)));
   return [
     spots.length &&
       notice(
@@ -64,7 +66,7 @@ export function caveats({ blind_spots: spots, claimed_anonymous: claims }) {
         " This code could not be followed, so the list may be incomplete.",
         lines(spots.map((spot) => [named(spot.table), `: ${spot.reason}`])),
       ),
-    claims.length &&
-      notice("info", h("strong", "Claimed to be anonymous,"), " and so not listed:", lines(claims.map(claim))),
+    claims("Claimed to be anonymous,", anonymous),
+    claims("Claimed not to be personal data,", denied),
   ];
 }

@@ -2,9 +2,8 @@
 
 import { get, ofProject } from "../../api.js";
 import { learnCategories } from "../../labels/categories.js";
-import { obligationWords } from "../../labels/law.js";
 import { LASTING_COPIES } from "../../labels/tables.js";
-import { capital, capitalLabel, counted, listing } from "../../labels/text.js";
+import { capital, capitalLabel, counted, listing, period } from "../../labels/text.js";
 import { formWord, recipientWords, storageWords } from "../../labels/warehouse.js";
 import { linkTo, setQuery } from "../../routes.js";
 import { h, named } from "../../ui/dom.js";
@@ -81,7 +80,7 @@ function cells(project, copy) {
     ]),
     keys.length ? keys.map((key, at) => [at > 0 && ", ", key]) : "No known column",
     erasure(copy),
-    listing(copy.retention_days.map((days) => obligationWords("retention_days", days))) || gap("Not stated"),
+    listing([...copy.retention_days.map(period), ...copy.retention_criteria]) || gap("Not stated"),
     copy.recipients.length ? lines(copy.recipients.map(recipientWords)) : "None recorded",
   ];
 }

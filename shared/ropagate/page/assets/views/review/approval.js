@@ -11,7 +11,10 @@ import { obligationFields } from "../../ui/obligation-fields.js";
 /** `arrange` takes the bindings of those changes; `values` gives the request's fields. */
 export function approvalFields() {
   const [fields, warnings] = [obligationFields(), cautions()];
-  const advice = h("p.quiet", "To approve, fill in the obligations that are missing or will not do.");
+  const advice = h(
+    "p.quiet",
+    "To approve, supply these. What fills a gap leaves the stated obligations of other changes as they are.",
+  );
   const override = checkbox({ name: "override" }, "Approve on other obligations");
   const compatibility = limited(h("textarea", { name: "compatibility", rows: 2 }), 4000);
   const hint = "The data was collected for another purpose. Say why this one fits it, unless your reason does.";

@@ -15,7 +15,9 @@ const ARRIVALS = ["flow_added", "form_widened", "logic_changed"];
 
 const isNewRoute = ({ kind, column, path }) => kind === "flow_added" && Boolean(column) && path.length > 1;
 
-export function changeStory(review, view) {
+export const changeStory = (review, view) => [changeAccount(view), obligationsAmong(review, [view])];
+
+export function changeAccount(view) {
   const { change } = view;
   const recipients = recipientsOf(change.bindings);
   const hasRoute = change.path.length > 0 && change.path.length + recipients.length > 1;
@@ -23,7 +25,6 @@ export function changeStory(review, view) {
     h("p", whatHappens(view), whoGetsIt(recipients)),
     hasRoute && h("p.hint", formWords(change.form, change.flows.length === 1)),
     hasRoute && pathFigure(change.path, recipients, ARRIVALS.includes(change.kind) ? "Arrives in" : "Held in"),
-    obligationsAmong(review, [view]),
   ];
 }
 

@@ -28,7 +28,7 @@ function decisionForm(page) {
   const { review, questions, selection } = page;
   const [draft, requestId, reason] = [draftName(review, "decision"), crypto.randomUUID(), prose("reason")];
   const [scope, obligations] = [h("p", { role: "status" }), approvalFields()];
-  const authorship = notice("info", "You have selected a change of your own, which another reviewer has to approve.");
+  const obstacle = notice("info");
   const standing = checkbox(
     { name: "standing" },
     "Also approve later changes like this",
@@ -59,7 +59,7 @@ function decisionForm(page) {
   const form = draftForm(
     draft,
     scope,
-    authorship,
+    obstacle,
     field("Reason", reason, "The engineers can read it, and it stays in the audit log."),
     obligations.elements,
     standing,
@@ -69,17 +69,24 @@ function decisionForm(page) {
   function update() {
     const { chosen } = selection;
     obligations.arrange(chosen.flatMap(({ change }) => change.bindings));
-    authorship.hidden = !chosen.some((view) => review.own_questions.includes(view.question_id));
+    fill(obstacle, whyNotApprove(page)).hidden = !obstacle.firstChild;
     standing.hidden = !chosen.some(canStand);
     const [approve, reject] = buttons.querySelectorAll("button");
     const amount = review.changes.length > 1 && chosen.length ? ` ${amountOf(questions, chosen)}` : "";
-    fill(approve, `Approve${amount}`).disabled = !authorship.hidden || !chosen.length;
+    fill(approve, `Approve${amount}`).disabled = !obstacle.hidden || !chosen.length;
     fill(reject, `Reject${amount}`).disabled = !chosen.length;
   }
   form.addEventListener("input", update);
   selection.watch(update);
   selection.watch(() => (fill(scope, scopeWords(page)).hidden = !scope.firstChild));
   return form;
+}
+
+function whyNotApprove({ review, forbidden, selection: { chosen } }) {
+  if (chosen.some((view) => forbidden.has(view)))
+    return "You have selected something forbidden, which can only be rejected.";
+  const isOwn = chosen.some((view) => review.own_questions.includes(view.question_id));
+  return isOwn && "You have selected a change of your own, which another reviewer has to approve.";
 }
 
 const naming = (shares) => ({

@@ -1,22 +1,17 @@
 // What could not be seen into, and what the upload shows to have really run.
 
-import { get, ofProject, segment } from "../../api.js";
+import { get, getBuild, ofBuild } from "../../api.js";
 import { BUILD_STATUSES, NODE_STATES } from "../../labels/tables.js";
 import { capitalLabel, counted, distinct, joined, label, moment, nodeName, number } from "../../labels/text.js";
 import { h, named } from "../../ui/dom.js";
 import { facts, groupBy, lines } from "../../ui/lists.js";
 import { lazily } from "../../ui/states.js";
 
-const buildPath = ({ project, build }) => ofProject(project, `builds/${segment(build.build)}`);
+export const fetchEvidence = ({ project, build }) => get(`${ofBuild(project, build)}/evidence`, { scope: build.scope });
 
-export const fetchEvidence = (review) => get(`${buildPath(review)}/evidence`, { scope: review.build.scope });
-
-export function evidenceCard({ review, evidence }) {
+export function evidenceCard({ review, evidence, build: known }) {
   const load = async () => {
-    const fetching = [
-      evidence.catch(() => fetchEvidence(review)),
-      get(buildPath(review), { scope: review.build.scope }),
-    ];
+    const fetching = [evidence.catch(() => fetchEvidence(review)), known ?? getBuild(review.project, review.build)];
     const [found, build] = await Promise.all(fetching);
     return [
       h("h2", "Blind spots"),

@@ -6,9 +6,9 @@ import { disclosure, fill, h } from "../../ui/dom.js";
 import { field, select } from "../../ui/forms.js";
 import { badge, inPortions, riskBadges, statusBadge } from "../../ui/lists.js";
 import { empty, notice } from "../../ui/states.js";
-import { changeLine, changeStory, obligationsAmong } from "./change.js";
+import { changeAccount, changeLine, changeStory, obligationsAmong } from "./change.js";
 import { onlyThese, tick } from "./checkboxes.js";
-import { isForbidden, isUndecided, questionTitle, questionsAmong, statusOf } from "./questions.js";
+import { isUndecided, questionTitle, questionsAmong, statusOf } from "./questions.js";
 import { FILTERS, idOf } from "./selection.js";
 import { countedStatuses } from "./status.js";
 
@@ -45,7 +45,7 @@ function cards(page) {
   return [
     questions.length > 1 &&
       h(
-        "div.headline.tick-all",
+        "div.question-head.tick-all",
         tick(page, [...selection.shown], "all that are shown"),
         h("span", { role: "status" }, count),
       ),
@@ -58,22 +58,11 @@ function card(page, question, views) {
   const { review, questions, selection } = page;
   const isPart = views.length < question.views.length;
   const isAlone = review.changes.length === 1 && !selection.undecided.some((view) => !selection.isTicked(view));
-  const title = questionTitle(question);
-  const head = h(
-    "div.headline",
-    !isAlone && tick(page, views, question.summary),
-    h("h2", title),
-    badgesOf(page, views),
-  );
+  const head = h("div.headline", h("h2", questionTitle(question)), badgesOf(page, views));
   return h(
     "section.card.stack.question",
-    isAlone ? h("h2.unseen", "The question") : head,
+    isAlone ? h("h2.unseen", "The question") : h("div.question-head", tick(page, views, question.summary), head),
     h("p.story", question.summary),
-    views.some(isForbidden) &&
-      notice(
-        "bad",
-        "A rule of the policy forbids this. Nobody can approve it, and no override lifts it. The engineers have to remove it.",
-      ),
     isPart &&
       notice(
         "info",
@@ -105,7 +94,8 @@ function evidenceOf(page, question, views, isPart) {
     const list = h("ul.rows.boxed");
     return [list, inPortions(list, views, (view) => row(page, view), 20)];
   };
-  if (isInFull) return [obligationsAmong(review, views), fold(rows, isPart)];
+  if (isInFull)
+    return [h("h3", "Its first change"), changeAccount(views[0]), obligationsAmong(review, views), fold(rows, isPart)];
   return fold(() => h("div.stack", obligationsAmong(review, views), rows()));
 }
 
@@ -120,11 +110,12 @@ function row(page, view) {
   );
 }
 
-function badgesOf({ review, selection }, views) {
+function badgesOf({ review, forbidden, selection }, views) {
   const [statuses, fresh] = [views.map(statusOf), views.filter(selection.isNew).length];
   const [, lacksObligations] = FILTERS.missing;
   return [
     fresh && badge(fresh < views.length ? counted(fresh, "new change") : "New", "info"),
+    views.some((view) => forbidden.has(view)) && statusBadge("forbidden"),
     review.own_questions.includes(views[0].question_id) && badge("Your own"),
     riskBadges({
       isSpecial: views.some((view) => view.change.is_special),

@@ -4,26 +4,31 @@ import { dataNamed } from "../../labels/categories.js";
 import { changeTitle } from "../../labels/reviews.js";
 import { counted, distinct } from "../../labels/text.js";
 
-/** A "view" is a change with its status, as the API gives it. */
+/** Those that wait come first. A "view" is a change with its status, as the API gives it. */
 export function questionsOf(review) {
   const views = new Map(review.changes.map((view) => [view.change.fingerprint, view]));
-  return review.questions.map((question) => ({
-    ...question,
-    views: question.fingerprints.map((each) => views.get(each)),
-  }));
+  return review.questions
+    .toSorted((a, b) => !a.pending_count - !b.pending_count)
+    .map((question) => ({ ...question, views: question.fingerprints.map((each) => views.get(each)) }));
 }
 
 export const statusOf = (view) => view.status;
 
-export const isForbidden = (view) => view.status === "forbidden";
-
 export const isUndecided = (view) => view.status === "pending";
 
+/** By its first kind of change, if that is about all of its data. */
 export function questionTitle({ views }) {
-  const kinds = distinct(views.map(({ change }) => change.kind));
-  const categories = views.flatMap(({ change }) => change.categories);
-  if (kinds.length === 1) return changeTitle({ kind: kinds[0], categories });
-  return `Changes to the use of ${dataNamed(categories, 3)}`;
+  const categoriesOf = (some) => distinct(some.flatMap(({ change }) => change.categories));
+  const [{ kind }, categories] = [views[0].change, categoriesOf(views)];
+  const isAboutAll = categoriesOf(views.filter(({ change }) => change.kind === kind)).length === categories.length;
+  return isAboutAll ? changeTitle({ kind, categories }) : `Changes to the use of ${dataNamed(categories, 3)}`;
+}
+
+/** The review's changes whose flows break a rule in its build. They can be rejected, but not approved. */
+export function forbiddenAmong(review, build) {
+  const breaches = build?.changes.filter((view) => view.status === "forbidden") ?? [];
+  const flows = new Set(breaches.flatMap(({ change }) => change.flows));
+  return new Set(review.changes.filter(({ change }) => change.flows.some((flow) => flows.has(flow))));
 }
 
 /** Each question that has some of these changes, with those that it has. */

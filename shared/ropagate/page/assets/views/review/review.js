@@ -1,12 +1,13 @@
 // One review: its questions, and the means to decide them.
 
-import { get } from "../../api.js";
+import { get, getBuild } from "../../api.js";
 import { dataNamed, learnCategories } from "../../labels/categories.js";
 import { askedBy } from "../../labels/reviews.js";
 import { ago, counted, moment } from "../../labels/text.js";
 import { linkTo } from "../../routes.js";
 import { writeDraft } from "../../session/storage.js";
 import { fill, focusOn, h, named } from "../../ui/dom.js";
+import { forbiddenCard } from "../../ui/forbidden.js";
 import { glossary } from "../../ui/glossary.js";
 import { riskBadges } from "../../ui/lists.js";
 import { empty, news, notice } from "../../ui/states.js";
@@ -15,7 +16,7 @@ import { inheritDrafts, reviewPath, unsentTexts } from "./drafts.js";
 import { evidenceCard, fetchEvidence } from "./evidence.js";
 import { historyCard } from "./history.js";
 import { questionList } from "./question-list.js";
-import { questionTitle, questionsOf } from "./questions.js";
+import { forbiddenAmong, questionTitle, questionsOf } from "./questions.js";
 import { laterActions } from "./revoke-override.js";
 import { Selection } from "./selection.js";
 import { sendForm } from "./sending.js";
@@ -30,21 +31,33 @@ export async function render({ route, me, recount }) {
   await inheritDrafts(first);
   const element = h("div.page");
 
-  function show(review, outcome) {
-    const page = { review, me, act, evidence, questions: questionsOf(review), selection: new Selection(review) };
+  async function show(review, outcome) {
+    const build = await getBuild(review.project, review.build).catch(() => null);
+    const [questions, forbidden] = [questionsOf(review), forbiddenAmong(review, build)];
+    const page = {
+      review,
+      build,
+      me,
+      act,
+      evidence,
+      questions,
+      forbidden,
+      selection: new Selection(review, forbidden),
+    };
     /** A form's draft is dropped only once the service has taken it. `onSaved` gives the words for that. */
     async function act(action, body, draft, onSaved) {
       const { review: updated, trouble } = await sendForm(page, action, body);
       if (!trouble) writeDraft(draft, null);
-      show(updated, news(trouble || notice("good", onSaved(updated))));
+      await show(updated, news(trouble || notice("good", onSaved(updated))));
       recount();
     }
     const columns = columnsOf(page);
-    fill(element, heading(page), outcome, statusNotices(page), unsentTexts(page, columns), columns);
+    const breaches = forbiddenCard(build, "This stops the build, whatever you decide below.");
+    fill(element, heading(page), outcome, statusNotices(page), unsentTexts(page, columns), breaches, columns);
     focusOn(outcome);
   }
 
-  show(first);
+  await show(first);
   return element;
 }
 

@@ -4,9 +4,8 @@ import { dataNamed } from "../../labels/categories.js";
 import { suppliedWords } from "../../labels/law.js";
 import { activityName, day, listing, moment, number } from "../../labels/text.js";
 import { reviewLink } from "../../routes.js";
-import { readDraft } from "../../session/storage.js";
-import { disclosure, h } from "../../ui/dom.js";
-import { actions, areFilledIn, draftForm, field, prose, select } from "../../ui/forms.js";
+import { h } from "../../ui/dom.js";
+import { actions, areFilledIn, draftDisclosure, draftForm, field, prose, select } from "../../ui/forms.js";
 import { facts, inPortions, statusBadge } from "../../ui/lists.js";
 import { draftName } from "./drafts.js";
 import { questionsAmong } from "./questions.js";
@@ -86,7 +85,7 @@ function revokeForm({ review, act, selection }, decision, views) {
       field("Why revoke it?", reason, "Its changes then need a new decision."),
       actions(["button.danger", "Revoke", () => areFilledIn([reason]) && send()]),
     );
-  return disclosure("details.aside", "Revoke this decision", form, { isOpen: Boolean(readDraft(draft)) });
+  return draftDisclosure("details.aside", "Revoke this decision", form, draft);
 }
 
 function overrideForm({ review, act }) {
@@ -102,5 +101,5 @@ function overrideForm({ review, act }) {
       field("For", hours),
       actions(["button.danger", "Override", () => areFilledIn([reason]) && send()]),
     );
-  return disclosure("details.aside.override", "Emergency override", form, { isOpen: Boolean(readDraft(draft)) });
+  return draftDisclosure("details.aside.override", "Emergency override", form, draft);
 }

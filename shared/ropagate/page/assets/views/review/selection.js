@@ -35,22 +35,23 @@ function textOf({ change }) {
   return searchable([change.summary, change.cause?.summary, ...data, ...activities, ...recipients].join(" "));
 }
 
-/** At first sight all is ticked. What turns up later, in this review or one that replaces it, is new and is not. */
+/** At first sight all that can be approved is ticked. What turns up later, in this review or one that replaces it, is new and is not. */
 export class Selection extends EventTarget {
   #review;
   #keys;
   #seen;
   #ticked;
 
-  constructor(review) {
+  constructor(review, forbidden) {
     super();
     this.#review = review;
     this.#keys = new Map(review.changes.map((view) => [view, keyOf(view)]));
     this.undecided = review.status === "pending" ? review.changes.filter(isUndecided) : [];
     const open = new Set(this.undecided.map((view) => this.#keys.get(view)));
     const saved = readDraft(draftName(review, "selection"));
-    const stillOpen = (keys) => new Set([...(keys ?? open)].filter((key) => open.has(key)));
-    [this.#seen, this.#ticked] = [stillOpen(saved?.seen), stillOpen(saved?.ticked)];
+    const approvable = this.undecided.filter((view) => !forbidden.has(view)).map((view) => this.#keys.get(view));
+    const stillOpen = (keys) => new Set([...keys].filter((key) => open.has(key)));
+    [this.#seen, this.#ticked] = [stillOpen(saved?.seen ?? open), stillOpen(saved?.ticked ?? approvable)];
     this.narrow(saved?.filter ?? { words: "", only: "all" });
   }
 
