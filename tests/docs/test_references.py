@@ -37,7 +37,7 @@ def anchors(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_every_command_takes_the_flags_that_it_is_shown_with(page):
     for line in [*shell_lines(page), *spans(page)]:
-        if shown := re.match(r"(?:\S*/)?ropagate ([a-z]+)([^#|]*)", line):
+        if shown := re.match(r"(?:\S*/)?ropagate ([a-z][a-z-]*)([^#|]*)", line):
             assert shown[1] in COMMANDS, line
             assert set(re.findall(FLAG, shown[2])) <= flags_of(command_named(shown[1])), line
 
