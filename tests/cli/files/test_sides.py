@@ -160,6 +160,30 @@ def test_each_release_of_dbt_is_given_the_flags_that_it_has(work, release, build
     assert ["state:modified+" in call for call in calls] == [False, False, True, False]
 
 
+@pytest.mark.parametrize(("version", "installs"), [("1.0.0", False), ("2.0.0", True)])
+def test_the_base_borrows_the_installed_packages_only_if_it_lists_the_same(work, tmp_path, version, installs):
+    Path("packages.yml").write_text("packages: [{package: some/utils, version: 1.0.0}]")
+    base = work.commit()
+    Path("packages.yml").write_text(f"packages: [{{package: some/utils, version: {version}}}]")
+    Path("dbt_packages/utils").mkdir(parents=True)
+    (tmp_path / "dbt").write_text(DBT + 'ls "$2/dbt_packages" >> "$0.calls"; exit 0')
+    assert ropagate("check", "--base-ref", base).exit_code == 0
+    assert work.dbt_calls()[0].startswith("deps") == installs
+    assert (work.dbt_calls()[1] == "utils") != installs
+
+
+def test_a_submodule_is_in_the_base_as_that_commit_had_it(work, tmp_path):
+    compiled = Repository.new(tmp_path / "compiled")
+    exporting().write(compiled.folder)
+    compiled.commit()
+    work.git("rm", "-r", "analytics/compiled")
+    work.git("-c", "protocol.file.allow=always", "submodule", "add", str(compiled.folder), "analytics/compiled")
+    base = work.commit()
+    exporting("email").write(Path("compiled"))
+    Repository(Path("compiled")).commit()
+    assert ropagate("check", "--base-ref", base).exit_code == 1
+
+
 def test_what_a_failing_dbt_printed_is_kept_and_not_shown(work, tmp_path):
     Path("broken").touch()
     result = check()
@@ -210,6 +234,8 @@ def test_either_side_can_be_a_dbt_cloud_run(work):
         as_base = ropagate("check", "--base-dbt-cloud-run", 42, env=env)
         cloud.run["git_sha"], cloud.steps = revision, [exporting("full_name").files()]
         as_head = check("--dbt-cloud-run", 42, env=env)
+        cloud.trigger["github_pull_request_id"] = 7
+        assert "is of pull request 7" in ropagate("check", "--base-dbt-cloud-run", 42, env=env).stderr
     assert (as_base.exit_code, "export_email" in as_base.stdout) == (1, True)
     assert (as_head.exit_code, "export_full_name" in as_head.stdout, "export_email" in as_head.stdout) == (
         1,

@@ -90,7 +90,7 @@ def on_disk(sides: Sides) -> Iterator[tuple[Side, Side]]:
         scratch = Path(name).resolve()
         run = _cloud_run(sides.dbt_cloud_run) if sides.dbt_cloud_run else None
         if sides.base_ref:
-            required_project(sides.target)
+            required_project(sides.target)  # Its absence is no fault of the base.
         compiles = not run and _needs_compiling(sides)
         policy = sides.policy or find_policy(artifact_folder(home_of(sides)))
         with in_the_base():
@@ -156,6 +156,8 @@ def _base(sides: Sides, head_run: "CloudRun | None", policy: Path | None, scratc
         artifacts, policy_files = past.artifacts_and_policy(sides.dbt, policy, wants_policy=wants_policy)
     else:
         run = _cloud_run(sides.base_dbt_cloud_run or 0)
+        if number := run.job().info.pull_request:
+            raise UnusableInput(f"The dbt Cloud run is of pull request {number}.", "Name a run of the default branch.")
         artifacts, policy_files = run.files(), {}
         if wants_policy:
             project = required_project(sides.target)
