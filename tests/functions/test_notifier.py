@@ -157,7 +157,7 @@ def test_a_killed_workers_claim_holds_off_a_duplicate_but_not_its_own_retry(stac
     body = new_body()
     event, duplicate = received(stack, body), received(stack, body)
     holder, table = event["Records"][0]["messageId"], stack.env["ROPAGATE_TABLE"]
-    receipts.TableReceipts(stack.client("dynamodb"), table, json.loads(body)["id"], holder).claim("slack")
+    receipts.TableReceipts(stack.client("dynamodb"), table, json.loads(body)["id"], holder).lease("slack")
     assert failures(stack, duplicate)
     assert channels.counts() == [0, 1, 1]
     assert failures(stack, event) == failures(stack, duplicate) == []

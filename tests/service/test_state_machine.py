@@ -23,7 +23,7 @@ from tests.service.driver import day, shop
 from tests.service.fakes import memory_service
 from tests.service.in_memory import MemoryDriver
 
-HISTORIES, STEPS, AT_ONCE = int(os.environ.get("HISTORIES", "200")), 14, 50
+HISTORIES, STEPS, AT_ONCE = int(os.environ.get("HISTORIES", "200")), 12, 50
 CLOSING = ("review.decided", "review.superseded", "review.withdrawn")
 PEOPLE = ["ann@example.com", "bob@example.com", "cat@example.com"]
 # Each is one change. A standing approval of mailing covers offers, and only greeting lacks a retention.

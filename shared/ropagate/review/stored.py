@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 from ropagate.artifacts.decode import GZIP_ERRORS
 from ropagate.errors import RopagateError
 from ropagate.privacy.model import Analysis
+from ropagate.privacy.policy.model import Obligations
 from ropagate.review.build import Build
 from ropagate.review.changes import Change
 
@@ -78,4 +80,10 @@ def _from_model(model: BaseModel) -> Any:
 
 
 def _to_model(kind: type[BaseModel], fields: Any) -> BaseModel:
-    return kind.model_validate(fields)
+    return _parsed(kind, msgspec.json.encode(fields)) if kind is Obligations else kind.model_validate(fields)
+
+
+# Thousands of changes share a few sets of obligations, which are frozen and slow to validate.
+@lru_cache(maxsize=256)
+def _parsed(kind: type[BaseModel], text: bytes) -> BaseModel:
+    return kind.model_validate(msgspec.json.decode(text))

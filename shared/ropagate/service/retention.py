@@ -37,7 +37,7 @@ def _needed(service: Service, project: str, cutoff: datetime) -> set[str]:
     state = fetch_state(service.bucket, item)
     # The record as of the period's first day comes from a build that is older than that day.
     builds = [item.baseline, item.newest, default_build_at(service.table, project, cutoff), *state.held]
-    builds += [branch.build for branch in state.branches.values() if branch.topics]
+    builds += [branch.build for branch in state.branches.values() if branch.has_changes]
     return {key for each in filter(None, builds) for key in each.objects}
 
 

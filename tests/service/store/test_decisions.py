@@ -1,3 +1,4 @@
+from ropagate.service.queries.projects import find_project
 from ropagate.service.store.files import Files
 from ropagate.service.store.index import Index, IndexKey
 from tests.service.driver import shop
@@ -35,6 +36,13 @@ def test_a_revocation_reads_nothing_of_the_open_reviews_that_it_does_not_concern
         return [calls_of(service, step) for _, step in steps_on(service, service.push(shop("mailing")))]
 
     assert calls(0) == calls(5)
+
+
+def test_a_large_decision_on_a_branch_that_stays_adds_little_to_what_every_step_reads():
+    service = project_with(0)
+    columns = ", ".join(f"email as email_{number}" for number in range(150))
+    service.approve(service.push(shop().model("wide", f"select {columns} from {{people}}")))
+    assert len(service.ports.bucket.get(find_project(service.ports, "shop").state)) < 1500
 
 
 def test_decisions_are_listed_in_order_across_pages_that_filled_up_early():

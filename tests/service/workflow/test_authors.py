@@ -1,6 +1,6 @@
 """Authorship belongs to the change."""
 
-from tests.service.driver import day, shop
+from tests.service.driver import POLICY, day, shop
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 
@@ -50,3 +50,9 @@ def test_an_author_cannot_revoke_the_rejection_of_their_change(service):
     service.reject(pull)
     service.revoke(pull, who=ANN, role="admin", expect=403)
     assert service.revoke(pull, who=BOB)["status"] == "pending"
+
+
+def test_a_change_stays_its_authors_under_other_obligations(service):
+    service.push(shop("mailing"), "one", author=ANN)
+    stacked = service.push(shop("mailing", policy=POLICY.replace("365", "30")), "two", author=BOB)
+    service.approve(stacked, who=ANN, expect=403)

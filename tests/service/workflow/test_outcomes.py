@@ -1,14 +1,11 @@
 """What a decision covers, for how long, and what follows when it is taken back."""
 
-from dataclasses import replace
-
 import pytest
 
-from ropagate.review.changes import Action
-from ropagate.service.ingest import analyse
 from tests.service.driver import POLICY, day, shop
 
 WARN = POLICY + "gate: {mode: warn}"
+RULED = POLICY + "rules: {no-health: {categories: [health], select: [care]}}"
 
 
 def with_offers(*models):
@@ -124,32 +121,43 @@ def test_an_approval_lapses_unless_its_change_was_merged_in_time(empty):
     )
 
 
-@pytest.fixture
-def care_is_forbidden(monkeypatch):
-    compare = analyse.compare
+def test_nothing_lifts_a_forbidden_change_and_on_main_it_blocks_nobody_else(empty):
+    first = empty.main(shop(policy=RULED))
+    pull = empty.push(shop("care", "mailing", policy=RULED))
+    empty.act(pull, "overrides", reason="Hurry.")
+    assert (pull["status"], empty.status(pull)) == ("forbidden", "forbidden")
+    empty.approve(pull)
+    assert empty.get("builds")["items"][0]["status"] == "forbidden"
+    empty.messages()
+    for _ in range(2):
+        assert empty.main(shop("care", policy=RULED))["status"] == "forbidden"
+    assert [(each["type"], each["status"]) for each in empty.messages()] == [("baseline.held", "forbidden")]
+    assert empty.baseline() == first["build"]
+    assert empty.push(shop("care", "plans", policy=RULED), "other")["status"] == "passed"
+    assert empty.main(shop("plans", policy=RULED))["is_baseline"]
 
-    def with_breach(*arguments, **options):
-        comparison = compare(*arguments, **options)
-        breaches = [
-            replace(each, action=Action.FORBID, fingerprint="f" * 64, parts=None)
-            for each in comparison.changes
-            if each.table == "care" and each.action is Action.REVIEW
-        ]
-        return replace(comparison, changes=(*breaches, *comparison.changes))
 
-    monkeypatch.setattr(analyse, "compare", with_breach)
+def test_a_rule_judges_old_branches_at_once_and_until_its_removal_is_reviewed(service):
+    service.main(shop(policy=RULED), commit_time=day(1))
+    assert service.push(shop("care"), merge_base="aaaaaaa1")["status"] == "forbidden"
+    removal = service.main(shop(policy=POLICY + "review_every: 30"), commit_time=day(2))
+    for merge_base in ("aaaaaaa1", None):
+        assert service.push(shop("care"), merge_base=merge_base)["status"] == "forbidden"
+    service.approve(removal)
+    assert service.push(shop("care"))["status"] == "review_required"
 
 
-@pytest.mark.usefixtures("care_is_forbidden")
-def test_nothing_lifts_a_forbidden_change_and_on_main_it_blocks_nobody_else(service):
-    pull = service.push(shop("care"))
-    service.act(pull, "overrides", reason="Hurry.")
-    assert (pull["status"], service.status(pull)) == ("forbidden", "forbidden")
-    service.approve(pull)
-    assert service.get("builds")["items"][0]["status"] == "forbidden"
-    service.messages()
-    for number in (1, 2):
-        assert service.main(shop("care"), commit_time=day(number))["status"] == "forbidden"
-    assert [(each["type"], each["status"]) for each in service.messages()] == [("baseline.held", "forbidden")]
-    assert (service.baseline(), service.push(shop("care", "plans"), "other")["status"]) == ("first", "passed")
-    assert service.main(shop("plans"), commit_time=day(3))["is_baseline"]
+def test_an_approval_covers_a_narrower_use_and_not_a_wider_one(service):
+    def mailing(materialized):
+        return shop().model("mailing", "select email from {people}", config={"materialized": materialized})
+
+    table = service.push(mailing("table"))
+    service.approve(table)
+    assert service.push(mailing("view"), "narrower")["status"] == "passed"
+    wider = service.push(mailing("table").exposure("ads", "mailing"), "wider")
+    assert fingerprint_of(wider, "mailing") in [
+        each["change"]["fingerprint"] for each in service.review(wider)["changes"]
+    ]
+    assert service.main(mailing("view"), commit_time=day(1))["is_baseline"]
+    service.main(shop(), commit_time=day(2))
+    assert service.push(mailing("table"))["status"] == "review_required"

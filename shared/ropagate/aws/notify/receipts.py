@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mypy_boto3_dynamodb.type_defs import AttributeValueTypeDef
 
 # Longer than the function may run.
-_CLAIM_SECONDS = 90
+_LEASE_SECONDS = 90
 # Longer than a message can live in its queue and then as a dead letter.
 _KEEP_SECONDS = 30 * 24 * 3600
 
@@ -32,11 +32,11 @@ class TableReceipts:
     # SQS's id of the copy in hand. Duplicates of a message each have their own.
     holder: str
 
-    def claim(self, channel: str) -> bool:
+    def lease(self, channel: str) -> bool:
         try:
             self.dynamodb.put_item(
                 TableName=self.table,
-                Item=self._item(channel, "sending", _CLAIM_SECONDS),
+                Item=self._item(channel, "sending", _LEASE_SECONDS),
                 ConditionExpression=f"{_IS_NEW} OR {_IS_DUE} OR {_WAS_OURS}",
                 ExpressionAttributeValues={
                     ":sent": {"S": "sent"},

@@ -13,6 +13,7 @@ from ropagate.privacy.flows.tracing import trace_marks
 from ropagate.privacy.handles.attach import with_handles
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.privacy.policy.model import Policy
 from ropagate.reports.left_behind import left_behind, with_history
 from ropagate.review.build import Build, complete
 from ropagate.review.gate import Comparison, compare, first_baseline
@@ -36,6 +37,11 @@ class Examination:
     objects: dict[str, str]
     table_count: int
 
+    def holds_for(self, bases: Bases) -> bool:
+        """A guessed base may stay a little behind, but not the rules."""
+        policies = [[each.inputs.policy for each in either.judges] for either in (self.bases, bases)]
+        return self.bases == bases or (bases.is_guess and policies[0] == policies[1])
+
 
 class Examiner:
     """Holds one upload's files, so that a lost race costs a second comparison only if the base moved."""
@@ -53,7 +59,7 @@ class Examiner:
         self.inputs = BuildInputs(files=hashes_of(files), policy=policy_version, analyser_version=ANALYSER_VERSION)
 
     def against(self, bases: Bases) -> Examination:
-        if not self._last or (self._last.bases != bases and not bases.is_guess):
+        if not self._last or not self._last.holds_for(bases):
             base, comparison = self._compare(bases)
             objects = self._archive(comparison, bases.nearest)
             self._last = Examination(bases, base, objects, len(comparison.analysis.tables))
@@ -70,8 +76,21 @@ class Examiner:
                 build = complete(build, self._state_of(bases.nearest))
         for base in filter(None, (bases.base, bases.nearest)):
             with suppress(Expired):
-                return base, compare(self._state_of(base), build, cache)
+                return base, compare(self._state_of(base), build, cache, also_judged_by=self._other_rules(base, bases))
         raise UnusableInput("This build's base is older than the audit period.", "Upload a newer commit.")
+
+    def _other_rules(self, base: StoredBuild, bases: Bases) -> Policy | None:
+        others = {each.inputs.policy: each for each in bases.judges if each.inputs.policy != base.inputs.policy}
+        policies: list[Policy] = []
+        for each in others.values():
+            with suppress(Expired):
+                policies.append(self._state_of(each).rules.policy)
+        if len(policies) < 2:
+            return next(iter(policies), None)
+        newest, baseline = policies
+        lost = {name: rule for name, rule in baseline.rules.items() if newest.rules.get(name) != rule}
+        kept = {f"{name} (as last reviewed)" if name in newest.rules else name: rule for name, rule in lost.items()}
+        return newest.model_copy(update={"rules": newest.rules | kept})
 
     def _state_of(self, build: StoredBuild) -> Build:
         return load_build(archive.fetch(self._service.bucket, build.state))

@@ -1,5 +1,6 @@
 """Turns an upload into a build with a verdict. Events come late, twice and in any order, and none of that shows."""
 
+from dataclasses import replace
 from enum import StrEnum
 
 from ropagate.digest import hashes_of
@@ -30,7 +31,7 @@ from ropagate.service.ports import Key, Row, Service
 from ropagate.service.retention import prune_states
 from ropagate.service.schemas import BuildRef
 from ropagate.service.store.audit import name_changes
-from ropagate.service.store.builds import Bases, choose_bases, order_of
+from ropagate.service.store.builds import choose_bases, order_of
 from ropagate.service.store.items import BuildItem, Lease, ProjectItem, StoredBuild, default_builds, revision_key
 from ropagate.service.store.project_state import fingerprints_of
 from ropagate.service.store.transaction import Transaction
@@ -124,7 +125,7 @@ def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Exam
     examination = examiner.against(bases)
     changes = transaction.changes(examination.objects["changes"])
     if bases.is_guess and (earlier := base_before_lookalike(transaction, ref, changes)):
-        return examiner.against(Bases(earlier, bases.nearest))
+        return examiner.against(replace(bases, base=earlier, is_guess=False))
     return examination
 
 

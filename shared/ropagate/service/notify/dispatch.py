@@ -25,7 +25,7 @@ class Channel:
 class Receipts(Protocol):
     """How far each channel has got with one message."""
 
-    def claim(self, channel: str) -> bool:
+    def lease(self, channel: str) -> bool:
         """False if it has been sent. Raises NotDelivered while another worker is at it, or the channel wants a rest."""
 
     def sent(self, channel: str) -> None: ...
@@ -43,7 +43,7 @@ def dispatch(message: Message, channels: Sequence[Channel], receipts: Receipts) 
 
 def _take_turn(message: Message, channel: Channel, receipts: Receipts) -> NotDelivered | None:
     try:
-        if not receipts.claim(channel.name):
+        if not receipts.lease(channel.name):
             return None
     except NotDelivered as not_yet:
         return not_yet

@@ -11,8 +11,7 @@ from ropagate.review.questions import Question, question_id, questions_of
 from ropagate.service.ports import Service
 from ropagate.service.schemas import ChangeStatus, ChangeView, DecisionDetails, Judgement, QuestionView
 from ropagate.service.store.decisions import DecisionStore
-from ropagate.service.store.project_state import DEFAULT_BRANCH, ProjectState
-from ropagate.service.store.topics import brief
+from ropagate.service.store.project_state import ProjectState
 from ropagate.service.wording import replacements, summarise
 
 
@@ -58,13 +57,8 @@ def in_baseline(state: ProjectState, decisions: DecisionStore, changes: Sequence
 
 def _live(state: ProjectState, decisions: DecisionStore, answers: Sequence[Judged]) -> set[str]:
     changes = [each.change for each in answers if each.change.action is not Action.RECORD]
-    merged = set(state.branches[DEFAULT_BRANCH].topics) if DEFAULT_BRANCH in state.branches else set()
-    waiting = {each.fingerprint for each in changes if merged.issuperset(brief([each.fingerprint]))}
-    return (
-        waiting
-        | in_baseline(state, decisions, changes)
-        | {each.fingerprint for each in changes if each.identity in state.alarms}
-    )
+    alarming = {each.fingerprint for each in changes if state.alarms and each.identity in state.alarms}
+    return state.merged_among(changes) | in_baseline(state, decisions, changes) | alarming
 
 
 def _status(judged: Judged, *, in_review: bool) -> ChangeStatus:

@@ -29,6 +29,8 @@ class Bases:
     nearest: StoredBuild | None
     # The pull request's merge base is unknown, so any recent default-branch build would do.
     is_guess: bool = False
+    # Their rules judge it too, whatever merge base it names: the newest default-branch build, and the baseline.
+    judges: tuple[StoredBuild, ...] = ()
 
 
 def order_of(table: ItemStore, project: str, ref: BuildRef, inputs: BuildInputs, sequence: int) -> str:
@@ -49,12 +51,13 @@ def choose_bases(table: ItemStore, item: ProjectItem, ref: BuildRef, order: str)
                 "Upload a build of the default branch first, then this one again.",
             )
         merge_base = _at_revision(table, item.project, ref.commit.merge_base)
-        return Bases(merge_base or item.newest, item.newest, is_guess=not merge_base)
+        judges = tuple(filter(None, (item.newest, item.baseline)))
+        return Bases(merge_base or item.newest, item.newest, is_guess=not merge_base, judges=judges)
     if not item.baseline or not item.newest or order > item.newest.order:
-        return Bases(item.baseline, item.newest)
+        return Bases(item.baseline, item.newest, judges=(item.newest,) if item.newest else ())
     nearest = _last_before(table, default_builds(item.project), order)
     if order > item.baseline.order:
-        return Bases(item.baseline, nearest)
+        return Bases(item.baseline, nearest, judges=(nearest,) if nearest else ())
     return Bases(_last_before(table, baselines(item.project), order) or item.baseline, nearest)
 
 

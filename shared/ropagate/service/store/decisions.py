@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from email.utils import parseaddr
+from zlib import crc32
 
 import msgspec
 from isal import igzip
 
+from ropagate.digest import digest
 from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Decision, Outcome, Verdict, judge
 from ropagate.service.ports import Bucket
@@ -94,11 +96,19 @@ class DecisionStore:
         return judge(changes, in_force, now, may_cover)
 
     def is_author(self, name: str, change: Change) -> bool:
-        return bool(self._index.find([_author_key(name, change.fingerprint)]))
+        return bool(self._index.find(_author_keys(name, change)))
 
-    def add_author(self, author: str, fingerprints: Iterable[str]) -> None:
+    def add_author(self, author: str, changes: Iterable[Change]) -> None:
         names = spellings(author)
-        self._index.add(_author_key(name, fingerprint) for fingerprint in fingerprints for name in names)
+        self._index.add(key for change in changes for name in names for key in _author_keys(name, change))
+
+    def note_branch(self, name: str, subjects: Iterable[str]) -> None:
+        self._index.add((IndexKey(subject, "branch") for subject in subjects), crc32(name.encode()))
+
+    def branches_about(self, subjects: Iterable[str], among: Iterable[str]) -> list[str]:
+        """Those that have had a change with one of the subjects, at any of their builds."""
+        numbers = self._index.find(IndexKey(subject, "branch") for subject in subjects)
+        return [name for name in among if crc32(name.encode()) in numbers] if numbers else []
 
     def add(self, record: DecisionRecord) -> None:
         number = self._next_number(len(record.model_dump_json()))
@@ -166,8 +176,11 @@ def spellings(author: str) -> set[str]:
     return {spelling.casefold() for spelling in (author, parseaddr(author)[1]) if spelling}
 
 
-def _author_key(name: str, fingerprint: str) -> IndexKey:
-    return IndexKey(fingerprint, f"by {name.casefold()}")
+def _author_keys(name: str, change: Change) -> Iterator[IndexKey]:
+    yield IndexKey(change.fingerprint, f"by {name.casefold()}")
+    if parts := change.parts:
+        # It is still theirs when another's pull request declares other obligations for it.
+        yield IndexKey(parts.subject, f"{digest(parts.use.flows)} by {name.casefold()}")
 
 
 def _page_name(page: int) -> str:

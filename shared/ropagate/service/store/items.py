@@ -236,7 +236,7 @@ class Review(Stored, ReviewSummary):
 
 
 class ReviewEventItem(Stored, ReviewEvent):
-    """One line of a review's history. It lies beside the review."""
+    """One event of a review's history. It lies beside the review."""
 
     def row(self, review_id: str, position: str) -> Row:
         return Row(Key(Review.key(review_id).partition, f"EVENT#{position}"), self.model_dump_json())

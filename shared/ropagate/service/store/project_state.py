@@ -9,7 +9,7 @@ from ropagate.review.changes import Change
 from ropagate.review.flow_status import Answer
 from ropagate.service.schemas import Override
 from ropagate.service.store.items import Stored, StoredBuild
-from ropagate.service.store.topics import brief, topics_of_changes
+from ropagate.service.store.topics import brief, scopes_of, topics_of_changes
 
 DEFAULT_BRANCH = "default"
 
@@ -23,7 +23,9 @@ class Branch(BaseModel):
     """The default branch or one pull request, at its newest build."""
 
     build: StoredBuild
-    # Of the build's changes that need a decision, whether or not they have one.
+    # Whether the build has changes that need a decision, whether or not they have one.
+    has_changes: bool = False
+    # Their topics. A pull request has only its scopes here, as it may stay for months: the index has its subjects.
     topics: list[str] = []
     reviews: list[str] = []
 
@@ -91,6 +93,15 @@ class ProjectState(Stored, BaseModel):
         touched = set(brief(topics))
         return [each for each, review in self.open.items() if not touched.isdisjoint(review.topics)]
 
+    def pull_requests(self) -> list[str]:
+        """Those with changes."""
+        return [name for name, branch in self.branches.items() if branch.has_changes and name != DEFAULT_BRANCH]
+
+    def merged_among(self, changes: Iterable[Change]) -> set[str]:
+        """The fingerprints of those that the newest default-branch build has as changes too."""
+        topics = set(self.branches[DEFAULT_BRANCH].topics) if DEFAULT_BRANCH in self.branches else set()
+        return {each.fingerprint for each in changes if topics.issuperset(brief([each.fingerprint]))}
+
     def add_answer(self, answer: Answer) -> None:
         self.answers.append(answer)
 
@@ -101,15 +112,16 @@ class ProjectState(Stored, BaseModel):
             ActiveOverride(override=override, identities=self.open[override.review_id].undecided),
         ]
 
-    def move_branch(self, name: str, build: StoredBuild, changes: Iterable[Change], replaces: Iterable[str]) -> None:
+    def move_branch(self, name: str, build: StoredBuild, changes: Sequence[Change], replaces: Iterable[str]) -> None:
         """It inherits the reviews of the branches that it replaces."""
         reviews = [each for old in replaces if old in self.branches for each in self.branches.pop(old).reviews]
-        self.branches[name] = Branch(build=build, topics=brief(topics_of_changes(changes)), reviews=reviews)
+        topics = topics_of_changes(changes) if name == DEFAULT_BRANCH else set().union(*map(scopes_of, changes))
+        self.branches[name] = Branch(build=build, has_changes=bool(changes), topics=brief(topics), reviews=reviews)
 
     def note_merged(self, name: str) -> None:
         branch = self.branches[name]
         self.branches[DEFAULT_BRANCH].reviews += branch.reviews
-        branch.topics, branch.reviews = [], []
+        branch.has_changes, branch.topics, branch.reviews = False, [], []
 
     def wait_for(self, name: str, reviews: Sequence[str]) -> None:
         branch = self.branches[name]
@@ -120,15 +132,15 @@ class ProjectState(Stored, BaseModel):
 
     def forget_idle_branches(self, now: datetime) -> None:
         for name, branch in list(self.branches.items()):
-            longest = _FORGET_DECIDED_AFTER if branch.topics else _FORGET_EMPTY_AFTER
+            longest = _FORGET_DECIDED_AFTER if branch.has_changes else _FORGET_EMPTY_AFTER
             is_waiting = name in self.stale_branches or any(review_id in self.open for review_id in branch.reviews)
             if name != DEFAULT_BRANCH and not is_waiting and now - branch.build.received_at > longest:
                 del self.branches[name]
 
-    def outdate_branches(self, topics: Iterable[str]) -> None:
+    def outdate_branches(self, topics: Iterable[str], others: Iterable[str]) -> None:
         touched = set(brief(topics))
         names = (name for name, branch in self.branches.items() if not touched.isdisjoint(branch.topics))
-        self.stale_branches = list(dict.fromkeys([*self.stale_branches, *names]))
+        self.stale_branches = list(dict.fromkeys([*self.stale_branches, *names, *others]))
 
     def take_stale_branch(self) -> str:
         return self.stale_branches.pop(0)

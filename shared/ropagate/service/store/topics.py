@@ -11,11 +11,12 @@ ANY_STANDING = "standing"
 
 
 def topics_of_changes(changes: Iterable[Change]) -> set[str]:
-    topics: set[str] = set()
-    for change in changes:
-        topics.update(change.subjects)
-        topics.update(_scope(each.activity, category) for each in change.bindings for category in change.categories)
-    return topics
+    return {topic for change in changes for topic in (*change.subjects, *scopes_of(change))}
+
+
+def scopes_of(change: Change) -> set[str]:
+    """Those of its topics that a standing approval would share."""
+    return {_scope(each.activity, category) for each in change.bindings for category in change.categories}
 
 
 def topics_of_decision(record: DecisionRecord) -> set[str]:

@@ -1,6 +1,6 @@
 """One step in a project's life: its state, messages and audit entries are written together or not at all."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import timedelta
 from functools import cached_property
 
@@ -64,6 +64,9 @@ class Transaction:
 
     def verdict(self, build: StoredBuild) -> Verdict:
         return self.decisions.judge(self.changes(build.changes), build.sequence, self.now)
+
+    def outdate_branches(self, topics: Collection[str]) -> None:
+        self.state.outdate_branches(topics, self.decisions.branches_about(topics, self.state.pull_requests()))
 
     def is_live(self, review_id: str) -> bool:
         """Whether the review has undecided or rejected changes on the default branch."""

@@ -6,8 +6,8 @@ from ropagate.review.changes import Action, Change
 from ropagate.service.marker import BranchKind
 from ropagate.service.store.decisions import DecisionStore, spellings
 from ropagate.service.store.items import Review, StoredBuild
-from ropagate.service.store.project_state import DEFAULT_BRANCH, fingerprints_of, is_among
-from ropagate.service.store.topics import brief, topics_of_changes
+from ropagate.service.store.project_state import is_among
+from ropagate.service.store.topics import topics_of_changes
 from ropagate.service.store.transaction import Transaction
 from ropagate.service.workflow.reviews import recount
 
@@ -17,26 +17,21 @@ def note_author(transaction: Transaction, build: StoredBuild) -> None:
     author, state, decisions = build.ref.commit.author, transaction.state, transaction.decisions
     if not author:
         return
+    asked = [each for each in transaction.changes(build.changes) if each.action in (Action.REVIEW, Action.NOTIFY)]
     # Whoever merges a change, or builds on one that was merged, did not write it.
-    is_merge = build.ref.scope is BranchKind.DEFAULT
-    known = {
-        each for name, branch in state.branches.items() if is_merge or name == DEFAULT_BRANCH for each in branch.topics
-    }
-    noticed = set(state.noticed)
-    written = [
-        change
-        for change in transaction.changes(build.changes)
-        if change.action in (Action.REVIEW, Action.NOTIFY)
-        if known.isdisjoint(brief([change.fingerprint])) and not is_among(change, noticed)
-    ]
-    decisions.add_author(author, fingerprints_of(written))
+    merged, noticed = state.merged_among(asked), set(state.noticed)
+    written = [each for each in asked if each.fingerprint not in merged and not is_among(each, noticed)]
+    if build.ref.scope is BranchKind.DEFAULT:
+        pulls = state.pull_requests()
+        written = [each for each in written if not decisions.branches_about(each.subjects, pulls)]
+    decisions.add_author(author, written)
     names = spellings(author)
     if any(each.is_approval and each.decision.reviewer.casefold() in names for each in decisions.about(written)):
         # They approved it before they were known to have written it, so others' builds need another approval too.
         topics = topics_of_changes(written)
         for review_id in state.reviews_about(topics):
             recount(transaction, transaction.review(review_id))
-        state.outdate_branches(topics)
+        transaction.outdate_branches(topics)
 
 
 def written_by(decisions: DecisionStore, name: str, review: Review, changes: Iterable[Change]) -> list[Change]:

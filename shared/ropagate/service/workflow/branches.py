@@ -9,7 +9,6 @@ from ropagate.service.ports import Key
 from ropagate.service.schemas import BuildRef
 from ropagate.service.store.items import StoredBuild, default_builds
 from ropagate.service.store.project_state import DEFAULT_BRANCH, ProjectState, identities_of, is_among
-from ropagate.service.store.topics import ANY_STANDING, brief
 from ropagate.service.store.transaction import Transaction
 from ropagate.service.workflow.authors import note_author
 from ropagate.service.workflow.reviews import add_authors, announce_request, as_blocking, ask
@@ -28,9 +27,12 @@ def follow(transaction: Transaction, build: StoredBuild) -> list[str]:
         if not _may_be_the_tip(transaction, build, current.build):
             return []
         name = _LATE + name
-    state.move_branch(name, build, _blocking(transaction, build), replaces=(name, _LATE + name))
+    changes = _blocking(transaction, build)
+    state.move_branch(name, build, changes, replaces=(name, _LATE + name))
     if name == DEFAULT_BRANCH:
-        _adopt_merged_branches(transaction, build)
+        _adopt_merged_branches(transaction, changes)
+    else:
+        transaction.decisions.note_branch(name, (subject for change in changes for subject in change.subjects))
     reconcile(transaction, name)
     return state.branches[name].reviews + (_raise_notice(transaction, build) if name == DEFAULT_BRANCH else [])
 
@@ -46,7 +48,7 @@ def base_before_lookalike(transaction: Transaction, ref: BuildRef, changes: Iter
     """
     renamed = _nodes_with(ChangeKind.RENAMED, changes)
     branch = transaction.state.branches.get(_branch_name(transaction.state, ref))
-    if not renamed or not branch or not branch.topics:
+    if not renamed or not branch or not branch.has_changes:
         return None
     earlier = transaction.changes(branch.build.changes)
     if renamed.isdisjoint(_nodes_with(ChangeKind.FLOW_ADDED, earlier) - _nodes_with(ChangeKind.RENAMED, earlier)):
@@ -80,26 +82,24 @@ def _may_be_the_tip(transaction: Transaction, older: StoredBuild, newer: StoredB
     return older.ref.scope is BranchKind.BRANCH or newer.effective_at > transaction.now
 
 
-def _adopt_merged_branches(transaction: Transaction, build: StoredBuild) -> None:
+def _adopt_merged_branches(transaction: Transaction, changes: Sequence[Change]) -> None:
     """A pull request whose changes are all on the default branch was merged, and will not speak again."""
     state = transaction.state
-    merged = {change.fingerprint: DecidedChange.of(change) for change in _blocking(transaction, build)}
-    topics = {*state.branches[DEFAULT_BRANCH].topics, *brief([ANY_STANDING])}
+    merged = {change.fingerprint: DecidedChange.of(change) for change in changes}
 
     def is_merged(change: Change) -> bool:
         # What was merged meanwhile may have widened its use.
         return change.fingerprint in merged and merged[change.fingerprint].speaks_for(change, Outcome.APPROVED)
 
-    for name, branch in state.branches.items():
-        may_be_merged = name != DEFAULT_BRANCH and branch.topics and topics.issuperset(branch.topics)
-        if may_be_merged and all(map(is_merged, _blocking(transaction, branch.build))):
+    for name in transaction.decisions.branches_about(merged, state.pull_requests()):
+        if all(map(is_merged, _blocking(transaction, state.branches[name].build))):
             state.note_merged(name)
 
 
 def reconcile(transaction: Transaction, name: str) -> None:
     state = transaction.state
     branch = state.branches[name]
-    pending = transaction.verdict(branch.build).pending if branch.topics else []
+    pending = transaction.verdict(branch.build).pending if branch.has_changes else []
     before = [review_id for review_id in dict.fromkeys(branch.reviews) if review_id in state.open]
     asking = _reviews_that_ask(state, pending, before)
     if asking is not None:

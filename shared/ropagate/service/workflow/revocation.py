@@ -26,7 +26,7 @@ def reopen(transaction: Transaction, review: Review, revoked: Sequence[DecisionR
             review_id, {each: live[each] for each in state.open[review_id].undecided if each in live}
         )
     _ask_about_covered(transaction, revoked)
-    state.outdate_branches(topics)
+    transaction.outdate_branches(topics)
     reconcile_stale_branches(transaction)
 
 

@@ -8,7 +8,7 @@ from isal import igzip
 
 from ropagate.service.store.archive import fetch, fetch_analysis, fetch_changes
 from ropagate.service.store.decision_record import DecisionRecord
-from ropagate.service.store.project_state import ProjectState
+from ropagate.service.store.project_state import DEFAULT_BRANCH, ProjectState
 from ropagate.service.store.topics import ANY_STANDING, brief, topics_of_changes
 from ropagate.service.store.transaction import Transaction
 
@@ -47,7 +47,7 @@ def migrate(transaction: Transaction) -> bool:
         {
             "answers": old.answers,
             "overrides": [each | {"identities": each["fingerprints"]} for each in old.passes],
-            "branches": {name: each | {"topics": _topics(each["fingerprints"])} for name, each in old.lines.items()},
+            "branches": {name: _branch(transaction, name, each) for name, each in old.lines.items()},
             "open": {each: _open_review(transaction, each, entry) for each, entry in old.open.items()},
             "held": old.held,
             "rejected_in_baseline": in_baseline,
@@ -60,15 +60,20 @@ def migrate(transaction: Transaction) -> bool:
     return True
 
 
-def _topics(fingerprints: list[str]) -> list[str]:
-    return brief([*fingerprints, ANY_STANDING]) if fingerprints else []
+def _branch(transaction: Transaction, name: str, line: dict[str, Any]) -> dict[str, Any]:
+    fingerprints = line["fingerprints"]
+    if name != DEFAULT_BRANCH:
+        transaction.decisions.note_branch(name, fingerprints)
+    topics = [ANY_STANDING, *(fingerprints if name == DEFAULT_BRANCH else ())]
+    return line | {"has_changes": bool(fingerprints), "topics": brief(topics) if fingerprints else []}
 
 
 def _open_review(transaction: Transaction, review_id: str, entry: dict[str, Any]) -> dict[str, Any]:
     review = transaction.review(review_id)
+    changes, undecided = fetch_changes(transaction.service.bucket, review.changes), set(entry["undecided"])
     for author in review.authors:
-        transaction.decisions.add_author(author, entry["undecided"])
-    return entry | {"topics": brief(topics_of_changes(fetch_changes(transaction.service.bucket, review.changes)))}
+        transaction.decisions.add_author(author, (each for each in changes if each.fingerprint in undecided))
+    return entry | {"topics": brief(topics_of_changes(changes))}
 
 
 def _rejected_in_baseline(transaction: Transaction, rejections: list[DecisionRecord]) -> dict[str, str]:
