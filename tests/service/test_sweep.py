@@ -24,7 +24,7 @@ def test_a_folder_with_a_manifest_gets_its_marker_once_it_is_quiet(service):
 
 
 def test_a_build_whose_worker_died_ends_as_failed(service, monkeypatch):
-    def die(*_):
+    def die(*_, **__):
         raise SystemExit
 
     monkeypatch.setattr(analyse, "compare", die)

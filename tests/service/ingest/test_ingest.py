@@ -145,7 +145,7 @@ def test_a_failing_queue_keeps_its_letters_and_repeats_nothing_on_the_other(serv
 def test_a_crash_is_logged_without_its_text(service, monkeypatch, caplog):
     secret = "salt-" + "9f3k"
 
-    def crash(*_):
+    def crash(*_, **__):
         raise ValueError(f"cannot parse md5('{secret}')")
 
     monkeypatch.setattr(analyse, "compare", crash)
