@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ropagate.aws.api import replies
+from ropagate.service import downloads
 from ropagate.service.store.audit import verify_export
 from tests.projects import PEOPLE, DbtProject
 from tests.service.driver import POLICY, day, shop
@@ -157,3 +158,13 @@ def test_looking_back_names_the_time_that_it_went_by_and_refuses_the_future(empt
     empty.main(shop("mailing"), commit_time=day(0))
     expect(visit("held?table=mailing&as_of=2025-01-05")).to_contain_text("as committed on 1 Jan 2025, 12:00 UTC")
     expect(visit("record?as_of=2999-01-01")).to_contain_text("That date is in the future.")
+
+
+def test_a_large_download_is_waited_for(service, visit, page, monkeypatch):
+    monkeypatch.setattr(downloads, "_MOST_AUDIT_ENTRIES", 1)
+    main = visit("audit")
+    with page.expect_download() as download:
+        with page.expect_response(lambda reply: reply.status == 202):
+            main.get_by_role("button", name="Download the whole log").click()
+        service.stack.drain()
+    assert verify_export(download.value.path().read_text()).project == service.project

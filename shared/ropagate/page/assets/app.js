@@ -26,7 +26,10 @@ let turn = 0;
 export async function start(linkToken) {
   whenSessionEnds((trouble) => signIn(trouble));
   // An inbox that was left open in a tab must not hide what has arrived since.
-  document.addEventListener("visibilitychange", () => !document.hidden && me && !currentRoute().name && show());
+  document.addEventListener("visibilitychange", () => {
+    const { name, query } = currentRoute();
+    if (!document.hidden && me && !name && !query.status) show();
+  });
   const trouble = await openSession();
   if (trouble) return signIn(trouble);
   if (!usesProvider()) listenToTabs({ onToken: show, onSignOut: signOut });

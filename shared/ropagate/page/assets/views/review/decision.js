@@ -96,12 +96,13 @@ const naming = (shares) => ({
 
 function scopeWords({ review, questions, selection }) {
   const { chosen, undecided } = selection;
-  if (!chosen.length) return "Tick what you want to decide.";
-  if (review.changes.length === 1) return null;
   const hidden = undecided.filter((view) => selection.isTicked(view) && !selection.isShown(view)).length;
+  if (!chosen.length) return hidden ? "The search hides all that is ticked." : "Tick what you want to decide.";
+  if (review.changes.length === 1) return null;
   const [some, all] = [chosen, undecided].map((views) => questionsAmong(questions, views).length);
+  const share = (some < all ? `${number(some)} of ` : "") + counted(all, "waiting question");
   return [
-    `It covers ${counted(chosen.length, "change")}, in ${some < all ? `${number(some)} of ` : ""}${counted(all, "waiting question")}.`,
+    `It covers ${counted(chosen.length, "change")}, in ${share}.`,
     hidden && ` It leaves out ${counted(hidden, "change")} that the search hides.`,
   ];
 }

@@ -27,6 +27,7 @@ function decisionCard(page, decision) {
   const { review, me } = page;
   const views = review.changes.filter((view) => view.decision_id === decision.id);
   const isOwn = decision.review_id === review.id;
+  const elsewhere = h("a", { href: reviewLink(decision.review_id) }, "another review");
   const scopes = decision.standing.map((each) => `${dataNamed([each.category])} in “${activityName(each.activity)}”`);
   return h(
     "section.card.stack",
@@ -41,13 +42,7 @@ function decisionCard(page, decision) {
     ]),
     decision.replaced.map((sentence) => h("p.hint", sentence)),
     decision.lapses_at && h("p.hint", `It lapses on ${day(decision.lapses_at)} for what is not merged by then.`),
-    !isOwn &&
-      h(
-        "p",
-        "Decided on ",
-        h("a", { href: reviewLink(decision.review_id) }, "another review"),
-        ", and revocable there.",
-      ),
+    !isOwn && h("p", "Decided on ", elsewhere, ", where it can be revoked."),
     isOwn && me.role !== "viewer" && revokeForm(page, decision, views),
   );
 }
@@ -56,16 +51,8 @@ function subjectOf({ questions }, decided) {
   const line = ({ question, views }) => {
     if (views.length === question.views.length) return question.summary;
     const part = `${number(views.length)} of the ${number(question.views.length)} changes of: ${question.summary}`;
-    return [
-      part,
-      h(
-        "small",
-        listing(
-          views.map(({ change }) => [change.table, change.column].filter(Boolean).join(".")),
-          6,
-        ),
-      ),
-    ];
+    const places = views.map(({ change }) => [change.table, change.column].filter(Boolean).join("."));
+    return [part, h("small", listing(places, 6))];
   };
   const list = h("ul.decided");
   return [list, inPortions(list, questionsAmong(questions, decided), (share) => h("li", line(share)), 3)];
