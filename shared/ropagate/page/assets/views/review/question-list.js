@@ -58,10 +58,11 @@ function card(page, question, views) {
   const { review, questions, selection } = page;
   const isPart = views.length < question.views.length;
   const isAlone = review.changes.length === 1 && !selection.undecided.some((view) => !selection.isTicked(view));
-  const head = h("div.headline", h("h2", questionTitle(question)), badgesOf(page, views));
+  const title = questions.length > 1 ? questionTitle(question) : "The question";
+  const head = h("div.headline", h("h2", title), badgesOf(page, views));
   return h(
     "section.card.stack.question",
-    isAlone ? h("h2.unseen", "The question") : h("div.question-head", tick(page, views, question.summary), head),
+    isAlone ? h("h2.unseen", title) : h("div.question-head", tick(page, views, question.summary), head),
     h("p.story", question.summary),
     isPart &&
       notice(
