@@ -32,7 +32,7 @@ def test_a_change_is_told_with_its_path_file_and_what_is_missing(run):
     assert "mailing.email now holds e-mail addresses from raw.people.email, in the clear." in result.stdout
     assert "raw.people.email → staged.email → mailing.email" in result.stdout
     assert "models/mailing.sql" in result.stdout
-    assert "legal basis, purpose, retention, transfer" in result.stdout
+    assert "legal basis, purpose, retention and transfer" in result.stdout
 
 
 def test_only_the_base_can_set_the_gate_to_warn(run):
@@ -40,7 +40,7 @@ def test_only_the_base_can_set_the_gate_to_warn(run):
     assert run("check", mailing().policy(warn)).exit_code == 1
     result = run("check", mailing().policy(warn), base=shop().policy(warn))
     assert result.exit_code == 0
-    assert "1 change needs review. The gate is set to warn only." in result.stdout
+    assert "1 question needs review. The gate is set to warn only." in result.stdout
 
 
 def test_the_base_does_not_take_the_policy_from_the_folder_above(tmp_path):

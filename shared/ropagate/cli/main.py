@@ -31,6 +31,7 @@ GROUPS = {
         "trace": "Show where personal data is.",
         "explain": "Show where one column comes from and where it goes.",
         "check": "Compare a build with its base: the gate, with files only.",
+        "backtest": "Show the questions that a history of builds would have raised.",
         "evidence": "Show what really ran.",
         "export": "Write the map for a catalogue, tags for the warehouse, or retention tests.",
         "upload": "Send a build to the service.",

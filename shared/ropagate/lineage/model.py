@@ -57,7 +57,7 @@ class Constant(NamedTuple):
     length: int = 0
 
 
-# All the values that something can have besides null. None if they are not known.
+# All the values that something can have, but for the null of an outer join. None if they are not known.
 Constants = frozenset[Constant] | None
 
 
@@ -180,6 +180,10 @@ class BlindSpot:
     reads: tuple[str, ...] = ()
     # A digest of the raw code that cannot be seen into, without comments and layout. The same on every target.
     code: str = ""
+    # What is not seen is a parent's doing, so the node's own edits add nothing to it.
+    is_in_parent: bool = False
+    # For people, where the node is no table.
+    name: str = ""
 
 
 class Layout(NamedTuple):

@@ -1,9 +1,12 @@
 """Knows an activity again after it was renamed, so that what reviewers said of it is not lost."""
 
 from collections import Counter
+from collections.abc import Iterable
 
+from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.model import Policy, Strict
+from ropagate.privacy.spelling import did_you_mean, quoted
 
 _MOST_TABLES = 50
 
@@ -58,3 +61,11 @@ def current_name(analysis: Analysis, name: str, trace: ActivityTrace | None) -> 
         if tuple(sorted(activity.select)) == trace.select or 2 * held[heir] > len(trace.tables)
     ]
     return heirs[0] if len(heirs) == 1 else None
+
+
+def require_activities(policy: Policy, names: Iterable[str]) -> None:
+    known = policy.activities
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(name, known).strip() or f"Its activities are: {', '.join(known) or 'none'}."
+            raise UnusableInput(f"The policy has no activity {quoted(name)}.", hint)

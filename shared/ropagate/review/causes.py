@@ -11,7 +11,7 @@ from ropagate.graph import components
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.edits import Edits
-from ropagate.text import counted, listing
+from ropagate.text import listing
 
 _OF_MARKS = (ChangeKind.MARK_ADDED, ChangeKind.MARK_REMOVED, ChangeKind.CLAIM_ADDED, ChangeKind.UNMARKED_COLUMN)
 # These say that a table has data which it lacked, and so may be what brings it to the next.
@@ -49,6 +49,14 @@ def with_causes(changes: Sequence[Change], pair: Pair, edits: Edits) -> list[Cha
 class _Finder:
     def __init__(self, pair: Pair, edits: Edits) -> None:
         self._pair, self._edits = pair, edits
+        sources = (table for table in pair.after.tables.values() if table.is_external)
+        self._sources_of_seeds = {
+            seed: table.unique_id
+            for table in sources
+            for seed in table.reads
+            if seed.startswith("seed.") and edits.is_new(seed)
+        }
+        self._new_tables: dict[str, set[str]] = defaultdict(set)
         self.links: set[tuple[Edit, Edit]] = set()
         # The changes that start at each edit. An edit that only passes on another's has none.
         self.roots: dict[Edit, list[Change]] = defaultdict(list)
@@ -78,6 +86,8 @@ class _Finder:
             return Edit("named", change.cause.key)
         if table and table.is_external:
             return self._source(change.node) if self._edits.is_new(change.node) else Edit("marks", change.node)
+        if change.node in self._sources_of_seeds:
+            return self._source(self._sources_of_seeds[change.node])
         if change.kind in _OF_MARKS and not self._edits.is_new(change.node):
             return Edit("marks", change.node)
         if not change.node:
@@ -86,7 +96,10 @@ class _Finder:
         return Edit("node", change.node) if self._edits.is_edited(change.node) else None
 
     def _source(self, uid: str) -> Edit:
-        return Edit("source", self._edits.head.nodes[uid].label.partition(".")[0])
+        """The new tables of one source are one edit."""
+        label = self._edits.head.nodes[uid].label
+        self._new_tables[label.partition(".")[0]].add(label)
+        return Edit("source", label.partition(".")[0])
 
     def _above(self, change: Change) -> Edit | None:
         """The edit behind the change that this one follows from."""
@@ -100,8 +113,8 @@ class _Finder:
                 table = self._pair.after.tables[hop.node]
                 if table.is_external and self._edits.is_new(hop.node):
                     self.roots[self._source(hop.node)] += []
-                    return None if self._edits.parents(change.node)[1] else self._source(hop.node)
-                if not table.is_ephemeral:
+                    return self._source(hop.node)
+                if not table.is_ephemeral and not table.is_external:
                     return self._in_tables([hop.node], change, False) if change.form == hop.form == "assumed" else None
         return self._in_tables(self._stored_parents(change.node), change, is_leaving)
 
@@ -138,9 +151,9 @@ class _Finder:
 
     def cause_of(self, group: set[Edit]) -> Cause:
         roots = sorted(edit for edit in group if self.roots.get(edit) or edit.kind == "source")
-        sentences = list(self._sentences(roots))
+        sentences = list(self._sentences([*roots, *sorted(group - set(roots))]))
         if len(sentences) > _MOST_SENTENCES:
-            sentences[2:] = [f"{counted(len(sentences) - 2, 'more edit')} go with that."]
+            sentences[2:] = ["Further edits pass that on."]
         changes = [change for edit in roots for change in self.roots[edit]]
         nodes = [
             edit.name
@@ -160,7 +173,8 @@ class _Finder:
             node = self._edits.head.nodes.get(name) or self._edits.base.nodes.get(name)
             gained, lost = self._edits.parents(name)
             if kind == "source":
-                alike["The source {} has new tables.", "The sources {} have new tables."].append(name)
+                tables = sorted(self._new_tables[name])
+                alike["{} is a new source table.", "{} are new source tables."] += tables
             elif kind == "macro":
                 names = [macro.rpartition(".")[2] for macro in name.split()]
                 alike["The macro {} is edited.", "The macros {} are edited."] += names
@@ -171,7 +185,7 @@ class _Finder:
                 continue
             elif gained and lost:
                 yield f"{node.label} now reads {listing(gained, 3)} in place of {listing(lost, 3)}."
-            elif gained:
+            elif gained and self.roots.get(Edit(kind, name)):
                 yield f"{node.label} now also reads {listing(gained, 3)}."
             else:
                 state = "new" if self._edits.is_new(name) else "edited" if name in self._edits.head.nodes else "deleted"

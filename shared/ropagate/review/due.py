@@ -7,11 +7,9 @@ from enum import StrEnum
 
 from ropagate import labels
 from ropagate.digest import digest
-from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import declared_values
 from ropagate.privacy.policy.model import Obligations
-from ropagate.privacy.spelling import did_you_mean, quoted
-from ropagate.review.activity_names import ActivitySeen, current_name, trace_of
+from ropagate.review.activity_names import ActivitySeen, current_name, require_activities, trace_of
 from ropagate.review.decisions import Decision, Outcome, decide
 from ropagate.review.flow_status import Alike, FlowStatuses
 from ropagate.review.wording import obligation_value
@@ -118,11 +116,8 @@ def review_again(
     renews: Iterable[str] = (),
 ) -> Decision:
     """Starts the activities' clocks again. It approves no flow."""
-    names, known = sorted(set(activities)), statuses.analysis.policy.activities
-    for name in names:
-        if name not in known:
-            hint = did_you_mean(name, known).strip() or f"Its activities are: {', '.join(known) or 'none'}."
-            raise UnusableInput(f"The policy has no activity {quoted(name)}.", hint)
+    names = sorted(set(activities))
+    require_activities(statuses.analysis.policy, names)
     decision = decide((), Outcome.APPROVED, reviewer=reviewer, reason=reason, now=now, reviewed_activities=names)
     renewed = tuple(sorted(set(renews)))
     own = {"id": digest([decision.id, names, renewed])[:16], "renews": renewed}

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.dbt.raw_code import code_words
+from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import Renames
 from ropagate.review.unchanged import changed_macros
 
@@ -14,8 +15,8 @@ _MOST_LINES = 2000
 
 
 class Edits:
-    def __init__(self, base: Project, head: Project, renames: Renames) -> None:
-        self.base, self.head, self._renames = base, head, renames
+    def __init__(self, base: Project, head: Project, renames: Renames, pair: Pair) -> None:
+        self.base, self.head, self._pair = base, head, pair
         self._former = {new: old for old, new in renames.nodes.items()}
         self._is_edited: dict[str, bool] = {}
 
@@ -39,15 +40,33 @@ class Edits:
         return self._is_edited[uid]
 
     def parents(self, uid: str) -> tuple[list[str], list[str]]:
-        """The labels of those that the node gained, and of those that it lost."""
-        node, earlier = self.head.nodes.get(uid), self.earlier(uid)
-        if not node or not earlier:
+        """The names of the tables that the node reads now and did not, and the other way round."""
+        before, after = self._pair.before.tables, self._pair.after.tables
+        if uid not in before or uid not in after or after[uid].is_external:
             return [], []
-        before = {self._renames.node(parent): parent for parent in earlier.parents if parent in self.base.nodes}
-        gained = [
-            self.head.nodes[each].label for each in node.parents if each not in before and each in self.head.nodes
+        old, new = set(before[uid].reads) - {uid}, set(after[uid].reads) - {uid}
+        return [after[each].name for each in sorted(new - old)], [
+            before[each].name for each in sorted(old - new) if each in before
         ]
-        return gained, [self.base.nodes[old].label for new, old in before.items() if new not in node.parents]
+
+    def compiles_alike(self, uid: str) -> bool:
+        """Whether both builds compiled the node to the same SQL, but for the names of databases and schemas."""
+        node, earlier = self.head.nodes.get(uid), self.earlier(uid)
+        if not (node and earlier and node.compiled_code and earlier.compiled_code) or node.language != "sql":
+            return False
+        return self._words(node.compiled_code) == self._words(earlier.compiled_code)
+
+    def _words(self, sql: str) -> list[str]:
+        words = code_words(sql)
+        places = [
+            word.strip('"').lower() in self._places and "." in words[at + 1 : at + 3] for at, word in enumerate(words)
+        ]
+        return ["" if is_place else word for word, is_place in zip(words, places, strict=True)]
+
+    @cached_property
+    def _places(self) -> set[str]:
+        names = (node.relation for side in (self.base, self.head) for node in side.nodes.values() if node.relation)
+        return {part.lower() for name in names for part in (name.database, name.schema)}
 
     def macros(self, uid: str) -> list[str]:
         """The edited macros that the node calls, directly or not."""

@@ -16,6 +16,7 @@ from ropagate.review.align.new_marks import RemarkedBase, with_new_marks
 from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import find_renames, rename_changes, renamed
 from ropagate.review.align.source_columns import SourceColumns
+from ropagate.review.align.twins import with_origins_of_head
 from ropagate.review.build import Build, align, complete
 from ropagate.review.causes import with_causes
 from ropagate.review.changes import Action, Change
@@ -103,16 +104,17 @@ def _changes(
     then: RemarkedBase, now: Analyser, after: Analysis, base: Build, head: Build, policies: Sequence[Policy]
 ) -> tuple[Change, ...]:
     renames = find_renames(then.analysis, after, SourceColumns(then.tracing), SourceColumns(now.tracing))
-    before = renamed(then.analysis, renames)
+    before = with_origins_of_head(renamed(then.analysis, renames), after, then.tracing.lineage, now.tracing.lineage)
     moves = find_moves(before, after, then.tracing, now.tracing, renames)
     pair = Pair(with_moved_conditions(before, moves), after, moves)
+    edits = Edits(then.tracing.project, now.tracing.project, renames, pair)
     rules = rules_in_force([*policies, head.rules.policy], then.tracing.project, now.tracing.project, renames)
     changes = (
         *rule_changes(pair, rules),
         *rule_loosenings(pair),
         *mark_changes(pair, then.added, now.flags, written_marks(then.tracing, renames)),
         *claim_changes(pair, then.unclaimed),
-        *flow_changes(pair),
+        *flow_changes(pair, edits),
         *shaping_changes(pair),
         *table_changes(pair),
         *linked_changes(pair),
@@ -121,7 +123,6 @@ def _changes(
         *rename_changes(pair, then.analysis, renames),
     )
     distinct = {change.fingerprint: with_barred_transfers(change, pair, rules) for change in changes}
-    edits = Edits(then.tracing.project, now.tracing.project, renames)
     return tuple(sorted(with_causes(list(distinct.values()), pair, edits), key=_urgency))
 
 

@@ -130,11 +130,11 @@ a new singular test stores its failures:
   exit: 1
   changes: [review storage_added|flow_added]
 
-a test stores failures that hold nothing personal:
+a test stores failures that hold only the keys of orders:
   edit:
     models.yml: {"order_id\n        data_tests: [unique]": "order_id\n        data_tests: [{unique: {config: {store_failures: true}}}]"}
   exit: 0
-  changes: []
+  changes: [record linked_added]
 
 a table with personal data becomes a view:
   edit:
@@ -147,7 +147,8 @@ a table with personal data becomes incremental:
       (append): |
         {{ config(materialized='incremental') }}
         {% if is_incremental() %} and orders.ordered_at > (select max(issued_at) from {{ this }}) {% endif %}
-  exit: 0
+  exit: 1
+  changes: [review storage_added invoices]
 
 a snapshot keeps nothing personal:
   edit:

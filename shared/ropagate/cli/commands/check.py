@@ -16,8 +16,9 @@ from ropagate.review.gate import Comparison
 @click.command()
 @comparison_options
 @format_option("markdown", "sarif")
+@click.option("--changes", "with_changes", is_flag=True, help="List each question's changes.")
 @path_prefix_option
-def command(sides: Sides, output_format: str, path_prefix: str | None) -> None:
+def command(sides: Sides, output_format: str, with_changes: bool, path_prefix: str | None) -> None:
     """Compare a dbt project with its default branch, as in `ropagate check --base-ref main`.
 
     TARGET holds dbt's artifacts, and is by default the target folder here. With --base-ref, your dbt compiles the
@@ -33,7 +34,7 @@ def command(sides: Sides, output_format: str, path_prefix: str | None) -> None:
     elif output_format == "markdown":
         print_document(check_markdown(report))
     else:
-        print_text(check_text(report))
+        print_text(check_text(report, with_changes=with_changes))
     sys.exit(1 if report.blocks else 0)
 
 

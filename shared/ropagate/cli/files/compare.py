@@ -18,7 +18,7 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Finding
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.review.build import Build
-from ropagate.review.decisions import Decision, Verdict, judge
+from ropagate.review.decisions import Verdict, judge
 from ropagate.review.gate import Comparison, compare
 from ropagate.review.standing import with_end_dates
 
@@ -33,10 +33,10 @@ def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:
             note("TARGET and the base are the same folder, so no change to a model can show.")
         if sides.base and base.rules == PolicyBundle() != head.rules:
             note("The base has no policy, so all of this one is new. If it has one, name it with --base-policy.")
-        comparison, verdict = _judged(base, head, read_decisions(decisions_folder_of(sides)))
+        comparison, verdict = _judged(base, head, decisions_folder_of(sides))
         if verdict.passes or sides.base_ref:
             return comparison, verdict
-        stopped = {change.node for change in (*verdict.pending, *verdict.rejected)}
+        stopped = {change.node for change in (*verdict.pending, *verdict.rejected, *verdict.forbidden)}
         if (project := find_project(sides.target)) and not sides.dbt_cloud_run and Checkout(project).commit("HEAD"):
             comparison = _telling(newer_by_history(project, base.project, head.project, stopped), comparison)
         elif newer := newer_by_time(*folders):
@@ -57,13 +57,13 @@ def _telling(newer: NewerBase | None, comparison: Comparison) -> Comparison:
     return replace(comparison, findings=(Finding("base_is_newer", f"{newer.message} {REMEDY}"), *comparison.findings))
 
 
-def _judged(base: Build, head: Build, decisions: list[Decision]) -> tuple[Comparison, Verdict]:
+def _judged(base: Build, head: Build, folder: Path) -> tuple[Comparison, Verdict]:
     with tracing_progress() as progress:
         comparison = compare(base, head, disk_cache(), progress)
     if comparison.is_unmarked:
         note("No column is marked as personal data, so there is no flow to follow. Start with `ropagate suggest`.")
     now = datetime.now(UTC)
-    decisions = with_end_dates(decisions, base.rules.policy)
+    decisions = with_end_dates(read_decisions(folder, comparison.changes), base.rules.policy)
     verdict = judge(comparison.changes, decisions, now)
     pending = {change.fingerprint for change in verdict.pending}
     for decision in decisions:

@@ -48,7 +48,7 @@ class DanglingColumns:
             return tuple(dict.fromkeys((*inputs, *more)))
 
         spots = [
-            BlindSpot(reader, BlindSpotKind.UNSUPPORTED, self._reason(ref), tuple(nodes), code)
+            BlindSpot(reader, BlindSpotKind.UNSUPPORTED, self._reason(ref), tuple(nodes), code, is_in_parent=True)
             for ref, nodes in behind.items()
             if nodes
         ]

@@ -22,14 +22,15 @@ Masks = dict[str, int]
 MOST_UNIONS = 3
 # The cache holds integers of 64 bits. A branch past this many is never dropped.
 _MOST_BRANCHES = 62
-NULL_LABEL = Label(frozenset())
+_NULL = Constant(0, 0, "null")
+NULL_LABEL = Label(frozenset((_NULL,)))
 
 
 @lru_cache(maxsize=4096)
 def label_of(text: str, is_string: bool) -> Label | None:
     """None for what a warehouse may take for equal to something spelled otherwise, such as a date or 1.0."""
-    if is_string and text[:1].isalpha() and text.isascii():
-        kind, loose = "text", text.casefold().rstrip()
+    if is_string and text[:1].isalpha() and text.isascii() and text == text.strip():
+        kind, loose = "text", text.lower()
     elif not is_string and (text.isdecimal() or text in ("true", "false")):
         kind, loose = ("number", text.lstrip("0")) if text.isdecimal() else ("truth", text)
     else:
@@ -40,6 +41,33 @@ def label_of(text: str, is_string: bool) -> Label | None:
 def any_of(values: Sequence[Value]) -> Constants:
     sets = [value.label.constants if value.label else None for value in values]
     return None if None in sets else frozenset().union(*filter(None, sets))
+
+
+def chosen_label(values: Sequence[Value], reached: Sequence[Masks]) -> Label | None:
+    """Of a CASE or the like. `reached` says in which branches each of its results can be the one."""
+    labels = [dict(value.label.unions) if value.label else {} for value in values]
+    sizes = {union: len(sets) for label in labels for union, sets in label.items()}
+
+    def in_one(union: str, branch: int) -> Constants:
+        sets = [
+            label[union][branch] if union in label else value.label and value.label.constants
+            for value, label, masks in zip(values, labels, reached, strict=True)
+            if masks.get(union, -1) >> branch & 1
+        ]
+        return None if None in sets else frozenset().union(*filter(None, sets))
+
+    unions = tuple((union, tuple(in_one(union, branch) for branch in range(size))) for union, size in sizes.items())
+    constants = any_of(values)
+    return Label(constants, unions[-MOST_UNIONS:]) if unions or constants is not None else None
+
+
+def recased(label: Label, *, is_lower: bool) -> Label:
+    """After `upper`, how a constant is spelled is no longer known."""
+
+    def changed(constants: Constants) -> Constants:
+        return constants and frozenset(each._replace(exact=each.loose if is_lower else 0) for each in constants)
+
+    return Label(changed(label.constants), tuple((union, tuple(map(changed, sets))) for union, sets in label.unions))
 
 
 def in_branch(value: Value, union: str, place: int) -> Value:
@@ -65,7 +93,7 @@ def united_label(values: Sequence[Value], branches: Sequence[Rows], union: str |
 
 
 def tells_apart(sets: Sequence[Constants]) -> bool:
-    return any(sets) and len(set(sets)) > 1
+    return any(each and each != NULL_LABEL.constants for each in sets) and len(set(sets)) > 1
 
 
 def displaced(value: Value, unions: Collection[str] | None = None) -> Value:
@@ -103,7 +131,7 @@ def _narrowed(route: Input, masks: Masks) -> Input | None:
 
 
 def branches_left(condition: exp.Expr, scope: Scope, outcome: bool = True) -> Masks:
-    """The branches in which the condition can have this outcome. Only a label counts: `where false` drops none."""
+    """The branches in which the condition can be null or have this outcome. `where false` drops none."""
     if isinstance(condition, exp.Paren | exp.Not):
         return branches_left(condition.this, scope, outcome != isinstance(condition, exp.Not))
     if isinstance(condition, exp.And | exp.Or):
@@ -153,7 +181,7 @@ def _own_column(parts: Sequence[str], scope: Scope) -> Value | None:
 
 
 def _cannot(own: Constants, wanted: frozenset[Constant], is_equal: bool) -> bool:
-    if own is None:
+    if own is None or _NULL in wanted:
         return False
     if is_equal:
         return all(one.kind == other.kind and one.loose != other.loose for one in own for other in wanted)

@@ -100,6 +100,8 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
     step = shape
     fixed = [value.shape for value, _ in arguments if not value.inputs and value.shape not in _SEPARATORS]
     is_combining = _combines(name)
+    if is_combining and name.startswith(("case", "if")):  # Each of its conditions has a step of its own.
+        fixed = []
     for place, (value, transform) in enumerate(arguments):
         step = (step + _ARGUMENT_STEP) & _LARGEST_DIGEST
         if value.inputs:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
-from ropagate.lineage.model import UNLISTED, BlindSpot
+from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.category_names import UNSPECIFIED
-from ropagate.privacy.model import Analysis, Flow, Form, Origin, Table
+from ropagate.privacy.model import Flow, Form, Table
 from ropagate.review.align.pair import Pair, column_of, flows_by_origin
 from ropagate.review.changes import Action, Change, ChangeKind
+from ropagate.review.diff.blind_spots import blind_spot_changes
+from ropagate.review.edits import Edits
 from ropagate.review.wording import FORMS, data_named, origin_named
 from ropagate.text import counted, listing
 
 
-def flow_changes(pair: Pair) -> Iterator[Change]:
-    blind = list(_blind_spots(pair))
+def flow_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
+    blind = list(blind_spot_changes(pair, edits))
     yield from blind
     told_blind = {change.node for change in blind}
     for earlier, table in pair.tables():
@@ -132,7 +134,7 @@ def _removed(pair: Pair) -> Iterator[Change]:
     unmarked = {
         origin
         for origin in flows_by_origin(pair.before).keys() - flows_by_origin(pair.after).keys()
-        if _stays(pair, origin.node, origin.column.partition(".")[0])
+        if _stays(pair, origin.node, origin.column) or _stays(pair, origin.node, origin.column.partition(".")[0])
     }
     for uid, earlier in pair.before.tables.items():
         table = pair.after.tables.get(uid)
@@ -168,41 +170,3 @@ def _gone(pair: Pair, earlier: Table, table: Table | None) -> list[Flow]:
 def _stays(pair: Pair, node: str, column: str) -> bool:
     table = pair.after.tables.get(node)
     return bool(column_of(table, column) or column_of(table, UNLISTED))
-
-
-def _blind_spots(pair: Pair) -> Iterator[Change]:
-    known: dict[tuple[str, str, str], set[object]] = {}
-    for spot in pair.before.blind_spots:
-        known.setdefault((spot.node, spot.kind, spot.code), set()).update(_read_by(pair, pair.before, spot))
-    for spot in pair.after.blind_spots:
-        read = _read_by(pair, pair.after, spot)
-        if {pair.moves.get(each, each) if isinstance(each, Origin) else each for each in read} <= known.get(
-            (spot.node, spot.kind, spot.code), set()
-        ):
-            continue
-        table = pair.after.tables.get(spot.node)
-        flows = [flow for flow in table.flows if flow.form is Form.ASSUMED] if table else []
-        categories = set(read.values())
-        yield pair.change(
-            ChangeKind.BLIND_SPOT,
-            Action.REVIEW,
-            [spot.node, spot.kind, spot.code, sorted(read)],
-            f"{table.name if table else 'A hook of the project'} reads {data_named(pair.after, categories)} "
-            f"in new or changed code that cannot be traced: {spot.reason[:1].lower()}{spot.reason[1:].rstrip('.')}.",
-            table,
-            flows=flows,
-            categories=categories,
-            bindings=pair.bindings(table, flows, categories) if table else (),
-            subject=[spot.kind, spot.code],
-        )
-
-
-def _read_by(pair: Pair, analysis: Analysis, spot: BlindSpot) -> dict[tuple[str, ...], str]:
-    """Each origin that the blind spot may read, and each special category that shapes its input, to the category."""
-    read: dict[tuple[str, ...], str] = {}
-    for uid in spot.reads:
-        if uid in analysis.tables:
-            flows, categories = pair.personal_data(analysis.tables[uid])
-            read |= {flow.origin.folded: flow.category for flow in flows}
-            read |= {(name,): name for name in categories}
-    return read

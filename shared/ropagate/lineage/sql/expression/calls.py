@@ -1,12 +1,13 @@
 """Evaluates a function call by the role of its name."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from sqlglot import exp
 
-from ropagate.lineage.model import Label, Transform
+from ropagate.lineage.model import Transform
 from ropagate.lineage.sql.expression import json_syntax, lambdas, members
+from ropagate.lineage.sql.expression.choices import choose
 from ropagate.lineage.sql.expression.functions import (
     AGGREGATES,
     HASH_COMPANIONS,
@@ -20,7 +21,7 @@ from ropagate.lineage.sql.expression.functions import (
 from ropagate.lineage.sql.expression.names import resolve
 from ropagate.lineage.sql.expression.operands import Call, operands_of
 from ropagate.lineage.sql.expression.structs import as_document, blend, collect, compared, element
-from ropagate.lineage.sql.labels import any_of, branches_left, branches_matching, narrowed
+from ropagate.lineage.sql.labels import chosen_label, recased
 from ropagate.lineage.sql.query.embedded import embedded_query
 from ropagate.lineage.sql.query.parts import asked_for_presence
 from ropagate.lineage.sql.query.tables import assume_unknown, read_nodes, split_name
@@ -36,7 +37,6 @@ from ropagate.lineage.sql.values import (
     merge,
     operate,
     pack,
-    treated,
 )
 
 _COMBINATOR = re.compile(r"(\w+?)(if|array|distinct|ornull|ordefault|simplestate|state|merge)")
@@ -114,7 +114,11 @@ def apply(call: Call, *, is_foreign: bool) -> Value:
 
 
 def _compute(call: Call) -> Value:
-    return compute(call.label, [*call.values(), *call.deciding])
+    values = call.values()
+    value = compute(call.label, [*values, *call.deciding])
+    if call.name in ("lower", "upper") and len(values) == 1 and values[0].label:
+        return value.with_routes(value.inputs, recased(values[0].label, is_lower=call.name == "lower"))
+    return value
 
 
 def _convert(call: Call) -> Value:
@@ -127,7 +131,9 @@ def _convert(call: Call) -> Value:
 def _pick_any(call: Call) -> Value:
     if call.name == "isnull" and len(call.arguments) == 1:
         return _compute(call)
-    return blend(call.label, call.values())
+    values = call.values()
+    value = blend(call.label, values)
+    return value.with_routes(value.inputs, chosen_label(values, [{}] * len(values)))
 
 
 def _pick_first(call: Call) -> Value:
@@ -140,47 +146,6 @@ def _pick_first(call: Call) -> Value:
 def _shift(call: Call) -> Value:
     values = call.values()
     return blend(call.label, values[:1] + values[2:], [*values[1:2], *call.deciding])
-
-
-def _choose(call: Call) -> Value:
-    node, arguments = call.node, call.arguments
-    picked: Sequence[exp.Expr | None]
-    if isinstance(node, exp.Case):
-        deciding = [node.this, *[branch.this for branch in node.args["ifs"]]]
-        picked = [*[branch.args["true"] for branch in node.args["ifs"]], node.args.get("default")]
-    elif call.name in ("multiif", "decodecase"):
-        subject = int(call.name == "decodecase")
-        deciding = [*arguments[:subject], *arguments[subject:-1:2]]
-        picked = [argument for argument in arguments if not any(argument is other for other in deciding)]
-    else:
-        deciding, picked = arguments[:1], arguments[1:]
-    scope = call.scope
-    results = [scope.value(part) for part in picked if part]
-    tests = [part for part in deciding if part]
-    if isinstance(node, exp.Case) and node.this:
-        tested, *options = map(scope.value, tests)
-        conditions = [treated(tested, "among", [*options, *results]), *options]
-    else:
-        # A further branch on other columns does nothing new to these.
-        conditions = [
-            treated(scope.value(test), "when", results[place : place + 1]) for place, test in enumerate(tests)
-        ]
-    if scope.rows.unions and (isinstance(node, exp.Case | exp.If) or call.name in ("iff", "iif")):
-        results = _where_reached(node, tests, results, scope)
-    value = blend(call.label, results, conditions)
-    if call.name == "nvl2":
-        value = asked_for_presence(value)
-    constants = any_of(results)
-    return value if constants is None else value.with_routes(value.inputs, Label(constants))
-
-
-def _where_reached(node: exp.Expr, tests: Sequence[exp.Expr], results: Sequence[Value], scope: Scope) -> list[Value]:
-    """`case when field = 'priority' then value end` takes that branch of a labelled union alone."""
-    if isinstance(node, exp.Case) and node.this:
-        masks = [branches_matching(node.this, [option], True, scope) for option in tests[1:]]
-    else:
-        masks = [branches_left(test, scope) for test in tests]
-    return [narrowed(result, mask) for result, mask in zip(results, [*masks, {}], strict=False)]
 
 
 def _collect(call: Call) -> Value:
@@ -272,7 +237,7 @@ _RULES: dict[Role, Callable[[Call], Value]] = {
     Role.PICK_ANY: _pick_any,
     Role.PICK_FIRST: _pick_first,
     Role.SHIFT: _shift,
-    Role.CHOOSE: _choose,
+    Role.CHOOSE: choose,
     Role.COLLECT: _collect,
     Role.ARRAY: json_syntax.build_array,
     Role.ELEMENT: _element,

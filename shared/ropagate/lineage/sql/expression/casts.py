@@ -44,7 +44,7 @@ def cast(node: exp.Cast | exp.Convert | exp.CastToStrType, scope: Scope) -> Valu
 def _may_change(label: Label, target: exp.Expr) -> bool:
     """Whether a constant can come out as another: by a change of type, or by being cut short."""
     sets = [label.constants, *[each for _, sets in label.unions for each in sets]]
-    constants = [constant for each in sets for constant in each or ()]
+    constants = [constant for each in sets for constant in each or () if constant.kind != "null"]
     if not isinstance(target, exp.DataType) or target.this not in exp.DataType.TEXT_TYPES:
         return bool(constants)
     size = target.expressions[0].name if target.expressions else ""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from ropagate.lineage.sql.expression.structs import unite
-from ropagate.lineage.sql.labels import displaced_rows, in_branch, tells_apart, united_label
+from ropagate.lineage.sql.labels import NULL_LABEL, displaced_rows, in_branch, tells_apart, united_label
 from ropagate.lineage.sql.query.parts import flag_of, is_constant
 from ropagate.lineage.sql.query.positions import Uniter, by_name, by_position
 from ropagate.lineage.sql.rows import Rows, Slot
@@ -93,7 +93,7 @@ def _is_labelled(tables: Sequence[Rows], is_by_name: bool) -> bool:
     columns: dict[object, dict[int, Value]] = {}
     for branch, rows in enumerate(tables):
         for place, slot in enumerate(rows.slots):
-            if slot.value.label and slot.value.label.constants:
+            if slot.value.label and slot.value.label.constants not in (None, NULL_LABEL.constants):
                 columns.setdefault(slot.name.lower() if is_by_name else place, {})[branch] = slot.value
     return any(
         len(values) < len(tables) or tells_apart([each.label and each.label.constants for each in values.values()])
