@@ -19,7 +19,7 @@ CHECKS += [checks.response_schema_conformance]
 def test_every_operation_answers_as_documented(service, method):
     service.approve(service.main(shop("mailing"), commit_time=day(1)), standing=True)
     merge = service.main(shop("mailing", "care"), commit_time=day(2))
-    real = {"project": "shop", "build": merge["build"], "review_id": merge["review_id"]}
+    real = {"project": "shop", "build": merge["build"], "review_id": merge["review_id"], "export_id": "0" * 32}
     schema = schemathesis.openapi.from_dict(service.get("/openapi.json"))
     operations = [each.ok() for each in schema.include(method=method, path_regex="^/api/").get_all_operations()]
     headers = {"Authorization": f"Bearer {service.stack.token}"}

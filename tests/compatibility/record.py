@@ -45,6 +45,7 @@ def record_decision(folder):
     with tempfile.TemporaryDirectory() as scratch:
         head, base = shop("mailing", "greeting", "care").write(Path(scratch, "a")), shop().write(Path(scratch, "b"))
         flags = ["--reason", "Agreed", "--retention-days", "30", "--reviewer", "dpo@example.org", "--standing"]
+        flags += ["--article-9-condition", "explicit_consent"]
         shutil.copy(ropagate("accept", head, "--base", base, *flags).stdout.strip(), folder / "decision.json")
 
 

@@ -49,7 +49,7 @@ def test_unsent_messages_go_out_and_an_old_approval_covers_a_new_merge(restored)
 
 def test_an_old_review_can_be_decided_and_the_audit_chain_goes_on(restored, sample):
     pending = restored.build("pending", "branch")
-    restored.approve(pending, obligations={"retention_days": 30})
+    restored.approve(pending, obligations={"retention_days": 30, "article_9_condition": "explicit_consent"})
     assert restored.status(pending) == "passed"
     earlier = [json.loads(line) for line in (sample / "audit.jsonl").read_text().splitlines()[:-1]]
     assert restored.audit()[: len(earlier)] == earlier
