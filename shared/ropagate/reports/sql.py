@@ -25,6 +25,11 @@ def _redshift(text: str) -> str:
     return _standard(text.replace("\\", "\\\\"))
 
 
+def _trino(text: str) -> str:
+    """The server takes a backslash as it is, but not every client does."""
+    return " || chr(92) || ".join(map(_standard, text.split("\\")))
+
+
 def _by_code(pattern: str) -> Callable[[str], str]:
     return lambda text: "'" + _SPECIAL.sub(lambda sign: pattern.format(ord(sign[0])), text) + "'"
 
@@ -80,7 +85,7 @@ DIALECTS = {
             transaction=("set xact_abort on;\nbegin transaction", "commit"),
         ),
         replace(_LASTING, name="databricks", literal=_by_code("\\u{:04x}"), quotes="``", text_type="string"),
-        replace(_LASTING, name="trino"),
+        replace(_LASTING, name="trino", literal=_trino),
         replace(
             _LASTING, name="clickhouse", literal=_by_code("\\x{:02x}"), quotes="``", text_type="String",
             make_scratch=(f"{_CREATE} engine = Memory",),

@@ -82,8 +82,19 @@ def test_no_row_goes_for_a_derived_value_or_for_somebody_elses_column(sql):
 def test_a_message_between_two_people_belongs_to_neither_alone():
     project = shop().table("messages", "sender_id, recipient_id", (1, 2), (2, 1), (1, 1))
     project.refers("messages", "sender_id", "customers").refers("messages", "recipient_id", "customers")
-    assert gone_besides(project) == {"messages": [(1, 1)]}
+    project.model("inbox", "select recipient_id from {messages}", config=LASTING)
+    project.model("sent", "select sender_id, count(*) as n from {messages} group by 1", config=LASTING)
+    assert gone_besides(project) == {"messages": [(1, 1)], "sent": [(1, 2)]}
     assert ("raw.messages", "mentions the person", 2) in project.left
+
+
+def test_erasing_a_salesperson_leaves_the_customers_whom_they_look_after():
+    project = shop().table(
+        "owner", "owner_id, property_email:email, full_name:name", (1, "staff@example.org", "Same Name")
+    )
+    project.table("tickets", "id, owner_id", (1, 1)).table("employees", "id, email:email", (1, "staff@example.org"))
+    project.table("visits", "customer_id, employee_id", (1, 1)).table("payslips", "employee_id", (1,))
+    assert set(project.erase("email=staff@example.org")) == {"owner", "employees", "payslips"}
 
 
 def test_a_columns_meta_settles_whose_row_it_is():

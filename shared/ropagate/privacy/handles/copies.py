@@ -77,6 +77,10 @@ class Copies:
             if is_stored:
                 self.firsts[ref.node].append(ref)
             return
+        if len(routes) == 1 and routes[0].transform is Transform.COPIED and not (routes[0].field or routes[0].logic):
+            source = ref_of(routes[0].node, routes[0].column)  # Most columns are, so they skip the rest.
+            self.copies[ref], self._roots[ref] = Copy((source,)), self.roots(source)
+            return
         sources = tuple(dict.fromkeys(ref_of(route.node, route.column) for route in routes))
         most = max(route.transform for route in routes)
         if all(route.field or route.transform is Transform.UNTRACED for route in routes):

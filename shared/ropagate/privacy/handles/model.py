@@ -39,6 +39,8 @@ class Pointer:
     first_in: str = ""
     # For a hash, the domain of what was hashed.
     hash_of: str = ""
+    # How many columns share the claim on the row, as a message's sender and recipient do.
+    claimants: int = 1
 
     @property
     def is_own(self) -> bool:

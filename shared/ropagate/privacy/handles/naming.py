@@ -19,8 +19,9 @@ PEOPLE = STAFF | _set("""
 """)
 # A row that stands for one of these is shared, whoever it names.
 SHARED = _set("""
-    branch brand business campaign channel clinic company course department family group household office org
-    organisation organization product project region school shop store supplier team tenant vendor warehouse workspace
+    branch brand business campaign channel clinic company course deal department facility family group household
+    location office opportunity org organisation organization product project region school shop site store supplier
+    team tenant vendor venue warehouse workspace
 """)
 # Tables named for a person and one of these go on describing that person.
 DETAILS = _set("account credential detail email identifier identity info login phone pii profile")
@@ -43,9 +44,9 @@ _VALUE_WORDS = _set("""
     national passport phone plate security social ssn tax tel telephone username
 """)
 _PLAIN_WORDS = _set("""
-    1 2 alt alternate alternative billing business canonical clean cleaned contact current former hash hashed home
-    last login lower main md5 new norm normalised normalized old original personal preferred previous primary private
-    raw secondary sha256 signup verified work
+    1 2 alt alternate alternative attribute billing business c canonical clean cleaned contact context current custom
+    field former hash hashed home last login lower main md5 new norm normalised normalized old original personal
+    preferred previous primary private profile properties property raw secondary sha256 signup traits verified work
 """)
 _TABLE_AFFIXES = _set("base data dim fct history int raw seed snapshot src stg tbl tmp")
 
@@ -79,6 +80,8 @@ def key_stem(column: str) -> tuple[str, ...] | None:
     parts = words(column)
     if len(parts) == 1 and parts[0].endswith("id") and parts[0][:-2] in PEOPLE | {"order", "account"}:
         return (parts[0][:-2],)
+    if parts in (("code",), ("key",), ("number",), ("ref",)):  # Alone, these are as often shared by many rows.
+        return None
     return tuple(map(_singular, parts[:-1])) if parts and parts[-1] in _KEY_WORDS else None
 
 
@@ -92,7 +95,8 @@ def standing_of(column: str, table: tuple[str, ...], target: tuple[str, ...] = (
     said = {part for part in parts if _singular(part) not in table} - _KEY_WORDS - _VALUE_WORDS - _PLAIN_WORDS
     if _DOING.match(column.lower()):
         return Standing.ACTOR
-    if said & _OTHERS:
+    # A CRM keeps its salespeople in a table of "owners".
+    if said & _OTHERS or ("owner" in said and "owner" in target):
         return Standing.OTHER
     if said & STAFF:
         return Standing.STAFF

@@ -1,6 +1,7 @@
 """Whose each row is in the tables where data first appears, and which columns merely mention somebody."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import ColumnRef
@@ -89,6 +90,8 @@ class Owners:
         found = {ref: Pointer("", KeyKind.IDENTIFIER, self._categories[ref], role(ref), node) for ref in identifiers}
         found |= {ref: Pointer("", KeyKind.PERSON, self._domain(targets[ref]), role(ref), node) for ref in persons}
         found |= {ref: Pointer("", KeyKind.THING, self._domain(targets[ref]), role(ref), node) for ref in things}
+        for rivals in (own & persons.keys(), own & things.keys()):
+            found |= {ref: replace(found[ref], claimants=len(rivals)) for ref in rivals}
         if own or node in self._people:
             kind = KeyKind.PERSON if node in self._people else KeyKind.THING
             keys = (ref for ref in columns if ref in self._links.keys and ref not in found)

@@ -23,6 +23,7 @@ class Pointers:
             refs = [ColumnRef(node, name) for name in copies.spelled[node]]
             found = {ref: pointer for ref in refs if (pointer := self._arriving(ref))}
             if found:
+                found |= self._without_rivals(relation, found)
                 self._all |= self._after_joins(node, relation, found)
             self._all |= owners.pointers(node)
 
@@ -58,7 +59,20 @@ class Pointers:
             others = [sorted(self._copies.roots(ref)) for ref in hashed.sources if ref not in self._all]
             domain += f" #{digest([sorted(each.domain for each in known), sorted(others), hashed.logic])[:6]}"
         role, first = Role.OWNER if own else Role.MENTION, own or known[0]
-        return Pointer("", KeyKind.HASH, domain, role, first.first_in, first.hash_of or first.domain)
+        return Pointer("", KeyKind.HASH, domain, role, first.first_in, first.hash_of or first.domain, first.claimants)
+
+    def _without_rivals(self, relation: Relation, found: Found) -> Found:
+        """A message is no more its recipient's for leaving out the sender, but a count for each recipient is."""
+        shared = {ref: pointer for ref, pointer in found.items() if pointer.claimants > 1 and pointer.is_own}
+        groupings = (each for each in relation.conditions if each.clause == "group by")
+        grouped_by = {ref_of(route.node, route.column) for each in groupings for route in each.inputs}
+        changed = {}
+        for ref, pointer in shared.items():
+            present = {self._copies.roots(other) for other, each in shared.items() if each.first_in == pointer.first_in}
+            if len(present) < pointer.claimants:
+                role = pointer.role if grouped_by.issuperset(self._sources(ref)) else Role.MENTION
+                changed[ref] = replace(pointer, role=role, claimants=1, first_in="")
+        return changed
 
     def _after_joins(self, node: str, relation: Relation, found: Found) -> Found:
         parents = {ref: {source.node for source in self._sources(ref)} for ref in found}

@@ -17,6 +17,7 @@ from ropagate.reports.subject.plan import Part, Plan
 from ropagate.text import listing
 
 _MISSING = "NOT RECORDED"
+_SETTLE = f"If a row is that person's, give the source's column the meta {ROW_SUBJECT}: true."
 _NOT_WRITABLE = {
     Access.REFRESHED: "the warehouse fills it from a query. Refresh it.",
     Access.FILE: "its rows are in files outside the warehouse.",
@@ -167,14 +168,16 @@ def _why_not(part: Part) -> str:
     own = [each for each in handle.pointers if each.is_own]
     if handle.loose_keys:
         return f"nothing shows whose key {_all(handle.loose_keys)} holds. Add a relationships test."
+    if not own and handle.pointers:
+        return f"its columns seem only to mention people. {_SETTLE}"
+    if doubted := [each.column for each in handle.pointers if each.kind is KeyKind.IDENTIFIER and not each.is_own]:
+        return f"its {_all(doubted)} seems to be somebody else's. {_SETTLE}"
     if ways := [each.domain for each in own if each.kind in (KeyKind.IDENTIFIER, KeyKind.PERSON)]:
         return f"it can be searched by {_all(ways)}. Give that too, if you know it."
     if hashes := [each.column for each in own if each.kind is KeyKind.HASH]:
         return f"no table pairs the hash in {_all(hashes)} with a key."
     if own:
         return f"nothing leads from the person to {_all(each.column for each in own)}."
-    if handle.pointers:
-        return f"its columns seem only to mention people. If a row is that person's, say {ROW_SUBJECT}: true in meta."
     return "it has no exact copy of a key or an identifier."
 
 

@@ -142,9 +142,10 @@ class Search:
             if above.kind is KeyKind.THING and above.role is not Role.KEY:
                 self._find_things(above.domain, started)
         self.things.append(domain)
-        home = self._home(domain)
+        home, certain = self._home(domain), self.matcher.certain
         for place, key in keys:
             owners = [each for each in place.beside(key) if each.kind is not KeyKind.HASH and each.role is not Role.KEY]
+            owners = [each for each in owners if each.kind is not KeyKind.IDENTIFIER or each.domain in certain]
             if match := self.matcher.own(owners):
                 # An order may have passed to somebody else, so its own table has the last word.
                 elsewhere = self._absent(key, *home) if home and not place.is_first(key) else ""
