@@ -67,8 +67,9 @@ def dbt_docs(text):
     from dbt.artifacts.schemas.manifest import WritableManifest
 
     # dbt's own macros, which the export leaves alone, name a language that its schema lacks.
-    jsonschema.validate(json.loads(text) | {"macros": {}}, WritableManifest.json_schema())
-    WritableManifest.upgrade_schema_version(json.loads(text))
+    manifest = json.loads(text) | {"macros": {}}
+    jsonschema.validate(manifest, WritableManifest.json_schema())
+    WritableManifest.upgrade_schema_version(manifest)
 
 
 if __name__ == "__main__":

@@ -104,13 +104,15 @@ def test_a_columns_meta_settles_whose_row_it_is():
     assert gone_besides(project) == {"rewards": [(1,)]}
 
 
-@pytest.mark.parametrize("evidence", ["none", "test", "join", "policy"])
+@pytest.mark.parametrize("evidence", ["none", "test", "join", "join to a copy", "policy"])
 def test_another_systems_key_is_followed_only_on_evidence(evidence):
     project = shop().table("charges", "customer_id", (1,), (2,), system="billing")
     if evidence == "test":
         project.refers("charges", "customer_id", "customers")
     elif evidence == "join":
         project.model("paying", "select count(*) as n from {charges} a join {customers} b on a.customer_id = b.id")
+    elif evidence == "join to a copy":
+        project.model("paying", "select count(*) as n from {charges} join {orders} using (customer_id)")
     elif evidence == "policy":
         project.policy("keys: {person: [charges.customer_id]}")
     assert gone_besides(project) == ({} if evidence == "none" else {"charges": [(1,)]})
@@ -160,6 +162,22 @@ def test_the_hash_of_a_friends_address_on_an_order_is_not_the_persons():
     project.model("tokens", "select md5(email) as token from {customers}", config=LASTING)
     assert set(gone_besides(project)) == {"pairs", "gifts"}
     assert "tokens: " in project.comments
+
+
+@pytest.mark.parametrize("is_paired", [True, False])
+def test_a_source_that_arrives_hashed_is_reached_through_a_pair_or_listed(is_paired):
+    project = shop().table("clicks", "email_sha256:email", ("aa",), ("bb",))
+    if is_paired:
+        project.table("customer_profiles", "customer_id, hashed_email:email", (1, "aa"), (2, "bb"))
+    assert gone_besides(project).get("clicks") == ([("aa",)] if is_paired else None)
+    assert ("raw.clicks: no table pairs the hash" in project.comments) != is_paired
+
+
+def test_a_fact_table_is_reached_through_its_dimensions_surrogate_key():
+    key = "md5(cast(coalesce(cast(id as TEXT), '_null_') || '-' || coalesce(cast(phone as TEXT), '_null_') as TEXT))"
+    project = shop().model("dim", f"select {key} as customer_sk, id as customer_id from {{customers}}")
+    project.model("fact", "select customer_sk, 1 as n from {orders} join {dim} using (customer_id)", config=LASTING)
+    assert {name: len(rows) for name, rows in gone_besides(project).items()} == {"dim": 1, "fact": 1}
 
 
 def test_a_column_that_was_dropped_from_the_model_still_finds_old_rows():
@@ -261,6 +279,12 @@ def test_the_command_reads_identifiers_from_a_file_and_reaches_what_earlier_buil
     project.db.execute(result.stdout)
     assert list(project.contents()["old"]) == [(TWO,)]
     assert ONE not in result.stderr
+
+
+def test_an_identifier_that_cannot_be_used_is_passed_over_and_named():
+    project = shop()
+    assert gone_besides(project, "name=Same Name", f"email={ONE}", "device_id=1") == {}
+    assert "not used, as it finds no one person here: name device_id" in project.comments
 
 
 def test_an_unknown_adapter_is_not_guessed_at():

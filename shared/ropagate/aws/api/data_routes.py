@@ -6,6 +6,8 @@ from typing import Any
 from ropagate.aws.api.routing import Limit, caller, route, service
 from ropagate.errors import UnusableInput
 from ropagate.privacy.open_items import OpenItem
+from ropagate.reports.subject.plan import plan_request
+from ropagate.reports.subject.scripts import SCRIPTS
 from ropagate.reports.where.data import where_category, where_held
 from ropagate.review.flow_status import FlowStatus
 from ropagate.service.actions import answer_open_items, confirm_dropped
@@ -87,10 +89,6 @@ def confirm_dropped_table(project: str, request: DroppedRequest) -> dict[str, st
 @route("POST", "/api/projects/<project>/subject-script")
 def write_subject_script(project: str, request: ScriptRequest) -> Script:
     """The SQL for one person's request. It is a POST to keep the identifiers out of logs, and it stores nothing."""
-    # These load the SQL parser, which no other request should wait for.
-    from ropagate.reports.subject.plan import plan_request
-    from ropagate.reports.subject.scripts import SCRIPTS
-
     inventory = inventory_of(service(), project, stored=True)
     plan = plan_request(inventory.statuses, request.by, request.dialect)
     return Script(build=inventory.build.ref, script=SCRIPTS[request.kind](plan))

@@ -30,7 +30,7 @@ class Links:
         self._keys_by_stem = self._by_stem()
         self.targets: dict[ColumnRef, ColumnRef] = {}
         settled: set[ColumnRef] = set()
-        for links in (declared, self._by_joins(), self._by_names()):
+        for links in (declared, self._by_joins(), self._by_names(), self._by_linked_columns()):
             found: dict[ColumnRef, set[ColumnRef]] = defaultdict(set)
             for column, target in links:
                 if column not in settled and not self._is_polymorphic(column):
@@ -128,6 +128,13 @@ class Links:
             keys = [key for key in keys if self.entity(key.node) == stem] or keys
             # `customer_uuid` is not `customers.id`.
             yield from ((ref, key) for key in keys if self._ending(key) == self._ending(ref))
+
+    def _by_linked_columns(self) -> Iterator[Link]:
+        """A column that is joined to `orders.customer_id` holds the same keys."""
+        for one, other in self.joined:
+            for column, linked in ((one, other), (other, one)):
+                if linked in self.targets and column not in self.keys:
+                    yield column, linked
 
     def _by_stem(self) -> dict[tuple[str, ...], list[ColumnRef]]:
         keys: dict[tuple[str, ...], list[ColumnRef]] = defaultdict(list)

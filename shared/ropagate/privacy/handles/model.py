@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+# These belong to one person, so a row that has one is about somebody.
+PERSONAL = ("email", "national_id", "phone")
+# A column's meta that settles whether its row is that person's.
+ROW_SUBJECT = "row_subject"
+
 
 class KeyKind(StrEnum):
     PERSON = "person"

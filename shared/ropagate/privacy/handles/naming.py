@@ -46,7 +46,8 @@ _VALUE_WORDS = _set("""
 _PLAIN_WORDS = _set("""
     1 2 alt alternate alternative attribute billing business c canonical clean cleaned contact context current custom
     field former hash hashed home last login lower main md5 new norm normalised normalized old original personal
-    preferred previous primary private profile properties property raw secondary sha256 signup traits verified work
+    preferred previous primary private profile properties property raw secondary sha sha1 sha256 signup traits
+    verified work
 """)
 _TABLE_AFFIXES = _set("base data dim fct history int raw seed snapshot src stg tbl tmp")
 
@@ -87,6 +88,10 @@ def key_stem(column: str) -> tuple[str, ...] | None:
 
 def names_a_value(column: str) -> bool:
     return not _VALUE_WORDS.isdisjoint(words(column))
+
+
+def names_a_hash(column: str) -> bool:
+    return bool(re.search(r"(?:^|_)(?:hash|hashed|md5|sha_?\d*|digest|encrypted)(?:_|$)", "_".join(words(column))))
 
 
 def standing_of(column: str, table: tuple[str, ...], target: tuple[str, ...] = ()) -> Standing:

@@ -7,7 +7,7 @@ from ropagate.artifacts.model import Project
 from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.handles.copies import Copies
 from ropagate.privacy.handles.links import Links
-from ropagate.privacy.handles.model import KeyKind, Pointer, Role
+from ropagate.privacy.handles.model import PERSONAL, ROW_SUBJECT, KeyKind, Pointer, Role
 from ropagate.privacy.handles.naming import (
     DETAILS,
     PEOPLE,
@@ -15,6 +15,7 @@ from ropagate.privacy.handles.naming import (
     STAFF,
     Standing,
     key_stem,
+    names_a_hash,
     names_a_value,
     standing_of,
 )
@@ -23,10 +24,6 @@ from ropagate.privacy.spelling import words
 
 # Many people share a name or a home, and the last two say nothing of what a value is.
 NEVER_MATCHED = frozenset({"name", "address", "biometric", "unspecified", "person_id"})
-# These belong to one person, so a row that has one is about somebody.
-PERSONAL = ("email", "national_id", "phone")
-# A column's meta that settles whether its row is that person's.
-ROW_SUBJECT = "row_subject"
 
 Claims = dict[ColumnRef, Standing]
 
@@ -87,7 +84,7 @@ class Owners:
                 return Role.MENTION
             return Role.EXTENDS if ref in persons and self._extends(node, targets[ref].node) else Role.OWNER
 
-        found = {ref: Pointer("", KeyKind.IDENTIFIER, self._categories[ref], role(ref), node) for ref in identifiers}
+        found = {ref: self._identifier(ref, role(ref)) for ref in identifiers}
         found |= {ref: Pointer("", KeyKind.PERSON, self._domain(targets[ref]), role(ref), node) for ref in persons}
         found |= {ref: Pointer("", KeyKind.THING, self._domain(targets[ref]), role(ref), node) for ref in things}
         for rivals in (own & persons.keys(), own & things.keys()):
@@ -97,6 +94,13 @@ class Owners:
             keys = (ref for ref in columns if ref in self._links.keys and ref not in found)
             found |= {ref: Pointer("", kind, self._domain(ref), Role.KEY, node) for ref in keys}
         return found
+
+    def _identifier(self, ref: ColumnRef, role: Role) -> Pointer:
+        """A mark cannot say that a source's column arrives hashed, but its name can."""
+        category = self._categories[ref]
+        if names_a_hash(self._links.spelled(ref)):
+            return Pointer("", KeyKind.HASH, f"hash of {category}", role, ref.node, category)
+        return Pointer("", KeyKind.IDENTIFIER, category, role, ref.node)
 
     def _owners(self, node: str, identifiers: Claims, persons: Claims, things: Claims) -> set[ColumnRef]:
         entity, targets = self._links.entity(node), self._links.targets

@@ -67,7 +67,10 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
     is_any_outside = (
         statuses.by_activity[None]
         or broken[None]
-        or any(check.is_open and not analysis.tables[node].activities for node, check in checks.items())
+        or any(
+            not table.activities and (is_left_behind(table) or (node in checks and checks[node].is_open))
+            for node, table in analysis.tables.items()
+        )
     )
     return Record(
         project=provenance.project or analysis.project,

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from ropagate.artifacts.model import NodeKind
 from ropagate.graph import reach, reversed_edges
 from ropagate.privacy.handles.dropped import keeps_old_rows
-from ropagate.privacy.handles.model import Access, KeyKind
-from ropagate.privacy.handles.owners import ROW_SUBJECT
+from ropagate.privacy.handles.model import ROW_SUBJECT, Access, KeyKind
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.reports import labels
@@ -95,6 +94,7 @@ def kept(plan: Plan) -> list[str]:
 def not_searched(plan: Plan, *, for_erasure: bool) -> Iterator[str]:
     missed = [part for part in plan.parts if not part.own and part.is_about_individuals]
     missed = [part for part in missed if part.access is not Access.VIEW and not (for_erasure and part.is_kept)]
+    yield from section("Given, but not used, as it finds no one person here:", plan.request.unused)
     rebuilt = [part for part in missed if for_erasure and _is_rebuilt(part)]
     yield from section(
         "NOT SEARCHED, as no column is sure to find this person and nobody else:",

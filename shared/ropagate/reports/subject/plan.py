@@ -11,7 +11,7 @@ from ropagate.privacy.obligations import Binding, StatedBy
 from ropagate.reports.inventory import is_personal
 from ropagate.reports.retention.checks import table_bindings
 from ropagate.reports.sql import Dialect, dialect_of
-from ropagate.reports.subject.request import Given, read_request
+from ropagate.reports.subject.request import Request, read_request
 from ropagate.reports.subject.search import Place, Search
 from ropagate.review.flow_status import FlowStatuses
 
@@ -63,7 +63,7 @@ class Part:
 class Plan:
     statuses: FlowStatuses
     sql: Dialect
-    given: Sequence[Given]
+    request: Request
     search: Search
     parts: Sequence[Part]
 
@@ -88,9 +88,9 @@ def plan_request(statuses: FlowStatuses, by: Iterable[str], dialect: str = "") -
     if not any(place.handle.adapter or place.handle.pointers for place in places):
         raise UnusableInput("This build does not say which warehouse it is for.", "Use a newer build.")
     places = _one_for_each_relation(places)
-    given = read_request(analysis, [place.table for place in places], by)
+    request = read_request(analysis, [place.table for place in places], by)
     sql = dialect_of(dialect or places[0].handle.adapter)
-    search = Search(sql, places, given)
+    search = Search(sql, places, request.given)
     twins: dict[str, list[Table]] = {}
     for table in analysis.tables.values():
         twins.setdefault(table.relation.lower(), []).append(table)
@@ -103,7 +103,7 @@ def plan_request(statuses: FlowStatuses, by: Iterable[str], dialect: str = "") -
         # Its own key was gathered from these very rows, and says nothing more.
         telling = [p for p in pointers if not (p.kind is KeyKind.THING and p.role is Role.KEY and place.is_first(p))]
         parts.append(Part(place, tuple(bindings), search.matcher.own(telling), search.matcher.anywhere(telling)))
-    return Plan(statuses, sql, given, search, parts)
+    return Plan(statuses, sql, request, search, parts)
 
 
 def _one_for_each_relation(places: Sequence[Place]) -> list[Place]:

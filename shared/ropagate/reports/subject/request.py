@@ -8,8 +8,10 @@ from ropagate.privacy import category_names
 from ropagate.privacy.handles.model import KeyKind, Pointer
 from ropagate.privacy.model import Analysis, Form, Table
 from ropagate.privacy.spelling import squash
+from ropagate.text import listing
 
 LONGEST_VALUE = 1000
+_SHARED = ("name", "address")
 _HOW = "Write it as email=VALUE, or as TABLE.COLUMN=VALUE for a key."
 
 
@@ -19,23 +21,32 @@ class Given(NamedTuple):
     is_identifier: bool
 
 
-def read_request(analysis: Analysis, tables: Sequence[Table], texts: Iterable[str]) -> list[Given]:
+class Request(NamedTuple):
+    given: list[Given]
+    # Categories that were given, and by which this project cannot be searched.
+    unused: list[str]
+
+
+def read_request(analysis: Analysis, tables: Sequence[Table], texts: Iterable[str]) -> Request:
     pointers = [(table, each) for table in tables if table.handle for each in table.handle.pointers]
     usable = [(table, each) for table, each in pointers if each.kind in (KeyKind.IDENTIFIER, KeyKind.PERSON)]
-    given, shared = [], False
+    given, unused = [], []
     for text in texts:
         name, value = _split(text)
         category = next((each for each in analysis.categories if squash(each) == squash(name)), None)
         category = category or ("." not in name and category_names.find_category(name)) or ""
-        if category in ("name", "address"):
-            shared = True
-        else:
-            pointer = _find(usable, name, category)
+        if category not in _SHARED and (pointer := _find(usable, name, category)):
             given.append(Given(pointer.domain, value, pointer.kind is KeyKind.IDENTIFIER))
-    if not given:
-        cause = "A name or an address is shared by too many people." if shared else "Nothing says who the person is."
-        raise UnusableInput(cause, f"Give --by with something that is theirs alone. {_choices(usable)}")
-    return list(dict.fromkeys(given))
+        elif category:
+            unused.append(category)
+        else:
+            raise UnusableInput("An identifier is of no known category, and names no person's key.", _choices(usable))
+    if given:
+        return Request(list(dict.fromkeys(given)), list(dict.fromkeys(unused)))
+    if lacking := [each for each in unused if each not in _SHARED]:
+        raise UnusableInput(f"No column that finds a person holds {listing(lacking)} in the clear.", _choices(usable))
+    cause = "A name or an address is shared by too many people." if unused else "Nothing says who the person is."
+    raise UnusableInput(cause, f"Give something that is theirs alone. {_choices(usable)}")
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -54,7 +65,7 @@ def _split(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _find(usable: Sequence[tuple[Table, Pointer]], name: str, category: str) -> Pointer:
+def _find(usable: Sequence[tuple[Table, Pointer]], name: str, category: str) -> Pointer | None:
     """By category, else as a column. An `id` of two kinds of people is never guessed."""
     wanted = f".{name.lower()}"
     by_column = [each for table, each in usable if f".{table.name}.{each.column}".lower().endswith(wanted)]
@@ -65,15 +76,12 @@ def _find(usable: Sequence[tuple[Table, Pointer]], name: str, category: str) -> 
         or ([each for _, each in usable if each.kind is KeyKind.PERSON] if category == "person_id" else by_column)
     )
     domains = {each.domain: each for each in found}
-    if len(domains) == 1:
-        return found[0]
-    if domains:
+    if len(domains) > 1:
         raise UnusableInput(
             "The same value may mean a different person in each of these keys.",
             f"Name one, as in {min(domains)}=VALUE: {', '.join(sorted(domains))}.",
         )
-    kind = f"holds {category} in the clear" if category else "is the kind of identifier that was given"
-    raise UnusableInput(f"No column by which a person can be found {kind}.", _choices(usable))
+    return found[0] if found else None
 
 
 def _is_marked(table: Table, column: str, category: str) -> bool:

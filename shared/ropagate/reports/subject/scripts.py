@@ -71,7 +71,7 @@ def _script(plan: Plan, header: Iterable[str], *body: str) -> str:
 def _gathering(plan: Plan, conditions: Sequence[str]) -> Iterator[str]:
     sql = plan.sql
     yield comment("First, all of the person's keys.")
-    for domain, value, is_identifier in plan.given:
+    for domain, value, is_identifier in plan.request.given:
         text = f"lower({sql.literal(value)})" if is_identifier else sql.literal(value)
         yield f"insert into {sql.scratch}\nselect {sql.literal(domain)}, {text};"
     yield from (f"{statement};" for statement in plan.search.statements(conditions))

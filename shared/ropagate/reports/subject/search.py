@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ropagate.privacy.handles.model import Access, Handle, KeyKind, Pointer, Role
-from ropagate.privacy.handles.owners import PERSONAL
+from ropagate.privacy.handles.model import PERSONAL, Access, Handle, KeyKind, Pointer, Role
 from ropagate.privacy.model import Table
 from ropagate.reports.sql import Dialect
 from ropagate.reports.subject.matching import Matcher, all_of, any_of, is_not
