@@ -83,7 +83,7 @@ def test_an_upload_with_a_new_flow_reaches_people_in_words(stack, channels, tmp_
     assert channels.counts() == [1, 1, 1]
     text = channels.ses.requests[0].json["Content"]["Simple"]["Body"]["Text"]["Data"]
     assert "Article 9" in text
-    assert "- export_diagnosis.diagnosis now holds" in text
+    assert "- export_diagnosis is new. export_diagnosis.diagnosis now holds" in text
     assert text.endswith(f"{stack.url}/#/reviews/{channels.webhook.requests[0].json['review_id']}\n")
 
 

@@ -131,7 +131,7 @@ def test_the_service_keeps_secrets_to_the_uploads_and_the_ingests_own_states(emp
 def every_reply(service, builds):
     routes = [path for path, methods in service.get("/openapi.json")["paths"].items() if "get" in methods]
     paths = {
-        route.format(project="shop", build=build["build"], review_id=build["review_id"])
+        route.format(project="shop", build=build["build"], review_id=build["review_id"], export_id="none")
         for route in routes
         for build in builds
         if route.startswith("/api/")

@@ -161,3 +161,15 @@ def test_an_approval_covers_a_narrower_use_and_not_a_wider_one(service):
     assert service.main(mailing("view"), commit_time=day(1))["is_baseline"]
     service.main(shop(), commit_time=day(2))
     assert service.push(mailing("table"))["status"] == "review_required"
+
+
+def test_a_rejected_live_exposure_stays_in_sight_until_that_exposure_goes(empty):
+    empty.main(shop("mailing").exposure("mailer", "mailing"))
+    merge = empty.main(shop("mailing").exposure("mailer", "mailing").exposure("ads", "mailing"))
+    empty.approve(merge)
+    empty.revoke(merge)
+    empty.reject(merge)
+    empty.main(shop("mailing").exposure("ads", "mailing"))
+    assert empty.get("")["live_rejected_reviews"] == [merge["review_id"]]
+    empty.main(shop("mailing"))
+    assert empty.get("")["live_rejected_reviews"] == []

@@ -10,7 +10,7 @@ from ropagate.privacy.obligations import Binding
 from ropagate.reports.check.verdict import details
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action
-from ropagate.review.decisions import Judged, Verdict
+from ropagate.review.decisions import Judged
 from ropagate.review.questions import pick
 from ropagate.service.schemas import Judgement, QuestionView, ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
 from ropagate.service.wording import moment
@@ -33,7 +33,7 @@ def reviews_text(reviews: Sequence[ReviewSummary]) -> str:
 
 def review_text(review: ReviewView, only: Sequence[str] = ()) -> str:
     """`only` names questions to show alone, with all their changes."""
-    answers = {each.change.fingerprint: each for each in answers_in(review).changes}
+    answers = {each.change.fingerprint: each for each in review.verdict().changes}
     picked = {change.fingerprint for change in pick([each.change for each in answers.values()], (), only)}
     questions = [each for each in review.questions if not picked.isdisjoint(each.fingerprints)]
     paragraphs = [
@@ -57,22 +57,11 @@ def counts_of(review: ReviewSummary) -> str:
     return f" ({review.approved_count:,} approved, {review.rejected_count:,} rejected)" if is_mixed else ""
 
 
-def answers_in(judgement: Judgement) -> Verdict:
-    """To be read by people. A standing approval's reason was given for another change, so it is not repeated."""
-
-    def told(judged: Judged) -> Judged:
-        if not judged.decision or not judged.is_standing:
-            return judged
-        return replace(judged, decision=judged.decision.model_copy(update={"reason": "under a standing approval"}))
-
-    return Verdict(tuple(map(told, judgement.verdict().changes)))
-
-
 def standing_sentences(judgement: Judgement) -> list[str]:
     covered = Counter(each.decision_id for each in judgement.changes if each.is_standing)
     return [
         f"The standing approval that {each.reviewer} gave on {each.decided_at.astimezone(UTC):%Y-%m-%d}, in review "
-        f"{each.review_id}, covers {counted(covered[each.id], 'change')} here. {each.review_url}".strip()
+        f"{each.review_id}, covers {counted(covered[each.id], 'change')} here."
         for each in judgement.decisions
         if covered[each.id]
     ]

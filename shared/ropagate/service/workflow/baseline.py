@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ropagate.digest import digest
+from ropagate.privacy.uses import readers_of
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.decisions import DecidedChange, Verdict
 from ropagate.service.ports import Key, Row
@@ -68,6 +70,7 @@ def _move(transaction: Transaction, build: StoredBuild, verdict: Verdict) -> Non
     changes = transaction.changes(build.changes)
     _follow_renames(transaction, build, changes)
     _spend_on_dropped_flows(transaction, build, changes)
+    _spend_on_dropped_recipients(transaction, build, changes)
     _land(transaction, build, verdict)
 
 
@@ -107,6 +110,21 @@ def _spend_on_dropped_flows(transaction: Transaction, baseline: StoredBuild, cha
         _spend(transaction, record, [each for each in at_stake if not any(key in kept for key in each.flows)], baseline)
 
 
+def _spend_on_dropped_recipients(transaction: Transaction, baseline: StoredBuild, changes: Iterable[Change]) -> None:
+    nodes = {change.node for change in changes if change.kind is ChangeKind.RECIPIENT_REMOVED}
+    for record in transaction.decisions.landed_in(nodes):
+        analysis = fetch_analysis(transaction.service.bucket, baseline.analysis)
+        kept = {node: readers_of(analysis, analysis.tables[node]) for node in nodes}
+        dropped = [
+            each
+            for each in record.changes
+            for node in _nodes_of(each) & nodes
+            for reader in (each.parts.use.recipients if each.parts else ())
+            if reader not in kept[node] and each.subject == digest([ChangeKind.RECIPIENT_ADDED, node, reader])
+        ]
+        _spend(transaction, record, dropped, baseline)
+
+
 def _nodes_of(change: DecidedChange) -> set[str]:
     return {key.partition("|")[0] for key in change.flows}
 
@@ -114,7 +132,7 @@ def _nodes_of(change: DecidedChange) -> set[str]:
 def spend_on_returning(transaction: Transaction, base: StoredBuild, changes: Sequence[Change]) -> None:
     """A change that entered the baseline, and is a change again against a later one, was dropped in between.
 
-    This finds what no removed flow shows: an exposure, a grant or a wider form that went and now comes back.
+    This finds what no removed flow shows: stored data or a wider form that went and now comes back.
     """
     baseline = transaction.item.baseline
     asked = [change for change in changes if change.action in (Action.REVIEW, Action.NOTIFY)]

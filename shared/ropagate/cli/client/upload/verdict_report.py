@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from typing import NoReturn
 
-from ropagate.cli.client.review_text import answers_in, standing_sentences
+from ropagate.cli.client.review_text import standing_sentences
 from ropagate.cli.output import note, print_document, print_json, print_text
 from ropagate.errors import ServiceUnavailable, UnusableInput
 from ropagate.reports.check.markdown import check_markdown
@@ -51,9 +51,8 @@ def _fail(build: BuildView, output_format: str) -> NoReturn:
 
 
 def _print_report(build: BuildView, output_format: str, prefix: str) -> None:
-    verdict = build.verdict() if output_format == "json" else answers_in(build)
     notes = [*_overrides(build), *standing_sentences(build)[:3]]
-    report = CheckReport(verdict, build.warn_only, tuple(build.findings), build.review_url, _passed_as(build))
+    report = CheckReport(build.verdict(), build.warn_only, tuple(build.findings), build.review_url, _passed_as(build))
     if output_format == "json":
         print_json(check_json(report) | build.model_dump(mode="json", include={*_BUILD_FIELDS, "decisions"}))
     elif output_format == "sarif":
