@@ -97,6 +97,18 @@ def test_erasing_a_salesperson_leaves_the_customers_whom_they_look_after():
     assert set(project.erase("email=staff@example.org")) == {"owner", "employees", "payslips"}
 
 
+@pytest.mark.parametrize("person", ["account", "rider"])
+def test_a_comment_is_its_authors_and_not_the_posters(person):
+    project = Warehouse().table(f"{person}s", "id, email:email", (1, ONE), (2, TWO))
+    project.table("posts", f"id, {person}_id", (1, 1), (2, 2)).table(
+        "post_comments", f"post_id, {person}_id", (1, 2), (2, 1)
+    )
+    joined = "select c.post_id, a.email from {post_comments} c join {posts} p on c.post_id = p.id "
+    joined += f"join {{{person}s}} a on p.{person}_id = a.id"
+    gone = project.model("on_whose_post", joined, config=LASTING).build().erase(f"email={ONE}")
+    assert gone == {f"{person}s": [(1, ONE)], "posts": [(1, 1)], "post_comments": [(2, 1)]}
+
+
 def test_a_columns_meta_settles_whose_row_it_is():
     project = shop().table("rewards", "referrer_id", (1,), (2,)).refers("rewards", "referrer_id", "customers")
     assert "raw.rewards: its columns seem only to mention people" in script_of(project, "erase", f"email={ONE}")
@@ -178,6 +190,7 @@ def test_a_fact_table_is_reached_through_its_dimensions_surrogate_key():
     project = shop().model("dim", f"select {key} as customer_sk, id as customer_id from {{customers}}")
     project.model("fact", "select customer_sk, 1 as n from {orders} join {dim} using (customer_id)", config=LASTING)
     assert {name: len(rows) for name, rows in gone_besides(project).items()} == {"dim": 1, "fact": 1}
+    assert "any more is missed: fact" in project.comments
 
 
 def test_a_column_that_was_dropped_from_the_model_still_finds_old_rows():

@@ -23,6 +23,8 @@ SHARED = _set("""
     location office opportunity org organisation organization product project region school shop site store supplier
     team tenant vendor venue warehouse workspace
 """)
+# With an identifier, and no owner of its own, one of these is a person.
+ACCOUNTS = _set("account identity login profile")
 # Tables named for a person and one of these go on describing that person.
 DETAILS = _set("account credential detail email identifier identity info login phone pii profile")
 

@@ -9,6 +9,7 @@ from ropagate.privacy.handles.copies import Copies
 from ropagate.privacy.handles.links import Links
 from ropagate.privacy.handles.model import PERSONAL, ROW_SUBJECT, KeyKind, Pointer, Role
 from ropagate.privacy.handles.naming import (
+    ACCOUNTS,
     DETAILS,
     PEOPLE,
     SHARED,
@@ -61,7 +62,7 @@ class Owners:
         parents = {self._links.targets[ref].node for ref in columns if ref in self._links.targets} - {node}
         has_owner = any(ref.node in parents for ref in self._categories)
         has_name = any(self._categories.get(ref) == "name" for ref in columns)
-        return has_name and not own.isdisjoint(PERSONAL) and not has_owner
+        return (has_name or entity[-1] in ACCOUNTS) and not own.isdisjoint(PERSONAL) and not has_owner
 
     def _read(self, node: str) -> dict[ColumnRef, Pointer]:
         columns, targets = self._copies.firsts.get(node, ()), self._links.targets
@@ -151,7 +152,13 @@ class Owners:
         """An order line is part of its order, whoever sells the product."""
         entity, targets = self._links.entity(node), self._links.targets
         others = {ref for ref in things if targets[ref].node != node and things[ref] is not Standing.OTHER}
+        others = {ref for ref in others if self._stands_for_somebody(targets[ref].node)} or others
         return {ref for ref in others if self._links.entity(targets[ref].node)[-1] in entity} or others
+
+    def _stands_for_somebody(self, node: str) -> bool:
+        """Its rows have an identifier and no other owner, so it may list people under a name that is not known."""
+        kinds = {pointer.kind for pointer in self.pointers(node).values() if pointer.role is Role.OWNER}
+        return kinds == {KeyKind.IDENTIFIER}
 
     def _mentions_their_kind(self, persons: Claims, parents: set[ColumnRef]) -> bool:
         """A comment `created_by` one user is not the user's on whose post it stands."""

@@ -77,11 +77,12 @@ class Pointers:
     def _after_joins(self, node: str, relation: Relation, found: Found) -> Found:
         parents = {ref: {source.node for source in self._sources(ref)} for ref in found}
         same_person = [*self._own_joins(relation), *((min(each), other) for each in parents.values() for other in each)]
-        tables = {*relation.reads, *(table for link in same_person for table in link)}
+        mention_joins = list(self._mention_joins(relation))
+        tables = {table for link in (*same_person, *mention_joins) for table in link}
         group_of = {table: number for number, group in enumerate(components(tables, same_person)) for table in group}
         demoted: set[ColumnRef] = set()
         unsure = self._repeated(found)
-        for mentioning, mentioned in self._mention_joins(relation):
+        for mentioning, mentioned in mention_joins:
             if group_of[mentioning] == group_of[mentioned] or not self._copies_from(node, mentioning):
                 unsure |= {ref for ref in found if mentioned in parents[ref]}
             else:

@@ -78,7 +78,7 @@ def kept(plan: Plan) -> list[str]:
     items = []
     for part in (part for part in plan.parts if part.obliged):
         reasons = (
-            f"{each.activity or 'its own meta'} ({each.obligations.purpose or 'no purpose recorded'}, "
+            f"{each.activity or 'no activity'} ({each.obligations.purpose or 'no purpose recorded'}, "
             f"retention {_retention(each.obligations)})"
             for each in part.obliged
         )
@@ -106,6 +106,10 @@ def not_searched(plan: Plan, *, for_erasure: bool) -> Iterator[str]:
     )
     yield from section(
         "Not searched, but the next dbt run rebuilds them from what is left:", (part.label for part in rebuilt)
+    )
+    yield from section(
+        "Searched only by hashes. An old one that no table pairs with the person any more is missed:",
+        (part.label for part in plan.parts if part.own and _has_only_hashes(part) and not _is_rebuilt(part)),
     )
     yield from section(
         "Rows that only mention the person here are somebody else's, and are left alone:",
@@ -179,6 +183,10 @@ def _why_not(part: Part) -> str:
     if own:
         return f"nothing leads from the person to {_all(each.column for each in own)}."
     return "it has no exact copy of a key or an identifier."
+
+
+def _has_only_hashes(part: Part) -> bool:
+    return all(each.kind is KeyKind.HASH for each in part.place.handle.pointers if each.is_own)
 
 
 def _is_rebuilt(part: Part) -> bool:
