@@ -56,9 +56,9 @@ def incremental(sql):
     return "{{ config(materialized='incremental') }}\n" + sql + " {% if is_incremental() %} where false {% endif %}"
 
 
-def snapshot(columns):
-    config = "{{ config(unique_key='customer_id', strategy='check', check_cols=['email']) }}"
-    return f"{{% snapshot history %}} {config} select {columns} from {{{{ ref('people') }}}} {{% endsnapshot %}}"
+def snapshot(name, columns, checked):
+    config = f"{{{{ config(unique_key='customer_id', strategy='check', check_cols=['{checked}']) }}}}"
+    return f"{{% snapshot {name} %}} {config} select {columns} from {{{{ ref('people') }}}} {{% endsnapshot %}}"
 
 
 FILES = {
@@ -68,7 +68,8 @@ FILES = {
     "seeds/vips.csv": "email\nEARLIER.erased@example.org\nstays@example.org\n",
     "models/people.sql": "{{ config(materialized='view') }} select id as customer_id, "
     "lower(\"Email\") as email, joined_on from {{ source('shop', 'customers') }}",
-    "snapshots/history.sql": snapshot("customer_id, email, joined_on"),
+    "snapshots/history.sql": snapshot("history", "customer_id, email, joined_on", "email"),
+    "snapshots/slimmed.sql": snapshot("slimmed", "customer_id, email, joined_on", "joined_on"),
     "models/latest.sql": "select email from {{ ref('history') }}",
     "models/moving.sql": "select email from {{ ref('people') }}",
     "models/order_log.sql": incremental("select customer_id, note from {{ source('shop', 'order') }}"),
@@ -82,7 +83,7 @@ FILES = {
 
 @pytest.fixture(scope="module", params=["duckdb", "postgres"])
 def built(request, tmp_path_factory):
-    """After two builds, between which the person changed her address and a model moved."""
+    """After two builds, between which the person changed her address, a model moved and a column went."""
     tools = install(TOOLS / "dbt", *DBT_RELEASES["1.11"], "dbt-postgres==1.11.0")
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "duckdb":
@@ -101,6 +102,7 @@ def _after_two_builds(project, foreign_keys):
     shutil.copytree(project.folder / "target", project.folder / "earlier")
     project.sql(f"""update shop.customers set "Email" = '{ADDRESS.replace("'", "''")}' where id = 1""")
     project.write({"models/moving.sql": "{{ config(schema='crm') }}" + FILES["models/moving.sql"]})
+    project.write({"snapshots/slimmed.sql": snapshot("slimmed", "customer_id, joined_on", "joined_on")})
     project.build()
     return project
 
@@ -115,6 +117,16 @@ def retention(project):
     tables = json.loads(printed("record", project.folder, "--format", "json"))["tables"]
     checks = (table["retention"] for table in tables if table["retention"] and table["retention"]["runs_from"])
     return {check["table"]: (check["state"], check["overdue_rows"]) for check in checks}
+
+
+def test_where_lists_every_copy_that_a_rebuild_does_not_reach(built):
+    asked = ("where", built.folder, "--category", "email", "--earlier", built.folder / "earlier", "--format", "json")
+    answer = json.loads(printed(*asked))
+    lasting = {each["name"]: each["outlives_rebuild"] for each in answer["tables"] + answer["linked_tables"]}
+    wanted = {"moving": "left_behind", "latest": "refilled", "vips": "seed", "order_log": "incremental"}
+    assert lasting.items() >= wanted.items()
+    [slimmed] = (each for each in answer["tables"] if each["name"] == "slimmed")
+    assert [(each["name"], each["dropped"]) for each in slimmed["columns"]] == [("email", True)]
 
 
 def test_retention_is_overdue_until_the_person_is_erased_and_a_rebuild_does_not_bring_her_back(built):
