@@ -173,3 +173,14 @@ def test_a_rejected_live_exposure_stays_in_sight_until_that_exposure_goes(empty)
     assert empty.get("")["live_rejected_reviews"] == [merge["review_id"]]
     empty.main(shop("mailing"))
     assert empty.get("")["live_rejected_reviews"] == []
+
+
+def test_a_revoked_live_flow_does_not_fall_back_on_a_standing_approval_that_was_spent_on_it(service):
+    first = service.main(with_offers(), commit_time=day(1))
+    service.approve(first, standing=True)
+    service.main(shop(), commit_time=day(2))
+    pull = service.push(shop("mailing"))
+    service.approve(pull, standing=True)
+    service.main(with_offers(), commit_time=day(3))
+    service.revoke(pull)
+    assert (flow_status(service, "offers"), len(service.get("reviews", live=True)["items"])) == ("pending", 1)

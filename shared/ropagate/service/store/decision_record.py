@@ -81,6 +81,9 @@ class DecisionRecord(BaseModel):
         identities = (each.identity for each in self.entries_for(change))
         return any(each in self.landed and not self._is_spent(each, sequence) for each in identities)
 
+    def still_names(self, change: Change, sequence: int) -> bool:
+        return any(not self._is_spent(each.identity, sequence) for each in self.entries_for(change))
+
     def stood_at(self, moment: datetime | None) -> bool:
         """None means now."""
         if moment is None:

@@ -90,7 +90,7 @@ class DecisionStore:
             # What a person took back needs a person again, whatever standing approval there was at the time.
             later = (each for at, each in revoked if decision.decided_at <= at <= (as_of or at))
             is_taken_back = bool(decision.standing) and any(each.entries_for(change) for each in later)
-            return not is_taken_back or bool(record.entries_for(change))
+            return not is_taken_back or record.still_names(change, sequence)
 
         in_force = [each.as_seen_by(sequence, now) for each in records if each.stood_at(as_of)]
         return judge(changes, in_force, now, may_cover)
