@@ -39,6 +39,7 @@ def test_the_screens_of_the_example_project(empty, visit, page):
         "": "asked by",
         "map?table=model.pharmacy.newsletter_audience": "Gets data from",
         "where?category=email": "Find the person by",
+        "request": "Kind of identifier",
         "held?table=newsletter_audience": "Data subjects",
         "record": "Who is responsible",
         "audit": "Entry 1",

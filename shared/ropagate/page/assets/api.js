@@ -48,8 +48,12 @@ export async function post(path, body) {
 
 export async function download(path, query, name) {
   const reply = await send(path + queryString(query));
+  saveAs(reply.headers.get("Location") ?? URL.createObjectURL(await reply.blob()), name);
+}
+
+export function saveAs(address, name) {
   const link = document.createElement("a");
-  link.href = reply.headers.get("Location") ?? URL.createObjectURL(await reply.blob());
+  link.href = address;
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

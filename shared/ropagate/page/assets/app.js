@@ -12,12 +12,15 @@ import * as audit from "./views/audit.js";
 import * as inbox from "./views/inbox.js";
 import * as map from "./views/map/map.js";
 import * as held from "./views/map/table-history.js";
+import * as request from "./views/map/request.js";
 import * as where from "./views/map/where.js";
 import * as openItems from "./views/open-items.js";
 import * as record from "./views/record.js";
 import * as reviews from "./views/review/review.js";
 
-const VIEWS = new Map(Object.entries({ "": inbox, reviews, map, where, held, "open-items": openItems, record, audit }));
+const VIEWS = new Map(
+  Object.entries({ "": inbox, reviews, map, where, request, held, "open-items": openItems, record, audit }),
+);
 const ACROSS_PROJECTS = ["", "reviews"];
 
 let me = null;

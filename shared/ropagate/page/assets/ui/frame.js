@@ -6,7 +6,7 @@ import { fill, focusOn, h } from "./dom.js";
 
 const SECTIONS = [
   ["Inbox", ["", "reviews"]],
-  ["Data map", ["map", "where", "held"]],
+  ["Data map", ["map", "where", "request", "held"]],
   ["Open items", ["open-items"]],
   ["Record", ["record"]],
   ["Audit log", ["audit"]],

@@ -33,9 +33,11 @@ export async function render(context) {
       const left = await fetchItems();
       show(left, outcome(items, left));
     };
-    const cards = [...groupBy(items, (item) => item.activity)].map(([activity, own]) =>
+    const answerable = items.filter((item) => !isOfRetentionTest(item));
+    const cards = [...groupBy(answerable, (item) => item.activity)].map(([activity, own]) =>
       card(context, activity, own, onAnswered),
     );
+    if (answerable.length < items.length) cards.push(retentionCard(items.filter(isOfRetentionTest)));
     fill(
       page,
       head,
@@ -78,6 +80,18 @@ function card({ project, me }, activity, items, onAnswered) {
     ),
     table(`Gaps of ${activityName(activity)}`, ["What is open", "For which data"], alike, cells),
     me.role !== "viewer" && draftDisclosure("details.answer", answerLabel(items), form, draft),
+  );
+}
+
+const isOfRetentionTest = (item) => item.problems.every((problem) => problem.field === "retention_from");
+
+function retentionCard(items) {
+  const title = "Retention that is overdue or not checked";
+  return h(
+    "section.card.stack",
+    { "aria-label": title },
+    h("div", h("h2", title), h("p.quiet", "No answer closes these. Your data team does, with a test that passes.")),
+    lines(distinct(items.flatMap((item) => item.problems.map((problem) => problem.message)))),
   );
 }
 

@@ -87,6 +87,12 @@ function recordOf(project, record) {
 
 const contact = (who) => who && [who.name, who.address, who.email, who.phone].filter(Boolean).join(", ");
 
+function retentionLines(checks) {
+  const words = ({ state, checked_on: on, overdue_rows: rows }) =>
+    ({ checked: `checked on ${on}`, overdue: `${counted(rows, "row")} overdue on ${on}` })[state] ?? "not checked";
+  return [...groupBy(checks, words)].map(([said, alike]) => `${listing(alike.map((each) => each.table))}: ${said}`);
+}
+
 function controllerCard({ controller, security_measures: measures, gaps }) {
   return h(
     "section.card.stack",
@@ -136,6 +142,7 @@ function activityCard(entry, record) {
           (entry.due.status === "due" ? gap(`Due since ${day(entry.due.due_at)}`) : day(entry.due.due_at)),
       ],
       ["Impact assessment", entry.impact_assessment],
+      ["Retention checks", entry.retention_checks.length && lines(retentionLines(entry.retention_checks))],
       ["Gaps", entry.gaps.length && lines(entry.gaps.map(gapLine))],
     ]),
     alike.length &&

@@ -10,7 +10,12 @@ import { pageHead, tabs } from "../../ui/frame.js";
 import { flowBadge, lines } from "../../ui/lists.js";
 import { empty, notice } from "../../ui/states.js";
 
-const TABS = { map: "Tables", where: "Where is this data?", held: "What did this hold?" };
+const TABS = {
+  map: "Tables",
+  where: "Where is this data?",
+  request: "One person's request",
+  held: "What did this hold?",
+};
 
 export function mapPage(context, ...children) {
   const { project, route } = context;
@@ -27,6 +32,9 @@ export function withoutDefaultBranch({ project, projects }) {
     !found.newest && empty("Nothing to show yet", "This appears once the project's default branch has been uploaded.")
   );
 }
+
+export const leftBehind = () =>
+  notice("warn", h("strong", "Left behind. "), "The project no longer manages this table, and it may still exist.");
 
 export function ifTooEarly(error) {
   if (error.status !== 404) throw error;

@@ -11,7 +11,7 @@ import { disclosure, h } from "../../ui/dom.js";
 import { badge, category, facts, flowBadge, groupBy, inPortions } from "../../ui/lists.js";
 import { obligationsOf } from "../../ui/obligations.js";
 import { lazily, notice } from "../../ui/states.js";
-import { columnName } from "./common.js";
+import { columnName, leftBehind } from "./common.js";
 
 const MOST_ROUTES = 5;
 const SEARCHES = ["q", "category", "activity", "status"];
@@ -28,6 +28,7 @@ export function tableCard(project, graph, node, onChoose) {
     h("div.headline", h("h2", node.name), badge(storageWords(node.materialized || node.kind))),
     node.label && h("p", node.label),
     node.description && h("p.description", node.description),
+    node.left_behind && leftBehind(),
     node.blind_spots.map((reason) => notice("warn", h("strong", "Blind spot. "), reason)),
     facts([
       ["Activity", listing(node.activities.map(activityName)) || "None accounts for it"],
@@ -77,7 +78,7 @@ async function routesInto(project, node, column) {
     flow.reviewer && h("p.quiet", `${flowStatusName(flow.status)} by ${flow.reviewer}.`),
   ];
   return [
-    page.items.map(route),
+    page.items.length ? page.items.map(route) : h("p.quiet", "The project no longer writes this. Its old values stay."),
     page.next_cursor && h("p.hint", "It has more origins than these. The record lists them all."),
   ];
 }

@@ -10,8 +10,17 @@ import { h, named } from "../../ui/dom.js";
 import { dateField, field, lookupForm } from "../../ui/forms.js";
 import { glossary } from "../../ui/glossary.js";
 import { category, facts, flowBadge, gap, lines, table } from "../../ui/lists.js";
-import { empty, region } from "../../ui/states.js";
-import { caveats, columnName, ifTooEarly, mapPage, provenance, reviewBadges, withoutDefaultBranch } from "./common.js";
+import { empty, notice, region } from "../../ui/states.js";
+import {
+  caveats,
+  columnName,
+  ifTooEarly,
+  leftBehind,
+  mapPage,
+  provenance,
+  reviewBadges,
+  withoutDefaultBranch,
+} from "./common.js";
 
 export async function render(context) {
   const { project, query } = context;
@@ -62,9 +71,11 @@ function answer(found) {
     found.as_of ? ` on ${day(found.as_of)}` : " today",
   );
   if (!held.length) {
+    const keys = found.tables.flatMap((each) => each.linked_by);
     return [
       title,
       caveats(found),
+      keys.length && notice("warn", `Its rows are about people, to whom ${listing(keys)} links them.`),
       empty("No marked personal data", "An unmarked column may still have held some."),
       provenance(found.build, found.as_of),
     ];
@@ -78,7 +89,7 @@ function answer(found) {
     flowBadge(each.review),
   ];
   return [
-    h("section.card.stack", title, summary(found)),
+    h("section.card.stack", title, found.tables.some((each) => each.left_behind) && leftBehind(), summary(found)),
     caveats(found),
     h(
       "div.card.flush",
