@@ -90,6 +90,7 @@ TABLE_KINDS = Labels(
     incremental="table that is added to (incremental)",
     view="view (stores nothing)",
     ephemeral="step in a query (stores nothing)",
+    semantic_layer="part of the semantic layer (stores nothing)",
     model="table",
 )
 

@@ -1,21 +1,26 @@
 """Reads a validated manifest of any version into a `Project`."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from ropagate.artifacts.catalog import read_catalog
+from ropagate.artifacts.disabled import disabled_entries
 from ropagate.artifacts.documents import Json
 from ropagate.artifacts.keys import KeyIndex
-from ropagate.artifacts.model import DocumentedColumn, Exposure, Macro, Node, NodeKind, Project
+from ropagate.artifacts.model import DocumentedColumn, Exposure, Macro, Node, NodeKind, Offstage, Project
 from ropagate.artifacts.relations import ExternalSources, read_relations
+from ropagate.artifacts.semantic_layer import semantic_nodes
 
 NODE_SECTIONS = ("sources", "nodes", "unit_tests", "functions")
 
 _KINDS = {kind.value: kind for kind in NodeKind}
 _SECTION_KINDS = {"sources": NodeKind.SOURCE, "unit_tests": NodeKind.UNIT_TEST, "functions": NodeKind.FUNCTION}
 _SEMANTIC_SECTIONS = ("metrics", "semantic_models", "saved_queries")
+_DISABLED_SECTIONS = {"sources": ("source",), "nodes": ("model", "snapshot", "seed"), "exposures": ("exposure",)}
+_HOST = re.compile(r"(?:[a-z][\w+.-]*://)?(?:[^/?#]*@)?([\w.-]+)")
 _HOOK_KEYS = ("pre-hook", "pre_hook", "post-hook", "post_hook")
 # dbt-databricks keeps these beside `meta`, and they are read as if they stood in it.
 _BESIDE_META = ("databricks_tags", "column_mask")
@@ -34,17 +39,34 @@ def read_project(manifest: Json, catalog: Json | None, told_to_store: Collection
         adapter=manifest["metadata"].get("adapter_type") or "",
         nodes=nodes,
         exposures={unique_id: reader.exposure(unique_id, raw) for unique_id, raw in manifest["exposures"].items()},
-        macros=read_macros(manifest),
+        macros=_macros(manifest),
+        offstage=_offstage(manifest, nodes),
         catalog=read_catalog(catalog) if catalog else {},
     )
 
 
-def read_macros(manifest: Json) -> dict[str, Macro]:
-    macros = manifest.get("macros") or {}
-    return {unique_id: Macro(raw["macro_sql"], _depends_on(raw, "macros")) for unique_id, raw in macros.items()}
+def _macros(manifest: Json) -> dict[str, Macro]:
+    return {
+        unique_id: Macro(raw["macro_sql"], _depends_on(raw, "macros"), _path(str(raw.get("original_file_path") or "")))
+        for unique_id, raw in (manifest.get("macros") or {}).items()
+    }
 
 
-def read_code(raw: Json, external: ExternalSources) -> dict[str, Any]:
+def _offstage(manifest: Json, nodes: Mapping[str, Node]) -> Offstage:
+    entries = disabled_entries(manifest)
+    sections = {
+        section: {uid: raw for uid, raw in entries.items() if raw["resource_type"] in kinds}
+        for section, kinds in _DISABLED_SECTIONS.items()
+    }
+    reader = _Reader({"metadata": manifest["metadata"], **sections}, ())
+    return Offstage(
+        {unique_id: reader.node(unique_id) for unique_id in reader.kinds},
+        {unique_id: reader.exposure(unique_id, raw) for unique_id, raw in sections["exposures"].items()},
+        semantic_nodes(manifest, nodes),
+    )
+
+
+def _code(raw: Json, external: ExternalSources) -> dict[str, Any]:
     """The fields of a node that can hold SQL, as its columns' `meta` also can."""
     config = raw.get("config") or {}
     return {
@@ -52,7 +74,7 @@ def read_code(raw: Json, external: ExternalSources) -> dict[str, Any]:
         "compiled_code": external.named_in(raw.get("compiled_code", raw.get("compiled_sql"))),
         "config": config,
         "unrendered_config": raw.get("unrendered_config") or {},
-        "hooks": _hooks(config),
+        "hooks": hooks_in(config),
         "meta": {**(raw.get("source_meta") or {}), **read_meta(raw)},
     }
 
@@ -102,12 +124,12 @@ class _Reader:
             macros=_depends_on(raw, "macros"),
             columns=tuple(map(_column, (raw.get("columns") or {}).values())),
             tags=_tags(raw),
-            grantees=_grantees(config),
+            grantees=grantees_in(config),
             stores_failures=kind is NodeKind.TEST and _stores_failures(config, self._was_told_to_store(unique_id)),
             keys=self._keys.keys(unique_id),
             foreign_keys=self._keys.foreign_keys(unique_id),
             referred_columns=self._keys.referred_columns(unique_id),
-            **read_code(raw, self._external),
+            **_code(raw, self._external),
         )
 
     def exposure(self, unique_id: str, raw: Json) -> Exposure:
@@ -123,6 +145,7 @@ class _Reader:
             fqn=tuple(raw["fqn"]),
             file=_path(raw["original_file_path"]),
             parents=self._parents(raw),
+            host=_host(raw.get("url")),
             meta=read_meta(raw),
             tags=_tags(raw),
         )
@@ -141,6 +164,12 @@ class _Reader:
                 seen.update(behind)
                 parents.extend(behind)
         return tuple(parent for parent in parents if parent not in self._semantic_layer)
+
+
+def _host(url: object) -> str:
+    """The rest of an address may hold a token."""
+    found = _HOST.match(str(url or "").strip().lower())
+    return found[1] if found else ""
 
 
 def _project_name(metadata: Json, nodes: Iterable[Node]) -> str:
@@ -184,12 +213,12 @@ def _stores_failures(config: Json, by_flag: bool) -> bool:
     return by_flag
 
 
-def _hooks(config: Json) -> tuple[str, ...]:
+def hooks_in(config: Json) -> tuple[str, ...]:
     hooks = [hook for listed in filter(None, map(config.get, _HOOK_KEYS)) for hook in _listed(listed)]
     return tuple(filter(None, (hook if isinstance(hook, str) else hook.get("sql") for hook in hooks)))
 
 
-def _grantees(config: Json) -> tuple[str, ...]:
+def grantees_in(config: Json) -> tuple[str, ...]:
     """Of any privilege: `+select` adds to inherited grants, and BigQuery's privileges are role names."""
     grantees = [grantee for names in (config.get("grants") or {}).values() for grantee in _listed(names)]
     grantees += _listed(config.get("grant_access_to"))
@@ -207,7 +236,9 @@ def _grantee_name(grantee: object) -> str:
 def _column(raw: Json) -> DocumentedColumn:
     config = raw.get("config") or {}
     description = str(raw.get("description") or "")
-    if not (any(config.values()) or any(map(raw.get, _COLUMN_LABELS))):
+    rules = raw.get("constraints") if isinstance(raw.get("constraints"), list) else ()
+    constraints = tuple(str(each["expression"]) for each in rules or () if _is_custom(each)) if rules else ()
+    if not (constraints or any(config.values()) or any(map(raw.get, _COLUMN_LABELS))):
         return _unlabelled_column(raw["name"], raw.get("data_type") or "", description)
     return DocumentedColumn(
         name=raw["name"],
@@ -217,7 +248,12 @@ def _column(raw: Json) -> DocumentedColumn:
         classifiers=_texts(raw.get("classifiers") or config.get("classifiers")),
         data_type=raw.get("data_type") or "",
         description=description,
+        constraints=constraints,
     )
+
+
+def _is_custom(constraint: object) -> bool:
+    return isinstance(constraint, dict) and constraint.get("type") == "custom" and bool(constraint.get("expression"))
 
 
 def read_column_meta(raw: Json) -> Mapping[str, Any]:

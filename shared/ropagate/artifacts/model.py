@@ -45,6 +45,8 @@ class DocumentedColumn:
     classifiers: tuple[str, ...] = ()
     data_type: str = ""
     description: str = ""
+    # The SQL of its custom constraints, which can generate or mask it.
+    constraints: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,12 +123,15 @@ class Exposure:
     meta: Mapping[str, Any] = field(default_factory=dict)
     tags: tuple[str, ...] = ()
     label: str = ""
+    # That of its URL. None in what format 1 stored.
+    host: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Macro:
     code: str = field(repr=False)
     macros: tuple[str, ...] = ()
+    file: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,8 +140,20 @@ class CatalogEntry:
     # Name and type, in the table's order.
     columns: Mapping[str, str]
     row_count: int | None = None
+    # It is from an earlier build, so dbt did not see these columns when it compiled this one.
+    is_inherited: bool = False
     # In the warehouse's words: BASE TABLE, VIEW, EXTERNAL TABLE.
     kind: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Offstage:
+    """What a manifest describes besides the nodes that this target runs."""
+
+    disabled: Mapping[str, Node] = field(default_factory=dict)
+    disabled_exposures: Mapping[str, Exposure] = field(default_factory=dict)
+    # Semantic models, saved queries and their exports, each as the model that it amounts to.
+    semantic: Mapping[str, Node] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +164,8 @@ class Project:
     exposures: Mapping[str, Exposure] = field(default_factory=dict)
     macros: Mapping[str, Macro] = field(default_factory=dict)
     catalog: Mapping[str, CatalogEntry] = field(default_factory=dict)
+    # None in what format 1 stored.
+    offstage: Offstage | None = None
 
     def macros_of(self, node: Node) -> set[str]:
         """The ids of every macro that the node calls, directly or not."""

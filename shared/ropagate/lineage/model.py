@@ -1,7 +1,7 @@
 """The result of tracing. It holds no SQL literal, so it can be cached and shown."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -184,6 +184,16 @@ class BlindSpot:
     is_in_parent: bool = False
     # For people, where the node is no table.
     name: str = ""
+    # In lower case, the only columns that it can read. None if it may read any.
+    columns: tuple[str, ...] | None = None
+
+
+class Protection(NamedTuple):
+    """Something that masks, scrubs or restricts a table, or one of its columns."""
+
+    what: str
+    code: str
+    column: str = ""
 
 
 class Layout(NamedTuple):
@@ -237,6 +247,23 @@ class Lineage:
     # Blind spots outside any relation: the project's own start and end hooks.
     blind_spots: tuple[BlindSpot, ...] = ()
     warnings: tuple[str, ...] = ()
+    # By node: whom hooks grant access to it, and how they protect it.
+    grantees: Mapping[str, Collection[str]] = field(default_factory=dict)
+    protections: Mapping[str, Collection[Protection]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """Where to look for code that the compilation left out."""
+
+    # The nodes that may read personal data. None for all.
+    watched: Collection[str] | None = None
+    # Those whose latent branches count too: the ones that a variable, or what the warehouse holds, decides.
+    latent: Collection[str] = frozenset()
+    # Those whose SQL an earlier build compiled.
+    stale: Collection[str] = frozenset()
+    # SQL that an earlier build compiled with the `is_incremental()` branch.
+    incremental_code: Mapping[str, str] = field(default_factory=dict)
 
 
 class Cache(Protocol):

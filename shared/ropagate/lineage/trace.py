@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import MappingProxyType
 
-from ropagate.artifacts.model import NodeKind, Project
+from ropagate.artifacts.model import Project
 from ropagate.errors import UnusableInput
 from ropagate.graph import Cycle, parents_first
 from ropagate.lineage.cache.store import ModelCache, model_cache
 from ropagate.lineage.dbt.nodes import NodeTracer
 from ropagate.lineage.dbt.upstream import NotYetTraced, Upstream
-from ropagate.lineage.model import Cache, Lineage, Relation
+from ropagate.lineage.model import Cache, Lineage, Relation, Search
 from ropagate.lineage.sql.parse.dialects import GRAMMARS
 from ropagate.lineage.sql.parse.parsing import DEEPEST_NESTING
 
@@ -29,11 +29,12 @@ def trace_project(
     known_columns: Mapping[str, Collection[str]] = MappingProxyType({}),
     cache: Cache | ModelCache | None = None,
     progress: Progress | None = None,
+    search: Search | None = None,
 ) -> Lineage:
     """`known_columns` are names that a node is known to have, although neither YAML nor catalog may list them."""
     models = model_cache(cache, project.name)
     with _room_to_recurse():
-        tracer = NodeTracer(project, known_columns, models)
+        tracer = NodeTracer(project, known_columns, models, search or Search())
         order = _declared_order(project, tracer)
         upstream = _round(project, order, tracer, {}, progress)
         # In a cycle, some node was read before its columns were known.
@@ -42,9 +43,12 @@ def trace_project(
             if all(earlier.outline(cycle[0]) == upstream.outline(cycle[0]) for cycle in upstream.cycles):
                 break
     models.save()
-    operations = [node for _, node in sorted(project.nodes.items()) if node.kind is NodeKind.OPERATION]
-    spots = tuple(spot for node in operations for spot, _ in tracer.hooks.blind_spots(node))
-    return Lineage(upstream.relations, tracer.names.twins, spots, tuple(_warnings(project, upstream)))
+    effects = tracer.hooks.effects
+    spots = tuple(
+        each.spot for uid, hidden in effects.hidden.items() if uid not in upstream.relations for each in hidden
+    )
+    warnings = tuple(_warnings(project, upstream))
+    return Lineage(upstream.relations, tracer.names.twins, spots, warnings, effects.grantees, effects.protections)
 
 
 @contextmanager

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from ropagate.artifacts.model import Node, Project
+from ropagate.artifacts.semantic_layer import SEMANTIC
 from ropagate.digest import digest
+from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.lineage.model import Cache, Column, ColumnRef, Relation
 from ropagate.privacy.categories import categories_of, unknown_category
 from ropagate.privacy.flows.arrivals import Arrival, Contents
@@ -29,7 +31,7 @@ from ropagate.privacy.obligations import overlaid
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.policy.selectors import select_activities, select_rules
-from ropagate.privacy.storage import stored_as
+from ropagate.privacy.settings import declared_protections, place_of, stored_as, unknown_settings
 
 _FILTERING = ("where", "having", "qualify")
 
@@ -73,6 +75,7 @@ class Analyser:
                 tuple(parent for parent in each.parents if parent in lineage.relations),
                 activities.get(uid, ()),
                 each.label,
+                host=each.host,
             )
             for uid, each in sorted(project.exposures.items())
         }
@@ -80,6 +83,7 @@ class Analyser:
         for exposure in exposures.values():
             for table in exposure.tables:
                 read_by[table].append(exposure.unique_id)
+        raw_code = RawCode(project)
         tables: dict[str, Table] = {}
         for uid, relation in lineage.relations.items():
             node, entry = project.nodes[uid], project.catalog.get(uid)
@@ -88,7 +92,9 @@ class Analyser:
                 name=node.label,
                 kind=node.kind,
                 materialized=node.materialized,
-                relation="" if node.is_ephemeral or not node.relation else str(node.relation),
+                relation=""
+                if node.materialized in ("ephemeral", SEMANTIC) or not node.relation
+                else str(node.relation),
                 file=node.file,
                 description=node.description,
                 columns=self._columns(node, relation.columns),
@@ -98,13 +104,17 @@ class Analyser:
                 bypasses=relation.bypasses,
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.
-                grantees=() if node.is_ephemeral else node.grantees,
+                grantees=() if node.is_ephemeral else tuple(sorted({*node.grantees, *lineage.grantees.get(uid, ())})),
                 exposures=tuple(read_by.get(uid, ())),
                 activities=activities.get(uid, ()),
                 linked=tuple(self.spread.person_keys.keys[uid]),
                 rules=tuple(name for name, selected in rules.items() if uid in selected),
                 stored_as=stored_as(node),
                 filters=_filters(relation, tables),
+                is_public=node.has_query and node.config.get("access") == "public",
+                place=place_of(node),
+                settings=unknown_settings(node, project, raw_code),
+                protections=tuple(sorted({*declared_protections(node), *lineage.protections.get(uid, ())})),
             )
         return Analysis(
             project=project.name,

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from ropagate.artifacts.model import NodeKind
-from ropagate.lineage.model import BlindSpot, ColumnRef, FieldPath
+from ropagate.lineage.model import BlindSpot, ColumnRef, FieldPath, Protection
 from ropagate.privacy.handles.model import Handle
 from ropagate.privacy.policy.model import Obligations, Policy
 
@@ -48,11 +48,12 @@ class Storage(StrEnum):
 _STORAGE_RANK = {storage: rank for rank, storage in enumerate(Storage)}
 # A materialisation that is not known may keep its rows for ever.
 _STORAGE_OF = {
-    **dict.fromkeys(("view", "ephemeral", "semantic_view"), Storage.NONE),
+    **dict.fromkeys(("view", "ephemeral", "semantic_view", "semantic_layer"), Storage.NONE),
     **dict.fromkeys(("", "table", "seed", "test", "materialized_view", "dynamic_table"), Storage.REBUILT),
     **dict.fromkeys(("incremental", "streaming_table"), Storage.KEPT),
     "external": Storage.EXPORTED,
 }
+KNOWN_MATERIALISATIONS = frozenset((*_STORAGE_OF, "snapshot"))
 # The category of a person's key.
 LINKED = "person_id"
 # The clause of a condition that no SQL states: the rows are those of people who are in a table of special data.
@@ -217,6 +218,12 @@ class Table:
     stored_as: Storage | None = None
     # A digest of each condition of its own that drops rows, on personal data or not.
     filters: tuple[int, ...] = ()
+    # Whether any other dbt project may read it.
+    is_public: bool = False
+    # Digests: of its written database, schema and alias; and of each setting whose effect is not known.
+    place: str = ""
+    settings: tuple[tuple[str, str], ...] = ()
+    protections: tuple[Protection, ...] = ()
 
     @property
     def storage(self) -> Storage:
@@ -266,6 +273,7 @@ class ExposureFacts:
     activities: tuple[str, ...] = ()
     # The name that people know it by, if it has another.
     label: str = ""
+    host: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

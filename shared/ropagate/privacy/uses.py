@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ropagate.privacy.model import MEMBERSHIP, Analysis, Flow, Form, Origin, RowCondition, Storage, Table
+from ropagate.privacy.model import MEMBERSHIP, Analysis, ExposureFacts, Flow, Form, Origin, RowCondition, Storage, Table
 from ropagate.privacy.obligations import Binding, plain
 from ropagate.privacy.policy.model import Obligations
 
@@ -158,6 +158,11 @@ def use_of(
 def readers_of(analysis: Analysis, table: Table) -> dict[str, str]:
     """Who gets the table's rows, by a key that is the same on every target, and as a sentence names them."""
     exposures = (analysis.exposures[uid] for uid in table.exposures)
-    return {each.unique_id: f"the {each.type or 'exposure'} {each.name}" for each in exposures} | {
-        f"grant.{name.lower()}": f"the grantee {name}" for name in table.grantees
-    }
+    readers = {exposure_key(each): f"the {each.type or 'exposure'} {each.name}" for each in exposures}
+    readers |= {f"grant.{name.lower()}": f"the grantee {name}" for name in table.grantees}
+    return readers | ({"public": "any other dbt project, as a public model"} if table.is_public else {})
+
+
+def exposure_key(exposure: ExposureFacts) -> str:
+    """Pointed elsewhere, an exposure is another recipient."""
+    return f"{exposure.unique_id} {exposure.type} {exposure.host or ''}"

@@ -59,7 +59,19 @@ def align(base: Build, head: Build) -> Build:
         nodes[uid] = node
         if entry := head.project.catalog.get(uid):
             catalog[uid] = _aligned_entry(node, catalog.get(uid), entry, is_unchanged=uid in unchanged)
-    return replace(base, project=replace(base.project, nodes=nodes, catalog=catalog))
+    project = replace(base.project, nodes=nodes, catalog=catalog)
+    return replace(base, project=project if project.offstage else _as_format_2(project, head.project))
+
+
+def _as_format_2(base: Project, head: Project) -> Project:
+    """What format 1 did not store is taken to have been as it is now, so that an upgrade raises nothing."""
+    hosts = {uid: replace(each, host=head.exposures.get(uid, each).host) for uid, each in base.exposures.items()}
+    nodes = dict(base.nodes)
+    for uid in nodes.keys() & head.nodes.keys():
+        if rules := {column.name: column.constraints for column in head.nodes[uid].columns if column.constraints}:
+            columns = tuple(replace(each, constraints=rules.get(each.name, ())) for each in nodes[uid].columns)
+            nodes[uid] = replace(nodes[uid], columns=columns)
+    return replace(base, nodes=nodes, exposures=hosts, offstage=head.offstage)
 
 
 def _aligned_entry(node: Node, own: CatalogEntry | None, later: CatalogEntry, is_unchanged: bool) -> CatalogEntry:
@@ -104,9 +116,13 @@ def _filled(head: Project, base: Project, unchanged: set[str]) -> Project:
         if uid in unchanged and node.compiled_code is None:
             node = replace(node, compiled_code=earlier.compiled_code)
         nodes[uid] = node
-    catalog: Mapping[str, CatalogEntry] = {uid: entry for uid, entry in base.catalog.items() if uid in nodes} | {
-        uid: entry for uid, entry in head.catalog.items() if entry.columns
+    catalog: Mapping[str, CatalogEntry] = {uid: entry for uid, entry in head.catalog.items() if entry.columns}
+    inherited = {
+        uid: replace(entry, is_inherited=True)
+        for uid, entry in base.catalog.items()
+        if uid in nodes and uid not in catalog
     }
+    catalog = {**inherited, **catalog}
     return replace(head, nodes=nodes, catalog=catalog)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from difflib import SequenceMatcher
 from functools import cached_property
+from operator import attrgetter
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.dbt.raw_code import code_words
@@ -36,8 +37,14 @@ class Edits:
                 or any(self.parents(uid))
                 or (node.raw_code != earlier.raw_code and code_words(node.raw_code) != code_words(earlier.raw_code))
                 or (node.materialized, node.hooks, node.tags) != (earlier.materialized, earlier.hooks, earlier.tags)
+                or self._has_other_settings(uid)
             )
         return self._is_edited[uid]
+
+    def _has_other_settings(self, uid: str) -> bool:
+        before, after = self._pair.before.tables.get(uid), self._pair.after.tables.get(uid)
+        facts = attrgetter("settings", "protections", "storage", "place")
+        return bool(before and after) and facts(before) != facts(after)
 
     def parents(self, uid: str) -> tuple[list[str], list[str]]:
         """The names of the tables that the node reads now and did not, and the other way round."""
@@ -71,10 +78,10 @@ class Edits:
     def macros(self, uid: str) -> list[str]:
         """The edited macros that the node calls, directly or not."""
         node = self.head.nodes.get(uid)
-        return sorted(self._macros & self.head.macros_of(node)) if node and self._macros else []
+        return sorted(self.changed_macros & self.head.macros_of(node)) if node and self.changed_macros else []
 
     @cached_property
-    def _macros(self) -> set[str]:
+    def changed_macros(self) -> set[str]:
         return changed_macros(self.base, self.head)
 
     def line(self, uid: str, columns: Collection[str]) -> int:

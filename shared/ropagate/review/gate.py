@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ropagate.lineage.cache.store import ModelCache
-from ropagate.lineage.model import Cache
-from ropagate.privacy.analyse import Analyser
+from ropagate.lineage.model import Cache, Search
+from ropagate.privacy.analyse import Analyser, analyse
 from ropagate.privacy.flows.tracing import Names, Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Finding
 from ropagate.privacy.policy.model import Gate, Policy
@@ -23,14 +24,16 @@ from ropagate.review.changes import Action, Change
 from ropagate.review.diff.claims import claim_changes
 from ropagate.review.diff.flows import flow_changes
 from ropagate.review.diff.linked import linked_changes
+from ropagate.review.diff.macros import macro_changes
 from ropagate.review.diff.marks import mark_changes
 from ropagate.review.diff.obligations import obligation_changes
 from ropagate.review.diff.rules import rule_changes, rule_loosenings, rules_in_force, with_barred_transfers
+from ropagate.review.diff.settings import setting_changes
 from ropagate.review.diff.shaping import shaping_changes
 from ropagate.review.diff.tables import table_changes
-from ropagate.review.diff.uncompiled_branches import uncompiled_branches
 from ropagate.review.diff.unmarked_columns import unmarked_columns
 from ropagate.review.edits import Edits
+from ropagate.review.latent import Latent, latent_nodes
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Comparison:
 
 def first_baseline(head: Build, cache: Cache | None = None) -> Comparison:
     state = complete(head, None)
-    analysis = Analyser(_trace(state, ModelCache(cache, state.project.name))).analysis()
+    analysis = analyse(state.project, state.rules, cache)
     return Comparison(state, lambda: analysis, (), state.rules.policy.gate, analysis.findings)
 
 
@@ -68,71 +71,107 @@ def compare(
     """`also_judged_by` is the newest default-branch build's policy, whose rules and gate count where stricter."""
     complete(base, None)
     state = complete(head, base)
-    aligned = align(base, state)
-    models = ModelCache(cache, state.project.name)
-    whole = _trace(state, models, progress)
-    earlier = _trace(aligned, models, progress)
+    uncompiled = frozenset(
+        uid for uid, node in head.project.nodes.items() if node.compiled_code is None and node.has_query
+    )
+    sides = _Sides(base, align(base, state), state, uncompiled, ModelCache(cache, state.project.name))
+    policies = [base.rules.policy, *filter(None, [also_judged_by])]
+    comparison = _compared(sides, policies, Latent(frozenset(), frozenset()), progress)
+    latent = latent_nodes(sides.aligned.project, state.project, uncompiled)
+    if comparison.is_unmarked or not (latent.edited or latent.uncompiled):
+        return comparison
+    changes = _with_latent(comparison.changes, _compared(sides, policies, latent, None).changes)
+    return replace(comparison, changes=changes)
+
+
+class _Sides(NamedTuple):
+    base: Build
+    # The base as seen with all that the head knows.
+    aligned: Build
+    head: Build
+    uncompiled: frozenset[str]
+    models: ModelCache
+
+
+def _compared(sides: _Sides, policies: Sequence[Policy], latent: Latent, progress: Progress | None) -> Comparison:
+    head, base, models = sides.head, sides.aligned, sides.models
+    in_base = Search(latent=latent.edited, incremental_code=base.incremental_code)
+    in_head = Search(None, latent.edited | latent.uncompiled, sides.uncompiled, head.incremental_code)
+    whole = trace_marks(head.project, head.rules, models, progress, None, in_head)
+    earlier = trace_marks(base.project, base.rules, models, progress, None, in_base)
     keys = whole.keys.joined(earlier.keys)
     whole, earlier = replace(whole, keys=keys), replace(earlier, keys=keys)
     scope = affected_tables(earlier, whole)
     now = Analyser(within(whole, scope))
     after = now.analysis()
-    then = with_new_marks(
-        within(earlier, scope),
-        now,
-        after,
-        lambda names: within(replace(_trace(aligned, models, None, names), keys=keys), scope),
-    )
-    policies = [base.rules.policy, *filter(None, [also_judged_by])]
-    changes = _changes(then, now, after, base, head, policies)
+
+    def again(names: Names) -> Tracing:
+        return within(replace(trace_marks(base.project, base.rules, models, None, names, in_base), keys=keys), scope)
+
+    then = with_new_marks(within(earlier, scope), now, after, again)
     known = set(then.analysis.findings)
-    findings = tuple(finding for finding in after.findings if finding not in known)
-    findings += tuple(uncompiled_branches(base.project, state.project, after))
-    is_flagged = any(each.categories for each in whole.placement.of_nodes.values())
+    has_marks = bool(whole.placement.marks) or any(each.categories for each in whole.placement.of_nodes.values())
     is_whole = scope >= whole.lineage.relations.keys()
     return Comparison(
-        state,
+        head,
         lambda: after if is_whole else Analyser(whole).analysis(),
-        changes,
+        _changes(then, now, after, sides, policies, has_marks=has_marks),
         _strictest([policy.gate for policy in policies]),
-        findings,
-        is_unmarked=not whole.placement.marks and not is_flagged,
+        tuple(finding for finding in after.findings if finding not in known),
+        is_unmarked=not has_marks,
     )
+
+
+def _with_latent(changes: Sequence[Change], with_latent: Sequence[Change]) -> tuple[Change, ...]:
+    """A change that latent code widens is asked about in its wider form."""
+    asked = {change.subjects[0]: change for change in with_latent if change.action in (Action.FORBID, Action.REVIEW)}
+    fingerprints = {change.fingerprint for change in asked.values()}
+    others = [each for each in changes if each.subjects[0] not in asked and each.fingerprint not in fingerprints]
+    return tuple(sorted((*asked.values(), *others), key=_urgency))
 
 
 def _changes(
-    then: RemarkedBase, now: Analyser, after: Analysis, base: Build, head: Build, policies: Sequence[Policy]
+    then: RemarkedBase, now: Analyser, after: Analysis, sides: _Sides, policies: Sequence[Policy], *, has_marks: bool
 ) -> tuple[Change, ...]:
     renames = find_renames(then.analysis, after, SourceColumns(then.tracing), SourceColumns(now.tracing))
     before = with_origins_of_head(renamed(then.analysis, renames), after, then.tracing.lineage, now.tracing.lineage)
     moves = find_moves(before, after, then.tracing, now.tracing, renames)
     pair = Pair(with_moved_conditions(before, moves), after, moves)
+    twins = {uid for group in {*then.tracing.lineage.twins} - {*now.tracing.lineage.twins} for uid in group}
     edits = Edits(then.tracing.project, now.tracing.project, renames, pair)
-    rules = rules_in_force([*policies, head.rules.policy], then.tracing.project, now.tracing.project, renames)
+    rules = rules_in_force([*policies, sides.head.rules.policy], then.tracing.project, now.tracing.project, renames)
     changes = (
         *rule_changes(pair, rules),
         *rule_loosenings(pair),
-        *mark_changes(pair, then.added, now.flags, written_marks(then.tracing, renames)),
+        *mark_changes(
+            pair,
+            [each for each in then.added if each.node not in twins],
+            now.flags,
+            written_marks(then.tracing, renames),
+        ),
         *claim_changes(pair, then.unclaimed),
         *flow_changes(pair, edits),
         *shaping_changes(pair),
         *table_changes(pair),
         *linked_changes(pair),
         *obligation_changes(pair),
-        *unmarked_columns(pair, base.project, head.project),
+        *unmarked_columns(pair, edits, sides.base.project, then.tracing.lineage, now.tracing.lineage),
+        *setting_changes(pair, edits),
+        *macro_changes(pair, edits, has_marks),
         *rename_changes(pair, then.analysis, renames),
     )
-    distinct = {change.fingerprint: with_barred_transfers(change, pair, rules) for change in changes}
+    # What nobody can approve is not also asked about.
+    forbidden = {key for change in changes if change.action is Action.FORBID for key in change.flows}
+    allowed = (
+        each for each in changes if each.action is not Action.REVIEW or not each.flows or not forbidden >= {*each.flows}
+    )
+    distinct = {change.fingerprint: with_barred_transfers(change, pair, rules) for change in allowed}
     return tuple(sorted(with_causes(list(distinct.values()), pair, edits), key=_urgency))
 
 
 def _strictest(gates: Sequence[Gate]) -> Gate:
     mode = "warn" if all(gate.mode == "warn" for gate in gates) else "block"
     return gates[0].model_copy(update={"mode": mode, "decision_days": min(gate.decision_days for gate in gates)})
-
-
-def _trace(state: Build, models: ModelCache, progress: Progress | None = None, known: Names | None = None) -> Tracing:
-    return trace_marks(state.project, state.rules, models, progress, known, state.incremental_code)
 
 
 def _urgency(change: Change) -> tuple[int, bool, bool]:

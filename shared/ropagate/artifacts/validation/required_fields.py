@@ -104,6 +104,16 @@ _NODE = {
         _record({"resource_type": _TEXT}),
     ]
 }
+_REF = {"anyOf": [_record({"name": _TEXT}), _TEXTS | {"minItems": 1}]}
+# dbt leaves these half parsed. One that cannot be read is passed over: no target could run it.
+DISABLED_ENTRY = _record(
+    _IDENTITY | _of_type("model", "snapshot", "seed", "source", "exposure"),
+    **_NODE_FIELDS,
+    source_name=_TEXT,
+    refs=_list(_REF),
+    sources=_list(_TEXTS),
+    owner=_OBJECT,
+)
 _EXPOSURE = _record(
     _IDENTITY | _DEPENDS,
     **_LABELS,

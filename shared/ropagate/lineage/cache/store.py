@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import Any, TypeVar
 
 from msgspec import Raw, Struct, msgpack
 from sqlglot._version import __version__ as sqlglot_version
@@ -15,6 +16,8 @@ from ropagate.lineage.model import Cache, Relation
 from ropagate.lineage.version import ANALYSER_VERSION
 
 FORMAT_VERSION = 1
+
+Made = TypeVar("Made")
 
 # The nodes that a table name means, each with a digest of its columns.
 Answer = dict[str, str]
@@ -40,7 +43,7 @@ class ModelCache:
         entries = unsealed(store.get(self._name), self._name) if store is not None else None
         self._stored = msgpack.decode(entries, type=dict[str, Raw]) if entries else {}
         self._used: dict[str, tuple[Lookups, Relation]] = {}
-        self._unstored: dict[Hashable, Relation] = {}
+        self._unstored: dict[Hashable, Any] = {}
         self._has_changed = False
 
     def get(self, key: str, look_up: Callable[[Sequence[str]], Answer]) -> Relation | None:
@@ -60,11 +63,12 @@ class ModelCache:
                 self._stored[key] = Raw(msgpack.encode(_Entry(lookups, packed)))
                 self._has_changed = True
 
-    def once(self, key: Hashable, make: Callable[[], Relation]) -> Relation:
-        """For a relation that is as quickly made as read from the store."""
+    def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
+        """For what is as quickly made as read from the store, or holds SQL and so is never stored."""
         if key not in self._unstored:
             self._unstored[key] = make()
-        return self._unstored[key]
+        made: Made = self._unstored[key]
+        return made
 
     def save(self) -> None:
         if self._store is None or not self._has_changed:

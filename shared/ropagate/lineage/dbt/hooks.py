@@ -1,130 +1,172 @@
-"""Finds the hooks that may move data. dbt leaves hooks unrendered, so they are judged by their words."""
+"""SQL that runs beside a model's query: its hooks, its header and its generated columns.
+
+Each statement is harmless, a grant, a protection, or else a blind spot.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
+from ropagate.artifacts.manifest import hooks_in
 from ropagate.artifacts.model import Node, NodeKind, Project
-from ropagate.lineage.dbt.jinja_names import names_in, with_names_only
+from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode, without_comments
+from ropagate.lineage.dbt.statements import Does, Statement, statements_in
 from ropagate.lineage.dbt.table_names import TableNames
-from ropagate.lineage.model import BlindSpot, BlindSpotKind
-from ropagate.lineage.sql.expression.functions import words
+from ropagate.lineage.model import BlindSpot, BlindSpotKind, Protection
 
-_FLAGS = re.IGNORECASE | re.DOTALL
-_JINJA = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_JINJA_STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
-_CALL = re.compile(r"(?<![\w.|])(?<!\| )(?:(\w+)\.)?(\w+)\s*\(")
-_NAMED_PARENT = re.compile(r"""\b(?:ref|source)\s*\(([^()]*)\)""")
-_PRIVILEGES = re.compile(r"\b(?:grant|revoke|deny)\b[^;]*?\b(?:on|to|from)\b|\bcomment\s+on\b[^;']*'[^']*'", _FLAGS)
-_ALWAYS_MOVES = re.compile(
-    r"\bunload\s*\(|\bcopy\s+(?!grants\b)(?:into\b|\(|[^;]*?\b(?:to|from)\b)|\bexport\s+(?:data|database)\b"
-    r"|\bmerge\s+[^;]*?\busing\b|\bload\s+data\b|\b(?:clone|swap\s+with|append\s+from)\s+\S"
-    r"|(?:^|;|%\})\s*(?:call|exec|execute|do)\b",
-    _FLAGS,
-)
-_WRITES = re.compile(
-    r"\binsert\s|\bupdate\s[^;]*?\bset\b|\bcreate\s[^;]*?\b(?:table|view)\b[^;]*?\bas\b|\bselect\s[^;]*?\binto\s",
-    _FLAGS,
-)
-_READS = re.compile(r"\bfrom\s|\bjoin\s|\}\}\s*(?:\([^()]*\)\s*)?table\s|\bas\s+(?:\(\s*)?(?:table\s|\{\{)", _FLAGS)
-_NOT_A_TABLE = re.compile(r"\bextract\s*\(\s*\w+\s+from\b|\bdistinct\s+from\b|\bdelete\s+from\b", _FLAGS)
-_WRITES_THIS = re.compile(r"\b(?:into|update|merge|copy|overwrite|insert|table)\s+\{\{-?\s*this\b", _FLAGS)
-_UPDATES_THIS = re.compile(r"\bupdate\s+\{\{-?\s*this\b[^;]*?\bset\b(.*?)(?:\bwhere\b|;|$)", _FLAGS)
-_ASSIGNMENT = re.compile(r"""(?:^|,)\s*["`[]?(\w+)["`\]]?\s*=""")
-_ONLY_A_SETTING = re.compile(r"\s*\{\{-?\s*(?:env_)?var\s*\([^{}]*\}\}\s*")
+if TYPE_CHECKING:
+    from ropagate.lineage.dbt.jinja.context import Library
 
-# What Jinja and dbt offer without a macro.
-_BUILT_IN = words(
-    """
-    and as_bool as_text config dict elif env_var for fromjson fromyaml if in is_incremental list log namespace not
-    or print range ref return set source tojson toyaml var zip
-    """
-)
-_BUILT_IN_OBJECTS = words(
-    """
-    adapter api config exceptions modules target this
-    """
-)
+THIS = "this_table"
+
+_CALL = re.compile(r"(\w+)\s*\(")
+_GENERATES = re.compile(r"\b(?:as|materialized|alias|default)\b", re.IGNORECASE)
 
 
-def moves_data(code: str) -> bool:
-    code = _NOT_A_TABLE.sub(" ", _PRIVILEGES.sub(" ", without_comments(code)))
-    if any(map(_copies_a_column, _UPDATES_THIS.findall(code))):
-        return True
-    return bool(_ALWAYS_MOVES.search(code)) or any(
-        _WRITES.search(statement) and _READS.search(statement) for statement in code.split(";")
-    )
+class Hidden(NamedTuple):
+    """A blind spot, and the names of the tables that it may write."""
+
+    spot: BlindSpot
+    tables: tuple[str, ...]
 
 
-def _copies_a_column(assignments: str) -> bool:
-    """`set note = email`, as against `set email = md5(email)` and `set done = true`."""
-    _, *parts = _ASSIGNMENT.split(with_names_only(assignments))
-    return any(names_in(value) - {target} for target, value in zip(parts[::2], parts[1::2], strict=True))
+@dataclass(slots=True)
+class Effects:
+    """Of all the project's hooks."""
+
+    # By the node that has the hook.
+    hidden: dict[str, list[Hidden]] = field(default_factory=dict)
+    # By the node that they act on.
+    grantees: dict[str, set[str]] = field(default_factory=dict)
+    protections: dict[str, set[Protection]] = field(default_factory=dict)
 
 
-def _macro_moves_data(code: str) -> bool:
-    """A macro can also carry rows from one statement to another in a variable."""
-    return moves_data(code) or ("run_query" in code and moves_data(code.replace(";", " ")))
+class _Hook(NamedTuple):
+    # None if it cannot be followed. Each with whether every run has it.
+    statements: Mapping[Statement, bool] | None
+    macros: list[str]
 
 
 class Hooks:
     def __init__(self, project: Project, raw_code: RawCode, names: TableNames) -> None:
         self._project, self._raw_code, self._names = project, raw_code, names
-        self._macros_named: dict[str, list[str]] = {}
-        for macro in project.macros:
-            self._macros_named.setdefault(macro.rpartition(".")[2], []).append(macro)
-        self._verdicts: dict[str, tuple[str, list[str]]] = {}
+        self._read: dict[tuple[str, str, str], _Hook] = {}
 
-    def blind_spots(self, node: Node) -> list[tuple[BlindSpot, bool]]:
-        """Each hook that may move data, and whether it writes into the node's own table."""
-        found = []
-        for hook in (node.raw_code,) if node.kind is NodeKind.OPERATION else node.hooks:
-            if hook not in self._verdicts:
-                self._verdicts[hook] = self._judge(hook)
-            reason, macros = self._verdicts[hook]
-            if reason:
-                code = "\n".join([hook, *[self._project.macros[macro].code for macro in macros]])
-                spot = BlindSpot(
-                    node.unique_id,
-                    BlindSpotKind.HOOK,
-                    reason,
-                    self._reads(node, code),
-                    self._raw_code.digest(hook, macros),
-                )
-                found.append((spot, bool(_WRITES_THIS.search(code))))
-        return found
+    @cached_property
+    def library(self) -> "Library":
+        """Jinja is imported only for a project that needs it."""
+        from ropagate.lineage.dbt.jinja.context import Library
 
-    def _judge(self, hook: str) -> tuple[str, list[str]]:
-        """Why the hook is a blind spot, if it is, and the macros that it calls."""
-        called: set[str] = set()
-        unseen = []
-        for owner, name in _calls(hook):
-            if name in self._macros_named:
-                called.update(self._macros_named[name])
-            elif name not in _BUILT_IN and owner not in _BUILT_IN_OBJECTS:
-                unseen.append(name)
-        caller = Node("", NodeKind.OPERATION, "", macros=tuple(sorted(called)))
-        macros = self._raw_code.macros_of(caller)
-        if moves_data(hook):
-            return "A hook copies data, or runs a procedure that may.", macros
-        if any(_macro_moves_data(self._project.macros[macro].code) for macro in macros):
-            return "A hook calls a macro that copies data.", macros
-        if unseen:
-            return f"A hook calls {unseen[0]}, which is not among the manifest's macros.", macros
-        if _ONLY_A_SETTING.fullmatch(hook):
-            return "A hook's SQL comes from a variable.", macros
-        return "", macros
+        return Library(self._project, self._raw_code)
+
+    @cached_property
+    def effects(self) -> Effects:
+        effects = Effects()
+        for uid, node in sorted(self._project.nodes.items()):
+            for hook, is_before in _hooks_of(node):
+                self._add(effects, node, hook, is_before)
+            for column in node.columns:
+                if _GENERATES.search(sql := " ".join((column.data_type, *column.constraints))):
+                    reason = f"The warehouse generates its column {column.name}."
+                    spot = BlindSpot(uid, BlindSpotKind.HOOK, reason, (uid,), self._raw_code.digest(sql, ()))
+                    effects.hidden.setdefault(uid, []).append(Hidden(spot, (THIS,)))
+        return effects
+
+    def hidden_in(self, node: Node, statements: Iterable[Statement], reason: str, code: str) -> Hidden | None:
+        unknown = [each for each in statements if each.does is Does.UNKNOWN]
+        if not unknown:
+            return None
+        reads = self._reads(node, " ".join(each.text for each in unknown))
+        tables = tuple(table for each in unknown for table in each.tables)
+        return Hidden(BlindSpot(node.unique_id, BlindSpotKind.HOOK, reason, reads, code), tables)
+
+    def _add(self, effects: Effects, node: Node, hook: str, is_before: bool) -> None:
+        uid, (statements, macros) = node.unique_id, self._hook(node, hook)
+        code = self._raw_code.digest(hook, macros)
+        if statements is None or any("some_code" in each.text or each.text == "some_value" for each in statements):
+            text = " ".join([hook, *(self._project.macros[macro].code for macro in macros)])
+            reads = tuple(sorted({*self._reads(node, text), *self._names.declared(node)}))
+            spot = BlindSpot(uid, BlindSpotKind.HOOK, "A hook runs SQL that could not be followed.", reads, code)
+            hidden: Hidden | None = Hidden(
+                spot, (THIS,) if re.search(r"\b(?:into|update)\s+\{\{-?\s*this", text, re.IGNORECASE) else ()
+            )
+            effects.protections.setdefault(uid, set()).add(Protection("a hook that may protect it", code))
+        else:
+            hidden = self.hidden_in(node, statements, "A hook copies data, or runs SQL that may.", code)
+        if hidden:
+            # What runs first can leave a variable, a function or a table that the query then reads.
+            leaves_something = is_before and node.has_query and set(hidden.spot.reads) != {uid}
+            effects.hidden.setdefault(uid, []).append(
+                hidden._replace(tables=(THIS,) * leaves_something + hidden.tables)
+            )
+        for statement, is_always in (statements or {}).items():
+            for target in (each for table in statement.tables for each in self.nodes_named(table, node)):
+                if statement.does is Does.GRANTS:
+                    effects.grantees.setdefault(target, set()).update(statement.grantees)
+                elif statement.does is Does.PROTECTS:
+                    key = digest([statement.text, is_always, is_before])
+                    protection = Protection("a hook that masks, scrubs or restricts it", key, statement.column)
+                    effects.protections.setdefault(target, set()).add(protection)
+
+    def nodes_named(self, table: str, node: Node) -> list[str]:
+        parts = [part for part in table.split(".") if not part.startswith("some_")]
+        if parts[-1:] == [THIS]:
+            return [node.unique_id]
+        if parts[-1:] != ["*"] and parts:
+            return self._names.find(parts, node) or (self._names.find(parts[-1:], node) if "some_" in table else [])
+        # A schema's name differs by target, so a grant on one that no node is in may be on any.
+        tables = [each for each in self._project.nodes.values() if each.holds_data and each.relation]
+        within = [each for each in tables if each.relation and each.relation.schema.lower() in parts]
+        return [
+            each.unique_id
+            for each in within or ([node] if node.holds_data else tables)
+            if within or each.kind is not NodeKind.SOURCE
+        ]
+
+    def _hook(self, node: Node, hook: str) -> _Hook:
+        if "{" not in hook:
+            return _Hook(dict.fromkeys(statements_in(hook), True), [])
+        key = hook, node.package, node.unique_id if "config" in hook or "ref" in hook else node.materialized
+        if key not in self._read:
+            from ropagate.lineage.dbt.jinja.outside import hook_renderings
+
+            texts = hook_renderings(hook, node, self.library)
+            runs = [set(statements_in(text)) for text in texts or ()]
+            statements = {
+                each: all(each in run for run in runs) for each in sorted(set().union(*runs), key=lambda one: one.text)
+            }
+            called = {
+                uid
+                for name in _CALL.findall(without_comments(hook))
+                for uid in self.library.macros.get(name, {}).values()
+            }
+            macros = self._raw_code.macros_of(Node("", NodeKind.OPERATION, "", macros=tuple(sorted(called))))
+            self._read[key] = _Hook(None if texts is None else statements, macros)
+        return self._read[key]
 
     def _reads(self, node: Node, code: str) -> tuple[str, ...]:
-        arguments = " ".join(_NAMED_PARENT.findall(code))
-        names = set(re.findall(r"\w+", arguments))
-        is_computed = any("'" not in call and '"' not in call for call in _NAMED_PARENT.findall(code))
-        nodes: Sequence[str] = self._names.declared(node)
-        named = [parent for parent in nodes if is_computed or self._project.nodes[parent].name in names]
-        itself = [node.unique_id] if node.holds_data else nodes
-        return tuple(sorted({*itself, *named, *self._names.mentioned(code, node)}))
+        words = set(re.findall(r"\w+", code.lower()))
+        declared = self._names.declared(node)
+        named = [uid for uid in declared if self._project.nodes[uid].name.lower() in words]
+        # A table may be named without its schema, or with one that a setting gives.
+        bare = [
+            uid
+            for name in re.findall(r"\b(?:from|join|table|copy)\s+(?:some_\w+\.)*(\w+)\b(?!\.)", code)
+            for uid in self._names.find([name], node)
+        ]
+        itself = [node.unique_id] if node.holds_data else declared
+        return tuple(sorted({*itself, *named, *bare, *self._names.mentioned(code, node)}))
 
 
-def _calls(hook: str) -> list[tuple[str, str]]:
-    blocks = _JINJA.findall(without_comments(hook))
-    return [call for block in blocks for call in _CALL.findall(_JINJA_STRING.sub("''", block))]
+def _hooks_of(node: Node) -> Iterator[tuple[str, bool]]:
+    """Each, and whether it runs before the query."""
+    if node.kind is NodeKind.OPERATION:
+        yield node.raw_code, False
+    elif node.hooks:
+        before = hooks_in({key: node.config.get(key) for key in ("pre-hook", "pre_hook")})
+        yield from ((hook, hook in before) for hook in node.hooks)
+    if isinstance(header := node.config.get("sql_header"), str) and header.strip():
+        yield header, True

@@ -9,16 +9,18 @@ from msgspec import structs
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.lineage.cache.keys import key_of
 from ropagate.lineage.cache.store import Answer, ModelCache
-from ropagate.lineage.dbt.columns import twin_columns, with_inputs
+from ropagate.lineage.dbt.columns import twin_columns
 from ropagate.lineage.dbt.hooks import Hooks
 from ropagate.lineage.dbt.known_columns import Listing, listing_of
 from ropagate.lineage.dbt.missing_columns import DanglingColumns
+from ropagate.lineage.dbt.other_runs import OtherRuns
 from ropagate.lineage.dbt.raw_code import RawCode, without_comments
+from ropagate.lineage.dbt.side_writes import SideWrites
 from ropagate.lineage.dbt.snapshots import with_snapshot_columns
 from ropagate.lineage.dbt.sql_nodes import trace_sql
 from ropagate.lineage.dbt.table_names import EPHEMERAL_PREFIX, TableNames
 from ropagate.lineage.dbt.upstream import NotYetTraced, ReadersView, Upstream
-from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation
+from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation, Search
 from ropagate.lineage.sql.parse.dialects import grammar_of
 from ropagate.lineage.sql.parse.parsing import Unreadable, parse, release
 
@@ -30,12 +32,16 @@ _MAY_SHAPE_ROWS = re.compile(
 
 
 class NodeTracer:
-    def __init__(self, project: Project, known_columns: Mapping[str, Collection[str]], cache: ModelCache) -> None:
+    def __init__(
+        self, project: Project, known_columns: Mapping[str, Collection[str]], cache: ModelCache, search: Search
+    ) -> None:
         self.names = TableNames(project)
         self._raw_code = RawCode(project)
         self.hooks = Hooks(project, self._raw_code, self.names)
         self._project, self._known_columns, self._cache = project, known_columns, cache
         self._grammar = grammar_of(project.adapter)
+        self._other_runs = OtherRuns(project, self._raw_code, self.names, self.hooks, search)
+        self._side_writes = SideWrites(project, self.hooks)
 
     def trace(self, node: Node, upstream: Upstream) -> Relation:
         """Raises NotYetTraced if another node must come first."""
@@ -49,9 +55,14 @@ class NodeTracer:
             relation = self._blind(node, BlindSpotKind.UNCOMPILED, reason, listing, upstream)
         else:
             relation = self._from_sql(node, listing, upstream)
+            if self._other_runs.may_differ(node, upstream):
+                relation = self._with_other_runs(node, relation, listing, upstream)
         if node.kind is NodeKind.SNAPSHOT:
             relation = replace(relation, columns=tuple(with_snapshot_columns(relation.columns, node, self._grammar)))
-        return self._with_hooks(node, relation, upstream) if node.hooks else relation
+        if node.is_stub:
+            reason = "It is a model of another dbt project, whose marks are not known here."
+            relation = replace(relation, blind_spots=(BlindSpot(node.unique_id, BlindSpotKind.OTHER_PROJECT, reason),))
+        return self._side_writes.applied(node, relation, upstream)
 
     def _stored(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
         """A source, a seed, or a model of another project."""
@@ -98,6 +109,16 @@ class NodeTracer:
         dangles = bool(dangling.named_by(node.unique_id, relation))
         self._cache.put(dangling_key if dangles else key, [(name, look_up(name)) for name in view.found], relation)
         return dangling.assumed(node.unique_id, relation, self._code(node)) if dangles else relation
+
+    def _with_other_runs(self, node: Node, relation: Relation, listing: Listing, upstream: Upstream) -> Relation:
+        def trace(sql: str, parents: Sequence[str]) -> Relation:
+            return self._from_sql(
+                replace(node, compiled_code=sql, parents=tuple(dict.fromkeys((*node.parents, *parents)))),
+                listing,
+                upstream,
+            )
+
+        return self._other_runs.added(node, self._own_sql(node), relation, trace, upstream, self._cache)
 
     def _dependencies(self, node: Node, listing: Listing, upstream: Upstream) -> object:
         """All that its lineage depends on, but for the tables that only parsing reveals."""
@@ -167,17 +188,3 @@ class NodeTracer:
 
     def _code(self, node: Node) -> str:
         return self._raw_code.digest(node.raw_code, self._raw_code.macros_of(node), node.language)
-
-    def _with_hooks(self, node: Node, relation: Relation, upstream: Upstream) -> Relation:
-        for spot, writes_here in self.hooks.blind_spots(node):
-            others = [read for read in spot.reads if read != node.unique_id] if writes_here else []
-            inputs = upstream.everything(others)
-            relation = replace(
-                relation,
-                columns=tuple(with_inputs(column, inputs) for column in relation.columns)
-                if inputs
-                else relation.columns,
-                reads=tuple(sorted({*relation.reads, *others})),
-                blind_spots=(*relation.blind_spots, spot),
-            )
-        return relation

@@ -22,8 +22,9 @@ class TableNames:
         self._nodes = project.nodes
         self._tables: dict[str, list[tuple[_Name, str]]] = {}
         self._matched: dict[_Name, set[str]] = {}
-        self._parents: dict[str, Sequence[str]] = {}
-        self._declared: dict[str, Sequence[str]] = {}
+        # By a node's id and parents, which a branch of its Jinja can add to.
+        self._parents: dict[tuple[str, tuple[str, ...]], Sequence[str]] = {}
+        self._declared: dict[tuple[str, tuple[str, ...]], Sequence[str]] = {}
         by_table: dict[_Name, list[str]] = {}
         declared = {_plain(n.relation) for n in project.nodes.values() if n.kind is NodeKind.SOURCE and n.relation}
         for node_id, node in sorted(project.nodes.items()):
@@ -49,17 +50,17 @@ class TableNames:
 
     def parents(self, node: Node) -> Sequence[str]:
         """The nodes with data that it declares, itself or through the project's functions."""
-        if node.unique_id not in self._parents:
-            self._parents[node.unique_id] = self._above(node, through_ephemerals=False)
-        return self._parents[node.unique_id]
+        if (key := (node.unique_id, node.parents)) not in self._parents:
+            self._parents[key] = self._above(node, through_ephemerals=False)
+        return self._parents[key]
 
     def declared(self, node: Node) -> Sequence[str]:
         """Its parents, and those of its ephemeral parents, whose SQL it holds."""
-        if node.unique_id not in self._declared:
+        if (key := (node.unique_id, node.parents)) not in self._declared:
             parents = self.parents(node)
             inlines = any(self._nodes[parent].is_ephemeral for parent in parents)
-            self._declared[node.unique_id] = self._above(node, through_ephemerals=True) if inlines else parents
-        return self._declared[node.unique_id]
+            self._declared[key] = self._above(node, through_ephemerals=True) if inlines else parents
+        return self._declared[key]
 
     def _above(self, node: Node, *, through_ephemerals: bool) -> list[str]:
         found = list(dict.fromkeys(parent for parent in node.parents if parent in self._nodes))

@@ -1,56 +1,133 @@
-"""An incremental model compiles in two ways. Where both are known, its lineage is that of both."""
+"""A model can compile in several ways. Its lineage is that of all of them, as if they were branches of a union."""
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
-from ropagate.artifacts.model import Project
-from ropagate.lineage.cache.store import ModelCache
-from ropagate.lineage.model import Lineage, Relation
-from ropagate.lineage.trace import trace_project
+from ropagate.graph import reach
+from ropagate.lineage.dbt.columns import with_inputs
+from ropagate.lineage.model import MARKER, UNLISTED, Column, Condition, Input, Relation, Transform
+from ropagate.lineage.sql.values import merge
+
+_ALIAS = re.compile(r"([^,\n]*?(?:\([^\n]*\))?[^,\n]*?)\s+(?:as\s+)?[\"`]?(\w+)[\"`]?\s*(?=,|$|\bfrom\b)", re.MULTILINE)
 
 
-def trace_with_branches(
-    project: Project,
-    incremental_code: Mapping[str, str],
-    known_columns: Mapping[str, Collection[str]],
-    cache: ModelCache,
-    progress: Callable[[int, int], None] | None,
-) -> Lineage:
-    # Each branch is traced as a model of its own that reads the real one.
-    branches = {
-        uid: replace(
-            project.nodes[uid],
-            unique_id=f"{uid}.incremental_branch",
-            relation=None,
-            other_relations=(),
-            compiled_code=code,
-            parents=(*project.nodes[uid].parents, uid),
-            hooks=(),
-        )
-        for uid, code in incremental_code.items()
+def merged(first: Relation, others: Sequence[Relation]) -> Relation:
+    variants, parts = [first], list(first.parts)
+    for other in others:
+        variants.append(_renumbered(other, len(parts)))
+        parts += variants[-1].parts
+    columns: dict[str, list[Column]] = {}
+    for column in (column for variant in variants for column in variant.columns):
+        columns.setdefault(column.name.lower(), []).append(column)
+    own = {column.name.lower() for column in first.columns}
+    reads = sorted({read for variant in variants for read in variant.reads})
+    bypasses = {
+        read: max(dict(variant.bypasses).get(read, int(read not in variant.reads)) for variant in variants)
+        for read in reads
     }
-    nodes = {**project.nodes, **{branch.unique_id: branch for branch in branches.values()}}
-    lineage = trace_project(replace(project, nodes=nodes), known_columns, cache, progress)
-    relations = dict(lineage.relations)
-    for uid, branch in branches.items():
-        relations[uid] = _merged(uid, relations[uid], relations.pop(branch.unique_id))
-    return replace(lineage, relations=relations)
+    return Relation(
+        tuple(_column(alike, is_own=name in own) for name, alike in columns.items()),
+        _conditions(variants),
+        tuple(reads),
+        first.undeclared,
+        tuple(dict.fromkeys(spot for variant in variants for spot in variant.blind_spots)),
+        tuple((read, number) for read, number in bypasses.items() if number),
+        tuple(parts),
+        tuple(sorted({column for variant in variants for column in variant.pinned})),
+    )
 
 
-def _merged(uid: str, full: Relation, branch: Relation) -> Relation:
-    more = {column.name: column.inputs for column in branch.columns}
-    conditions = (
-        structs.replace(condition, is_incremental=any(each.node == uid for each in condition.inputs))
-        for condition in branch.conditions
+def _column(alike: Sequence[Column], *, is_own: bool) -> Column:
+    """Labels are numbered by variant, so they hold only where all variants have the same."""
+    first = alike[0]
+    inputs = merge([route for column in alike for route in column.inputs])
+    if any(column.label != first.label or column.inputs != first.inputs for column in alike):
+        inputs = merge(
+            [
+                route._replace(branches=tuple(each._replace(is_in_place=False) for each in route.branches))
+                for route in inputs
+            ]
+        )
+    return structs.replace(
+        first,
+        inputs=inputs,
+        expression=next((column.expression for column in alike if column.expression), ""),
+        is_loose=first.is_loose or not is_own,
+        looks_into=tuple(sorted({node for column in alike for node in column.looks_into})),
+        markers=merge([route for column in alike for route in column.markers]),
+        label=first.label if all(column.label == first.label for column in alike) else None,
+        is_constant=all(column.is_constant for column in alike),
+    )
+
+
+def _conditions(variants: Sequence[Relation]) -> tuple[Condition, ...]:
+    """A variant that lacks a condition is a way around it."""
+    found: dict[object, list[Condition]] = {}
+    for variant in variants:
+        own = {
+            (each.clause, each.shape, frozenset(route[:7] for route in each.inputs)): each
+            for each in variant.conditions
+        }
+        for key, condition in own.items():
+            found.setdefault(key, []).append(condition)
+    return tuple(
+        structs.replace(alike[0], bypasses=max(each.bypasses for each in alike) + (len(alike) < len(variants)))
+        for alike in found.values()
+    )
+
+
+def _renumbered(relation: Relation, offset: int) -> Relation:
+    def moved(routes: tuple[Input, ...]) -> tuple[Input, ...]:
+        return tuple(
+            route._replace(node=f"{MARKER}{int(route.node[1:]) + offset}")
+            if route.node[0] == MARKER and route.node[1:]
+            else route
+            for route in routes
+        )
+
+    parts = (
+        structs.replace(
+            part,
+            keys=moved(part.keys),
+            equals=tuple((name, moved(each)) for name, each in part.equals),
+            tests=moved(part.tests),
+            hints=moved(part.hints),
+        )
+        for part in relation.parts
     )
     return replace(
-        full,
-        columns=tuple(
-            structs.replace(column, inputs=tuple(dict.fromkeys(column.inputs + more.get(column.name, ()))))
-            for column in full.columns
-        ),
-        conditions=tuple(dict.fromkeys((*full.conditions, *conditions))),
-        reads=tuple(dict.fromkeys(full.reads + branch.reads)),
+        relation,
+        columns=tuple(structs.replace(each, markers=moved(each.markers)) for each in relation.columns),
+        conditions=tuple(structs.replace(each, markers=moved(each.markers)) for each in relation.conditions),
+        parts=tuple(parts),
+    )
+
+
+def columns_behind(names: Collection[str], sql: str) -> tuple[str, ...] | None:
+    """The names, and those that the model's aliases among them are made from. None if they may be any."""
+    if UNLISTED in names:
+        return None
+    made_from: dict[str, set[str]] = {}
+    for expression, alias in _ALIAS.findall(sql.lower()):
+        made_from.setdefault(alias, set()).update(re.findall(r"\w+", expression))
+    return tuple(sorted(reach(names, made_from)))
+
+
+def doubted(relation: Relation, names: Collection[str] | None) -> Relation:
+    """Code that is not seen may leave out the hash or the mask that the compiled code has."""
+
+    def doubts(column: Column) -> list[Input]:
+        hidden = [route for route in column.inputs if route.transform is Transform.DIGESTED]
+        return [
+            route._replace(transform=Transform.UNTRACED)
+            for route in hidden
+            if names is None or route.column.lower() in names
+        ]
+
+    return replace(
+        relation,
+        columns=tuple(with_inputs(each, more) if (more := doubts(each)) else each for each in relation.columns),
     )

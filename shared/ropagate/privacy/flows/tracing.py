@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ropagate.artifacts.model import Project
+from ropagate.graph import reach, reversed_edges
 from ropagate.lineage.cache.store import ModelCache, model_cache
-from ropagate.lineage.dbt.variants import trace_with_branches
-from ropagate.lineage.model import UNLISTED, Cache, Lineage
+from ropagate.lineage.dbt.all_targets import on_all_targets
+from ropagate.lineage.model import UNLISTED, Cache, Lineage, Search
+from ropagate.lineage.trace import trace_project
 from ropagate.privacy.categories import categories_of, unknown_category
 from ropagate.privacy.flows.key_names import KeyNames, key_names
 from ropagate.privacy.flows.placement import Placement, TracedColumns, meanings, place
 from ropagate.privacy.marks.gather import Marks, read_marks
 from ropagate.privacy.model import Category
 from ropagate.privacy.policy.bundle import PolicyBundle
+from ropagate.privacy.policy.globs import is_glob
 
 Names = Mapping[str, Collection[str]]
 Progress = Callable[[int, int], None]
@@ -34,14 +37,16 @@ def trace_marks(
     cache: Cache | ModelCache | None = None,
     progress: Progress | None = None,
     also_known: Names | None = None,
-    incremental_code: Mapping[str, str] | None = None,
+    search: Search | None = None,
 ) -> Tracing:
-    models = model_cache(cache, project.name)
+    models, search = model_cache(cache, project.name), search or Search()
+    project = on_all_targets(project, search.latent)
+    marks = read_marks(project, rules)
+    watched = replace(search, watched=_near_marks(project, marks, rules))
 
     def trace(known_columns: Names) -> Lineage:
-        return trace_with_branches(project, incremental_code or {}, known_columns, models, progress)
+        return trace_project(project, known_columns, models, progress, watched)
 
-    marks = read_marks(project, rules)
     known = _merged(_marked_names(project, marks), also_known or {})
     lineage = trace(known)
     marks_by_name = rules.policy.marks.columns or rules.classifications
@@ -61,6 +66,15 @@ def trace_marks(
         placement = place(project, lineage, marks.annotations)
     placement.findings[:0] = marks.findings
     return Tracing(project, rules, lineage, placement, _key_names(project, rules, lineage, placement))
+
+
+def _near_marks(project: Project, marks: Marks, rules: PolicyBundle) -> set[str] | None:
+    """The nodes below a mark, or below what a marked column may be a copy of. None if a pattern may mark any."""
+    if any("." not in pattern or is_glob(pattern) for pattern in rules.policy.marks.columns):
+        return None
+    parents = {uid: node.parents for uid, node in project.nodes.items()}
+    above = reach((each.node for each in marks.annotations if each.categories), parents)
+    return reach(above, reversed_edges(parents))
 
 
 def _key_names(project: Project, rules: PolicyBundle, lineage: Lineage, placement: Placement) -> KeyNames:

@@ -7,8 +7,10 @@ from operator import attrgetter
 
 from ropagate.artifacts.model import Node
 from ropagate.graph import reach
+from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.policy.selectors import select_activities
+from ropagate.privacy.settings import stored_as, unknown_settings, written_settings
 
 # These differ between targets, and count only through the lineage and the activities that they lead to.
 _BY_TARGET = ("relation", "other_relations", "compiled_code", "config")
@@ -47,10 +49,14 @@ def _said_of_tables(tracing: Tracing) -> dict[str, list[object]]:
     """For each table, all that its analysis is made from, but for other tables."""
     project, placement = tracing.project, tracing.placement
     activities, _ = select_activities(project, tracing.rules.policy)
+    raw_code = RawCode(project)
     said: dict[str, list[object]] = defaultdict(list)
     for uid, relation in tracing.lineage.relations.items():
         entry = project.catalog.get(uid)
         said[uid] += relation, _declared(project.nodes[uid]), entry and entry.columns, activities.get(uid)
+        node, lineage = project.nodes[uid], tracing.lineage
+        said[uid] += lineage.grantees.get(uid), lineage.protections.get(uid), stored_as(node), node.config.get("access")
+        said[uid] += written_settings(node), unknown_settings(node, project, raw_code)
     for mark in placement.marks:
         said[mark.column.node].append(mark)
     for annotation in (*placement.of_nodes.values(), *placement.of_columns.values()):

@@ -81,7 +81,7 @@ class Pair:
         node = table.unique_id if table else ""
         implied = (
             [each for each in (*table.implied, table.linked_flow) if each and each.category in names]
-            if table and action is Action.REVIEW
+            if table and action in (Action.REVIEW, Action.FORBID)
             else []
         )
         parts = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ropagate.lineage.model import BlindSpot, BlindSpotKind
+from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind
 from ropagate.privacy.model import Analysis, Form, Origin
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
@@ -62,6 +62,9 @@ def _read_by(pair: Pair, analysis: Analysis, spot: BlindSpot) -> dict[tuple[str,
     for uid in spot.reads:
         if uid in analysis.tables:
             flows, categories = pair.personal_data(analysis.tables[uid])
+            if spot.columns is not None:
+                flows = [flow for flow in flows if flow.column.lower() in (*spot.columns, UNLISTED)]
+                categories = {flow.category for flow in flows}
             read |= {flow.origin.folded: flow.category for flow in flows}
             read |= {(name,): name for name in categories}
     return read

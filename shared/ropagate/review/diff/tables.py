@@ -22,13 +22,22 @@ def table_changes(pair: Pair) -> Iterator[Change]:
 def _recipients(pair: Pair, earlier: Table | None, table: Table) -> Iterator[Change]:
     before, after = readers_of(pair.before, earlier) if earlier else {}, readers_of(pair.after, table)
     for key in sorted(after.keys() - before.keys()):
-        exposure = pair.after.exposures.get(key)
-        cause = Cause(key, "", exposure.file if exposure else "")
-        yield from of_use(pair, table, ChangeKind.RECIPIENT_ADDED, key, "now gives {data} to ", after[key], cause)
+        uid = key.partition(" ")[0] if key.startswith("exposure.") else key
+        exposure, was = pair.after.exposures.get(uid), pair.before.exposures.get(uid)
+        if exposure and was and earlier and uid in earlier.exposures:
+            if was.type == exposure.type and not exposure.host:
+                continue
+            uid, now = key, f"{exposure.type or 'exposure'}{f' at {exposure.host}' * bool(exposure.host)}"
+            cause = Cause(exposure.unique_id, f"The exposure {exposure.name} is now the {now}.", exposure.file)
+        else:
+            cause = Cause(uid, "", exposure.file if exposure else "")
+        yield from of_use(pair, table, ChangeKind.RECIPIENT_ADDED, uid, "now gives {data} to ", after[key], cause)
     if earlier and (categories := before.keys() - after.keys() and pair.personal_data(earlier)[1]):
-        for key in sorted(before.keys() - after.keys()):
+        for key in sorted(
+            each for each in before.keys() - after.keys() if each.partition(" ")[0] not in table.exposures
+        ):
             summary = f"{table.name} no longer gives {data_named(pair.before, categories)} to {before[key]}."
-            yield pair.change(ChangeKind.RECIPIENT_REMOVED, Action.RECORD, key, summary, table)
+            yield pair.change(ChangeKind.RECIPIENT_REMOVED, Action.RECORD, key.partition(" ")[0], summary, table)
 
 
 def _storage(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:

@@ -1,0 +1,138 @@
+"""Goes through the ways in which a template can be rendered, and finds the one that dbt compiled."""
+
+import re
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from ropagate.artifacts.model import Node
+from ropagate.lineage.dbt.jinja.context import Columns, Library
+from ropagate.lineage.dbt.jinja.unknowns import BY_RUN, HOLE, Hole, Impossible, Question, Run, Unrenderable
+from ropagate.lineage.dbt.raw_code import without_comments
+
+Decisions = Mapping[Question, bool]
+Render = Callable[[Decisions], Run]
+
+# Every decision is tried both ways, or the template counts as unrenderable. Only so many combinations are.
+_MOST_DECISIONS = 40
+_MOST_COMBINATIONS = 12
+_MOST_TRIES = 120
+_OPENING = re.compile(r"(?:with)?,*", re.IGNORECASE)
+
+
+class Rendering(NamedTuple):
+    run: Run
+    # Whether it is the first to take some branch. The others only combine branches, perhaps as no run could.
+    is_first: bool
+
+
+def renderings(render: Render, start: Run, *, with_latent: bool) -> Iterator[Rendering]:
+    """All but `start`. A latent branch is one that the project's variables or the warehouse's contents decide."""
+    taken = {(question, answer) for question, (answer, _) in start.asked.items()}
+    tried = {frozenset(taken)}
+    pending, combinations = deque([start]), 0
+    while pending:
+        run = pending.popleft()
+        for question, (answer, depends) in run.asked.items():
+            if not depends & BY_RUN and (not with_latent or question in run.foreign):
+                continue
+            decisions, is_first = _flipped(run, question), (question, not answer) not in taken
+            if frozenset(decisions.items()) in tried or (not is_first and combinations >= _MOST_COMBINATIONS):
+                continue
+            if len(taken) > 2 * _MOST_DECISIONS:
+                raise Unrenderable
+            tried.add(frozenset(decisions.items()))
+            taken.add((question, not answer))
+            combinations += not is_first
+            with suppress(Impossible):
+                pending.append(other := render(decisions))
+                taken |= {(each, answer) for each, (answer, _) in other.asked.items()}
+                yield Rendering(other, is_first)
+
+
+def _flipped(run: Run, question: Question) -> dict[Question, bool]:
+    decisions = {each: answer for each, (answer, _) in run.asked.items()}
+    if question.constant is not None and not decisions[question]:
+        decisions |= {
+            each: False for each in decisions if each.subject == question.subject and each.constant is not None
+        }
+    return decisions | {question: not run.asked[question][0]}
+
+
+class Renderer:
+    """Renders one template as often as is asked."""
+
+    def __init__(self, library: Library, code: str, node: Node, columns: Columns = lambda _: None) -> None:
+        self._render = partial(library.render, code, node, columns=columns)
+        self.holes: dict[str, tuple[int, Hole]] = {}
+
+    def __call__(self, decisions: Decisions) -> Run:
+        return self._render(Run(decisions, self.holes))
+
+    def first(self) -> Run:
+        """One that the project's code does not refuse."""
+        run = Run({}, self.holes)
+        for _ in range(_MOST_DECISIONS):
+            with suppress(Impossible):
+                return self._render(run)
+            if not run.asked:
+                break
+            run = Run(_flipped(run, next(reversed(run.asked))), self.holes)
+        raise Unrenderable
+
+    def all(self) -> list[Run]:
+        start = self.first()
+        return [start, *(each.run for each in renderings(self, start, with_latent=True))]
+
+
+class Match(NamedTuple):
+    run: Run
+    # By the number of each hole, the text that dbt put there. None unless the whole text fits.
+    texts: dict[int, str] | None
+    # How many characters are explained.
+    score: int
+
+
+def compiled_one(render: Render, start: Run, compiled: str) -> Match:
+    """Turns one decision at a time, for as long as that explains more of the compiled text."""
+    sql = without_comments(compiled)
+    places = [place for place, char in enumerate(sql) if not char.isspace()]
+    squeezed = "".join(sql.split())
+    best, tries = _match(start, sql, squeezed, places), 0
+    is_better = True
+    while is_better and tries < _MOST_TRIES:
+        is_better = False
+        for question in best.run.asked:
+            tries += 1
+            with suppress(Impossible, Unrenderable):
+                other = _match(render(_flipped(best.run, question)), sql, squeezed, places)
+                if (other.texts is not None, other.score) > (best.texts is not None, best.score):
+                    best, is_better = other, True
+    return best
+
+
+def _match(run: Run, sql: str, squeezed: str, places: list[int]) -> Match:
+    """dbt moves a model's WITH when it puts ephemeral models before it."""
+    written = "".join(without_comments(run.text).split())
+    first, *rest = HOLE.split(_OPENING.sub("", written, count=1))
+    start = len(squeezed) - len(_OPENING.sub("", squeezed, count=1))
+    if not squeezed.startswith(first, start):
+        return Match(run, None, _longest_start(first, squeezed[start : start + len(first)]))
+    texts: dict[int, str] = {}
+    at, score = start + len(first), len(first)
+    for place in range(0, len(rest), 2):
+        number, after = rest[place : place + 2]
+        is_last = place + 2 == len(rest)
+        end = (len(squeezed) - len(after) if squeezed.endswith(after) else -1) if is_last else squeezed.find(after, at)
+        if end < at:
+            return Match(run, None, score + _longest_start(after, squeezed[at:]))
+        texts.setdefault(int(number), sql[places[at] : places[end - 1] + 1] if end > at else "")
+        at, score = end + len(after), score + len(after)
+    return Match(run, texts if at == len(squeezed) else None, score)
+
+
+def _longest_start(text: str, within: str) -> int:
+    return bisect_left(range(len(text) + 1), True, key=lambda length: text[:length] not in within) - 1

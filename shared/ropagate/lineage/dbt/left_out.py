@@ -1,0 +1,83 @@
+"""What a compilation left out of a model, and a quick test of whether it can have. Few can, and rendering is slow."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from ropagate.artifacts.model import Node, Project
+from ropagate.lineage.dbt.raw_code import RawCode
+
+_TAG = re.compile(r"\{[{%].*?[%}]\}", re.DOTALL)
+_BY_RUN = re.compile(
+    r"\btarget\b(?!\s*\.\s*type\b)|\b(?:env_var|is_incremental|should_full_refresh|run_query|statement|flags|graph"
+    r"|run_started_at|modules|invocation_args_dict|selected_resources)\b"
+)
+# Packages test the target's database and dbt's flags to find tables, which the compiled SQL then names.
+_IN_A_PACKAGE = re.compile(r"\btarget\s*\.\s*name\b|\b(?:env_var|is_incremental)\b|\bget_column_values\b")
+_LATENT = re.compile(r"\b(?:var|adapter\s*\.\s*(?!dispatch|quote)\w+|load_relation)\s*\(")
+_LISTS_COLUMNS = re.compile(r"\bget_columns_in_relation\b")
+# The usual incremental filter only drops rows that the table has already.
+_PLAIN_FILTER = re.compile(
+    r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}\s*(?:where|and)\s+[\w.]+\s*>=?\s*"
+    r"\(\s*select\s+max\(\s*[\w.]+\s*\)\s+from\s+\{\{\s*this\s*\}\}\s*\)\s*\{%-?\s*endif\s*-?%\}",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Unseen:
+    reason: str
+    # The words in it. `*` stands for any column.
+    names: frozenset[str]
+    # What it is known by, on every target.
+    code: str
+    # Nodes that only it reads.
+    parents: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Variant:
+    sql: str
+    # Nodes that its refs name.
+    parents: tuple[str, ...]
+    # What stands for it if it cannot be traced. None for a combination of branches that may be impossible.
+    unseen: Unseen | None
+
+
+@dataclass(slots=True)
+class Branches:
+    variants: list[Variant] = field(default_factory=list)
+    unseen: list[Unseen] = field(default_factory=list)
+    # SQL that runs while the model is compiled.
+    statements: list[str] = field(default_factory=list)
+
+
+@lru_cache(maxsize=4096)
+def _tags(code: str) -> str:
+    return " ".join(_TAG.findall(_PLAIN_FILTER.sub("", code))) if "{" in code else ""
+
+
+class LeftOut:
+    def __init__(self, project: Project, raw_code: RawCode) -> None:
+        self._project, self._raw_code = project, raw_code
+
+    def varies_by_run(self, node: Node) -> bool:
+        return any(map(_BY_RUN.search, self._own(node))) or any(map(_IN_A_PACKAGE.search, self._of_packages(node)))
+
+    def has_latent_branches(self, node: Node) -> bool:
+        return any(map(_LATENT.search, self._own(node)))
+
+    def lists_columns(self, node: Node) -> bool:
+        return any(map(_LISTS_COLUMNS.search, (*self._own(node), *self._of_packages(node))))
+
+    def _own(self, node: Node) -> Iterable[str]:
+        return [_tags(node.raw_code), *self._macros(node, are_own=True)]
+
+    def _of_packages(self, node: Node) -> Iterable[str]:
+        return self._macros(node, are_own=False)
+
+    def _macros(self, node: Node, *, are_own: bool) -> list[str]:
+        own = f"macro.{node.package}.", f"macro.{self._project.name}."
+        macros = (uid for uid in self._raw_code.macros_of(node) if not self._raw_code.is_dbts_own(uid))
+        return [_tags(self._project.macros[uid].code) for uid in macros if uid.startswith(own) == are_own]

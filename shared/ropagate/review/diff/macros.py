@@ -1,0 +1,51 @@
+"""Macros that no model calls by name, and that can move data all the same."""
+
+import re
+from collections.abc import Iterator
+
+from ropagate.digest import digest
+from ropagate.lineage.dbt.raw_code import code_words, without_comments
+from ropagate.review.align.pair import Pair
+from ropagate.review.changes import Action, Cause, Change, ChangeKind
+from ropagate.review.edits import Edits
+
+# dbt calls these itself for every model, in place of its own.
+_OVERRIDES = re.compile(
+    r"materialization_(?:table|view|incremental|snapshot|seed|test|materialized_view)_\w+|ref|source|statement|run_hooks"
+    r"|(?:\w+__)?(?:create_(?:table|view)_as|get_\w+_sql|apply_grants|persist_docs|rename_relation|snapshot_merge_sql)"
+)
+# They only decide names, which the manifest shows.
+_NAMING = re.compile(r"(?:\w+__)?generate_(?:schema|alias|database)_name|(?:\w+__)?test_\w+")
+_RUNS_SQL = re.compile(r"\b(?:run_query|statement|adapter\s*\.\s*execute)\b")
+_MOVES_DATA = re.compile(
+    r"\b(?:unload|copy|export|insert|merge|grant|create\b[^;]*?\b(?:as|clone)|select)\b", re.IGNORECASE
+)
+
+
+def macro_changes(pair: Pair, edits: Edits, has_marks: bool) -> Iterator[Change]:
+    head = edits.head
+    edited = sorted(uid for uid in edits.changed_macros if uid in head.macros and uid.startswith(f"macro.{head.name}."))
+    called = (
+        {macro for node in head.nodes.values() for macro in head.macros_of(node)} if edited and has_marks else set()
+    )
+    for uid in edited if has_marks else ():
+        macro, name = head.macros[uid], uid.rpartition(".")[2]
+        words = code_words(macro.code)
+        if _NAMING.fullmatch(name) or (uid in edits.base.macros and words == code_words(edits.base.macros[uid].code)):
+            continue
+        code = without_comments(macro.code)
+        is_override = _OVERRIDES.fullmatch(name) and (not name.startswith("get_") or _is_dbts(name, edits))
+        if is_override:
+            action, what = Action.REVIEW, "takes the place of dbt's own for every model, and what it does is not known"
+        elif uid not in called and _RUNS_SQL.search(code) and _MOVES_DATA.search(code):
+            action, what = Action.NOTIFY, "runs SQL that may read or move personal data, whenever somebody runs it"
+        else:
+            continue
+        summary = f"The new or edited macro {name} {what}."
+        yield pair.change(
+            ChangeKind.BLIND_SPOT, action, [uid, digest(words)], summary, cause=Cause(uid, "", macro.file)
+        )
+
+
+def _is_dbts(name: str, edits: Edits) -> bool:
+    return f"macro.dbt.{name}" in edits.head.macros
