@@ -8,7 +8,7 @@ from ropagate.review.stored import UnreadableObject, dump_changes, load_changes
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (gzip.compress(b'{"format_version": 2, "other": 1}'), "format version 2"),
+        (gzip.compress(b'{"format_version": 99, "other": 1}'), "format version 99"),
         (gzip.compress(b'{"format_version": 1}'), "damaged"),
         (gzip.compress(b'{"format_version": 1, "content": [{"kind": "hunter2"}]}'), "damaged"),
         (dump_changes([])[:-5], "damaged"),

@@ -57,6 +57,7 @@ class _Finder:
             if seed.startswith("seed.") and edits.is_new(seed)
         }
         self._new_tables: dict[str, set[str]] = defaultdict(set)
+        self._named: dict[str, str] = {}
         self.links: set[tuple[Edit, Edit]] = set()
         # The changes that start at each edit. An edit that only passes on another's has none.
         self.roots: dict[Edit, list[Change]] = defaultdict(list)
@@ -83,6 +84,7 @@ class _Finder:
     def _own(self, change: Change) -> Edit | None:
         table = self._pair.after.tables.get(change.node)
         if change.cause:
+            self._named[change.cause.key] = change.cause.summary
             return Edit("named", change.cause.key)
         if table and table.is_external:
             return self._source(change.node) if self._edits.is_new(change.node) else Edit("marks", change.node)
@@ -172,7 +174,9 @@ class _Finder:
         for kind, name in roots:
             node = self._edits.head.nodes.get(name) or self._edits.base.nodes.get(name)
             gained, lost = self._edits.parents(name)
-            if kind == "source":
+            if kind == "named":
+                yield from filter(None, [self._named[name]])
+            elif kind == "source":
                 tables = sorted(self._new_tables[name])
                 alike["{} is a new source table.", "{} are new source tables."] += tables
             elif kind == "macro":

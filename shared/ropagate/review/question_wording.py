@@ -66,11 +66,7 @@ def _of_others(changes: Sequence[Change]) -> Iterator[str]:
             if each.table != alike[0].table or each.column
         ]
         if len(alike) > 1:
-            yield (
-                f"Likewise for {listing(names, 3)}."
-                if any(names)
-                else f"So do {counted(len(alike) - 1, 'more change')}."
-            )
+            yield (f"Likewise for {listing(names, 3)}." if any(names) else f"It is one of {len(alike)} such changes.")
     if rest := sum(map(len, list(by_kind.values())[_MOST_KINDS:])):
         yield f"{counted(rest, 'other change')} {'goes' if rest == 1 else 'go'} with that."
 

@@ -102,7 +102,8 @@ class Pair:
             file=table.file if table else "",
             categories=names,
             category_labels=tuple((self.after.categories.get(n) or self.before.categories[n]).label for n in names),
-            is_special=any(map(self.is_special, names)),
+            # A guess by a column's name does not make a question of its own.
+            is_special=kind is not ChangeKind.UNMARKED_COLUMN and any(map(self.is_special, names)),
             form=widest.form if widest else None,
             path=_shown_path(self.after, widest) if widest else (),
             bindings=bindings,
