@@ -509,9 +509,10 @@ Resources:
   SweeperFunction:
     Type: AWS::Serverless::Function
     Properties:
-      Description: Starts quiet uploads, fails stuck builds, sends reminders and prunes the archive.
+      Description: Starts quiet uploads, fails stuck builds, sends reminders and due reviews, and prunes the archive.
       Handler: ropagate_functions.sweeper.handler
       Role: !GetAtt SweeperRole.Arn
+      MemorySize: 1769
       Timeout: 240
       LoggingConfig: {LogGroup: !Ref SweeperLogs}
       Events:

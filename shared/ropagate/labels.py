@@ -223,6 +223,7 @@ CHANGE_KINDS = Labels(
     moved="a new place for a table with",
     protection_removed="less protection for",
     existing="a use, older than the reviews, of",
+    review_due="a regular review of",
 )
 
 ACTIONS = Labels(forbid="forbidden", review="needs review", notify="holds nobody up", record="recorded only")
@@ -276,6 +277,7 @@ EVENTS = Labels(
         "build.rejected": "upload could not be used",
         "build.unusable": "the default branch's upload could not be checked",
         "build.failed": "upload could not be checked",
+        "pack.exported": "auditor's pack made",
         "table.dropped": "a table left behind was dropped",
         "open_items.answered": "open item answered",
         "project.quiet": "no upload for two weeks",

@@ -193,7 +193,7 @@ def test_answers_follow_a_renamed_activity_but_go_to_no_other():
 def test_an_activity_falls_due_after_a_year_and_says_what_changed():
     statuses = FlowStatuses(analysis_of(project(a="email")))
     assert due_dates(statuses, day(900))["news"].status == "never_reviewed"
-    assert due_dates(statuses, day(900), started=NOW)["news"].status == "due"
+    assert due_dates(statuses, day(900), {"news": NOW})["news"].status == "due"
     statuses = statuses.after(approve(adding()))
     assert [due_dates(statuses, day(days))["news"].status for days in (364, 365)] == ["not_due", "due"]
     statuses = statuses.after(review_again(statuses, ["news"], reviewer="dpo", reason="Checked", now=day(370)))

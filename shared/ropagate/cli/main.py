@@ -45,6 +45,7 @@ GROUPS = {
         "revoke": "Take a decision back.",
         "override": "Let a review's builds pass for a while, in an emergency.",
         "accept": "Write a decision file that check honours.",
+        "review-existing": "Open a review of the flows that were there before reviews began.",
         "record": "Write the Article 30 record.",
         "due": "Show which activities are due for review, or complete one.",
         "where": "Find a category of data, or what a table held.",

@@ -105,7 +105,7 @@ _Found = list[tuple[Binding, list[Problem]]]
 def _bindings(statuses: FlowStatuses, activity: str | None, category: str) -> _Found:
     return [
         (binding, binding_problems(binding, alike.group.days_at_origin))
-        for alike, binding in statuses.by_activity.get(activity, ())
+        for alike, binding in (*statuses.by_activity.get(activity, ()), *statuses.linked_by_activity.get(activity, ()))
         if alike.group.category == category
     ]
 

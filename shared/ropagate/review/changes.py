@@ -48,6 +48,8 @@ class ChangeKind(StrEnum):
     PROTECTION_REMOVED = "protection_removed"
     # A flow that was there before reviews began.
     EXISTING = "existing"
+    # An activity whose regular review has fallen due.
+    REVIEW_DUE = "review_due"
 
 
 class Barred(NamedTuple):

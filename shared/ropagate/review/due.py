@@ -1,6 +1,6 @@
 """When each activity is to be reviewed again, what has changed in it since, and how far the first review has come."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -31,10 +31,13 @@ class Progress:
 
     reviewed: int
     flows: int
+    # Tables that are personal data by their keys alone.
+    linked_reviewed: int = 0
+    linked_tables: int = 0
 
     @property
     def is_complete(self) -> bool:
-        return self.reviewed == self.flows
+        return (self.reviewed, self.linked_reviewed) == (self.flows, self.linked_tables)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +56,24 @@ class Due:
     progress: Progress
 
 
-def progress_of(groups: Iterable[Alike]) -> Progress:
+def progress_of(groups: Iterable[Alike], linked: Sequence[Alike] = ()) -> Progress:
     counts = [(len(alike.group.flows), alike.is_reviewed) for alike in groups]
-    return Progress(sum(count for count, is_reviewed in counts if is_reviewed), sum(count for count, _ in counts))
+    return Progress(
+        reviewed=sum(count for count, is_reviewed in counts if is_reviewed),
+        flows=sum(count for count, _ in counts),
+        linked_reviewed=sum(alike.is_reviewed for alike in linked),
+        linked_tables=len(linked),
+    )
 
 
-def due_dates(statuses: FlowStatuses, now: datetime, started: datetime | None = None) -> dict[str, Due]:
-    """Counted from an activity's last review, else the oldest approval of its flows, else `started`."""
+def due_dates(statuses: FlowStatuses, now: datetime, starts: Mapping[str, datetime] | None = None) -> dict[str, Due]:
+    """Counted from an activity's last review, else from its start or the oldest approval of its flows."""
+    reviews, names = last_reviews(statuses), sorted(statuses.analysis.policy.activities)
+    return {name: _due(statuses, name, reviews.get(name), now, (starts or {}).get(name)) for name in names}
+
+
+def last_reviews(statuses: FlowStatuses) -> dict[str | None, tuple[Decision, ActivitySeen | None]]:
+    """Of each activity as a whole, under its present name."""
     reviews: dict[str | None, tuple[Decision, ActivitySeen | None]] = {}
     for decision in statuses.decisions:
         if decision.outcome is Outcome.APPROVED:
@@ -67,8 +81,7 @@ def due_dates(statuses: FlowStatuses, now: datetime, started: datetime | None = 
             for name in decision.reviewed_activities:
                 trace = seen[name].trace if name in seen else None
                 reviews[current_name(statuses.analysis, name, trace)] = decision, seen.get(name)
-    names = sorted(statuses.analysis.policy.activities)
-    return {name: _due(statuses, name, reviews.get(name), now, started) for name in names}
+    return reviews
 
 
 def _due(
@@ -82,24 +95,24 @@ def _due(
     groups = [alike for alike, _ in statuses.by_activity[name]]
     decided = {alike.decision.id: alike.decision for alike in groups if alike.decision}.values()
     approvals = (each.decided_at for each in decided if each.outcome is Outcome.APPROVED)
-    start = review.decided_at if review else min(approvals, default=started)
+    start = review.decided_at if review else min(filter(None, (*approvals, started)), default=None)
     days = statuses.analysis.policy.review_days(name)
     due_at = start + timedelta(days) if start else None
     later = sorted((each.decided_at, each.id) for each in decided if not review or each.decided_at > review.decided_at)
     return Due(
         activity=name,
-        status=_status(due_at, now),
+        status=due_status(due_at, now),
         every_days=days,
         due_at=due_at,
         reviewed_at=review.decided_at if review else None,
         reviewer=review.reviewer if review else None,
         changes=_differences(seen.aspects, _aspects(statuses, name)) if seen else None,
         decided_since=tuple(decision_id for _, decision_id in later),
-        progress=progress_of(groups),
+        progress=progress_of(groups, [alike for alike, _ in statuses.linked_by_activity[name]]),
     )
 
 
-def _status(due_at: datetime | None, now: datetime) -> DueStatus:
+def due_status(due_at: datetime | None, now: datetime) -> DueStatus:
     """By the day, as people are told only the date."""
     if due_at is None:
         return DueStatus.NEVER_REVIEWED

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ropagate.privacy.groups import Bindings, Group, Grouper
-from ropagate.privacy.model import Analysis, Flow, Table
+from ropagate.privacy.model import LINKED, Analysis, Flow, Table
 from ropagate.privacy.obligations import Binding, bind, parts_of
 from ropagate.privacy.open_items import OpenItem, open_items
 from ropagate.privacy.policy.model import Obligations
@@ -122,9 +122,27 @@ class FlowStatuses:
     @cached_property
     def by_activity(self) -> dict[str | None, list[tuple[Alike, Binding]]]:
         """Each group with its binding to the activity. Every activity of the policy is a key, and so is None."""
+        return self._by_activity(self.groups)
+
+    @cached_property
+    def linked(self) -> list[Alike]:
+        """One for each table that is personal data by its keys alone."""
+        found = []
+        for table in self.analysis.tables.values():
+            flow = None if table.is_ephemeral else table.linked_flow
+            if flow and all(each.key != flow.key for each in table.implied):
+                entry = self.entry(flow)
+                found.append(Alike(Group(table, LINKED, [flow], entry.bindings, None), entry.status, entry.decision))
+        return found
+
+    @cached_property
+    def linked_by_activity(self) -> dict[str | None, list[tuple[Alike, Binding]]]:
+        return self._by_activity(self.linked)
+
+    def _by_activity(self, groups: Iterable[Alike]) -> dict[str | None, list[tuple[Alike, Binding]]]:
         found: dict[str | None, list[tuple[Alike, Binding]]] = {name: [] for name in self.analysis.policy.activities}
         found[None] = []
-        for alike in self.groups:
+        for alike in groups:
             for binding in alike.group.bindings:
                 found[binding.activity].append((alike, binding))
         return found
@@ -136,11 +154,15 @@ class FlowStatuses:
         return FlowStatuses(self.analysis, decisions, self.pending, answers)
 
     def open_items(self) -> list[OpenItem]:
-        return open_items(self.analysis, (alike.group for alike in self.groups))
+        return open_items(self.analysis, (alike.group for alike in (*self.groups, *self.linked)))
 
     def answers_to(self, activity: str | None, category: str) -> list[Answer]:
         """Oldest first, with those given under the activity's earlier names."""
         return self._answers.get((activity, category), [])
+
+    def answered(self) -> list[tuple[str | None, str]]:
+        """The activities and categories that have had an answer."""
+        return list(self._answers)
 
     def _status(self, history: tuple[int, ...], is_pending: bool) -> tuple[FlowStatus, Decision | None]:
         if is_pending or not history:
@@ -159,7 +181,8 @@ class FlowStatuses:
                 values = each.values_for(binding, answered)
                 answered |= values.keys()
             else:
-                values = _approved_values(*each, declared)
+                # A review of existing flows shows the obligations with what reviewers have said of them.
+                values = _approved_values(*each, binding if binding.obligations in each[1] else declared)
                 answered -= {part for name in values for part in parts_of(name)}
             if values:
                 binding = binding.decided(Obligations().model_copy(update=values))

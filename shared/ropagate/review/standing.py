@@ -4,10 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Protocol
 
 from ropagate.privacy.model import Form, Storage
 from ropagate.privacy.policy.model import Policy
 from ropagate.review.decisions import Decision, Outcome, Standing
+
+
+class Periods(Protocol):
+    def review_days(self, activity: str) -> int: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +36,11 @@ class StandingApproval:
 
 
 def standing_approvals(
-    decisions: Sequence[Decision], policy: Policy, now: datetime, passed: Mapping[str, Sequence[str]] | None = None
+    decisions: Sequence[Decision],
+    policy: Policy,
+    now: datetime,
+    passed: Mapping[str, Sequence[str]] | None = None,
+    starts: Mapping[str, datetime] | None = None,
 ) -> list[StandingApproval]:
     """The first to end comes first. One whose activity has left the policy covers nothing, and is left out."""
     found = [
@@ -45,7 +54,7 @@ def standing_approvals(
             scope.form,
             scope.storage,
             scope.recipients,
-            ends_at := _end(decision, scope.activity, decisions, policy),
+            ends_at := end_of(decision, scope.activity, decisions, policy, (starts or {}).get(scope.activity)),
             has_ended=ends_at <= now,
             passed=None if passed is None else tuple(passed.get(decision.id, ())),
         )
@@ -66,18 +75,21 @@ def with_end_dates(decisions: Sequence[Decision], policy: Policy) -> list[Decisi
     for decision in decisions:
         by_end: dict[datetime, list[Standing]] = defaultdict(list)
         for scope in decision.standing:
-            by_end[_end(decision, scope.activity, decisions, policy)].append(scope)
+            by_end[end_of(decision, scope.activity, decisions, policy)].append(scope)
         found.append(decision.model_copy(update={"standing": ()}) if by_end else decision)
         for end, scopes in by_end.items():
             found.append(decision.model_copy(update={"standing": tuple(scopes), "changes": (), "expires_at": end}))
     return found
 
 
-def _end(decision: Decision, activity: str, decisions: Iterable[Decision], policy: Policy) -> datetime:
-    """When the activity next falls due, after the approval or its last renewal."""
-    period = timedelta(policy.review_days(activity))
+def end_of(
+    decision: Decision, activity: str, decisions: Iterable[Decision], periods: Periods, started: datetime | None = None
+) -> datetime:
+    """When the activity next falls due, after the approval or its last renewal. `started` began its first period."""
+    period = timedelta(periods.review_days(activity))
     reviews = [each for each in decisions if each.outcome is Outcome.APPROVED and activity in each.reviewed_activities]
     given = max((decision, *(each for each in reviews if decision.id in each.renews)), key=lambda one: one.decided_at)
-    running = (each.decided_at for each in reviews if each.decided_at <= given.decided_at < each.decided_at + period)
+    starts = filter(None, (started, *(each.decided_at for each in reviews)))
+    running = (start for start in starts if start <= given.decided_at < start + period)
     end = max(running, default=given.decided_at) + period
     return min(end, given.expires_at or end)

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import partial
 
 from ropagate.digest import digest
+from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.file import read_obligations
-from ropagate.review.answering import answer_item
+from ropagate.review.activity_names import require_activities
+from ropagate.review.answering import AnswerEffect, answer_item, effect_of
 from ropagate.review.changes import Change
 from ropagate.review.decisions import Decision, Judged, Outcome, decide
 from ropagate.review.questions import pick, question_id
@@ -16,14 +19,17 @@ from ropagate.service.queries.inventory import default_build, inventory_of
 from ropagate.service.queries.projects import find_project
 from ropagate.service.queries.reviews import find_review
 from ropagate.service.schemas import (
+    ActivityReviewRequest,
     AnswerRequest,
     CommentRequest,
     DecisionRequest,
     DroppedRequest,
+    ExistingRequest,
     Override,
     OverrideRequest,
     Person,
     Request,
+    ReviewKind,
     ReviewStatus,
     RevocationRequest,
     Role,
@@ -37,6 +43,7 @@ from ropagate.service.store.project_state import DroppedTable, fingerprints_of
 from ropagate.service.store.topics import topics_of_decision
 from ropagate.service.store.transaction import Transaction
 from ropagate.service.wording import moment, question_facts, replacements, summarise
+from ropagate.service.workflow import calendar, existing
 from ropagate.service.workflow.announce import announce
 from ropagate.service.workflow.authors import written_by
 from ropagate.service.workflow.reviews import conclude, judge_review, recount, undecided
@@ -48,26 +55,81 @@ _LOOK_AGAIN = "Look at the review again."
 
 
 def decide_review(service: Service, review_id: str, person: Person, request: DecisionRequest) -> None:
-    def step(transaction: Transaction, review: Review) -> None:
-        answers = judge_review(transaction, review)
-        changes = _chosen(transaction, review, answers, person, request)
-        if request.outcome is Outcome.APPROVED:
-            _refuse_author(transaction, review, changes, person, "approve")
-        fingerprints = set(fingerprints_of(changes))
-        decision = decide(
-            changes,
-            request.outcome,
-            reviewer=person.name,
-            reason=request.reason,
-            now=transaction.now,
-            obligations=read_obligations(request.obligations),
-            standing=request.standing,
-            left_open=[change for change in undecided(answers) if change.fingerprint not in fingerprints],
-            compatibility=request.compatibility,
-        )
-        _enter(transaction, review, decision, changes)
+    try:
+        _change_review(service, review_id, person, request, partial(_decide, person=person, request=request))
+    except existing.OutOfDate:
+        change_project(service, find_review(service, review_id).project, calendar.keep_calendar)
+        successor = find_review(service, review_id).superseded_by
+        remedy = f"Decide review {successor} instead." if successor else "Nothing of it is left to review."
+        raise Conflict("These flows have changed since the review was opened.", remedy) from None
 
-    _change_review(service, review_id, person, request, step)
+
+def _decide(transaction: Transaction, review: Review, person: Person, request: DecisionRequest) -> None:
+    answers = judge_review(transaction, review)
+    changes = _chosen(transaction, review, answers, person, request)
+    _refuse_what_the_kind_lacks(review, request)
+    if request.outcome is Outcome.APPROVED:
+        _refuse_author(transaction, review, changes, person, "approve")
+    fingerprints = set(fingerprints_of(changes))
+    decision = decide(
+        changes,
+        request.outcome,
+        reviewer=person.name,
+        reason=request.reason,
+        now=transaction.now,
+        obligations=read_obligations(request.obligations),
+        standing=request.standing,
+        left_open=[change for change in undecided(answers) if change.fingerprint not in fingerprints],
+        compatibility=request.compatibility,
+    )
+    if review.kind is ReviewKind.EXISTING:
+        decision = existing.as_first_review(transaction, decision, changes)
+    elif review.kind is ReviewKind.DUE:
+        decision = calendar.as_regular_review(transaction, decision, review.activities[0], request.renews)
+    _enter(transaction, review, decision, changes)
+    calendar.follow_review(transaction, review, decision)
+
+
+def _refuse_what_the_kind_lacks(review: Review, request: DecisionRequest) -> None:
+    is_approval = request.outcome is Outcome.APPROVED
+    if review.kind is ReviewKind.FORBIDDEN and is_approval:
+        raise Conflict("This breaks a rule of the policy, so nobody can approve it.", "Reject it, or comment.")
+    if review.kind is ReviewKind.DUE and (not is_approval or request.obligations or request.standing):
+        remedy = "Comment on it, revoke the decisions that no longer hold, or answer open items. Then complete it."
+        raise UnusableInput("A regular review decides no flow: it is only completed, by approving it.", remedy)
+    if review.kind is ReviewKind.EXISTING and request.standing:
+        remedy = "Approve these once, and give a standing approval when a new flow is asked about."
+        raise UnusableInput("A review of existing flows cannot give a standing approval.", remedy)
+    if review.kind is not ReviewKind.DUE and request.renews:
+        raise UnusableInput("Only an activity's regular review renews standing approvals.", "Leave out `renews`.")
+
+
+def review_existing(service: Service, project: str, person: Person, request: ExistingRequest) -> str | None:
+    """The id of the review that asks about the unreviewed flows, if there are any. Asking twice opens it once."""
+    _require_reviewer(person)
+    find_project(service, project)
+    opened: list[str | None] = []
+
+    def step(transaction: Transaction) -> None:
+        inventory = inventory_of(service, project)
+        opened.append(existing.ask_about_existing(transaction, inventory, sorted(set(request.activities)), person.name))
+
+    change_project(service, project, step)
+    return opened[-1]
+
+
+def review_activity(service: Service, project: str, person: Person, request: ActivityReviewRequest) -> None:
+    """Completes an activity's regular review, also before it falls due."""
+    _require_reviewer(person)
+    find_project(service, project)
+    approval = DecisionRequest(outcome=Outcome.APPROVED, reason=request.reason, renews=request.renews)
+
+    def step(transaction: Transaction) -> None:
+        inventory = inventory_of(service, project)
+        require_activities(inventory.statuses.analysis.policy, [request.activity])
+        _decide(transaction, calendar.review_to_complete(transaction, inventory, request.activity), person, approval)
+
+    change_project(service, project, step, _receipt(project, person, request))
 
 
 def _chosen(
@@ -133,6 +195,7 @@ def _enter(transaction: Transaction, review: Review, decision: Decision, changes
         **decision.model_dump(include={"reason", "outcome", "obligations"}),
         **question_facts(record.questions),
         **name_terms("standing", decision.standing),
+        **decision.model_dump(include={"compatibility", "reviewed_activities", "renews"}, exclude_defaults=True),
     )
 
 
@@ -155,6 +218,7 @@ def revoke_decisions(service: Service, review_id: str, person: Person, request: 
         for record in records:
             record.revoke(transaction.now, person.name, request.reason)
             transaction.decisions.save(record)
+        transaction.item.calendar_of = ""
         was_pending = review.status is ReviewStatus.PENDING
         reopen(transaction, review, records)
         conclude(transaction, review.id, quietly=True)
@@ -188,6 +252,8 @@ def _revocable(
 def override_review(service: Service, review_id: str, person: Person, request: OverrideRequest) -> None:
     def step(transaction: Transaction, review: Review) -> None:
         _require_pending(transaction, review)
+        if review.kind is ReviewKind.FORBIDDEN:
+            raise Conflict("This breaks a rule of the policy, and no override lifts that.", "Reject it, or comment.")
         if not review.blocking:
             raise Conflict("This review blocks nothing.", "Decide it when there is time.")
         if person.role is not Role.ADMIN:
@@ -202,19 +268,23 @@ def override_review(service: Service, review_id: str, person: Person, request: O
     _change_review(service, review_id, person, request, step)
 
 
-def answer_open_items(service: Service, project: str, person: Person, request: AnswerRequest) -> None:
+def answer_open_items(service: Service, project: str, person: Person, request: AnswerRequest) -> AnswerEffect | None:
     _require_reviewer(person)
     obligations = read_obligations(request.obligations)
     statuses = inventory_of(service, project).statuses
     signed = {"reviewer": person.name, "reason": request.reason}
+    effects: list[AnswerEffect] = []
 
     def step(transaction: Transaction) -> None:
         answer = answer_item(statuses, request.activity, request.category, obligations, **signed, now=transaction.now)
         transaction.state.add_answer(answer)
+        transaction.item.calendar_of = ""
+        effects.append(effect_of(statuses, answer))
         about = {"activity": answer.activity, "category": answer.category, "obligations": answer.obligations}
         transaction.audit("open_items.answered", person.name, request.reason, **about)
 
     change_project(service, project, step, _receipt(project, person, request))
+    return effects[-1] if effects else None
 
 
 def confirm_dropped(service: Service, project: str, person: Person, request: DroppedRequest) -> None:

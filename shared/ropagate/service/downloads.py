@@ -10,16 +10,19 @@ from pydantic import AwareDatetime, BaseModel
 
 from ropagate.errors import RopagateError
 from ropagate.gc_pause import gc_paused
-from ropagate.reports.record.build import build_record
-from ropagate.reports.record.formats.by_name import MEDIA_TYPES, render_record
+from ropagate.reports.pack import make_pack
+from ropagate.reports.record.formats.by_name import MEDIA_TYPES, WITH_FLOWS, render_record
 from ropagate.service.errors import Expired, NotFound
 from ropagate.service.marker import EXPORT_REQUEST, EXPORTS, is_name
 from ropagate.service.ports import Service
-from ropagate.service.queries.inventory import default_build, inventory_of
+from ropagate.service.queries.inventory import Inventory, default_build, inventory_of
 from ropagate.service.queries.projects import export_audit, find_project
+from ropagate.service.store.commit import transact
 from ropagate.service.store.items import Stored
 
 JSON_LINES = "application/x-ndjson"
+RECORD_TYPES = MEDIA_TYPES | {"pack": "application/zip"}
+_EXTENSIONS = {"text": "txt", "pack": "zip"}
 # Past one of these, a download may take the API too long.
 _MOST_TABLES, _MOST_DECISIONS, _MOST_AUDIT_ENTRIES = 500, 5000, 5000
 # Longer than any Lambda function can run.
@@ -31,14 +34,16 @@ class Download(BaseModel):
     kind: Literal["record", "audit"]
     format: str = "json"
     as_of: AwareDatetime | None = None
+    with_flows: bool = True
+    asked_by: str = ""
 
     @property
     def media_type(self) -> str:
-        return JSON_LINES if self.kind == "audit" else MEDIA_TYPES[self.format]
+        return JSON_LINES if self.kind == "audit" else RECORD_TYPES[self.format]
 
     @property
     def file_name(self) -> str:
-        extension = "jsonl" if self.kind == "audit" else "txt" if self.format == "text" else self.format
+        extension = "jsonl" if self.kind == "audit" else _EXTENSIONS.get(self.format, self.format)
         return f"{self.project}-{self.kind}.{extension}"
 
 
@@ -65,15 +70,32 @@ def render(service: Service, download: Download) -> bytes:
     if download.kind == "audit":
         return export_audit(service, download.project)
     inventory = inventory_of(service, download.project, download.as_of, stored=True)
-    return render_record(build_record(inventory.statuses, inventory.provenance), download.format)
+    if download.format == "pack":
+        return _pack(service, download, inventory)
+    with_flows = download.with_flows and download.format in WITH_FLOWS
+    return render_record(inventory.record(with_flows=with_flows), download.format)
+
+
+def _pack(service: Service, download: Download, inventory: Inventory) -> bytes:
+    """The log gets its digest, so that the auditor can learn it from someone other than who hands the pack over."""
+    statuses, log = inventory.statuses, export_audit(service, download.project)
+    pack = make_pack(inventory.record(), statuses.analysis.policy, statuses.decisions, statuses.answers, log)
+    facts = {"digest": pack.digest, "as_of": download.as_of}
+    transact(service, download.project, lambda step: step.audit("pack.exported", download.asked_by, "", **facts))
+    return pack.content
 
 
 def is_large(service: Service, download: Download) -> bool:
     item = find_project(service, download.project)
+    is_long = item.audit_length > _MOST_AUDIT_ENTRIES
     if download.kind == "audit":
-        return item.audit_length > _MOST_AUDIT_ENTRIES
+        return is_long
     build = default_build(service, item, download.as_of)
-    return build.table_count > _MOST_TABLES or item.next_decision > _MOST_DECISIONS
+    return (
+        (is_long and download.format == "pack")
+        or build.table_count > _MOST_TABLES
+        or item.next_decision > _MOST_DECISIONS
+    )
 
 
 def request_export(service: Service, download: Download) -> str:

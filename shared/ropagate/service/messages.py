@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from ropagate.service.marker import Commit
-from ropagate.service.schemas import QuestionSummary
+from ropagate.service.schemas import QuestionSummary, ReviewKind
 
 MAX_SUMMARIES = 10
 
@@ -43,6 +43,8 @@ class Message(BaseModel):
     # The rest is about the review, or the build. It is empty for project.quiet.
     review_id: str | None = None
     status: str | None = None
+    kind: ReviewKind | None = None
+    activities: tuple[str, ...] = ()
     blocking: bool = True
     build: str | None = None
     scope: str | None = None

@@ -7,6 +7,9 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StringConstraints
 
 from ropagate.privacy.model import Finding
+from ropagate.privacy.open_items import OpenItem
+from ropagate.privacy.policy.model import Obligations
+from ropagate.review.answering import AnswerEffect
 from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Decision, Judged, Outcome, Verdict
 from ropagate.service.marker import BranchKind, Commit
@@ -40,6 +43,17 @@ class ReviewStatus(StrEnum):
     REJECTED = "rejected"
     SUPERSEDED = "superseded"
     WITHDRAWN = "withdrawn"
+
+
+class ReviewKind(StrEnum):
+    # Of a build against its base.
+    CHANGES = "changes"
+    # Of the flows that were there before reviews began.
+    EXISTING = "existing"
+    # An activity's regular review.
+    DUE = "due"
+    # A pull request that only breaks rules. It can be rejected, but not approved.
+    FORBIDDEN = "forbidden"
 
 
 class Problem(BaseModel):
@@ -204,6 +218,9 @@ class ReviewSummary(BaseModel):
     id: str
     project: str
     status: ReviewStatus
+    kind: ReviewKind = ReviewKind.CHANGES
+    # For the kinds `existing` and `due`: the activities that it is limited to.
+    activities: list[str] = []
     # Grows whenever what a reviewer sees changes. Send it back with a decision.
     version: int
     blocking: bool
@@ -262,6 +279,11 @@ class ReviewView(ReviewSummary, Judgement):
     history: list[ReviewEvent] = []
 
 
+class Opened(BaseModel):
+    # None if no flow is left to review.
+    review: ReviewView | None
+
+
 class DecisionView(BaseModel):
     review_id: str
     decision: Decision
@@ -291,6 +313,19 @@ class DecisionRequest(Request):
     # Article 6(4), where the data was collected for another purpose. By default, the reason.
     compatibility: Prose | None = None
     standing: bool = False
+    # For a review of the kind `due`: the decisions whose standing approvals go on until the next one.
+    renews: list[str] = []
+
+
+class ExistingRequest(Request):
+    # Without any, the whole project.
+    activities: list[str] = []
+
+
+class ActivityReviewRequest(Request):
+    activity: str
+    reason: Prose
+    renews: list[str] = []
 
 
 class CommentRequest(Request):
@@ -313,6 +348,22 @@ class AnswerRequest(Request):
     category: str
     obligations: dict[str, Any]
     reason: Prose
+
+
+class Answered(Page[OpenItem]):
+    # None when the request had taken effect before.
+    effect: AnswerEffect | None = None
+
+
+class AnswerView(BaseModel):
+    """What the answers for one activity and category add up to, and who gave the last."""
+
+    activity: str | None
+    category: str
+    obligations: Obligations
+    reviewer: str
+    reason: str
+    answered_at: AwareDatetime
 
 
 class DroppedRequest(Request):

@@ -10,12 +10,13 @@ from ropagate.service.marker import INCOMING, MARKER_NAME, BuildKey
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
 from ropagate.service.retention import prune_archive
-from ropagate.service.schemas import ReviewStatus
+from ropagate.service.schemas import ReviewKind, ReviewStatus
 from ropagate.service.store.commit import migrated, transact
 from ropagate.service.store.items import LEASES, PROJECTS, BuildItem, Lease, ProjectItem, Review
 from ropagate.service.store.transaction import Transaction
 from ropagate.service.workflow.announce import notify
-from ropagate.service.workflow.update import catch_up
+from ropagate.service.workflow.calendar import is_calendar_behind, keep_calendar
+from ropagate.service.workflow.update import catch_up, change_project
 
 FOLDER_QUIET_AFTER = timedelta(minutes=10)
 # Past this, a folder without a marker is more likely one whose files are expiring.
@@ -48,13 +49,18 @@ def _chores(service: Service) -> Iterator[Callable[[], object]]:
     for review in map(Review.of, service.table.query(Review.listing(ReviewStatus.PENDING), index=True)):
         if _is_overdue(review, service.clock()):
             yield partial(transact, service, review.project, partial(_remind, review.id))
-    for item in map(ProjectItem.of, service.table.query(PROJECTS, index=True)):
+    projects = list(map(ProjectItem.of, service.table.query(PROJECTS, index=True)))
+    for item in projects:
         yield partial(migrated, service, item)
         if not item.is_up_to_date:
             yield partial(catch_up, service, item.project)
         if _has_gone_quiet(item, service.clock()):
             yield partial(transact, service, item.project, _warn_of_quiet)
         yield partial(prune_archive, service, item.project)
+    # Last, as only these read a project's whole analysis.
+    for item in projects:
+        if is_calendar_behind(item, service.clock()):
+            yield partial(change_project, service, item.project, keep_calendar)
 
 
 def _start_quiet_folders(service: Service) -> None:
@@ -71,7 +77,8 @@ def _start_quiet_folders(service: Service) -> None:
 
 def _is_overdue(review: Review, now: datetime) -> bool:
     waited = now - (review.reminded_at or review.requested_at)
-    return review.blocking and review.status is ReviewStatus.PENDING and waited > REMIND_EVERY
+    awaits_reviewer = review.blocking and review.kind is not ReviewKind.FORBIDDEN
+    return awaits_reviewer and review.status is ReviewStatus.PENDING and waited > REMIND_EVERY
 
 
 def _remind(review_id: str, transaction: Transaction) -> None:

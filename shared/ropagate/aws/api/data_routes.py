@@ -14,7 +14,7 @@ from ropagate.service.actions import answer_open_items, confirm_dropped
 from ropagate.service.queries import data_map
 from ropagate.service.queries.data_map import DataMap, FlowView, Search
 from ropagate.service.queries.inventory import inventory_of, read_moment
-from ropagate.service.schemas import AnswerRequest, DroppedRequest, Page, Script, ScriptRequest
+from ropagate.service.schemas import Answered, AnswerRequest, DroppedRequest, Page, Script, ScriptRequest
 from ropagate.service.store.paging import Paging, page_of_list
 
 
@@ -61,10 +61,10 @@ def list_open_items(project: str, limit: Limit = 50, cursor: str | None = None) 
 
 
 @route("POST", "/api/projects/<project>/answers")
-def answer(project: str, request: AnswerRequest) -> Page[OpenItem]:
-    """Fill the gaps of one activity and category. The reply is the first page of the open items that remain."""
-    answer_open_items(service(), project, caller(), request)
-    return list_open_items(project)
+def answer(project: str, request: AnswerRequest) -> Answered:
+    """Fill the gaps of one activity and category, or correct an answer. Gives its effect, and open items left."""
+    effect = answer_open_items(service(), project, caller(), request)
+    return Answered(**dict(list_open_items(project)), effect=effect)
 
 
 @route("GET", "/api/projects/<project>/where")

@@ -3,26 +3,31 @@
 from typing import Literal
 
 from ropagate.aws.api.replies import File, Link, header_names
-from ropagate.aws.api.routing import app, route, service
+from ropagate.aws.api.routing import app, caller, route, service
 from ropagate.aws.wiring import wiring
-from ropagate.reports.record.formats.by_name import MEDIA_TYPES
 from ropagate.service import downloads
-from ropagate.service.downloads import JSON_LINES, Download
+from ropagate.service.downloads import JSON_LINES, RECORD_TYPES, Download
 from ropagate.service.queries.inventory import read_moment
 from ropagate.service.schemas import Accepted
 from ropagate.service.store.archive import fetch
 
-_RECORD_TYPES = [each.partition(";")[0] for each in MEDIA_TYPES.values()]
+_RECORD_TYPES = [each.partition(";")[0] for each in RECORD_TYPES.values()]
 # Past this, its compressed form would hardly fit in a reply, so the API need not read it.
 _MOST_BYTES_READ = 80_000_000
 
 
 @route("GET", "/api/projects/<project>/record", _RECORD_TYPES, may_wait=True)
 def get_record(
-    project: str, format: Literal["json", "csv", "html", "xlsx", "text"] = "json", as_of: str | None = None
+    project: str,
+    format: Literal["json", "csv", "html", "xlsx", "text", "pack"] = "json",
+    as_of: str | None = None,
+    flows: bool = True,
 ) -> File | Accepted:
-    """The Article 30 record, as a download."""
-    return _download(Download(project=project, kind="record", format=format, as_of=read_moment(as_of)))
+    """The Article 30 record, as a download. A pack is a ZIP archive for an auditor, and its digest is logged."""
+    moment, who = read_moment(as_of), caller().name
+    return _download(
+        Download(project=project, kind="record", format=format, as_of=moment, with_flows=flows, asked_by=who)
+    )
 
 
 @route("GET", "/api/projects/<project>/audit/export", [JSON_LINES], may_wait=True)

@@ -26,7 +26,7 @@ _PUBLISHED = {
 
 
 def load_routes() -> None:
-    for module in ("project_routes", "review_routes", "data_routes", "download_routes"):
+    for module in ("project_routes", "review_routes", "data_routes", "download_routes", "schedule_routes"):
         import_module(f"ropagate.aws.api.{module}")
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC
+from shlex import quote
 from textwrap import shorten
 
 from ropagate.privacy.obligations import Binding
@@ -12,7 +13,15 @@ from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action
 from ropagate.review.decisions import Judged
 from ropagate.review.questions import pick
-from ropagate.service.schemas import Judgement, QuestionView, ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
+from ropagate.service.schemas import (
+    Judgement,
+    QuestionView,
+    ReviewEvent,
+    ReviewKind,
+    ReviewStatus,
+    ReviewSummary,
+    ReviewView,
+)
 from ropagate.service.wording import moment
 from ropagate.text import counted
 
@@ -80,6 +89,8 @@ def _what(review: ReviewSummary) -> str:
 
 
 def _source(review: ReviewSummary) -> str:
+    if review.kind in (ReviewKind.EXISTING, ReviewKind.DUE):
+        return "existing flows" if review.kind is ReviewKind.EXISTING else "regular review"
     commit = review.build.commit
     return f"pull request {commit.pull_request}" if commit.pull_request else commit.branch or review.build.build
 
@@ -112,7 +123,7 @@ def _question_lines(
     yield f"  {one_line(question.summary)}"
     bindings = (binding for each in evidence if not each.decision for binding in each.change.bindings)
     yield from (f"  Declared: {one_line(text)}" for text in dict.fromkeys(map(_declared, bindings)) if text)
-    for judged in evidence[:most]:
+    for judged in evidence[:most] if review.kind is not ReviewKind.DUE else ():
         # Inside its review, a change that blocks nothing wants an answer too.
         asked = replace(judged, change=replace(judged.change, action=Action.REVIEW))
         yield f"  • {one_line(judged.change.summary)}"
@@ -139,7 +150,14 @@ def _event_line(event: ReviewEvent) -> str:
 
 
 def _next_steps(review: ReviewView, only: Sequence[QuestionView]) -> Iterator[str]:
-    if review.status is ReviewStatus.PENDING:
+    if review.status is not ReviewStatus.PENDING:
+        return
+    if review.kind is ReviewKind.DUE:
+        yield one_line(f"ropagate due --project {review.project} --done {quote(review.activities[0])} --reason ...")
+        yield "Add --renew to carry its standing approvals on."
+    elif review.kind is ReviewKind.FORBIDDEN:
+        yield f"Nobody can approve it. To close it: ropagate reject {review.id} --reason ..."
+    else:
         lacking = dict.fromkeys(name for each in only for name in each.missing) if only else review.missing
         missing = "".join(f" --{name.replace('_', '-')} ..." for name in lacking)
         which = f"{review.id}{''.join(f' --question {each.id}' for each in only)} --seen {review.version}"

@@ -17,7 +17,7 @@ from ropagate.reports.escape import one_line
 from ropagate.review.changes import Change
 from ropagate.review.decisions import Decision, Outcome, decide
 from ropagate.review.due import with_activities_seen
-from ropagate.review.existing import existing_changes, wholly_reviewed
+from ropagate.review.existing import existing_changes, first_reviewed
 from ropagate.review.questions import pick, questions_of
 from ropagate.review.wording import obligation_value
 from ropagate.text import counted
@@ -75,7 +75,7 @@ def command(
         left_open=[change for change in undecided if change.fingerprint not in picked],
         compatibility=compatibility,
         expires_at=now + timedelta(days=days),
-        reviewed_activities=wholly_reviewed(changes, existing_changes(statuses)) if statuses else (),
+        reviewed_activities=first_reviewed(statuses, changes, existing_changes(statuses)) if statuses else (),
     )
     _write(sides, with_activities_seen(decision, statuses) if statuses else decision, changes)
 

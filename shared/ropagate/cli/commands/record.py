@@ -10,9 +10,10 @@ from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import note, print_bytes, print_text
 from ropagate.cli.record_source import Files, Service, source_options
 from ropagate.errors import UnusableInput
-from ropagate.reports.pack import make_pack
+from ropagate.reports.pack import check_pack, make_pack
 from ropagate.reports.record.build import Provenance, build_record
 from ropagate.reports.record.formats.by_name import MEDIA_TYPES, WITH_FLOWS, render_record
+from ropagate.service.store.audit import verify_export
 
 
 @click.command("record")
@@ -37,6 +38,8 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
         raise UnusableInput("A pack cannot be shown in a terminal.", "Add --output pack.zip.")
     if isinstance(source, Service):
         content = source.get_bytes("record", format=output_format)
+        if output_format == "pack":
+            _tell_digest(check_pack(content, verify_export).digest)
     else:
         content = _from_files(source, output_format)
     if output is not None:
@@ -54,8 +57,12 @@ def _from_files(source: Files, output_format: str) -> bytes:
     if output_format != "pack":
         return render_record(build_record(statuses, today, with_flows=output_format in WITH_FLOWS), output_format)
     pack = make_pack(build_record(statuses, today), source.policy_files(), statuses.decisions)
-    note(f"Give the auditor the pack's digest by another route, for `audit verify --hash`: {pack.digest}")
+    _tell_digest(pack.digest)
     return pack.content
+
+
+def _tell_digest(digest: str) -> None:
+    note(f"Give the auditor the pack's digest by another route, for `audit verify --hash`: {digest}")
 
 
 def _format_of(output: Path | None) -> str:

@@ -1,7 +1,7 @@
 """Builds the record of processing activities that GDPR Article 30 requires."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -20,7 +20,7 @@ from ropagate.reports.inventory import (
     storage_of,
 )
 from ropagate.reports.record.entries import activity_entry, counts_of, table_order
-from ropagate.reports.record.gaps import record_gaps, rule_gaps, storage_gaps
+from ropagate.reports.record.gaps import linked_gaps, record_gaps, rule_gaps, storage_gaps
 from ropagate.reports.record.model import ActivityEntry, FlowLine, LinkedLine, Provenance, Record, TableLine
 from ropagate.reports.retention.checks import retention_checks
 from ropagate.reports.retention.model import RetentionCheck
@@ -40,7 +40,13 @@ SCOPE = (
 )
 
 
-def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: bool = True) -> Record:
+def build_record(
+    statuses: FlowStatuses,
+    provenance: Provenance,
+    *,
+    with_flows: bool = True,
+    passed: Mapping[str, Sequence[str]] | None = None,
+) -> Record:
     """The appendix of flows is the only part that grows with their number, so a format without one leaves it out."""
     analysis, policy = statuses.analysis, statuses.analysis.policy
     now = provenance.as_of or provenance.generated_at
@@ -49,10 +55,11 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
         by_table[alike.group.table.unique_id].append(alike)
     blind_spots, claims = blind_spot_lines(analysis), anonymity_claims(analysis)
     categories = {alike.group.category for alike in statuses.groups}
+    categories.update(alike.group.category for alike in statuses.linked)
     categories.update(*(spot.categories for spot in blind_spots), *(claim.categories for claim in claims))
-    standing = standing_approvals(statuses.decisions, policy, now)
+    standing = standing_approvals(statuses.decisions, policy, now, passed, provenance.activity_starts)
     categories.update(each.category for each in standing)
-    due = due_dates(statuses, now, provenance.started_at)
+    due = due_dates(statuses, now, provenance.activity_starts)
     broken = rule_gaps(analysis, existing_breaches(statuses))
     linked = [statuses.entry(flow) for flow in _linked_flows(analysis)]
     whole_reviews = (decision for decision in statuses.decisions if decision.reviewed_activities)
@@ -62,11 +69,14 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
         found = activity_entry(statuses, name, None if name is None else due[name], broken[name])
         tables = [table for table in analysis.tables.values() if name in (table.activities or (None,))]
         own = tuple(checks[table.unique_id] for table in tables if table.unique_id in checks)
-        return replace(found, retention_checks=own, gaps=(*found.gaps, *storage_gaps(tables, own)))
+        return replace(
+            found, retention_checks=own, gaps=(*found.gaps, *linked_gaps(statuses, name), *storage_gaps(tables, own))
+        )
 
     is_any_outside = (
         statuses.by_activity[None]
         or broken[None]
+        or linked_gaps(statuses, None)
         or any(
             not table.activities and (is_left_behind(table) or (node in checks and checks[node].is_open))
             for node, table in analysis.tables.items()
@@ -90,7 +100,7 @@ def build_record(statuses: FlowStatuses, provenance: Provenance, *, with_flows: 
             (*(alike.decision for alike in statuses.groups), *(entry.decision for entry in linked), *whole_reviews)
         ),
         review=counts_of(statuses.groups),
-        progress=progress_of(statuses.groups),
+        progress=progress_of(statuses.groups, statuses.linked),
         standing_approvals=tuple(standing),
         tables=tuple(_table_line(analysis.tables[node], groups, checks.get(node)) for node, groups in by_table.items()),
         linked_tables=tuple(_linked_line(analysis.tables[entry.flow.node], entry) for entry in linked),

@@ -122,5 +122,6 @@ def changes_cell(due: Due | None) -> Cell:
 
 def progress_words(progress: Progress) -> str:
     if progress.is_complete:
-        return "all reviewed" if progress.flows else "no flows"
-    return f"{progress.reviewed:,} of {counted(progress.flows, 'flow')} reviewed"
+        return "all reviewed" if progress.flows or progress.linked_tables else "no flows"
+    linked = f", and {progress.linked_reviewed:,} of {counted(progress.linked_tables, 'linked table')}"
+    return f"{progress.reviewed:,} of {counted(progress.flows, 'flow')} reviewed{linked * bool(progress.linked_tables)}"

@@ -14,6 +14,7 @@ from ropagate.privacy.spelling import quoted
 from ropagate.reports.inventory import is_left_behind
 from ropagate.reports.record.model import Gap, Use
 from ropagate.reports.retention.model import RetentionCheck
+from ropagate.review.flow_status import FlowStatuses
 from ropagate.text import listing
 
 
@@ -45,6 +46,12 @@ def activity_gaps(
     if not (activity.security_measures or policy.security_measures):
         gaps.append(Gap("security_measures", "The security measures are missing."))
     return (*gaps, *_assessment_gaps(activity, uses, screening), *_detail_gaps(activity))
+
+
+def linked_gaps(statuses: FlowStatuses, activity: str | None) -> list[Gap]:
+    bound = statuses.linked_by_activity[activity]
+    gaps = _merged(gap for alike, binding in bound for gap in binding_gaps(binding, (alike.group.category,)))
+    return [replace(gap, message=f"For its linked tables: {gap.message[0].lower()}{gap.message[1:]}") for gap in gaps]
 
 
 def storage_gaps(tables: Iterable[Table], checks: Iterable[RetentionCheck]) -> Iterator[Gap]:

@@ -1,10 +1,11 @@
 """The record's lists, as rows under headings."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ropagate.labels import RECIPIENT_KINDS, STORAGE
+from ropagate.privacy.model import Category
 from ropagate.reports import labels
 from ropagate.reports.record.cells import (
     OUTSIDE,
@@ -59,21 +60,30 @@ def _without_empty(rows: list[Facts]) -> list[Facts]:
 
 
 def standing_grid(record: Record) -> Grid:
+    return approvals_grid(record.standing_approvals, record.categories)
+
+
+def approvals_grid(approvals: Iterable[StandingApproval], categories: Mapping[str, Category]) -> Grid:
     def row(approval: StandingApproval) -> Facts:
         end = labels.day_words(approval.ends_at)
         return {
             "Activity": lines(approval.activity),
-            "Category": lines(labels.category_words(record.categories[approval.category])),
+            "Category": lines(labels.category_words(categories[approval.category])),
             "Held as": lines(f"{labels.form_words([approval.form])}, or less exposed"),
             "Storage, at most": lines(STORAGE[approval.storage] if approval.storage else "any"),
             "Recipients": lines(*(_recipient_name(name) for name in approval.recipients)) or lines("none"),
             "Given by": lines(approval.reviewer) + lines(labels.day_words(approval.decided_at), tone="quiet"),
             "Reason": lines(approval.reason),
             "Ends": lines(f"ended on {end}", tone="gap") if approval.has_ended else lines(end),
-        }
+        } | ({} if approval.passed is None else {"Has passed": _passed_cell(approval.passed)})
 
     intro = "Approvals that also cover later flows. Each ends when its activity falls due, unless it is renewed."
-    return Grid("Standing approvals", intro, list(map(row, record.standing_approvals)), "There are none.")
+    return Grid("Standing approvals", intro, list(map(row, approvals)), "There are none.")
+
+
+def _passed_cell(passed: Sequence[str], most: int = 10) -> Cell:
+    more = f"and {len(passed) - most:,} more" if len(passed) > most else None
+    return lines(*passed[:most], more) or lines("nothing yet", tone="quiet")
 
 
 def _recipient_name(coded: str) -> str:

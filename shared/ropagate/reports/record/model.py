@@ -1,7 +1,7 @@
 """The Article 30 record as data. Its JSON is these classes, field for field."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from ropagate.privacy.model import Category
@@ -31,8 +31,8 @@ class Provenance:
     built_at: datetime | None = None
     # The last hash of the audit log.
     audit_head: str = ""
-    # When reviews began, which starts the clock of an activity that has had none.
-    started_at: datetime | None = None
+    # When each activity was first on the default branch, which starts its clock until it has had a review.
+    activity_starts: Mapping[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

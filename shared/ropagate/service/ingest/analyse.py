@@ -55,6 +55,7 @@ class Examiner:
         self._last: Examination | None = None
         policy = self._build.rules.policy
         self.gate = policy.gate
+        self.review_days = {name: policy.review_days(name) for name in policy.activities}
         policy_version = digest(policy.model_dump(mode="json", exclude_defaults=True))
         self.inputs = BuildInputs(files=hashes_of(files), policy=policy_version, analyser_version=ANALYSER_VERSION)
 

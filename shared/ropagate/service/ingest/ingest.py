@@ -31,7 +31,7 @@ from ropagate.service.ports import Key, Row, Service
 from ropagate.service.retention import prune_states
 from ropagate.service.schemas import BuildRef
 from ropagate.service.store.audit import name_changes
-from ropagate.service.store.builds import choose_bases, order_of
+from ropagate.service.store.builds import activity_starts, choose_bases, order_of
 from ropagate.service.store.items import BuildItem, Lease, ProjectItem, StoredBuild, default_builds, revision_key
 from ropagate.service.store.project_state import fingerprints_of
 from ropagate.service.store.transaction import Transaction
@@ -107,6 +107,7 @@ def _accept(transaction: Transaction, lease: Lease, ref: BuildRef, examiner: Exa
     stored = StoredBuild.model_validate(
         {"ref": ref, "inputs": examiner.inputs, "table_count": examination.table_count, **examination.objects}
         | {"gate_mode": examiner.gate.mode, "decision_days": examiner.gate.decision_days}
+        | {"review_days": examiner.review_days if ref.scope is BranchKind.DEFAULT else None}
         | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
         | {"base_order": examination.base.order if examination.base else ""}
     )
@@ -156,4 +157,7 @@ def _keep_default_build(transaction: Transaction, stored: StoredBuild) -> None:
         transaction.put(Row(revision_key(item.project, revision), body))
     item.last_default_upload_at = transaction.now
     item.warned_quiet = item.warned_unusable = False
+    if stored.review_days is not None and (not item.newest or stored.order > item.newest.order):
+        known = activity_starts(transaction.service.table, item, stored.review_days) if item.newest else {}
+        item.activity_starts = {name: known.get(name, transaction.now) for name in stored.review_days}
     baseline.offer(transaction, stored)

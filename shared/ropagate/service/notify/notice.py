@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from ropagate.reports.escape import one_line
-from ropagate.service.marker import BranchKind
+from ropagate.service.marker import BranchKind, Commit
 from ropagate.service.messages import MAX_SUMMARIES, Message, MessageType
+from ropagate.service.schemas import ReviewKind
 from ropagate.text import counted
 
 _HEADINGS = {
@@ -19,6 +20,11 @@ _HEADINGS = {
     MessageType.BASELINE_HELD: "A rejected change was merged",
     MessageType.BUILD_UNUSABLE: "The default branch could not be checked",
     MessageType.PROJECT_QUIET: "Builds have stopped arriving",
+}
+_REQUESTS = {
+    ReviewKind.EXISTING: "Existing uses of personal data await review",
+    ReviewKind.DUE: "An activity is due for review",
+    ReviewKind.FORBIDDEN: "A pull request breaks a rule",
 }
 _ASKING = (MessageType.REQUESTED, MessageType.REMINDER)
 
@@ -50,6 +56,10 @@ def notice_of(message: Message) -> Notice:
 
 
 def _heading(message: Message) -> str:
+    if message.type is MessageType.REQUESTED and message.kind in _REQUESTS:
+        return _REQUESTS[message.kind]
+    if message.type is MessageType.DECIDED and message.kind is ReviewKind.DUE:
+        return "An activity was reviewed"
     if message.type is MessageType.DECIDED and message.outcome:
         return f"{'Some changes' if _is_partial(message) else 'Changes'} {message.outcome}"
     if message.status == "forbidden":
@@ -65,6 +75,8 @@ def _subject(message: Message) -> str:
     """A review's title repeats the heading and the first question."""
     if not message.summaries:
         return message.title
+    if message.kind is ReviewKind.DUE:
+        return ""
     changes = f"{counted(message.change_count, 'change')} in the use of personal data"
     if message.approved_count or message.rejected_count:
         return f"Of {changes}: {message.approved_count:,} approved, {message.rejected_count:,} rejected."
@@ -89,6 +101,8 @@ def _consequence(message: Message) -> str:
         return "It may be running in production, until someone takes it out of the default branch."
     if message.type not in _ASKING:
         return ""
+    if message.kind is ReviewKind.FORBIDDEN:
+        return "Its build fails, and nobody can approve it. Nothing is asked of you."
     if not message.blocking:
         return "Nothing is blocked while it waits."
     if message.is_live or message.scope == BranchKind.DEFAULT:
@@ -104,14 +118,16 @@ def _questions(message: Message) -> tuple[str, ...]:
 
 
 def _facts(message: Message) -> tuple[str, ...]:
+    # The build only says which version of the project such a review looks at.
+    commit = Commit() if message.kind in (ReviewKind.EXISTING, ReviewKind.DUE) else message.commit
     facts = {
         "By": message.actor,
         "Comment" if message.type is MessageType.COMMENTED else "Reason": message.reason,
         "Until": message.expires_at and f"{message.expires_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
         "Personal data": ", ".join(category.replace("_", " ") for category in message.categories),
-        "Author": message.commit.author,
-        "Pull request": message.commit.pull_request,
-        "Branch": message.commit.branch,
+        "Author": commit.author,
+        "Pull request": commit.pull_request,
+        "Branch": commit.branch,
         "Review": message.review_id,
     }
     return _lines(*(f"{label}: {value}" for label, value in facts.items() if value))

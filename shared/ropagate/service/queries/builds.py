@@ -173,4 +173,6 @@ class _Project:
         own = [each for each in build.review_ids if each in asking]
         decided = sorted(verdict.changes, key=lambda each: not each.is_rejected)
         deciding = [self.decisions.record_of(each.decision).review_id for each in decided if each.decision]
-        return list(dict.fromkeys([*(own or asking or (build.review_ids if pending else ())), *deciding]))
+        return list(
+            dict.fromkeys([*(own or asking or (build.review_ids if pending or verdict.forbidden else ())), *deciding])
+        )

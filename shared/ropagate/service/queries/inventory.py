@@ -3,28 +3,38 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ropagate.errors import UnusableInput
+from ropagate.reports.due import Schedule, schedule_of
 from ropagate.reports.left_behind import as_stored
-from ropagate.reports.record.model import Provenance
+from ropagate.reports.record.build import Provenance, Record, build_record
 from ropagate.review.decisions import DecidedChange, Decision, Verdict
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.service.errors import NotFound
 from ropagate.service.ports import Bucket, Service
 from ropagate.service.queries.projects import find_project
 from ropagate.service.store.archive import LeftBehind, fetch_analysis, fetch_changes, fetch_document, fetch_state
-from ropagate.service.store.builds import default_build_at
+from ropagate.service.store.builds import activity_starts, default_build_at
 from ropagate.service.store.decision_record import DecisionRecord, new_flow_keys, under_new_names
 from ropagate.service.store.decisions import DecisionStore
 from ropagate.service.store.items import ProjectItem, StoredBuild
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Inventory:
     build: StoredBuild
     statuses: FlowStatuses
     provenance: Provenance
+    # By standing approval: the summaries of the later changes that came into the baseline under it.
+    passed: dict[str, list[str]]
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return schedule_of(self.statuses, self.provenance, self.passed)
+
+    def record(self, *, with_flows: bool = True) -> Record:
+        return build_record(self.statuses, self.provenance, with_flows=with_flows, passed=self.passed)
 
 
 def read_moment(text: str | None) -> datetime | None:
@@ -59,6 +69,9 @@ def inventory_of(service: Service, project: str, as_of: datetime | None = None, 
     verdict = decisions.judge(fetch_changes(service.bucket, build.changes), build.sequence, as_of or now, as_of)
     records = {each.decision.id: each for each in _in_baseline(service.bucket, project, item.decisions, build.order)}
     records |= {each.decision.id: decisions.record_of(each.decision) for each in verdict.changes if each.decision}
+    # These hold whether or not the build has their changes, unless they lapsed with an abandoned branch.
+    lasting = [each for each in decisions.with_standing() if each.as_seen_by(build.sequence, as_of or now).standing]
+    records |= {each.decision.id: each for each in (*lasting, *decisions.of_whole_activities())}
     new_keys = new_flow_keys(judged.change for judged in verdict.changes)
     in_force = _decisions_on(build, [each for each in records.values() if each.stood_at(as_of)], verdict, new_keys)
     pending = {flow for change in verdict.pending for flow in change.flows}
@@ -75,7 +88,14 @@ def inventory_of(service: Service, project: str, as_of: datetime | None = None, 
     )
     commit = build.ref.commit
     origin = (build.ref.build, commit.branch or "", commit.revision or "", build.effective_at)
-    return Inventory(build, statuses, Provenance(now, project, as_of, *origin, item.audit_hash))
+    starts = activity_starts(service.table, item, analysis.policy.activities)
+    passed = {each.decision.id: _passed_by(each, build) for each in lasting}
+    return Inventory(build, statuses, Provenance(now, project, as_of, *origin, item.audit_hash, starts), passed)
+
+
+def _passed_by(record: DecisionRecord, build: StoredBuild) -> list[str]:
+    """A renamed copy has no parts."""
+    return [each.summary for each in record.covered if each.parts and record.landed[each.identity] <= build.order]
 
 
 # The page asks many questions of one build.
@@ -94,7 +114,8 @@ def _decisions_on(
         if judged.decision:
             recorded = by_id[judged.decision.id].entries_for(judged.change) or [DecidedChange.of(judged.change)]
             changes[judged.decision.id] += [each.model_copy(update={"flows": judged.change.flows}) for each in recorded]
-    return [by_id[each].decision.model_copy(update={"changes": tuple(own)}) for each, own in changes.items() if own]
+    cut = (by_id[each].decision.model_copy(update={"changes": tuple(own)}) for each, own in changes.items())
+    return [each for each in cut if each.changes or each.standing or each.reviewed_activities]
 
 
 def _taken_back(

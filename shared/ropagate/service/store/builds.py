@@ -1,5 +1,6 @@
 """Puts builds in order, and finds the one that a new build is compared with."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -85,3 +86,11 @@ def default_build_at(table: ItemStore, project: str, moment: datetime) -> Stored
             return found
         after = rows[-1].key.sort
     return None
+
+
+def activity_starts(table: ItemStore, item: ProjectItem, activities: Iterable[str]) -> dict[str, datetime]:
+    """Format 1 did not note when an activity came, so each counts from the project's first baseline."""
+    if item.activity_starts is not None:
+        return item.activity_starts
+    first = map(StoredBuild.of, table.query(baselines(item.project), limit=1))
+    return next((dict.fromkeys(activities, build.received_at) for build in first), {})

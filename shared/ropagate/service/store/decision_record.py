@@ -81,6 +81,9 @@ class DecisionRecord(BaseModel):
         identities = (each.identity for each in self.entries_for(change))
         return any(each in self.landed and not self._is_spent(each, sequence) for each in identities)
 
+    def has_brought_in(self, change: Change, sequence: int) -> bool:
+        return change.identity in self.merged or self.has_landed(change, sequence)
+
     def still_names(self, change: Change, sequence: int) -> bool:
         return any(not self._is_spent(each.identity, sequence) for each in self.entries_for(change))
 

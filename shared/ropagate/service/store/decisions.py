@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from email.utils import parseaddr
+from functools import cache
 from zlib import crc32
 
 import msgspec
@@ -11,18 +12,20 @@ from isal import igzip
 from ropagate.digest import digest
 from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Decision, Outcome, Verdict, judge
+from ropagate.review.standing import end_of
 from ropagate.service.ports import Bucket
 from ropagate.service.store.archive import compress
 from ropagate.service.store.decision_record import DecisionRecord
 from ropagate.service.store.files import Files
 from ropagate.service.store.index import Index, IndexKey
 from ropagate.service.store.items import ProjectItem
-from ropagate.service.store.topics import topics_of_changes, topics_of_decision
+from ropagate.service.store.topics import ANY_STANDING, topics_of_changes, topics_of_decision
 
 # A decision's number gives its page and its line there. A page that is full by size leaves numbers unused.
 PAGE_LINES = 32
 _PAGE_BYTES = 256 * 1024
 _PAGES = "decisions/"
+_WHOLE_REVIEWS = IndexKey("activities", "reviewed")
 
 
 class _Order(msgspec.Struct):
@@ -56,6 +59,17 @@ class DecisionStore:
     def of_review(self, review_id: str) -> list[DecisionRecord]:
         return self._find([IndexKey(review_id, "review")])
 
+    def with_standing(self) -> list[DecisionRecord]:
+        return self._find([IndexKey(ANY_STANDING)])
+
+    def of_whole_activities(self) -> list[DecisionRecord]:
+        return self._find([_WHOLE_REVIEWS])
+
+    def renewed_topics(self, decision: Decision) -> set[str]:
+        """Those of the standing approvals that it renews."""
+        standing = self.with_standing() if decision.renews else ()
+        return {topic for each in standing if each.decision.id in decision.renews for topic in topics_of_decision(each)}
+
     def landed_in(self, nodes: Iterable[str]) -> list[DecisionRecord]:
         return self._find(IndexKey(node, "table") for node in nodes)
 
@@ -81,11 +95,29 @@ class DecisionStore:
         records = self.about(change for change in changes if change.action is Action.REVIEW)
         revoked = [(each.revocation.at, each) for each in records if each.revocation]
 
+        reviews = cache(lambda: [each.decision for each in self.of_whole_activities() if each.stood_at(as_of)])
+
+        @cache
+        def has_ended(number: int, activity: str) -> bool:
+            started = (self._item.activity_starts or {}).get(activity)
+            return end_of(self._records[number].decision, activity, reviews(), self._item, started) <= now
+
+        def is_out_of_date(decision: Decision, change: Change) -> bool:
+            """A standing approval ends, but not for its own changes, nor for what was merged under it in time."""
+            number = self._numbers[decision.id]
+            return (
+                any(has_ended(number, each.activity) for each in change.bindings if each.activity)
+                and not self._records[number].has_brought_in(change, sequence)
+                and not any(each.speaks_for(change, Outcome.APPROVED) for each in decision.changes)
+            )
+
         def may_cover(decision: Decision, change: Change) -> bool:
             record = self.record_of(decision)
             if decision.outcome is Outcome.REJECTED:
                 return True
             if self.is_author(decision.reviewer, change) and not record.has_landed(change, sequence):
+                return False
+            if decision.standing and is_out_of_date(decision, change):
                 return False
             # What a person took back needs a person again, whatever standing approval there was at the time.
             later = (each for at, each in revoked if decision.decided_at <= at <= (as_of or at))
@@ -190,6 +222,8 @@ def _page_name(page: int) -> str:
 def _keys_of(record: DecisionRecord) -> Iterator[IndexKey]:
     yield IndexKey(record.review_id, "review")
     yield from map(IndexKey, topics_of_decision(record))
+    if record.decision.reviewed_activities:
+        yield _WHOLE_REVIEWS
     if record.landed:
         nodes = {flow.partition("|")[0] for change in record.changes for flow in change.flows}
         yield from (IndexKey(node, "table") for node in nodes)

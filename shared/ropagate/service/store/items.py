@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, AwareDatetime, BaseModel, Field
 
-from ropagate.privacy.policy.model import Gate
+from ropagate.privacy.policy.model import Gate, Policy
 from ropagate.service.marker import BranchKind, BuildKey, Commit
 from ropagate.service.ports import Audience, ItemStore, Key, Row
-from ropagate.service.schemas import BuildRef, Problem, ReviewEvent, ReviewStatus, ReviewSummary
+from ropagate.service.schemas import BuildRef, Problem, ReviewEvent, ReviewKind, ReviewStatus, ReviewSummary
 
 PROJECTS = "PROJECTS"
 OUTBOX = "OUTBOX"
@@ -56,6 +56,8 @@ class StoredBuild(Stored):
     # None in format 1.
     decision_days: int | None = None
     table_count: int = 0
+    # The policy's `review_every` by activity, on the default branch. None in format 1.
+    review_days: dict[str, int] | None = None
     # The order of the build that it was compared with.
     base_order: str = ""
     # Keys in the bucket.
@@ -123,6 +125,11 @@ class ProjectItem(Stored):
     # Each warning is given once, until a usable default-branch build comes.
     warned_quiet: bool = False
     warned_unusable: bool = False
+    # When each activity was first on the default branch. None until the sweeper or a build has filled it in.
+    activity_starts: dict[str, AwareDatetime] | None = None
+    # The sweeper reads the whole project only when `calendar_inputs` is no longer this, or the day has come.
+    calendar_of: str = ""
+    next_due_at: AwareDatetime | None = None
 
     @property
     def warns_only(self) -> bool:
@@ -133,6 +140,16 @@ class ProjectItem(Stored):
     def decision_days(self) -> int:
         days = (build.decision_days for build in (self.baseline, self.newest) if build)
         return min(filter(None, days), default=Gate().decision_days)
+
+    @property
+    def calendar_inputs(self) -> str:
+        return f"{self.newest.order} {self.next_decision}" if self.newest else ""
+
+    def review_days(self, activity: str) -> int:
+        days = (
+            build.review_days.get(activity) for build in (self.baseline, self.newest) if build and build.review_days
+        )
+        return min(filter(None, days), default=Policy().review_every)
 
     def is_live(self, review_id: str) -> bool:
         return review_id in self.live_pending or review_id in self.live_rejected
@@ -214,6 +231,10 @@ class Review(Stored, ReviewSummary):
     progress: dict[str, tuple[int, int]] = {}
     # Format 1 knew only the authors of the whole review.
     has_authors_by_change: bool = False
+
+    @property
+    def is_of_changes(self) -> bool:
+        return self.kind is ReviewKind.CHANGES
 
     @staticmethod
     def key(review_id: str) -> Key:

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from ropagate.review.changes import Change
 from ropagate.review.flow_status import Answer
-from ropagate.service.schemas import Override
+from ropagate.service.schemas import Override, ReviewKind
 from ropagate.service.store.items import Stored, StoredBuild
 from ropagate.service.store.topics import brief, scopes_of, topics_of_changes
 
@@ -28,10 +28,13 @@ class Branch(BaseModel):
     # Their topics. A pull request has only its scopes here, as it may stay for months: the index has its subjects.
     topics: list[str] = []
     reviews: list[str] = []
+    # The review that shows what its build does against the rules, where no other would.
+    breach: str | None = None
 
 
 class OpenReview(BaseModel):
     blocking: bool
+    kind: ReviewKind = ReviewKind.CHANGES
     topics: list[str]
     # Identities. Those of format 1 are fingerprints, and so stand for every use.
     undecided: list[str]
@@ -82,12 +85,17 @@ class ProjectState(Stored, BaseModel):
         return [each for each in self.overrides if moment < each.override.expires_at]
 
     def is_awaited(self, review_id: str) -> bool:
-        return self.open[review_id].is_in_baseline or any(review_id in each.reviews for each in self.branches.values())
+        waits = (review_id in each.reviews or review_id == each.breach for each in self.branches.values())
+        return self.open[review_id].is_in_baseline or any(waits)
+
+    def open_of(self, kind: ReviewKind) -> list[str]:
+        return [each for each, review in self.open.items() if review.kind is kind and each not in self.stale_reviews]
 
     def live_reviews(self) -> list[str]:
         """The open ones whose changes are on the default branch."""
         merged = self.branches[DEFAULT_BRANCH].reviews if DEFAULT_BRANCH in self.branches else []
-        return [each for each, review in self.open.items() if review.is_in_baseline or each in merged]
+        changes = ((each, review) for each, review in self.open.items() if review.kind is ReviewKind.CHANGES)
+        return [each for each, review in changes if review.is_in_baseline or each in merged]
 
     def reviews_about(self, topics: Iterable[str]) -> list[str]:
         touched = set(brief(topics))
@@ -114,7 +122,11 @@ class ProjectState(Stored, BaseModel):
 
     def move_branch(self, name: str, build: StoredBuild, changes: Sequence[Change], replaces: Iterable[str]) -> None:
         """It inherits the reviews of the branches that it replaces."""
-        reviews = [each for old in replaces if old in self.branches for each in self.branches.pop(old).reviews]
+        earlier = [self.branches.pop(old) for old in replaces if old in self.branches]
+        reviews = [each for old in earlier for each in old.reviews]
+        for old in earlier:
+            if old.breach in self.open:
+                self.outdate_review(old.breach)
         topics = topics_of_changes(changes) if name == DEFAULT_BRANCH else set().union(*map(scopes_of, changes))
         self.branches[name] = Branch(build=build, has_changes=bool(changes), topics=brief(topics), reviews=reviews)
 
@@ -133,7 +145,9 @@ class ProjectState(Stored, BaseModel):
     def forget_idle_branches(self, now: datetime) -> None:
         for name, branch in list(self.branches.items()):
             longest = _FORGET_DECIDED_AFTER if branch.has_changes else _FORGET_EMPTY_AFTER
-            is_waiting = name in self.stale_branches or any(review_id in self.open for review_id in branch.reviews)
+            is_waiting = name in self.stale_branches or any(
+                each in self.open for each in (*branch.reviews, branch.breach)
+            )
             if name != DEFAULT_BRANCH and not is_waiting and now - branch.build.received_at > longest:
                 del self.branches[name]
 
@@ -146,11 +160,18 @@ class ProjectState(Stored, BaseModel):
         return self.stale_branches.pop(0)
 
     def note_undecided(
-        self, review_id: str, changes: Sequence[Change], undecided: Iterable[Change], *, blocking: bool
+        self,
+        review_id: str,
+        changes: Sequence[Change],
+        undecided: Iterable[Change],
+        *,
+        blocking: bool,
+        kind: ReviewKind,
     ) -> None:
         """Opens the review, if it is closed."""
         if review_id not in self.open:
-            self.open[review_id] = OpenReview(blocking=blocking, topics=brief(topics_of_changes(changes)), undecided=[])
+            topics = brief(topics_of_changes(changes))
+            self.open[review_id] = OpenReview(blocking=blocking, kind=kind, topics=topics, undecided=[])
         self.open[review_id].undecided = identities_of(undecided)
 
     def note_in_baseline(self, review_id: str, orders: Mapping[str, str]) -> None:
@@ -173,6 +194,14 @@ class ProjectState(Stored, BaseModel):
 
     def outdate_review(self, review_id: str) -> None:
         self.stale_reviews.setdefault(review_id)
+
+    def retire(self, review_id: str, successor: str | None = None) -> None:
+        """For a review that no branch waits for, and that no longer asks what has to be asked."""
+        self.open[review_id].landed = {}
+        self.stale_reviews[review_id] = successor
+
+    def note_breach(self, name: str, review_id: str) -> None:
+        self.branches[name].breach = review_id
 
     def take_stale_review(self, review_id: str) -> str | None:
         """Returns its successor."""

@@ -16,7 +16,7 @@ _HEADLINES = {
     MessageType.BASELINE_HELD: "A rejected change is on the default branch",
 }
 _OF_THE_REVIEW = {
-    *("status", "blocking", "superseded_by", "questions", "question_count", "summaries"),
+    *("status", "kind", "activities", "blocking", "superseded_by", "questions", "question_count", "summaries"),
     *("change_count", "approved_count", "rejected_count", "categories", "is_special", "leaves_company"),
 }
 _OF_THE_EVENT = {"actor", "reason", "outcome", "expires_at", "questions", "question_count", "replaced"}
@@ -26,6 +26,7 @@ def announce(transaction: Transaction, review: Review, kind: MessageType, **fact
     event = ReviewEventItem.model_validate({"type": kind, "at": transaction.now, **facts})
     transaction.put(event.row(review.id, transaction.position))
     details = {name: value for name, value in facts.items() if name not in ("actor", "reason")}
+    details |= {} if review.is_of_changes else {"review_kind": review.kind, "activities": review.activities}
     about = {"review_id": review.id, "status": review.status, "build": review.build, **review.inputs.model_dump()}
     transaction.audit(kind, event.actor or SYSTEM, event.reason or "", **about, **details)
     notify(transaction, review, kind, **event.model_dump(include=_OF_THE_EVENT & facts.keys()))
@@ -38,7 +39,7 @@ def notify(transaction: Transaction, review: Review, kind: MessageType, **facts:
         title=f"{headline}: {review.title}",
         url=transaction.service.review_url(review.id),
         review_id=review.id,
-        is_live=kind is MessageType.BASELINE_HELD or transaction.is_live(review.id),
+        is_live=kind is MessageType.BASELINE_HELD or (review.is_of_changes and transaction.is_live(review.id)),
         **review.build.model_dump(exclude={"uploaded_at"}),
         **review.model_dump(include=_OF_THE_REVIEW) | facts,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ropagate.digest import digest
+from ropagate.privacy.model import Analysis
 from ropagate.privacy.uses import readers_of
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.decisions import DecidedChange, Verdict
@@ -102,12 +103,15 @@ def _follow_renames(transaction: Transaction, baseline: StoredBuild, changes: It
 def _spend_on_dropped_flows(transaction: Transaction, baseline: StoredBuild, changes: Iterable[Change]) -> None:
     thinned = {change.node for change in changes if change.kind is ChangeKind.FLOW_REMOVED}
     records = transaction.decisions.landed_in(thinned)
-    kept = (
-        {flow.key for flow in fetch_analysis(transaction.service.bucket, baseline.analysis).uses()} if records else ()
-    )
+    kept = _keys_in(fetch_analysis(transaction.service.bucket, baseline.analysis)) if records else ()
     for record in records:
         at_stake = (each for each in record.changes if each.flows and _nodes_of(each) <= thinned)
         _spend(transaction, record, [each for each in at_stake if not any(key in kept for key in each.flows)], baseline)
+
+
+def _keys_in(analysis: Analysis) -> set[str]:
+    linked = filter(None, (table.linked_flow for table in analysis.tables.values()))
+    return {flow.key for flow in (*analysis.uses(), *linked)}
 
 
 def _spend_on_dropped_recipients(transaction: Transaction, baseline: StoredBuild, changes: Iterable[Change]) -> None:

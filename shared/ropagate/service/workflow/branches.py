@@ -34,7 +34,27 @@ def follow(transaction: Transaction, build: StoredBuild) -> list[str]:
     else:
         transaction.decisions.note_branch(name, (subject for change in changes for subject in change.subjects))
     reconcile(transaction, name)
-    return state.branches[name].reviews + (_raise_notice(transaction, build) if name == DEFAULT_BRANCH else [])
+    others = _raise_notice(transaction, build) if name == DEFAULT_BRANCH else _show_breaches(transaction, name)
+    return state.branches[name].reviews + others
+
+
+def _show_breaches(transaction: Transaction, name: str) -> list[str]:
+    """A review shows the rules that its build breaks. A pull request that waits for none gets one for that alone."""
+    state, decisions = transaction.state, transaction.decisions
+    build = state.branches[name].build
+    forbidden = [change for change in transaction.changes(build.changes) if change.action is Action.FORBID]
+    if not forbidden or state.branches[name].reviews:
+        return []
+    answers = decisions.judge(as_blocking(forbidden), build.sequence, transaction.now).changes
+    news = [change for change, judged in zip(forbidden, answers, strict=True) if judged.is_pending]
+    alike = (each for each, review in state.open.items() if review.undecided == identities_of(news))
+    if not news:
+        review_id = next(decisions.record_of(each.decision).review_id for each in answers if each.decision)
+    elif not (review_id := next(alike, "")):
+        review_id = ask(transaction, name, build, news, _author_of(build))
+        announce_request(transaction, review_id, news)
+    state.note_breach(name, review_id)
+    return [review_id]
 
 
 def _blocking(transaction: Transaction, build: StoredBuild) -> list[Change]:

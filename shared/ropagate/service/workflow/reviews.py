@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from ropagate.digest import digest
-from ropagate.review.changes import Action, Change
+from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.decisions import Judged, Outcome
 from ropagate.review.questions import question_id
 from ropagate.review.stored import dump_changes
 from ropagate.service.messages import MAX_SUMMARIES, MessageType
-from ropagate.service.schemas import ReviewStatus
+from ropagate.service.schemas import ReviewKind, ReviewStatus
 from ropagate.service.store.archive import reviews_prefix, store
 from ropagate.service.store.audit import name_changes
 from ropagate.service.store.decisions import DecisionStore
@@ -23,6 +23,7 @@ from ropagate.service.workflow.announce import announce
 from ropagate.text import counted
 
 _MAX_NAMES = 100
+_KINDS = {ChangeKind.EXISTING: ReviewKind.EXISTING, ChangeKind.REVIEW_DUE: ReviewKind.DUE}
 
 
 def as_blocking(changes: Iterable[Change]) -> list[Change]:
@@ -45,7 +46,12 @@ def undecided(answers: Iterable[Judged]) -> list[Change]:
 
 
 def ask(
-    transaction: Transaction, branch: str, build: StoredBuild, changes: Sequence[Change], authors: list[str]
+    transaction: Transaction,
+    branch: str,
+    build: StoredBuild,
+    changes: Sequence[Change],
+    authors: list[str],
+    activities: Sequence[str] = (),
 ) -> str:
     """Open the review of exactly these changes. One that was closed opens again, with its history."""
     project, review_id = transaction.item.project, _review_id(transaction, changes)
@@ -56,6 +62,7 @@ def ask(
         project=project,
         status=ReviewStatus.PENDING,
         version=version,
+        activities=list(activities),
         build=build.ref,
         authors=earlier.authors if earlier else [],
         has_authors_by_change=earlier.has_authors_by_change if earlier else True,
@@ -71,9 +78,15 @@ def ask(
         **_describe(changes),
     )
     add_authors(review, authors)
-    transaction.state.note_undecided(review_id, changes, changes, blocking=review.blocking)
+    transaction.state.note_undecided(review_id, changes, changes, blocking=review.blocking, kind=review.kind)
     transaction.save(review)
     return review_id
+
+
+def reword(transaction: Transaction, review: Review, changes: Sequence[Change]) -> None:
+    """The same changes in other sentences. Nobody is told again."""
+    key = store(transaction.service.bucket, reviews_prefix(review.project) + review.id, dump_changes(changes))
+    transaction.save(review.model_copy(update={"changes": key, "version": review.version + 1, **_describe(changes)}))
 
 
 def announce_request(transaction: Transaction, review_id: str, changes: Iterable[Change]) -> None:
@@ -96,8 +109,11 @@ def add_authors(review: Review, authors: Iterable[str]) -> None:
 def _describe(changes: Sequence[Change]) -> dict[str, Any]:
     gravest = sorted(changes, key=lambda change: (not change.is_special, not change.leaves_company))
     questions = summarise(gravest, "pending")
+    first = changes[0]
+    kind = ReviewKind.FORBIDDEN if first.action is Action.FORBID else _KINDS.get(first.kind, ReviewKind.CHANGES)
     return {
-        "blocking": changes[0].action is Action.REVIEW,
+        "kind": kind,
+        "blocking": first.action is not Action.NOTIFY and kind is not ReviewKind.EXISTING,
         "title": questions[0].summary + (f" {counted(len(questions), 'question')} in all." if questions[1:] else ""),
         **question_facts(questions),
         "summaries": [change.summary[:MAX_SENTENCE] for change in gravest[:MAX_SUMMARIES]],
@@ -117,7 +133,9 @@ def recount(transaction: Transaction, review: Review) -> None:
     before = set(entry.undecided) if entry else None
     if entry and entry.landed:
         _hand_over(transaction, [each for each in answers if each.change.identity in (before or ())], entry.landed)
-    state.note_undecided(review.id, [each.change for each in answers], undecided(answers), blocking=review.blocking)
+    state.note_undecided(
+        review.id, [each.change for each in answers], undecided(answers), blocking=review.blocking, kind=review.kind
+    )
     if set(state.open[review.id].undecided) != before:
         state.outdate_review(review.id)
 

@@ -18,6 +18,7 @@ from ropagate.service.workflow.update import reconcile_stale_branches
 def reopen(transaction: Transaction, review: Review, revoked: Sequence[DecisionRecord]) -> None:
     state = transaction.state
     topics = {topic for record in revoked for topic in topics_of_decision(record)}
+    topics.update(*(transaction.decisions.renewed_topics(record.decision) for record in revoked))
     live = {identity: order for record in revoked for identity, order in record.in_baseline().items()}
     state.forget_rejections(each.identity for record in revoked if not record.is_approval for each in record.changes)
     for review_id in dict.fromkeys([review.id, *state.reviews_about(topics)]):
