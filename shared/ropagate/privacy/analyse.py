@@ -8,13 +8,13 @@ from ropagate.artifacts.model import Node, Project
 from ropagate.artifacts.semantic_layer import SEMANTIC
 from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode
-from ropagate.lineage.model import Cache, Column, ColumnRef, Relation
-from ropagate.privacy.categories import categories_of, unknown_category
+from ropagate.lineage.model import BlindSpot, BlindSpotKind, Cache, Column, ColumnRef, Relation
+from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.flows.arrivals import Arrival, Contents
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
-from ropagate.privacy.flows.tracing import Progress, Tracing, trace_marks
+from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
 from ropagate.privacy.model import (
     Analysis,
     Annotation,
@@ -31,6 +31,7 @@ from ropagate.privacy.obligations import overlaid
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.policy.selectors import select_activities, select_rules
+from ropagate.privacy.projects.crossing import with_links
 from ropagate.privacy.settings import declared_protections, place_of, stored_as, unknown_settings
 
 _FILTERING = ("where", "having", "qualify")
@@ -46,7 +47,7 @@ class Analyser:
     def __init__(self, tracing: Tracing) -> None:
         self.tracing = tracing
         self._project, self._lineage, self._placement = tracing.project, tracing.lineage, tracing.placement
-        self._categories = categories_of(tracing.rules.policy)
+        self._categories = known_categories(tracing.rules, tracing.links)
         annotations = (*self._placement.of_nodes.values(), *self._placement.of_columns.values())
         used = {name for each in annotations for name in each.categories}
         used |= {mark.origin.category for mark in self._placement.marks}
@@ -118,13 +119,19 @@ class Analyser:
             )
         return Analysis(
             project=project.name,
-            tables=tables,
+            tables={uid: with_links(table, self.tracing.links) for uid, table in tables.items()},
             exposures=exposures,
             categories=self._categories,
             policy=self.tracing.rules.policy,
-            blind_spots=(*lineage.blind_spots, *(s for each in lineage.relations.values() for s in each.blind_spots)),
+            blind_spots=tuple(self._blind_spots()),
             findings=(*self._placement.findings, *selector_findings, *self._findings()),
         )
+
+    def _blind_spots(self) -> Iterator[BlindSpot]:
+        yield from self._lineage.blind_spots
+        for uid, relation in self._lineage.relations.items():
+            is_linked = uid in self.tracing.links.upstream
+            yield from (s for s in relation.blind_spots if not (is_linked and s.kind is BlindSpotKind.OTHER_PROJECT))
 
     def _columns(self, node: Node, columns: tuple[Column, ...]) -> dict[str, ColumnFacts]:
         entry = self._project.catalog.get(node.unique_id)
@@ -172,7 +179,9 @@ class Analyser:
                     uid,
                 )
         for uid in dict.fromkeys(
-            each.origin.node for each in self.spread.origins.values() if each.form is Form.ASSUMED
+            each.origin.node
+            for each in self.spread.origins.values()
+            if each.form is Form.ASSUMED and each.origin.node not in self.tracing.links.upstream
         ):
             yield Finding(
                 "mark_names_no_column",

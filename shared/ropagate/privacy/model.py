@@ -149,6 +149,18 @@ class PersonKey(NamedTuple):
     is_exact: bool = True
 
 
+class Onward(NamedTuple):
+    """Someone who gets a table's data through another dbt project."""
+
+    project: str
+    recipient: str
+    outside: bool = False
+    countries: tuple[str, ...] = ()
+    # What clear values would arrive as.
+    form: Form = Form.RAW
+    categories: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class ColumnFacts:
     name: str
@@ -169,6 +181,9 @@ class ColumnFacts:
     key: PersonKey | None = None
     # For a pseudonym: the column beside it that says whose it is.
     reidentified_by: str = ""
+    # In another project's table: where its data was first marked, and what it was collected for.
+    came_from: tuple[str, ...] = ()
+    collected_for: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,6 +239,9 @@ class Table:
     place: str = ""
     settings: tuple[tuple[str, str], ...] = ()
     protections: tuple[Protection, ...] = ()
+    # The project that builds it, and its unique id there. There are several where that is ambiguous.
+    upstream: tuple[tuple[str, str], ...] = ()
+    onward: tuple[Onward, ...] = ()
 
     @property
     def storage(self) -> Storage:

@@ -136,14 +136,18 @@ def collection_of(analysis: Analysis, origin: Origin) -> Collection:
     table = analysis.tables[origin.node]
     column = table.columns.get(origin.column) or table.columns.get(origin.column.partition(".")[0])
     own = column.obligations if column else None
+    if column and column.collected_for:
+        return Collection(own, column.collected_for)
     if own and own.purpose:
         return Collection(own, (own.purpose,))
     purposes = {analysis.policy.activities[name].purpose for name in table.activities}
     return Collection(own, tuple(sorted(filter(None, purposes))))
 
 
-def bind(analysis: Analysis, flow: Flow) -> tuple[Binding, ...]:
+def bind(analysis: Analysis, flow: Flow, *, is_local: bool = False) -> tuple[Binding, ...]:
+    """`is_local` leaves out those who get the data through other dbt projects."""
     table = analysis.tables[flow.node]
+    table = replace(table, onward=()) if is_local and table.onward else table
     own = table.columns[flow.column].obligations if flow.column in table.columns else None
     return bind_table(analysis, table, flow.category, own, collection_of(analysis, flow.origin))
 
@@ -161,6 +165,9 @@ def bind_table(
     readers = (
         *(Recipient(analysis.exposures[exposure].name, "exposure") for exposure in table.exposures),
         *(Recipient(grantee, "grantee") for grantee in table.grantees),
+        *dict.fromkeys(
+            Recipient(each.recipient, "party", each.outside) for each in table.onward if category in each.categories
+        ),
     )
     bindings = []
     for name in table.activities or (None,):
@@ -180,7 +187,7 @@ def bind_table(
                 obligations,
                 sources,
                 activity.data_subjects if activity else (),
-                (*readers, *parties),
+                tuple(dict.fromkeys((*readers, *parties))),
                 _other_purposes(origin.purposes, obligations.purpose),
                 limits,
                 as_processor=bool(activity and activity.on_behalf_of),

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ropagate import labels
 from ropagate.privacy.model import Analysis, Category, Flow, Form, Origin, Table
-from ropagate.privacy.obligations import Binding, bind, plain
+from ropagate.privacy.obligations import Binding, Recipient, bind, plain
 from ropagate.privacy.policy.countries import EEA
-from ropagate.privacy.policy.model import Transfer
+from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.privacy.policy.rule import OUTSIDE_EEA, Rule
 from ropagate.text import listing
 
@@ -42,7 +42,22 @@ def breaches_in(
 ) -> Iterator[Breach]:
     """The categories and `outsiders` are those of the policy that the rule is from, if that is another."""
     for flow in forbidden_data(table, rule, {**analysis.categories, **(categories or {})}):
-        for binding in bind(analysis, flow):
+        onward = [each for each in table.onward if flow.category in each.categories]
+        for each in onward:
+            # Another project may hash the data before it sends it on.
+            if (each.form if flow.form.is_wider_than(each.form) else flow.form) in rule.forms:
+                reader = Binding(None, Obligations(), recipients=(Recipient(each.recipient, "party", each.outside),))
+                recipients, countries = (
+                    forbidden_recipients(rule, reader, outsiders),
+                    _among(rule.transfer, each.countries),
+                )
+                if (
+                    (recipients or countries)
+                    and (recipients or not rule.recipients)
+                    and (countries or not rule.transfer)
+                ):
+                    yield Breach(name, flow, next(iter(table.activities), None), recipients, countries)
+        for binding in bind(analysis, flow, is_local=True):
             recipients = forbidden_recipients(rule, binding, outsiders)
             countries = forbidden_countries(rule.transfer, binding.obligations.transfer)
             if (recipients or not rule.recipients) and (countries or not rule.transfer):
@@ -78,6 +93,10 @@ def forbidden_recipients(rule: Rule, binding: Binding, outsiders: Collection[str
 
 def forbidden_countries(places: Collection[str], transfer: object) -> tuple[str, ...]:
     countries = [each.country for each in transfer.destinations] if isinstance(transfer, Transfer) else []
+    return _among(places, countries)
+
+
+def _among(places: Collection[str], countries: Collection[str]) -> tuple[str, ...]:
     return tuple(each for each in countries if each in places or (OUTSIDE_EEA in places and each not in EEA))
 
 

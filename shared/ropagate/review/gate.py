@@ -27,7 +27,13 @@ from ropagate.review.diff.linked import linked_changes
 from ropagate.review.diff.macros import macro_changes
 from ropagate.review.diff.marks import mark_changes
 from ropagate.review.diff.obligations import obligation_changes
-from ropagate.review.diff.rules import rule_changes, rule_loosenings, rules_in_force, with_barred_transfers
+from ropagate.review.diff.rules import (
+    rule_changes,
+    rule_loosenings,
+    rules_in_force,
+    upstream_rules,
+    with_barred_transfers,
+)
 from ropagate.review.diff.settings import setting_changes
 from ropagate.review.diff.shaping import shaping_changes
 from ropagate.review.diff.tables import table_changes
@@ -71,6 +77,8 @@ def compare(
     """`also_judged_by` is the newest default-branch build's policy, whose rules and gate count where stricter."""
     complete(base, None)
     state = complete(head, base)
+    # Both sides see the other projects as they are now, so that what those merged is not laid at this build's door.
+    base = replace(base, rules=replace(base.rules, others=head.rules.others))
     uncompiled = frozenset(
         uid for uid, node in head.project.nodes.items() if node.compiled_code is None and node.has_query
     )
@@ -139,7 +147,9 @@ def _changes(
     pair = Pair(with_moved_conditions(before, moves), after, moves)
     twins = {uid for group in {*then.tracing.lineage.twins} - {*now.tracing.lineage.twins} for uid in group}
     edits = Edits(then.tracing.project, now.tracing.project, renames, pair)
-    rules = rules_in_force([*policies, sides.head.rules.policy], then.tracing.project, now.tracing.project, renames)
+    policies = [then.tracing.rules.policy, *policies[1:], now.tracing.rules.policy]
+    rules = rules_in_force(policies, then.tracing.project, now.tracing.project, renames)
+    rules += upstream_rules(then.tracing, now.tracing, renames)
     changes = (
         *rule_changes(pair, rules),
         *rule_loosenings(pair),

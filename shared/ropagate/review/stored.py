@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from ropagate.artifacts.decode import GZIP_ERRORS
 from ropagate.errors import RopagateError
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.model import Obligations
+from ropagate.privacy.projects.model import Published
 from ropagate.review.build import Build
 from ropagate.review.changes import Change
 
@@ -33,11 +35,19 @@ class _Envelope(msgspec.Struct):
 
 def dump_build(build: Build) -> bytes:
     """The result holds SQL, with its salts."""
-    return _dump(build)
+    return _dump(replace(build, rules=replace(build.rules, others=())))
 
 
 def load_build(data: bytes) -> Build:
     return _load(Build, data)
+
+
+def dump_published(summary: Published) -> bytes:
+    return _dump(summary)
+
+
+def load_published(data: bytes) -> Published:
+    return _load(Published, data)
 
 
 def dump_analysis(analysis: Analysis) -> bytes:

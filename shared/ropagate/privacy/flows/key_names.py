@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from ropagate.artifacts.model import Node, Project
+from ropagate.privacy.model import PersonKey
 from ropagate.privacy.policy.globs import glob
 
 _KEY_NAME = re.compile(r"(?:(.+)_)?(?:id|key|uuid|guid|pk|sk)|(.+)_(?:no|nr|num|number|ref)")
@@ -24,11 +25,16 @@ class KeyNames:
     tables: Mapping[str, int] = field(default_factory=dict)
     # Tables that are flagged as a whole with Article 9 or 10 data. Having a row in one is such data.
     special: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The keys in other projects' tables, by node and lower-case column.
+    crossed: Mapping[tuple[str, str], PersonKey] = field(default_factory=dict)
 
     def joined(self, other: "KeyNames") -> "KeyNames":
         """What either build knows. Learning that something is a key, or forgetting it, changes no data."""
         return KeyNames(
-            {**other.steps, **self.steps}, {**other.tables, **self.tables}, {**other.special, **self.special}
+            {**other.steps, **self.steps},
+            {**other.tables, **self.tables},
+            {**other.special, **self.special},
+            {**other.crossed, **self.crossed},
         )
 
     def entity_of_key(self, name: str) -> str | None:

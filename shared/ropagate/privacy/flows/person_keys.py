@@ -19,7 +19,7 @@ class PersonKeys:
         self, project: Project, lineage: Lineage, with_identifiers: Collection[str], names: KeyNames, said: KeySettings
     ) -> None:
         self._project, self._names, self._said = project, names, said
-        self._about_people = {*with_identifiers, *names.tables}
+        self._about_people = {*with_identifiers, *names.tables, *(node for node, _ in names.crossed)}
         for node, relation in lineage.relations.items():
             if not self._about_people.isdisjoint(relation.reads):
                 self._about_people.add(node)
@@ -105,6 +105,8 @@ class PersonKeys:
         uid, entity, said = node.unique_id, self._names.entity_of_key(name), self._said
         if said.not_person and fits(said.not_person, node, name):
             return None
+        if crossed := self._names.crossed.get((uid, name.lower())):
+            return crossed
         if entity is not None and entity in self._own[uid]:
             return PersonKey(uid, name, entity_of_table(node.name), self._own[uid][entity])
         if entity is not None and entity in self._names.steps:

@@ -38,6 +38,7 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
         ]
         if spread.person_keys.keys[node]:
             own += [RowCondition(origin, MEMBERSHIP, "") for origin in below.get(node, ())]
+        own += [RowCondition(Origin(node, "", name), MEMBERSHIP, "") for name in tracing.links.shaped_by(node)]
         found[node] = tuple(dict.fromkeys(inlined + own))
     return found
 

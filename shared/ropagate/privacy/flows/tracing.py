@@ -17,6 +17,8 @@ from ropagate.privacy.marks.gather import Marks, read_marks
 from ropagate.privacy.model import Category
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.globs import is_glob
+from ropagate.privacy.projects.crossing import crossing_keys, crossing_marks, crossing_names
+from ropagate.privacy.projects.link import Links, find_links, with_shared_policy, with_upstream_columns
 
 Names = Mapping[str, Collection[str]]
 Progress = Callable[[int, int], None]
@@ -29,6 +31,7 @@ class Tracing:
     lineage: Lineage
     placement: Placement
     keys: KeyNames
+    links: Links
 
 
 def trace_marks(
@@ -40,14 +43,16 @@ def trace_marks(
     search: Search | None = None,
 ) -> Tracing:
     models, search = model_cache(cache, project.name), search or Search()
-    project = on_all_targets(project, search.latent)
+    project, rules = on_all_targets(project, search.latent), with_shared_policy(rules)
+    links = find_links(project, rules)
+    project = with_upstream_columns(project, links)
     marks = read_marks(project, rules)
-    watched = replace(search, watched=_near_marks(project, marks, rules))
+    watched = replace(search, watched=_near_marks(project, marks, rules, links))
 
     def trace(known_columns: Names) -> Lineage:
         return trace_project(project, known_columns, models, progress, watched)
 
-    known = _merged(_marked_names(project, marks), also_known or {})
+    known = _merged(_marked_names(project, marks), also_known or {}, crossing_names(links))
     lineage = trace(known)
     marks_by_name = rules.policy.marks.columns or rules.classifications
     if marks_by_name and (traced_names := _names_found_by_tracing(project, lineage)):
@@ -64,21 +69,23 @@ def trace_marks(
         known = more
         lineage = trace(known)
         placement = place(project, lineage, marks.annotations)
-    placement.findings[:0] = marks.findings
-    return Tracing(project, rules, lineage, placement, _key_names(project, rules, lineage, placement))
+    placement.findings[:0] = (*marks.findings, *links.findings)
+    # The project's own mark on such a column comes later, and so has the last word on its form.
+    placement.marks[:0] = crossing_marks(links, lineage)
+    return Tracing(project, rules, lineage, placement, _key_names(project, rules, lineage, placement, links), links)
 
 
-def _near_marks(project: Project, marks: Marks, rules: PolicyBundle) -> set[str] | None:
+def _near_marks(project: Project, marks: Marks, rules: PolicyBundle, links: Links) -> set[str] | None:
     """The nodes below a mark, or below what a marked column may be a copy of. None if a pattern may mark any."""
     if any("." not in pattern or is_glob(pattern) for pattern in rules.policy.marks.columns):
         return None
     parents = {uid: node.parents for uid, node in project.nodes.items()}
-    above = reach((each.node for each in marks.annotations if each.categories), parents)
+    above = reach([*links.upstream, *(each.node for each in marks.annotations if each.categories)], parents)
     return reach(above, reversed_edges(parents))
 
 
-def _key_names(project: Project, rules: PolicyBundle, lineage: Lineage, placement: Placement) -> KeyNames:
-    categories = categories_of(rules.policy)
+def _key_names(project: Project, rules: PolicyBundle, lineage: Lineage, placement: Placement, links: Links) -> KeyNames:
+    categories = known_categories(rules, links)
 
     def category(name: str) -> Category:
         return categories.get(name) or unknown_category(name)
@@ -94,7 +101,19 @@ def _key_names(project: Project, rules: PolicyBundle, lineage: Lineage, placemen
         if (names := tuple(name for name in flag.categories if category(name).article))
     }
     with_identifiers = {mark.column.node for mark in placement.marks if category(mark.origin.category).identifier}
-    return key_names(project, with_identifiers, stored, rules.policy.keys.not_person, special)
+    own = key_names(project, with_identifiers, stored, rules.policy.keys.not_person, special)
+    return replace(own, crossed=crossing_keys(links))
+
+
+def known_categories(rules: PolicyBundle, links: Links) -> dict[str, Category]:
+    """What another project holds to be special data stays so here."""
+    own = categories_of(rules.policy)
+    stricter = {
+        name: each
+        for name, each in links.categories.items()
+        if name not in own or (each.article and not own[name].article)
+    }
+    return own | stricter
 
 
 def names_read(lineage: Lineage) -> dict[str, set[str]]:

@@ -9,6 +9,7 @@ from ropagate.privacy.marks.meta_values import Vocabulary
 from ropagate.privacy.policy.file import read_policy
 from ropagate.privacy.policy.model import Policy
 from ropagate.privacy.policy.values import EXPORT_SUFFIXES, base_name
+from ropagate.privacy.projects.model import Published
 
 POLICY_NAME = "ropagate.yml"
 POLICY_NAMES = (POLICY_NAME, "ropagate.yaml", "ropagate.yml.gz", "ropagate.yaml.gz")
@@ -18,6 +19,8 @@ POLICY_NAMES = (POLICY_NAME, "ropagate.yaml", "ropagate.yml.gz", "ropagate.yaml.
 class PolicyBundle:
     policy: Policy = field(default_factory=Policy)
     classifications: tuple[Classification, ...] = ()
+    # What the organisation's other dbt projects say now. It is not stored with a build.
+    others: tuple[Published, ...] = ()
 
 
 def is_bundle_name(name: str) -> bool:

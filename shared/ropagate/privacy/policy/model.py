@@ -11,7 +11,7 @@ from ropagate.privacy.policy.details import Details
 from ropagate.privacy.policy.durations import is_criterion
 from ropagate.privacy.policy.legal_terms import split_transfer
 from ropagate.privacy.policy.parties import Controller, Party
-from ropagate.privacy.policy.rule import GROUPS, KeySettings, Rule
+from ropagate.privacy.policy.rule import GROUPS, KeySettings, Rule, UpstreamSettings
 from ropagate.privacy.policy.typed import KeyFault, Typed
 from ropagate.privacy.policy.typed import Strict as Strict
 from ropagate.privacy.policy.values import (
@@ -194,6 +194,7 @@ class Policy(Typed):
     gate: Gate = Gate()
     rules: dict[str, Rule] = {}
     keys: KeySettings = KeySettings()
+    upstream: UpstreamSettings = UpstreamSettings()
 
     def review_days(self, activity: str) -> int:
         own = self.activities[activity].review_every if activity in self.activities else None

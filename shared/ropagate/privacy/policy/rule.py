@@ -1,4 +1,4 @@
-"""The policy's `rules` and `keys`."""
+"""The policy's `rules`, `keys` and `upstream`."""
 
 from typing import Annotated, Literal
 
@@ -46,3 +46,14 @@ class KeySettings(Typed):
 
     person: Annotated[Many[Text], Field(description="COLUMN or TABLE.COLUMN patterns that are such keys.")] = ()
     not_person: Annotated[Many[Text], Field(description="Patterns that are not, whatever their names suggest.")] = ()
+
+
+class UpstreamSettings(Typed):
+    """Other dbt projects whose tables this one reads."""
+
+    projects: Annotated[Many[Text], Field(description="Take marks from these projects only.")] = ()
+    exclude: Annotated[Many[Text], Field(description="Take no marks from these projects.")] = ()
+    names: Annotated[
+        dict[str, Text], Field(description="From a database, schema or table as named here to its name there.")
+    ] = {}
+    policy_from: Annotated[Text | None, Field(description="Take this project's controller and rules too.")] = None

@@ -56,6 +56,7 @@ def _said_of_tables(tracing: Tracing) -> dict[str, list[object]]:
         said[uid] += relation, _declared(project.nodes[uid]), entry and entry.columns, activities.get(uid)
         node, lineage = project.nodes[uid], tracing.lineage
         said[uid] += lineage.grantees.get(uid), lineage.protections.get(uid), stored_as(node), node.config.get("access")
+        said[uid] += tracing.links.upstream.get(uid), tracing.links.downstream.get(uid)
         said[uid] += written_settings(node), unknown_settings(node, project, raw_code)
     for mark in placement.marks:
         said[mark.column.node].append(mark)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ropagate.artifacts.model import Project
+from ropagate.graph import reach, reversed_edges
 from ropagate.privacy.categories import categories_of
+from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import Analysis, Form, Table
 from ropagate.privacy.obligations import plain
 from ropagate.privacy.policy.model import Policy
@@ -29,11 +31,32 @@ class Judging(NamedTuple):
     # What it selects in the base, under the head's names, and in the head.
     before: set[str]
     after: set[str]
+    # For another project's rule: the tables by which its data comes in.
+    origins: frozenset[str] | None = None
 
     def breaches(self, analysis: Analysis, table: Table) -> Iterator[Breach]:
         parties = (party for activity in self.policy.activities.values() for party in activity.recipients)
         outsiders = {plain(party.name) for party in parties if party.outside}
-        return breaches_in(analysis, table, self.name, self.rule, categories_of(self.policy), outsiders)
+        found = breaches_in(analysis, table, self.name, self.rule, categories_of(self.policy), outsiders)
+        if self.origins is None:
+            return found
+        return (each for each in found if not each.flow.column or each.flow.origin.node in self.origins)
+
+
+def upstream_rules(base: Tracing, head: Tracing, renames: Renames) -> Iterator[Judging]:
+    """A project's rules go with its data."""
+    entries: dict[tuple[str, Rule], set[str]] = {}
+    for uid, tables in (*base.links.upstream.items(), *head.links.upstream.items()):
+        for named in (each for _, table in tables for each in table.rules.items()):
+            entries.setdefault(named, set()).add(uid)
+    for (name, rule), origins in entries.items():
+        if head.rules.policy.rules.get(name) != rule:
+            before, after = set(map(renames.node, _below(base, origins))), _below(head, origins)
+            yield Judging(name, rule, Policy(), before, after, frozenset(origins))
+
+
+def _below(tracing: Tracing, tables: set[str]) -> set[str]:
+    return reach(tables, reversed_edges({uid: each.reads for uid, each in tracing.lineage.relations.items()}))
 
 
 def rules_in_force(policies: Iterable[Policy], base: Project, head: Project, renames: Renames) -> list[Judging]:
@@ -140,6 +163,17 @@ def rule_loosenings(pair: Pair) -> Iterator[Change]:
         _parties(before, outside=True) & _parties(after, outside=False) - _parties(before, outside=False)
     ):
         found.append((["inside", party], f"The recipient {quoted(party)} would count as inside the organisation."))
+    was, now = before.upstream, after.upstream
+    if (
+        {*now.exclude} - {*was.exclude}
+        or (now.projects and (not was.projects or {*was.projects} - {*now.projects}))
+        or now.names != was.names
+    ) and any(
+        table.upstream != pair.after.tables.get(uid, table).upstream
+        for uid, table in pair.before.tables.items()
+        if table.upstream
+    ):
+        found.append((["upstream", now.model_dump(mode="json")], "Marks of another project would no longer count."))
     return (pair.change(ChangeKind.POLICY_LOOSENED, Action.REVIEW, meaning, summary) for meaning, summary in found)
 
 

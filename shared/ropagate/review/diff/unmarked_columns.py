@@ -33,7 +33,9 @@ def unmarked_columns(pair: Pair, edits: Edits, base: Project, before: Lineage, a
         else:
             known, names = set(), [*table.columns, *sorted(read.get(uid, ()))]
         folded = {UNLISTED, *map(str.lower, known)}
-        if not table.reads:  # A seed is asked about, and not again as the source that names its table.
+        if (
+            not table.reads and not table.upstream
+        ):  # A seed is asked about, and not again as the source that names its table.
             yield from (each for name in names if name.lower() not in folded and (each := _guessed(pair, table, name)))
     yield from _unseen(pair, edits, before, after)
 
@@ -59,7 +61,11 @@ def _unseen(pair: Pair, edits: Edits, before: Lineage, after: Lineage) -> Iterat
     foreign = {spot.node for spot in pair.after.blind_spots if spot.kind is BlindSpotKind.OTHER_PROJECT}
     for uid, table in pair.after.tables.items():
         for parent in (pair.after.tables[read] for read in table.reads if read in pair.after.tables):
-            if not parent.is_external or (parent.unique_id not in foreign and UNLISTED not in parent.columns):
+            if (
+                not parent.is_external
+                or parent.upstream
+                or (parent.unique_id not in foreign and UNLISTED not in parent.columns)
+            ):
                 continue
             earlier = edits.earlier(uid)
             taken = _taken(after, uid, parent.unique_id)

@@ -1,0 +1,1 @@
+"""Several dbt projects that read each other's tables."""
