@@ -53,7 +53,9 @@ class RememberingExaminer:
         self._bucket, self._key = service.bucket, (upload.key.scope, *files.values())
         if self._key not in self.examiners:
             self.examiners[self._key] = self._make()
-        self.inputs, self.gate = self.examiners[self._key].inputs, self.examiners[self._key].gate
+
+    def __getattr__(self, name):
+        return getattr(self.examiners[self._key], name)
 
     def against(self, bases):
         key = (self._key, bases.base and tuple(bases.base.inputs.files.values()))

@@ -9,6 +9,7 @@ import { askTabs, listenToTabs } from "./session/tabs.js";
 import { showFrame, showView } from "./ui/frame.js";
 import { empty, failure, loading, notice } from "./ui/states.js";
 import * as audit from "./views/audit.js";
+import * as due from "./views/due.js";
 import * as inbox from "./views/inbox.js";
 import * as map from "./views/map/map.js";
 import * as held from "./views/map/table-history.js";
@@ -19,7 +20,7 @@ import * as record from "./views/record.js";
 import * as reviews from "./views/review/review.js";
 
 const VIEWS = new Map(
-  Object.entries({ "": inbox, reviews, map, where, request, held, "open-items": openItems, record, audit }),
+  Object.entries({ "": inbox, reviews, map, where, request, held, "open-items": openItems, due, record, audit }),
 );
 const ACROSS_PROJECTS = ["", "reviews"];
 

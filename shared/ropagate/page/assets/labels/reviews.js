@@ -15,3 +15,5 @@ export const askedBy = (review) => listing(review.authors.map(personName), 3) ||
 export function eventName(type, outcome) {
   return type === "review.decided" && outcome ? statusName(outcome) : capitalLabel(EVENTS, type);
 }
+
+export const hasAuthor = ({ kind }) => !["existing", "due"].includes(kind);

@@ -52,6 +52,7 @@ function entry({ sequence, at, type, actor, reason, details }) {
       actor !== SERVICE && [" by ", h("bdi", actor)],
       reason && (actor === SERVICE ? h("p", reason) : h("blockquote", reason)),
       h("small", about(details).filter(Boolean).join(" · ")),
+      details.digest && h("small", "Its digest: ", h("code", details.digest)),
       suppliedWords(details.obligations).map((pair) => h("small", pair.join(": "))),
     ),
     details.review_id &&

@@ -2,9 +2,9 @@
 
 import { get, getAll, getBuild } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
-import { askedBy, statusName } from "../labels/reviews.js";
+import { askedBy, hasAuthor, statusName } from "../labels/reviews.js";
 import { ACTIONS } from "../labels/tables.js";
-import { ago, capital, capitalLabel, counted, listing, moment } from "../labels/text.js";
+import { activityName, ago, capital, capitalLabel, counted, listing, moment } from "../labels/text.js";
 import { linkTo, reviewLink, setQuery } from "../routes.js";
 import { h, named } from "../ui/dom.js";
 import { forbiddenCard } from "../ui/forbidden.js";
@@ -119,19 +119,24 @@ async function closedReviews(q, status) {
 }
 
 function row(review) {
-  const { categories, questions, question_count: count } = review;
+  const { questions, question_count: count } = review;
   const summaries = questions.length ? questions.slice(0, MOST_QUESTIONS).map((each) => each.summary) : [review.title];
   return h(
     "li",
     h(
       "a.review-row",
       { href: reviewLink(review.id) },
-      h("div.headline", h("strong", capital(dataNamed(categories))), badgesOf(review)),
+      h("div.headline", h("strong", titleOf(review)), badgesOf(review)),
       summaries.map((summary) => h("p", summary)),
       count > MOST_QUESTIONS && h("p.quiet", `And ${counted(count - MOST_QUESTIONS, "more question")}.`),
       h("small", about(review).filter(Boolean).join(" · ")),
     ),
   );
+}
+
+function titleOf({ kind, activities, categories }) {
+  if (kind === "due") return `Regular review of “${activityName(activities[0])}”`;
+  return kind === "existing" ? `Existing uses of ${dataNamed(categories)}` : capital(dataNamed(categories));
 }
 
 function badgesOf(review) {
@@ -142,6 +147,7 @@ function badgesOf(review) {
   return [
     status !== "pending" && !(isMixed && OUTCOMES.includes(status)) && statusBadge(status),
     isMixed && counts.map(([outcome, count]) => statusBadge(outcome, `${counted(count, "change")} ${outcome}`)),
+    review.kind === "forbidden" && statusBadge("forbidden"),
     riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
     review.is_live && review.blocking && badge("Already live", "bad"),
     override && badge(isOverridden ? `Overridden until ${moment(override.expires_at)}` : "Was overridden", "warn"),
@@ -153,8 +159,8 @@ function about(review) {
   const { pull_request: pullRequest } = review.build.commit;
   return [
     review.project,
-    pullRequest && `pull request ${pullRequest}`,
-    `asked by ${askedBy(review)}`,
+    hasAuthor(review) && pullRequest && `pull request ${pullRequest}`,
+    hasAuthor(review) && `asked by ${askedBy(review)}`,
     review.decided_by.length && `decided by ${listing(review.decided_by, 3)}`,
     review.status === "pending" ? ago(review.requested_at) : moment(review.closed_at ?? review.updated_at),
   ];

@@ -2,14 +2,16 @@
 
 import { get, getAll, ofProject, post } from "../api.js";
 import { learnCategories } from "../labels/categories.js";
-import { activityName, counted, distinct, listing, nodeName } from "../labels/text.js";
-import { partsOf } from "../requirements.js";
+import { suppliedWords } from "../labels/law.js";
+import { OBLIGATIONS, REQUIRED } from "../labels/tables.js";
+import { activityName, counted, distinct, label, listing, nodeName } from "../labels/text.js";
+import { lacks, partsOf } from "../requirements.js";
 import { linkTo } from "../routes.js";
 import { writeDraft } from "../session/storage.js";
 import { fill, focusOn, h } from "../ui/dom.js";
 import { actions, areFilledIn, cautions, checkbox, draftDisclosure, draftForm, field, prose } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
-import { category, groupBy, lines, table } from "../ui/lists.js";
+import { category, facts, groupBy, lines, table } from "../ui/lists.js";
 import { obligationFields } from "../ui/obligation-fields.js";
 import { empty, news, notice } from "../ui/states.js";
 import { withoutDefaultBranch } from "./map/common.js";
@@ -23,16 +25,15 @@ export async function render(context) {
   const head = pageHead(context, "Open items", LEAD);
   const nothing = withoutDefaultBranch(context);
   if (nothing) return h("div.page", head, nothing);
-  const fetchItems = () => getAll(ofProject(project, "open-items"));
+  const fetchItems = () => Promise.all(["open-items", "answers"].map((path) => getAll(ofProject(project, path))));
   const [first, map] = await Promise.all([fetchItems(), get(ofProject(project, "map"))]);
   learnCategories(map.categories);
   const page = h("div.page");
 
-  function show(items, result) {
-    const onAnswered = async () => {
-      const left = await fetchItems();
-      show(left, outcome(items, left));
-    };
+  function show([open, answers], result) {
+    const onAnswered = async (effects) => show(await fetchItems(), outcome(effects));
+    const answerTo = (item) => answers.find((each) => each.activity === item.activity && each.category === item.category);
+    const items = open.map((item) => ({ ...item, answered: answerTo(item)?.obligations ?? {} }));
     const answerable = items.filter((item) => !isOfRetentionTest(item));
     const cards = [...groupBy(answerable, (item) => item.activity)].map(([activity, own]) =>
       card(context, activity, own, onAnswered),
@@ -45,6 +46,7 @@ export async function render(context) {
       cards.length
         ? cards
         : empty("No open items", "Every marked use of personal data has its obligations documented."),
+      answersCard(context, answers, onAnswered),
     );
     focusOn(result);
   }
@@ -53,12 +55,48 @@ export async function render(context) {
   return page;
 }
 
-function outcome(before, after) {
-  const gaps = (items) => items.reduce((sum, item) => sum + item.problems.length, 0);
-  const closed = gaps(before) - gaps(after);
-  const unchanged =
-    "Your answer is saved, but there are no fewer gaps. An answer cannot replace what the project itself states: ask your data team to change that.";
-  return news(closed > 0 ? notice("good", `Your answer closed ${counted(closed, "gap")}.`) : notice("warn", unchanged));
+/** A reply to a request that was sent before has no effect to tell. */
+function outcome(effects) {
+  const all = (part) => effects.flatMap((effect) => effect?.[part] ?? []);
+  const [closed, opened, kept] = [all("closed").length, all("opened"), all("not_applied")];
+  const names = listing(kept.map((name) => label(OBLIGATIONS, name)));
+  return news(
+    notice(
+      kept.length ? "warn" : "good",
+      closed ? `Your answer closed ${counted(closed, "gap")}.` : "Your answer is saved.",
+      opened.length && ` It raises a further point: ${distinct(opened.map((each) => each.message)).join(" ")}`,
+      kept.length && ` For some of the data, the ${names} that the project or an approval states still holds.`,
+    ),
+  );
+}
+
+function answersCard({ project, me }, answers, onAnswered) {
+  function correction({ activity, category: id }, draft) {
+    const [fields, reason, requestId] = [obligationFields(), prose("reason"), crypto.randomUUID()];
+    async function send() {
+      if (!areFilledIn(form.elements)) return;
+      const body = { activity, category: id, obligations: fields.values(), reason: reason.value, request_id: requestId };
+      const { effect } = await post(ofProject(project, "answers"), body);
+      writeDraft(draft, null);
+      await onAnswered([effect]);
+    }
+    const why = field("Reason", reason, "What you leave empty stays as it was.");
+    const form = draftForm(draft, fields.element, why, actions(["button.primary", "Save correction", send]));
+    const arrange = () => fields.arrange({ shown: Object.keys(OBLIGATIONS) });
+    form.addEventListener("input", arrange);
+    arrange();
+    return form;
+  }
+  function row(answer) {
+    const draft = `correction.${project}.${answer.activity}.${answer.category}`;
+    return h(
+      "div.stack",
+      h("h3", activityName(answer.activity), " · ", category(answer.category)),
+      facts([...suppliedWords(answer.obligations), ["Last answered by", `${answer.reviewer}: ${answer.reason}`]]),
+      me.role !== "viewer" && draftDisclosure("details.answer", "Correct it", () => correction(answer, draft), draft),
+    );
+  }
+  return answers.length && h("section.card.stack", { "aria-label": "Answers" }, h("h2", "Answers given"), answers.map(row));
 }
 
 function card({ project, me }, activity, items, onAnswered) {
@@ -122,10 +160,10 @@ function answerForm(project, draft, items, onAnswered) {
       .filter((each) => Object.keys(each.obligations).length);
     fill(hint, !answers.length && notice("warn", "Tick a category, and fill in at least one of its obligations."));
     if (!answers.length) return;
-    for (const answer of answers)
-      await post(ofProject(project, "answers"), { ...answer, reason: reason.value, request_id: requestId });
+    const [signed, effects] = [{ reason: reason.value, request_id: requestId }, []];
+    for (const answer of answers) effects.push((await post(ofProject(project, "answers"), { ...answer, ...signed })).effect);
     writeDraft(draft, null);
-    await onAnswered();
+    await onAnswered(effects);
   }
 
   const form = draftForm(
@@ -151,10 +189,14 @@ const openFields = (item) =>
     code === "retention_over_origin" ? [field, "longer_retention_reason"] : field,
   );
 
-/** Only what is open for this category, so that an earlier answer about it stands. */
+/** It outranks what a category only inherits. An earlier answer stands, except where it left something open. */
 function answerFor(item, values) {
   const open = openFields(item).flatMap(partsOf);
-  const isOpen = (name) => open.includes(name) || (name === "balancing_test" && open.includes("legal_basis"));
-  const obligations = Object.fromEntries(Object.entries(values).filter(([name]) => isOpen(name)));
+  const isWanted = (name) =>
+    open.includes(name) ||
+    (name === "balancing_test" ? values.legal_basis && isWanted("legal_basis") : isGeneral(name) && lacks(item.answered, name));
+  const obligations = Object.fromEntries(Object.entries(values).filter(([name]) => isWanted(name)));
   return { activity: item.activity, category: item.category, obligations };
 }
+
+const isGeneral = (name) => REQUIRED.flatMap(partsOf).includes(name);

@@ -3,19 +3,20 @@
 import { download, get, ofProject } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
 import { obligationName, obligationWords } from "../labels/law.js";
-import { activityName, capital, counted, day, joined, listing, moment, today } from "../labels/text.js";
+import { activityName, capital, counted, day, joined, listing, moment, spaced, today } from "../labels/text.js";
 import { formWord, recipientWords } from "../labels/warehouse.js";
 import { lacks } from "../requirements.js";
 import { linkTo, setQuery } from "../routes.js";
-import { h } from "../ui/dom.js";
+import { h, named } from "../ui/dom.js";
 import { actions, dateField, lookupForm } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
 import { glossary } from "../ui/glossary.js";
-import { badge, category, facts, gap, groupBy, lines, table } from "../ui/lists.js";
+import { badge, category, facts, flowBadge, gap, groupBy, lines, table } from "../ui/lists.js";
 import { empty, notice, region } from "../ui/states.js";
+import { progressWords } from "./due.js";
 import { caveats, ifTooEarly, reviewBadges, withoutDefaultBranch } from "./map/common.js";
 
-const FORMATS = { xlsx: "Excel", html: "For printing", csv: "CSV", json: "JSON" };
+const FORMATS = { xlsx: "Excel", html: "For printing", csv: "CSV", json: "JSON", pack: "Auditor's pack" };
 
 export async function render(context) {
   const { project, query } = context;
@@ -30,11 +31,11 @@ export async function render(context) {
   let asOf;
   const ask = (values) => {
     setQuery({ as_of: (asOf = values.as_of) });
-    results.load(() => get(path, { as_of: asOf }).then((record) => recordOf(project, record), ifTooEarly));
+    results.load(() => get(path, { as_of: asOf, flows: "false" }).then((record) => recordOf(project, record), ifTooEarly));
   };
   ask(query);
   const save = (format) =>
-    download(path, { format, as_of: asOf }, `${project}-record${asOf ? `-${asOf}` : ""}.${format}`);
+    download(path, { format, as_of: asOf }, `${project}-record${asOf ? `-${asOf}` : ""}.${format === "pack" ? "zip" : format}`);
   const buttons = Object.entries(FORMATS).map(([format, label]) => ["button", label, () => save(format)]);
   const downloads = h(
     "div.field.downloads",
@@ -66,10 +67,12 @@ function recordOf(project, record) {
       notice("info", `This is the record as it stood at the end of ${day(asOf)} (UTC).`),
     withGaps &&
       notice("warn", `Gaps remain in ${withGaps} of ${counted(entries.length, "entry", "entries")}. `, toItems),
+    h("p", `${progressWords(record.progress)}. `, h("a", { href: linkTo("due", { project }) }, "See the reviews")),
     controllerCard(record),
     entries.length
       ? entries.map((entry) => activityCard(entry, record))
       : empty("No processing is recorded", "No activity is described, and no column is marked as personal data."),
+    linkedCard(record.linked_tables),
     caveats(record),
     glossary(),
     h(
@@ -83,6 +86,31 @@ function recordOf(project, record) {
         .join(" "),
     ),
   ];
+}
+
+function linkedCard(tables) {
+  const cells = (each) => [
+    named(each.name),
+    listing(each.keys),
+    listing(each.activities.map(activityName)) || activityName(null),
+    flowBadge(each.review),
+  ];
+  return (
+    tables.length &&
+    h(
+      "section.card.stack",
+      h("h2", "Linked tables"),
+      h("p.quiet", "No marked column reaches these, but their rows carry a person's key."),
+      table("Linked tables", ["Table", "Keys", "Activity", "Review"], tables, cells),
+    )
+  );
+}
+
+/** The optional fields of the regulators' templates, as far as the policy fills them in. */
+function furtherFacts({ on_behalf_of: _, compatibility: __, ...details }) {
+  const words = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") : value.name ? contact(value) : value);
+  const given = Object.entries(details).map(([name, value]) => [capital(spaced(name)), [value ?? []].flat()]);
+  return given.map(([name, values]) => [name, values.length && lines(values.map(words))]);
 }
 
 const contact = (who) => who && [who.name, who.address, who.email, who.phone].filter(Boolean).join(", ");
@@ -141,6 +169,11 @@ function activityCard(entry, record) {
         entry.due?.due_at &&
           (entry.due.status === "due" ? gap(`Due since ${day(entry.due.due_at)}`) : day(entry.due.due_at)),
       ],
+      ["Collected for", listing(entry.uses.flatMap((use) => use.collected_for))],
+      ["Why that is compatible", listing(entry.uses.flatMap((use) => use.compatibility).filter(Boolean))],
+      ["Contracts", listing(entry.parties.filter((each) => each.contract).map((each) => `${each.name}: ${each.contract}`))],
+      ...furtherFacts(entry.details),
+      ["Screening", entry.screening.criteria.length && lines(entry.screening.criteria.map((each) => each.evidence))],
       ["Impact assessment", entry.impact_assessment],
       ["Retention checks", entry.retention_checks.length && lines(retentionLines(entry.retention_checks))],
       ["Gaps", entry.gaps.length && lines(entry.gaps.map(gapLine))],

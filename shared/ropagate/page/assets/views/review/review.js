@@ -2,8 +2,8 @@
 
 import { get, getBuild } from "../../api.js";
 import { dataNamed, learnCategories } from "../../labels/categories.js";
-import { askedBy } from "../../labels/reviews.js";
-import { ago, counted, moment } from "../../labels/text.js";
+import { askedBy, hasAuthor } from "../../labels/reviews.js";
+import { activityName, ago, counted, moment } from "../../labels/text.js";
 import { linkTo } from "../../routes.js";
 import { writeDraft } from "../../session/storage.js";
 import { fill, focusOn, h, named } from "../../ui/dom.js";
@@ -15,6 +15,7 @@ import { decisionPanel } from "./decision.js";
 import { inheritDrafts, reviewPath, unsentTexts } from "./drafts.js";
 import { evidenceCard, fetchEvidence } from "./evidence.js";
 import { historyCard } from "./history.js";
+import { closingForm, regularReview } from "./other-kinds.js";
 import { questionList } from "./question-list.js";
 import { forbiddenAmong, questionTitle, questionsOf } from "./questions.js";
 import { laterActions } from "./revoke-override.js";
@@ -39,6 +40,7 @@ export async function render({ route, me, recount }) {
       build,
       me,
       act,
+      reload,
       evidence,
       questions,
       forbidden,
@@ -51,8 +53,12 @@ export async function render({ route, me, recount }) {
       await show(updated, news(trouble || notice("good", onSaved(updated))));
       recount();
     }
-    const columns = columnsOf(page);
-    const breaches = forbiddenCard(build, "This stops the build, whatever you decide below.");
+    async function reload(words) {
+      await show(await get(reviewPath(review.id)), news(notice("good", words)));
+      recount();
+    }
+    const columns = review.kind === "due" ? regularReview(page) : columnsOf(page);
+    const breaches = review.kind === "changes" && forbiddenCard(build, "This stops the build, whatever you decide below.");
     fill(element, heading(page), outcome, statusNotices(page), unsentTexts(page, columns), breaches, columns);
     focusOn(outcome);
   }
@@ -62,7 +68,7 @@ export async function render({ route, me, recount }) {
 }
 
 function columnsOf(page) {
-  const deciding = h("div.stack.deciding", decisionPanel(page), laterActions(page));
+  const deciding = h("div.stack.deciding", page.review.kind === "forbidden" ? closingForm(page) : decisionPanel(page), laterActions(page));
   // The style sheet lets a column that is taller than the window scroll with the page, up to its end.
   new ResizeObserver(() => deciding.style.setProperty("--height", `${deciding.offsetHeight}px`)).observe(deciding);
   return h(
@@ -76,23 +82,25 @@ function columnsOf(page) {
 function heading({ review, questions }) {
   const { categories } = review;
   const many = `${counted(questions.length, "question")} about ${dataNamed(categories, 3)}`;
+  const regular = `Regular review of “${activityName(review.activities[0])}”`;
+  const isAsked = hasAuthor(review);
   const onclick = () => focusOn(document.getElementById("decision"));
   return h(
     "div.review-head",
     h("p.crumbs", h("a", { href: linkTo("") }, "Inbox"), " / ", named(review.project)),
-    h("h1", questions.length === 1 ? questionTitle(questions[0]) : many),
+    h("h1", review.kind === "due" ? regular : questions.length === 1 ? questionTitle(questions[0]) : many),
     h(
       "div.headline",
       reviewStatusBadges(review, questions),
       riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),
       h(
         "span.quiet",
-        `Asked by ${askedBy(review)}, `,
+        isAsked ? `Asked by ${askedBy(review)}, ` : "Opened ",
         h("time", { datetime: review.requested_at, title: moment(review.requested_at) }, ago(review.requested_at)),
-        proposal(review.build.commit),
+        isAsked && proposal(review.build.commit),
       ),
     ),
-    review.status === "pending" && h("button.plain.to-decision", { onclick }, "Go to the decision"),
+    review.status === "pending" && review.kind !== "due" && h("button.plain.to-decision", { onclick }, "Go to the decision"),
   );
 }
 

@@ -1,5 +1,6 @@
 // Where a review stands.
 
+import { hasAuthor } from "../../labels/reviews.js";
 import { REVIEW_STATUSES } from "../../labels/tables.js";
 import { counted, distinct, label, moment } from "../../labels/text.js";
 import { reviewLink } from "../../routes.js";
@@ -49,11 +50,16 @@ export function statusNotices({ review, selection }) {
       review.is_live &&
       notice("bad", "Rejecting does not undo a change. It stays on the default branch until the engineers remove it."),
     withdrawn: () =>
-      notice("info", "The engineers dropped this, so there is nothing to decide. It reopens if the change returns."),
+      notice(
+        "info",
+        hasAuthor(review)
+          ? "The engineers dropped this, so there is nothing to decide. It reopens if the change returns."
+          : "This no longer needs a review.",
+      ),
     superseded: () =>
       notice(
         "info",
-        "The engineers have revised their change. ",
+        hasAuthor(review) ? "The engineers have revised their change. " : "A newer review asks about these flows. ",
         newer && h("a", { href: reviewLink(newer) }, "Open the newer review"),
       ),
   };

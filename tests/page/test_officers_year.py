@@ -1,0 +1,71 @@
+import pytest
+from playwright.sync_api import expect
+
+from ropagate.reports.pack import check_pack
+from ropagate.service.store.audit import verify_export
+from tests.page.reviewer import NO_HEALTH, office, press
+from tests.page.test_accessibility import check
+from tests.projects import PEOPLE
+from tests.service.driver import shop
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_first_review_then_the_one_a_year_later_then_the_pack(service, visit, page):
+    main = visit("due")
+    press(main, "Review existing flows")
+    main.get_by_label("Reason").fill("All are needed.")
+    press(main, "Approve 2 questions")
+    expect(main).to_contain_text("You approved")
+    service.approve(service.main(shop("mailing")), standing=True)
+    service.travel(days=366)
+    service.sweep()
+    expect(visit("due")).to_contain_text("Ended on")
+    check(page, "due")
+    visit("").get_by_role("link", name="Regular review of").click()
+    expect(main).to_contain_text("Tables: added mailing.")
+    main.get_by_label("What you checked").fill("Still as it should be.")
+    main.get_by_label("Renew the standing approval").check()
+    press(main, "Mark as reviewed")
+    expect(main).to_contain_text("It is next due on")
+    assert [each["has_ended"] for each in service.get("due")["standing_approvals"]] == [False]
+    expect(visit("record")).to_contain_text("All reviewed")
+    with page.expect_download() as download:
+        press(main, "Auditor's pack")
+    service.travel(days=0)
+    assert check_pack(download.value.path().read_bytes(), verify_export).decisions == 3
+
+
+def test_an_answer_holds_for_every_ticked_category_and_can_be_corrected(empty, visit, page):
+    email = {"gdpr_category": "email", "legal_basis": "contract", "retention": "1 year"}
+    policy = "activities: {news: {select: [list], purpose: News, transfer: none}}"
+    empty.main(
+        shop(policy=policy, people=PEOPLE | {"email": email}).model("list", "select email, full_name from {people}")
+    )
+    main = visit("open-items")
+    news = main.get_by_role("region", name="News")
+    news.get_by_text("Answer for 2 categories").click()
+    news.get_by_label("Legal basis").select_option("legitimate_interests")
+    news.get_by_label("Retention", exact=True).fill("90")
+    news.get_by_label("Reason").fill("The schedule.")
+    press(news, "Save answer")
+    expect(main.locator(".notice.good")).to_contain_text("It raises a further point")
+    answers = main.get_by_role("region", name="Answers")
+    answers.get_by_text("Correct it").last.click()
+    answers.get_by_label("Retention", exact=True).fill("9")
+    answers.get_by_label("Reason").fill("A typing error.")
+    press(answers, "Save correction")
+    expect(main).to_contain_text("Your answer is saved.")
+    uses = empty.get("record")["activities"][0]["uses"]
+    assert sorted(each["obligations"]["retention_days"] for each in uses) == [9, 90]
+
+
+def test_a_pull_request_that_only_breaks_a_rule_is_seen_and_closed(empty, visit):
+    empty.main(office(rules=NO_HEALTH))
+    if empty.review(pull := empty.push(office("care", rules=NO_HEALTH)))["kind"] == "changes":
+        empty.approve(pull)
+    main = visit(empty.push(office("care", rules=NO_HEALTH)))
+    expect(main).to_contain_text("Nobody can approve this")
+    main.get_by_label("Reason").fill("The board decided so.")
+    press(main, "Reject")
+    expect(main).to_contain_text("You rejected this.")
