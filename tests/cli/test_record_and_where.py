@@ -108,6 +108,9 @@ def test_the_service_gives_the_same_answers_as_the_files(stack, target):  # noqa
     upload(stack, target, "a1")
     served, local = answer("record"), answer("record", target)
     assert served.pop("provenance")["revision"] == "a1"
+    # Only the service knows when an activity began, which starts its clock.
+    for record, status in ((served, "not_due"), (local, "never_reviewed")):
+        assert {entry.pop("due")["status"] for entry in record["activities"]} == {status}
     assert served == {key: value for key, value in local.items() if key != "provenance"}
     assert "Activity: newsletter" in ropagate("record", "--project", "shop").stdout
     assert ropagate("record", "--format", "xlsx").stdout_bytes.startswith(b"PK")

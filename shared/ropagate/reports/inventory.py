@@ -7,7 +7,7 @@ from functools import cache
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.privacy.categories import unknown_category
-from ropagate.privacy.model import Analysis, Category, Flow, Form, Table
+from ropagate.privacy.model import Analysis, Category, Flow, Form, Origin, Table
 from ropagate.privacy.obligations import Binding, Recipient
 from ropagate.reports.record.model import BlindSpotLine, Claim, Signature
 from ropagate.review.decisions import Decision
@@ -88,6 +88,12 @@ def category_of(analysis: Analysis, category: str) -> Category:
 
 def origin_of(analysis: Analysis, flow: Flow) -> str:
     return f"{analysis.tables[flow.origin.node].name}.{flow.origin.column}"
+
+
+def came_from(analysis: Analysis, origin: Origin) -> tuple[str, ...]:
+    """For an origin in another project's table: the columns that were marked there."""
+    column = analysis.tables[origin.node].columns.get(origin.column)
+    return column.came_from if column else ()
 
 
 def forms_in(holdings: Iterable[Holding]) -> tuple[str, ...]:

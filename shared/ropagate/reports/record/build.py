@@ -12,6 +12,7 @@ from ropagate.reports.inventory import (
     SHAPED,
     anonymity_claims,
     blind_spot_lines,
+    came_from,
     category_of,
     in_column_order,
     is_left_behind,
@@ -157,5 +158,14 @@ def _flow_lines(analysis: Analysis, by_table: dict[str, list[Alike]]) -> Iterato
             form, origin = (flow.form.value, named(flow.origin)) if flow.column else (SHAPED, None)
             decided = decision.id if decision else None
             yield FlowLine(
-                node, table.name, flow.column or None, group.category, form, origin, table.activities, status, decided
+                node,
+                table.name,
+                flow.column or None,
+                group.category,
+                form,
+                origin,
+                table.activities,
+                status,
+                decided,
+                came_from(analysis, flow.origin),
             )

@@ -8,6 +8,7 @@ from ropagate.privacy.obligations import Recipient, lacks, parts_of
 from ropagate.privacy.policy.model import Destination, Obligations, Transfer
 from ropagate.privacy.policy.parties import Party
 from ropagate.reports import labels
+from ropagate.reports.organisation import in_project
 from ropagate.reports.record.model import ActivityEntry, Gap, Record, Use
 from ropagate.review.flow_status import FlowStatus
 
@@ -48,7 +49,7 @@ def lines(*texts: str | None, tone: Tone = "plain") -> Cell:
 
 
 def title_of(entry: ActivityEntry) -> str:
-    return OUTSIDE if entry.name is None else entry.name
+    return OUTSIDE if entry.name is None else in_project(entry.project, entry.name)
 
 
 def value_cell(obligations: Obligations, field: str, gaps: Iterable[Gap]) -> Cell:

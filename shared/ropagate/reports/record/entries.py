@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from ropagate.privacy.model import Analysis
+from ropagate.privacy.model import Analysis, Origin
 from ropagate.privacy.obligations import Binding, Recipient, StatedBy, declared_values
 from ropagate.privacy.policy.details import Details
 from ropagate.privacy.policy.model import Activity, Obligations
 from ropagate.privacy.screening import Screening, screen
-from ropagate.reports.inventory import FORMS, SHAPED, category_of, recipients_in, signatures_of
+from ropagate.reports.inventory import FORMS, SHAPED, came_from, category_of, recipients_in, signatures_of
 from ropagate.reports.record.gaps import activity_gaps, binding_gaps
 from ropagate.reports.record.model import ActivityEntry, Gap, Use
 from ropagate.review.due import Due
@@ -48,7 +48,9 @@ def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None, br
         purposes=tuple(dict.fromkeys(filter(None, purposes))),
         data_subjects=stated.data_subjects,
         data_source=stated.data_source,
-        origin_tables=tuple(sorted({analysis.tables[origin.node].name for origin in origins if origin.column})),
+        origin_tables=tuple(
+            sorted({name for origin in origins if origin.column for name in _first_held_in(analysis, origin)})
+        ),
         uses=uses,
         recipients=recipients_in(binding for _, binding in bound) or parties,
         security_measures=tuple(dict.fromkeys((*stated.security_measures, *analysis.policy.security_measures))),
@@ -62,6 +64,10 @@ def activity_entry(statuses: FlowStatuses, name: str | None, due: Due | None, br
         screening=screening,
         due=due,
     )
+
+
+def _first_held_in(analysis: Analysis, origin: Origin) -> list[str]:
+    return [each.rpartition(".")[0] for each in came_from(analysis, origin)] or [analysis.tables[origin.node].name]
 
 
 def _uses(analysis: Analysis, bound: Sequence[Bound], compatibility: str | None) -> tuple[Use, ...]:

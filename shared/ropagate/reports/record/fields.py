@@ -1,6 +1,7 @@
 """What the record says about itself, about each activity and about each use, under the labels that readers see."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ropagate.labels import FLOW_STATUS_MEANINGS, FLOW_STATUSES, FORM_MEANINGS, FORMS, GLOSSARY, STATED_BY
 from ropagate.privacy.obligations import StatedBy
@@ -31,7 +32,7 @@ from ropagate.reports.record.further_fields import (
     purpose_facts,
     screening_cell,
 )
-from ropagate.reports.record.model import ActivityEntry, Record, Use
+from ropagate.reports.record.model import ActivityEntry, ProjectLine, Record, Use
 from ropagate.review.due import DueStatus
 from ropagate.text import counted
 
@@ -48,10 +49,15 @@ def subtitle(record: Record) -> str:
     return f"GDPR Article {' and '.join(sorted(paragraphs)) or '30(1)'}"
 
 
-def edition_facts(record: Record) -> Facts:
+def edition_facts(record: Record, project: str = "") -> Facts:
+    """With `project`, those of that part of a record of several."""
+    part = next((each for each in record.projects if each.project == project), None)
+    if part:
+        record = replace(record, project=project, projects=(), provenance=part.provenance)
     provenance = record.provenance
     facts = {
-        "Project": lines(record.project),
+        "Project": () if record.projects else lines(record.project),
+        "Projects": tuple(line for each in record.projects for line in _project_cell(each)),
         "Written on": lines(labels.day_words(provenance.generated_at)),
         "As things stood on": lines(labels.moment_words(provenance.as_of)) if provenance.as_of else (),
         "Build": lines(provenance.build),
@@ -60,6 +66,17 @@ def edition_facts(record: Record) -> Facts:
         "Audit log's last hash": lines(provenance.audit_head),
     }
     return {label: cell for label, cell in facts.items() if cell}
+
+
+def _project_cell(part: ProjectLine) -> Cell:
+    origin = part.provenance
+    details = (
+        origin.build and f"build {origin.build}",
+        labels.moment_words(origin.built_at) if origin.built_at else "",
+        " at ".join(filter(None, (origin.branch, origin.revision))),
+        origin.audit_head and f"audit log's last hash {origin.audit_head}",
+    )
+    return lines(part.project) + lines(", ".join(filter(None, details)), tone="quiet")
 
 
 def organisation_facts(record: Record) -> Facts:
@@ -89,7 +106,7 @@ def summary_facts(record: Record) -> Facts:
     outside = record.outside_activities
     clouded = sum(bool(spot.categories) for spot in record.blind_spots)
     review = review_cell(record.review)
-    due = [entry.name or "" for entry in record.activities if entry.due and entry.due.status is DueStatus.DUE]
+    due = [title_of(entry) for entry in record.activities if entry.due and entry.due.status is DueStatus.DUE]
     broken = [title_of(entry) for entry in record.entries if any(gap.field == "rules" for gap in entry.gaps)]
     held = f"in {counted(len(record.tables), 'table')}"
     facts = {
@@ -114,6 +131,8 @@ def activity_facts(entry: ActivityEntry) -> Facts:
     categories = dict.fromkeys(labels.category_words(use.category) for use in entry.uses)
     origins = entry.origin_tables and f"first held in {labels.some_of(entry.origin_tables, _NAMES_SHOWN)}"
     return {
+        "Project": lines(entry.project),
+        "Its controller": lines(labels.contact_words(entry.controller)) if entry.controller else (),
         **processor_facts(entry),
         "Purpose": summary_cell(entry, "purpose"),
         **purpose_facts(entry, entry.uses),

@@ -24,6 +24,8 @@ from ropagate.reports.record.model import BlindSpotLine, Claim, FlowLine, Record
 from ropagate.review.standing import StandingApproval
 
 _ONLY_WHERE_USED = (
+    "Project",
+    "Its controller",
     "As processor for",
     "Categories of processing",
     "Collected for",
@@ -43,12 +45,12 @@ class Grid:
 
 
 def activities_grid(record: Record) -> Grid:
-    rows = [{"Activity": lines(entry.name)} | activity_facts(entry) for entry in record.activities]
+    rows = [{"Activity": lines(title_of(entry))} | activity_facts(entry) for entry in record.activities]
     return Grid("Activities", "One row for each processing activity.", _without_empty(rows), NO_ACTIVITIES)
 
 
 def details_grid(record: Record) -> Grid:
-    rows = [{"Activity": lines(entry.name)} | further_facts(entry) for entry in record.activities]
+    rows = [{"Activity": lines(title_of(entry))} | further_facts(entry) for entry in record.activities]
     intro = "What the British and French regulators' templates also ask. All of it is optional."
     return Grid("Further details", intro, rows, NO_ACTIVITIES)
 
@@ -93,7 +95,7 @@ def _recipient_name(coded: str) -> str:
 
 def uses_grid(record: Record) -> Grid:
     rows = [
-        {"Activity": lines(entry.name)} | use_facts(use, entry.parties)
+        {"Activity": lines(title_of(entry))} | use_facts(use, entry.parties)
         for entry in record.activities
         for use in entry.uses
     ]
@@ -217,19 +219,21 @@ def flows_grid(record: Record) -> Grid:
 
     def row(flows: list[FlowLine]) -> Facts:
         flow, origins = flows[0], [each.origin for each in flows if each.origin]
+        above = sorted({name for each in flows for name in each.came_from})
         return {
             "Table": lines(flow.table),
             "Column": lines(labels.column_words(flow.column)),
             "Category": lines(labels.category_words(record.categories[flow.category])),
             "Held as": lines(labels.form_words([flow.form])),
-            "Origin": lines(labels.some_of(origins, _MOST_ORIGINS)),
+            "Origin": lines(labels.some_of(origins, _MOST_ORIGINS))
+            + lines(f"from {labels.some_of(above, _MOST_ORIGINS)}" if above else None, tone="quiet"),
             "Activities": _activities(flow.activities),
             "Review": status_cell(flow.review) + lines(decided.get(flow.decision or ""), tone="quiet"),
         }
 
     alike: dict[tuple[object, ...], list[FlowLine]] = defaultdict(list)
     for each in record.flows:
-        alike[each.node, each.column, each.category, each.form, each.review, each.decision].append(each)
+        alike[each.node, each.table, each.column, each.category, each.form, each.review, each.decision].append(each)
     intro = "Every column that holds personal data, and the marked columns that it comes from."
     return Grid("Flows", intro, list(map(row, alike.values())), "No column holds marked personal data.")
 

@@ -101,6 +101,9 @@ class ActivityEntry:
     screening: Screening
     due: Due | None
     retention_checks: tuple[RetentionCheck, ...] = ()
+    # In a record of several projects: its own, and that project's controller if it is not the record's.
+    project: str = ""
+    controller: Controller | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +149,8 @@ class FlowLine:
     activities: tuple[str, ...]
     review: FlowStatus
     decision: str | None
+    # Where the origin is another project's table: the columns that were marked there.
+    came_from: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,10 +175,19 @@ class Claim:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class ProjectLine:
+    project: str
+    provenance: Provenance
+    policy_digest: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     format_version: int = 1
     project: str
+    # Empty in the record of one project.
+    projects: tuple[ProjectLine, ...] = ()
     provenance: Provenance
     # Of the policy's meaning, as in the audit log's entries.
     policy_digest: str

@@ -63,9 +63,12 @@ def retention_test(table: Table, periods: Periods) -> str:
 
 
 def stored_tables(ledger: FlowStatuses) -> list[Table]:
-    """Views are left out unless somebody names a column for them: what they show is stored elsewhere."""
+    """Views are left out unless somebody names a column for them: what they show is stored elsewhere.
+
+    So is another project's table, which that project checks.
+    """
     tables = (table for table in ledger.analysis.tables.values() if table.kind is not NodeKind.TEST)
-    tables = (table for table in tables if not is_left_behind(table))
+    tables = (table for table in tables if not is_left_behind(table) and not table.upstream)
     stored = (each for each in tables if each.materialized != "view" or (each.handle and each.handle.retention_from))
     return sorted(filter(is_personal, stored), key=lambda table: (table.name.lower(), table.unique_id))
 

@@ -8,12 +8,13 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ropagate.privacy.handles.dropped import keeps_old_rows
-from ropagate.privacy.model import Analysis, ColumnFacts, ExposureFacts, Form, Storage, Table
+from ropagate.privacy.model import Analysis, Category, ColumnFacts, ExposureFacts, Form, Storage, Table
 from ropagate.reports.inventory import (
     FORMS,
     Holding,
     anonymity_claims,
     blind_spot_lines,
+    came_from,
     categories_in,
     category_of,
     forms_in,
@@ -28,7 +29,7 @@ from ropagate.reports.inventory import (
     storage_of,
 )
 from ropagate.reports.retention.checks import table_bindings
-from ropagate.reports.where.names import find_categories, find_holder
+from ropagate.reports.where.names import Holder, find_categories, find_holder
 from ropagate.review.flow_status import FlowStatuses
 
 FORMAT_VERSION = 1
@@ -45,8 +46,11 @@ Json = dict[str, Any]
 
 def where_category(ledger: FlowStatuses, category: str) -> Json:
     """For an access or erasure request. Several categories are separated by commas."""
+    return copies_of(ledger, find_categories(ledger.analysis, category))
+
+
+def copies_of(ledger: FlowStatuses, wanted: Sequence[str]) -> Json:
     analysis = ledger.analysis
-    wanted = find_categories(analysis, category)
     personal = sorted(
         filter(is_personal, analysis.tables.values()),
         key=lambda table: (is_left_behind(table), table.name.lower(), table.unique_id),
@@ -62,8 +66,8 @@ def where_category(ledger: FlowStatuses, category: str) -> Json:
         "categories": [asdict(category_of(analysis, each)) for each in wanted],
         "tables": [_copy(ledger, table, wanted, refills[uid]) for uid, table in holding.items()],
         "linked_tables": [_copy(ledger, table, (), refills[uid]) for uid, table in linked.items()],
-        "blind_spots": [_plain(spot) for spot in spots if set(wanted) & set(spot.categories)],
-        "claimed_anonymous": [_plain(claim) for claim in claims if set(wanted) & set(claim.categories)],
+        "blind_spots": [plain(spot) for spot in spots if set(wanted) & set(spot.categories)],
+        "claimed_anonymous": [plain(claim) for claim in claims if set(wanted) & set(claim.categories)],
     }
 
 
@@ -73,30 +77,36 @@ def where_held(ledger: FlowStatuses, name: str) -> Json:
     holder = find_holder(analysis, name)
     nodes = holder.tables if isinstance(holder, ExposureFacts) else (holder.unique_id,)
     tables = [analysis.tables[node] for node in sorted(nodes) if node in analysis.tables]
-    held = {table.unique_id: holdings_of(ledger, table) for table in tables}
-    holdings = [holding for each in held.values() for holding in each]
     upstream = _upstream(analysis, tables)
     return {
         "format_version": FORMAT_VERSION,
         "project": analysis.project,
+        **held_by(holder, [(ledger, table) for table in tables]),
+        "blind_spots": [plain(spot) for spot in blind_spot_lines(analysis) if spot.node in upstream],
+        "claimed_anonymous": [plain(claim) for claim in anonymity_claims(analysis) if claim.node in upstream],
+    }
+
+
+def held_by(holder: Holder, tables: Sequence[tuple[FlowStatuses, Table]]) -> Json:
+    held = [(ledger.analysis, table, holdings_of(ledger, table)) for ledger, table in tables]
+    holdings = [holding for *_, each in held for holding in each]
+    categories = {one.category: category_of(analysis, one.category) for analysis, _, each in held for one in each}
+    return {
         "unique_id": holder.unique_id,
         "name": holder.name,
         "kind": "exposure" if isinstance(holder, ExposureFacts) else "table",
         "owner": holder.owner if isinstance(holder, ExposureFacts) else "",
-        "categories": _categories(analysis, holdings),
+        "categories": _categories(categories, holdings),
         "data_subjects": sorted({who for each in holdings for bound in each.bindings for who in bound.data_subjects}),
         "recipients": [asdict(each) for each in recipients_in(bound for each in holdings for bound in each.bindings)],
         "tables": [
-            _identity(table) | {"holds": [_held(analysis, holding) for holding in held[table.unique_id]]}
-            for table in tables
+            _identity(table) | {"holds": [_held(analysis, one) for one in each]} for analysis, table, each in held
         ],
-        "decisions": [_plain(signature) for signature in signatures_in(holdings)],
-        "blind_spots": [_plain(spot) for spot in blind_spot_lines(analysis) if spot.node in upstream],
-        "claimed_anonymous": [_plain(claim) for claim in anonymity_claims(analysis) if claim.node in upstream],
+        "decisions": [plain(signature) for signature in signatures_in(holdings)],
     }
 
 
-def _plain(value: object) -> Json:
+def plain(value: object) -> Json:
     plain: Json = to_jsonable_python(value)
     return plain
 
@@ -137,12 +147,16 @@ def _refills(
     """For each table, those above it that keep their rows and hand the data down to it."""
     above: dict[str, set[str]] = {}
     for uid, table in analysis.tables.items():
-        feeders = {each.node for flow in table.flows if flow.category in wanted for each in flow.feeders}
-        by_column = wanted and feeders and set(wanted).isdisjoint(table.shaped_by)
-        parents = (feeders if by_column else set(table.reads)) - {uid}
+        parents = feeders_of(table, wanted)
         above[uid] = {name for parent in parents for name in above.get(parent, ())}
         above[uid] |= {listed[parent].name for parent in parents if parent in listed and _outlives(listed[parent])}
     return {uid: sorted(above[uid]) for uid in (listed if among is None else among)}
+
+
+def feeders_of(table: Table, wanted: Sequence[str]) -> set[str]:
+    feeders = {each.node for flow in table.flows if flow.category in wanted for each in flow.feeders}
+    by_column = wanted and feeders and set(wanted).isdisjoint(table.shaped_by)
+    return (feeders if by_column else set(table.reads)) - {table.unique_id}
 
 
 def _copy(ledger: FlowStatuses, table: Table, wanted: Sequence[str], refilled_from: list[str]) -> Json:
@@ -189,13 +203,12 @@ def _form(column: ColumnFacts, wanted: Sequence[str]) -> str | None:
     return min(forms, key=FORMS.index, default=None)
 
 
-def _categories(analysis: Analysis, holdings: Sequence[Holding]) -> list[Json]:
+def _categories(known: Mapping[str, Category], holdings: Sequence[Holding]) -> list[Json]:
     groups: dict[str, list[Holding]] = defaultdict(list)
     for holding in holdings:
         groups[holding.category].append(holding)
     categories = [
-        asdict(category_of(analysis, category))
-        | {"forms": list(forms_in(group)), "review": _plain(review_counts(group))}
+        asdict(known[category]) | {"forms": list(forms_in(group)), "review": plain(review_counts(group))}
         for category, group in groups.items()
     ]
     return sorted(categories, key=lambda each: (not each["article"], each["label"].lower()))
@@ -209,6 +222,7 @@ def _held(analysis: Analysis, holding: Holding) -> Json:
         "category": holding.category,
         "form": holding.form,
         "origin": origin_of(analysis, flow) if flow else None,
+        "came_from": list(came_from(analysis, flow.origin)) if flow else [],
         "review": holding.status.value,
         "decision": holding.decision.id if holding.decision else None,
     }

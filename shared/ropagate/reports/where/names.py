@@ -36,8 +36,23 @@ def find_category(analysis: Analysis, name: str) -> str:
 
 
 def find_holder(analysis: Analysis, name: str) -> Holder:
+    matches = best_matches(holders_in(analysis), name)
+    if len(matches) > 1:
+        raise UnusableInput(
+            f'"{one_line(name)}" names more than one table or exposure.',
+            f"Ask for one of: {', '.join(sorted(each.unique_id for each in matches))}.",
+        )
+    if not matches:
+        raise no_holder(analysis, name)
+    return matches[0]
+
+
+def holders_in(analysis: Analysis) -> list[Holder]:
+    return [*analysis.tables.values(), *analysis.exposures.values()]
+
+
+def best_matches(holders: list[Holder], name: str) -> list[Holder]:
     """By unique id, by name, or by any ending of the warehouse's name for it. The more exact match wins."""
-    holders: list[Holder] = [*analysis.tables.values(), *analysis.exposures.values()]
     wanted = _unquoted(name)
     matches = (
         [each for each in holders if each.unique_id == name]
@@ -45,19 +60,16 @@ def find_holder(analysis: Analysis, name: str) -> Holder:
         or [each for each in holders if any(f".{full}".endswith(f".{wanted}") for full in _full_names(each))]
     )
     # A moved model's old table has the same name, and is found by its name in the warehouse.
-    matches = [each for each in matches if not (isinstance(each, Table) and is_left_behind(each))] or matches
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise UnusableInput(
-            f'"{one_line(name)}" names more than one table or exposure.',
-            f"Ask for one of: {', '.join(sorted(each.unique_id for each in matches))}.",
-        )
+    return [each for each in matches if not (isinstance(each, Table) and is_left_behind(each))] or matches
+
+
+def no_holder(analysis: Analysis, name: str) -> UnusableInput:
+    holders = holders_in(analysis)
     spellings = {_unquoted(each.name).rpartition(".")[2]: each.name for each in holders}
     spellings |= {_unquoted(each.name): each.name for each in holders}
-    raise UnusableInput(
+    return UnusableInput(
         f'This build has no table or exposure "{one_line(name)}".',
-        _did_you_mean(wanted, spellings)
+        _did_you_mean(_unquoted(name), spellings)
         + "If it was renamed or deleted, ask the service about a date on which it existed.",
     )
 

@@ -37,6 +37,11 @@ def category_text(answer: Json) -> str:
     return "\n".join([*text, *_caveats(answer)])
 
 
+def _name(line: Json, key: str = "name") -> str:
+    """Only in an answer across projects does a line have a project."""
+    return f"{line[key]} (in {line['project']})" if "project" in line else str(line[key])
+
+
 def _linked(table: Json) -> str:
     return f"{_title(table)}; its rows are linked to a person by {one_line(', '.join(table['linked_by']))}"
 
@@ -44,7 +49,7 @@ def _linked(table: Json) -> str:
 def _why_it_lasts(table: Json) -> str:
     reason = table["outlives_rebuild"]
     detail = {REFILLED: ", ".join(table.get("refilled_from", ())), LEFT_BEHIND: table["relation"]}.get(reason)
-    return f"{table['name']}: {LASTING_COPIES[reason]}" + (f" ({detail})" if detail else "")
+    return f"{_name(table)}: {LASTING_COPIES[reason]}" + (f" ({detail})" if detail else "")
 
 
 def held_text(answer: Json) -> str:
@@ -80,7 +85,7 @@ def _category_summary(category: Json) -> str:
 def _title(table: Json) -> str:
     rows = "row count unknown" if table["row_count"] is None else counted(table["row_count"], "row")
     left = f" left behind as {table['relation']}" if table.get("left_behind") else ""
-    return one_line(f"{table['name']}: {labels.storage_words(table['storage'])}{left}, {rows}")
+    return one_line(f"{_name(table)}: {labels.storage_words(table['storage'])}{left}, {rows}")
 
 
 def _copy_facts(table: Json) -> Facts:
@@ -128,6 +133,7 @@ def _holdings(answer: Json, table: Json) -> Iterator[str]:
     for held in table["holds"]:
         review = FLOW_STATUSES[held["review"]] + reviewers.get(held["decision"], "")
         origin = f", from {held['origin']}" if held["origin"] else ""
+        origin += f" (marked in {', '.join(held['came_from'])})" if held.get("came_from") else ""
         column = one_line(labels.column_words(held["column"]))
         what = f"{named[held['category']]}, {labels.form_words([held['form']])}{origin}; {review}"
         facts[column] = facts.get(column, ()) + lines(what)
@@ -135,12 +141,14 @@ def _holdings(answer: Json, table: Json) -> Iterator[str]:
 
 
 def _caveats(answer: Json) -> Iterator[str]:
-    spots = [f"{spot['table']}: {labels.blind_spot_words(spot['kind'])}" for spot in answer["blind_spots"]]
-    claims = [f"{claim['table']}.{claim['column']}: {claim['reason']}" for claim in answer["claimed_anonymous"]]
+    spots = [f"{_name(spot, 'table')}: {labels.blind_spot_words(spot['kind'])}" for spot in answer["blind_spots"]]
+    claims = [f"{_name(claim, 'table')}.{claim['column']}: {claim['reason']}" for claim in answer["claimed_anonymous"]]
     for heading, items in (("Blind spots that cloud this answer:", spots), ("Left out as claimed anonymous:", claims)):
         if items:
             yield from ["", heading, *(f"  {one_line(item)}" for item in dict.fromkeys(items))]
-    yield from ["", "This covers marked data in the dbt project only."]
+    projects = answer.get("projects")
+    covered = f"the dbt projects {one_line(', '.join(projects))}" if projects else "the dbt project"
+    yield from ["", f"This covers marked data in {covered} only."]
     # Only the service's answers have these.
     if build := answer.get("build"):
         moment = answer.get("as_of")

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ropagate.labels import spaced
 from ropagate.reports import labels
 from ropagate.reports.escape import one_line
 from ropagate.reports.record.cells import (
     CONDITIONS,
+    OUTSIDE,
     Cell,
     Facts,
     gaps_cell,
@@ -96,7 +98,10 @@ def _text(cell: Cell) -> str:
 
 def _rows(record: Record, entry: ActivityEntry) -> Iterator[Facts]:
     activity = {"Activity": lines(title_of(entry))} | activity_facts(entry) | further_facts(entry)
-    linked = [table.name for table in record.linked_tables if entry.name in (table.activities or (None,))]
+    if entry.controller:
+        record = replace(record, controller=entry.controller, gaps=())
+    activity |= controller_facts(record) | {"Project": lines(record.project)} | edition_facts(record, entry.project)
+    linked = [table.name for table in record.linked_tables if title_of(entry) in (table.activities or (OUTSIDE,))]
     activity["Linked tables"] = lines(labels.some_of(linked, 200))
     if entry.details.on_behalf_of:
         activity |= {"Processor": controller_facts(record)["Controller"], "Controller": activity["As processor for"]}

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from ropagate.reports.escape import one_line
-from ropagate.reports.record.cells import OUTSIDE, Facts, gaps_cell, lines
+from ropagate.reports.record.cells import OUTSIDE, Facts, gaps_cell, lines, title_of
 from ropagate.reports.record.fields import (
     NO_ACTIVITIES,
     OUTSIDE_INTRO,
@@ -75,7 +75,7 @@ def _entry(record: Record, entry: ActivityEntry) -> Iterator[str]:
         yield from [*_heading(OUTSIDE), f"  {OUTSIDE_INTRO}", "", *fact_lines(outside_facts(entry) | gaps)]
     else:
         yield from [
-            *_heading(f"Activity: {entry.name}"),
+            *_heading(f"Activity: {title_of(entry)}"),
             *fact_lines(activity_facts(entry) | further_facts(entry) | gaps),
         ]
         yield from ["", f"  {USES_INTRO}"] if entry.uses else []

@@ -1,0 +1,31 @@
+"""What reports across several dbt projects share: whose table is whose, and how it is named."""
+
+from collections.abc import Mapping
+
+from ropagate.privacy.model import Analysis, Table
+from ropagate.privacy.projects.model import TableId
+
+
+def in_project(project: str, name: str) -> str:
+    """As in "pharmacy: customers". Without a project, the name alone."""
+    return f"{project}: {name}" if project else name
+
+
+def builders(analyses: Mapping[str, Analysis]) -> dict[TableId, TableId]:
+    """For each source or cross-project ref: the table that it is, if just one of these projects builds it."""
+    return {
+        (project, uid): table.upstream[0]
+        for project, analysis in analyses.items()
+        for uid, table in analysis.tables.items()
+        if len(table.upstream) == 1 and is_among(analyses, table.upstream[0])
+    }
+
+
+def is_among(analyses: Mapping[str, Analysis], table: TableId) -> bool:
+    return table[0] in analyses and table[1] in analyses[table[0]].tables
+
+
+def adds_marks(read: Table, built: Table) -> bool:
+    """Whether the project that reads a table knows of data in it that its builder does not."""
+    known = {(flow.column.lower(), flow.category) for flow in built.flows}
+    return any((flow.column.lower(), flow.category) not in known for flow in read.flows)
