@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ropagate.lineage.cache.store import ModelCache
 from ropagate.lineage.model import Cache, Search
-from ropagate.privacy.analyse import Analyser, analyse
+from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.tracing import Names, Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Finding
 from ropagate.privacy.policy.model import Gate, Policy
@@ -54,6 +54,8 @@ class Comparison:
     findings: tuple[Finding, ...] = ()
     # With no mark at all, a build passes whatever it does.
     is_unmarked: bool = False
+    # Of the whole head.
+    tracing: Tracing = field(compare=False, repr=False, kw_only=True)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -63,8 +65,9 @@ class Comparison:
 
 def first_baseline(head: Build, cache: Cache | None = None) -> Comparison:
     state = complete(head, None)
-    analysis = analyse(state.project, state.rules, cache)
-    return Comparison(state, lambda: analysis, (), state.rules.policy.gate, analysis.findings)
+    tracing = trace_marks(state.project, state.rules, cache)
+    analysis = Analyser(tracing).analysis()
+    return Comparison(state, lambda: analysis, (), state.rules.policy.gate, analysis.findings, tracing=tracing)
 
 
 def compare(
@@ -127,6 +130,7 @@ def _compared(sides: _Sides, policies: Sequence[Policy], latent: Latent, progres
         _strictest([policy.gate for policy in policies]),
         tuple(finding for finding in after.findings if finding not in known),
         is_unmarked=not has_marks,
+        tracing=whole,
     )
 
 
