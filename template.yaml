@@ -179,6 +179,13 @@ Resources:
                 Rules:
                   - {Name: prefix, Value: exports/}
                   - {Name: suffix, Value: /request.json}
+          - Event: s3:ObjectCreated:*
+            Queue: !GetAtt IngestQueue.Arn
+            Filter:
+              S3Key:
+                Rules:
+                  - {Name: prefix, Value: links/}
+                  - {Name: suffix, Value: /request.json}
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -380,7 +387,11 @@ Resources:
                 Resource: !Sub ${Bucket.Arn}/incoming/*
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject]
-                Resource: [!Sub "${Bucket.Arn}/archive/*", !Sub "${Bucket.Arn}/cache/*", !Sub "${Bucket.Arn}/exports/*"]
+                Resource:
+                  - !Sub ${Bucket.Arn}/archive/*
+                  - !Sub ${Bucket.Arn}/cache/*
+                  - !Sub ${Bucket.Arn}/exports/*
+                  - !Sub ${Bucket.Arn}/links/*
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
                 Resource: !Sub ${Bucket.Arn}/state/*
@@ -543,6 +554,9 @@ Resources:
               - Effect: Allow
                 Action: s3:PutObject
                 Resource: !Sub ${Bucket.Arn}/incoming/*/build.json
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub ${Bucket.Arn}/links/*
               - Effect: Allow
                 Action: [s3:GetObject, s3:DeleteObject]
                 Resource: !Sub ${Bucket.Arn}/archive/*

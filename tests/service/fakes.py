@@ -73,6 +73,13 @@ class MemoryTable:
 class MemoryBucket:
     def __init__(self, calls, clock):
         self.calls, self._clock, self._objects = calls, clock, {}
+        self._news = []
+
+    def take_news(self, prefix):
+        """The keys that were written since, as S3 would put them on the queue."""
+        taken = [key for key in self._news if key.startswith(prefix)]
+        self._news = [key for key in self._news if not key.startswith(prefix)]
+        return taken
 
     def get(self, key):
         self.calls["GetObject"] += 1
@@ -81,6 +88,8 @@ class MemoryBucket:
     def put(self, key, value):
         self.calls["PutObject"] += 1
         self._objects[key] = (value, self._clock())
+        if key.endswith("/request.json"):
+            self._news.append(key)
 
     def put_new(self, key, value):
         if key not in self._objects:

@@ -12,7 +12,9 @@ import pytest
 from ropagate.aws.api import routing
 from ropagate.aws.api.openapi import load_routes
 from ropagate.service.ingest.ingest import ingest
-from ropagate.service.marker import BranchKind, BuildKey
+from ropagate.service.links.following import follow_links
+from ropagate.service.links.requests import project_to_follow
+from ropagate.service.marker import LINKS, BranchKind, BuildKey
 from ropagate.service.ports import Audience
 from ropagate.service.publish import drain_outbox
 from ropagate.service.schemas import Person
@@ -35,6 +37,16 @@ class MemoryDriver(Driver):
 
     def ingest(self, scope, build):
         return ingest(self.ports, BuildKey(self.project, BranchKind(scope), build))
+
+    def follow(self):
+        """Delivers the requests to follow other projects until there are none, and gives their projects in order."""
+        delivered = []
+        while names := self.ports.bucket.take_news(LINKS):
+            for project in map(project_to_follow, names):
+                follow_links(self.ports, project)
+                delivered.append(project)
+            assert len(delivered) < 1000, "the projects never settle"
+        return delivered
 
     def request(self, method, path, who="officer@example.com", role="reviewer", query=None, body=None):
         event = {

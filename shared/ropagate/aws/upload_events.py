@@ -1,4 +1,4 @@
-"""Takes S3's news of markers, and of requests for exports, from the ingest queue."""
+"""Takes S3's news of markers, and of requests to export or to follow other projects, from the ingest queue."""
 
 import json
 from contextlib import suppress
@@ -11,7 +11,9 @@ from ropagate.aws.telemetry import count, discreetly, logger
 from ropagate.aws.wiring import wiring
 from ropagate.service.ingest.ingest import ingest
 from ropagate.service.ingest.uploads import TooEarly
-from ropagate.service.marker import EXPORT_REQUEST, EXPORTS, BuildKey
+from ropagate.service.links.following import follow_links
+from ropagate.service.links.requests import project_to_follow
+from ropagate.service.marker import EXPORTS, REQUEST_NAME, BuildKey
 
 # Seconds before each further try. The queue itself would wait an hour, while a CI job waits for the verdict.
 # The template's maxReceiveCount allows as many tries.
@@ -34,12 +36,15 @@ def handle_upload_event(record: SQSRecord) -> None:
 def _work_on(name: str, tries: int) -> None:
     if key := BuildKey.of_marker(name):
         _ingest(key, tries)
-    elif name.startswith(EXPORTS) and name.endswith(f"/{EXPORT_REQUEST}"):
+    elif name.startswith(EXPORTS) and name.endswith(f"/{REQUEST_NAME}"):
         # An upload does not pay for importing the record's formats.
         from ropagate.service.downloads import make_export
 
         logger.info("Exporting", extra={"key": name})
         make_export(wiring().service, name)
+    elif project := project_to_follow(name):
+        logger.info("Following other projects", extra={"project": project})
+        follow_links(wiring().service, project)
     else:
         logger.warning("Ignored: not incoming/PROJECT/(default|branch)/BUILD/build.json", extra={"key": name})
 

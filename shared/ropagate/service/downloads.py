@@ -13,7 +13,7 @@ from ropagate.gc_pause import gc_paused
 from ropagate.reports.pack import make_pack
 from ropagate.reports.record.formats.by_name import MEDIA_TYPES, WITH_FLOWS, render_record
 from ropagate.service.errors import Expired, NotFound
-from ropagate.service.marker import EXPORT_REQUEST, EXPORTS, is_name
+from ropagate.service.marker import EXPORTS, REQUEST_NAME, is_name
 from ropagate.service.ports import Service
 from ropagate.service.queries.inventory import Inventory, default_build, inventory_of
 from ropagate.service.queries.projects import export_audit, find_project
@@ -101,12 +101,12 @@ def is_large(service: Service, download: Download) -> bool:
 def request_export(service: Service, download: Download) -> str:
     """Returns its id. The bucket tells the ingest function of the request."""
     export_id, request = uuid.uuid4().hex, _Request(download=download, asked_at=service.clock())
-    service.bucket.put(_folder(download.project, export_id) + EXPORT_REQUEST, request.model_dump_json().encode())
+    service.bucket.put(_folder(download.project, export_id) + REQUEST_NAME, request.model_dump_json().encode())
     return export_id
 
 
 def make_export(service: Service, request_key: str) -> None:
-    folder, request = request_key.removesuffix(EXPORT_REQUEST), service.bucket.get(request_key)
+    folder, request = request_key.removesuffix(REQUEST_NAME), service.bucket.get(request_key)
     if not request or service.bucket.get(f"{folder}result"):
         return
     try:
@@ -122,7 +122,7 @@ def make_export(service: Service, request_key: str) -> None:
 def find_export(service: Service, project: str, export_id: str) -> Ready | None:
     """None while it is being made."""
     folder, is_id = _folder(project, export_id), is_name(project) and re.fullmatch("[0-9a-f]{32}", export_id)
-    if not is_id or not (stored := service.bucket.get(folder + EXPORT_REQUEST)):
+    if not is_id or not (stored := service.bucket.get(folder + REQUEST_NAME)):
         raise NotFound("There is no such export. One is kept for a day.", "Ask for the download again.")
     request = _Request.model_validate_json(stored)
     if stored := service.bucket.get(f"{folder}result"):

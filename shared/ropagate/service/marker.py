@@ -21,8 +21,8 @@ from ropagate.errors import UnusableInput
 
 MARKER_NAME = "build.json"
 INCOMING = "incoming/"
-# The only other object that wakes the ingest function: exports/PROJECT/ID/request.json.
-EXPORTS, EXPORT_REQUEST = "exports/", "request.json"
+# The only other objects that wake the ingest function: exports/PROJECT/ID/request.json and links/PROJECT/request.json.
+EXPORTS, LINKS, REQUEST_NAME = "exports/", "links/", "request.json"
 MAX_MARKER_BYTES = 64 * 1024
 MAX_FILES = 100
 # A project's name stands in IAM policies. A build's is whatever a job calls its folder.

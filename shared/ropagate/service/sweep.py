@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from ropagate.service.ingest.leases import fail_build
+from ropagate.service.links.requests import ask_to_follow
 from ropagate.service.marker import INCOMING, MARKER_NAME, BuildKey
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
@@ -50,6 +51,7 @@ def _chores(service: Service) -> Iterator[Callable[[], object]]:
         if _is_overdue(review, service.clock()):
             yield partial(transact, service, review.project, partial(_remind, review.id))
     projects = list(map(ProjectItem.of, service.table.query(PROJECTS, index=True)))
+    yield partial(ask_to_follow, service, [item.project for item in projects if item.newest])
     for item in projects:
         yield partial(migrated, service, item)
         if not item.is_up_to_date:

@@ -9,23 +9,27 @@ from ropagate.artifacts.load import is_artifact_name, load_artifacts
 from ropagate.digest import digest, hashes_of
 from ropagate.errors import UnusableInput
 from ropagate.lineage.version import ANALYSER_VERSION
-from ropagate.privacy.flows.tracing import trace_marks
 from ropagate.privacy.handles.attach import with_handles
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.policy.model import Policy
+from ropagate.privacy.projects.link import with_shared_policy
 from ropagate.reports.left_behind import left_behind, with_history
 from ropagate.review.build import Build, complete
 from ropagate.review.gate import Comparison, compare, first_baseline
 from ropagate.review.stored import dump_analysis, dump_build, dump_changes, load_analysis, load_build
 from ropagate.service.errors import Expired
 from ropagate.service.ingest.uploads import Upload
+from ropagate.service.links.brought import brought_flows
+from ropagate.service.links.neighbours import Neighbours, outline_of
+from ropagate.service.links.publishing import summary_objects
 from ropagate.service.marker import BranchKind
 from ropagate.service.ports import Service
 from ropagate.service.store import archive
 from ropagate.service.store.archive import Findings, LeftBehind, StoredEvidence, pack
 from ropagate.service.store.builds import Bases
 from ropagate.service.store.items import BuildInputs, StoredBuild
+from ropagate.service.store.publications import publications_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,9 @@ class Examination:
     # Keys in the bucket, by the names of StoredBuild's fields.
     objects: dict[str, str]
     table_count: int
+    neighbours: Neighbours
+    # The flows that other projects' merges have brought since the build before.
+    brought: frozenset[str]
 
     def holds_for(self, bases: Bases) -> bool:
         """A guessed base may stay a little behind, but not the rules."""
@@ -48,6 +55,7 @@ class Examiner:
 
     def __init__(self, service: Service, upload: Upload, files: Mapping[str, bytes]) -> None:
         self._service, self._key = service, upload.key
+        self._is_default = upload.key.scope is BranchKind.DEFAULT
         self._folder = archive.build_folder(upload.key, upload.uploaded_at)
         artifacts = load_artifacts({name: data for name, data in files.items() if is_artifact_name(name)})
         self._build = Build(artifacts.project, read_bundle(files))
@@ -61,64 +69,76 @@ class Examiner:
 
     def against(self, bases: Bases) -> Examination:
         if not self._last or not self._last.holds_for(bases):
-            base, comparison = self._compare(bases)
-            objects = self._archive(comparison, bases.nearest)
-            self._last = Examination(bases, base, objects, len(comparison.analysis.tables))
+            self._last = self._examine(bases)
+            # Two projects that merge at once could each pass, and make a new use together. A linked one looks again.
+            if self._is_default and self._last.neighbours.are_outdated(publications_in(self._service.table)):
+                self._last = self._examine(bases)
         return self._last
 
-    def _compare(self, bases: Bases) -> tuple[StoredBuild | None, Comparison]:
-        cache = self._service.cache(self._key.project)
+    def _examine(self, bases: Bases) -> Examination:
+        base, comparison, neighbours = self._compare(bases)
+        contents = {
+            "changes": dump_changes(comparison.changes),
+            "findings": pack(Findings(findings=comparison.findings)),
+            "evidence": pack(StoredEvidence(evidence=self._evidence)),
+        }
+        bucket, project = self._service.bucket, self._key.project
+        analysis, objects, brought = comparison.analysis, {}, frozenset[str]()
+        if self._is_default:
+            analysis, left, before = self._as_in_warehouse(comparison, bases.nearest)
+            contents["left_behind"] = pack(left)
+            contents |= summary_objects(bucket, project, comparison.tracing, left, bases.nearest if before else None)
+            stem = f"{archive.states_prefix(project)}{self._folder}state"
+            objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
+            # What it publishes is its own outline, without the names that only its base has.
+            neighbours = neighbours.with_outline(outline_of(project, [comparison.state]))
+            if before and neighbours.changed_since(bases.nearest):
+                brought = brought_flows(before, analysis, comparison.changes)
+        contents["analysis"] = dump_analysis(analysis)
+        folder = archive.builds_prefix(project) + self._folder
+        objects |= {name: archive.store(bucket, folder + name, data) for name, data in contents.items()}
+        return Examination(bases, base, objects, len(analysis.tables), neighbours, brought)
+
+    def _compare(self, bases: Bases) -> tuple[StoredBuild | None, Comparison, Neighbours]:
+        cache, build = self._service.cache(self._key.project), self._build
         if not bases.base:
-            return None, first_baseline(self._build, cache)
-        build = self._build
-        if self._key.scope is BranchKind.DEFAULT and bases.nearest and bases.nearest != bases.base:
+            neighbours = self._neighbours([build])
+            return None, first_baseline(neighbours.given_to(build), cache), neighbours
+        if self._is_default and bases.nearest and bases.nearest.order != bases.base.order:
             # While the baseline is held, it lacks the SQL of models that changed since and are not compiled again.
             with suppress(UnusableInput, Expired):
                 build = complete(build, self._state_of(bases.nearest))
         for base in filter(None, (bases.base, bases.nearest)):
             with suppress(Expired):
-                return base, compare(self._state_of(base), build, cache, also_judged_by=self._other_rules(base, bases))
+                state, judges = self._state_of(base), self._judges(base, bases)
+                neighbours = self._neighbours([build, state, *judges])
+                policies = [with_shared_policy(neighbours.given_to(each).rules).policy for each in judges]
+                comparison = compare(state, neighbours.given_to(build), cache, also_judged_by=_together(policies))
+                return base, comparison, neighbours
         raise UnusableInput("This build's base is older than the audit period.", "Upload a newer commit.")
 
-    def _other_rules(self, base: StoredBuild, bases: Bases) -> Policy | None:
+    def _neighbours(self, builds: list[Build]) -> Neighbours:
+        service, project = self._service, self._key.project
+        publications = publications_in(service.table)
+        return Neighbours(project, outline_of(project, builds), publications, service.bucket, not self._is_default)
+
+    def _judges(self, base: StoredBuild, bases: Bases) -> list[Build]:
         others = {each.inputs.policy: each for each in bases.judges if each.inputs.policy != base.inputs.policy}
-        policies: list[Policy] = []
+        builds: list[Build] = []
         for each in others.values():
             with suppress(Expired):
-                policies.append(self._state_of(each).rules.policy)
-        if len(policies) < 2:
-            return next(iter(policies), None)
-        newest, baseline = policies
-        lost = {name: rule for name, rule in baseline.rules.items() if newest.rules.get(name) != rule}
-        kept = {f"{name} (as last reviewed)" if name in newest.rules else name: rule for name, rule in lost.items()}
-        return newest.model_copy(update={"rules": newest.rules | kept})
+                builds.append(self._state_of(each))
+        return builds
 
     def _state_of(self, build: StoredBuild) -> Build:
         return load_build(archive.fetch(self._service.bucket, build.state))
 
-    def _archive(self, comparison: Comparison, previous: StoredBuild | None) -> dict[str, str]:
-        bucket, project = self._service.bucket, self._key.project
-        analysis, contents = comparison.analysis, {}
-        if self._key.scope is BranchKind.DEFAULT:
-            analysis, left = self._as_in_warehouse(comparison, previous)
-            contents["left_behind"] = pack(left)
-        contents |= {
-            "analysis": dump_analysis(analysis),
-            "changes": dump_changes(comparison.changes),
-            "findings": pack(Findings(findings=comparison.findings)),
-            "evidence": pack(StoredEvidence(evidence=self._evidence)),
-        }
-        objects = {}
-        if self._key.scope is BranchKind.DEFAULT:
-            stem = f"{archive.states_prefix(project)}{self._folder}state"
-            objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
-        folder = archive.builds_prefix(project) + self._folder
-        return objects | {name: archive.store(bucket, folder + name, data) for name, data in contents.items()}
-
-    def _as_in_warehouse(self, comparison: Comparison, previous: StoredBuild | None) -> tuple[Analysis, LeftBehind]:
-        bucket, build = self._service.bucket, comparison.state
-        tracing = trace_marks(build.project, build.rules, self._service.cache(self._key.project))
-        analysis = with_handles(comparison.analysis, tracing, self._evidence)
+    def _as_in_warehouse(
+        self, comparison: Comparison, previous: StoredBuild | None
+    ) -> tuple[Analysis, LeftBehind, Analysis | None]:
+        """Also gives the analysis of the build before."""
+        bucket = self._service.bucket
+        analysis = with_handles(comparison.analysis, comparison.tracing, self._evidence)
         with suppress(Expired):
             if previous:
                 earlier = archive.fetch_document(bucket, previous.left_behind, LeftBehind)
@@ -126,5 +146,14 @@ class Examiner:
                 tables = left_behind(earlier.tables, before, analysis)
                 known = dict(map(earlier.identity, earlier.tables))
                 left_by = {table.relation: known.get(table.relation, self._folder) for table in tables}
-                return with_history(before, analysis), LeftBehind(tables=tables, left_by=left_by)
-        return analysis, LeftBehind(tables=())
+                return with_history(before, analysis), LeftBehind(tables=tables, left_by=left_by), before
+        return analysis, LeftBehind(tables=()), None
+
+
+def _together(policies: list[Policy]) -> Policy | None:
+    if len(policies) < 2:
+        return next(iter(policies), None)
+    newest, baseline = policies
+    lost = {name: rule for name, rule in baseline.rules.items() if newest.rules.get(name) != rule}
+    kept = {f"{name} (as last reviewed)" if name in newest.rules else name: rule for name, rule in lost.items()}
+    return newest.model_copy(update={"rules": newest.rules | kept})

@@ -26,12 +26,16 @@ from ropagate.service.ingest.uploads import (
     fetch_marker,
     find_upload,
 )
+from ropagate.service.links.brought import note_links
+from ropagate.service.links.publishing import put_publication
+from ropagate.service.links.requests import ask_to_follow
 from ropagate.service.marker import BranchKind, BuildKey
 from ropagate.service.ports import Key, Row, Service
 from ropagate.service.retention import prune_states
 from ropagate.service.schemas import BuildRef
 from ropagate.service.store.audit import name_changes
 from ropagate.service.store.builds import activity_starts, choose_bases, order_of
+from ropagate.service.store.decision_record import new_flow_keys
 from ropagate.service.store.items import BuildItem, Lease, ProjectItem, StoredBuild, default_builds, revision_key
 from ropagate.service.store.project_state import fingerprints_of
 from ropagate.service.store.transaction import Transaction
@@ -57,6 +61,8 @@ def ingest(service: Service, key: BuildKey, *, is_last_try: bool = False) -> Ing
         # A slower worker may have left it after the build was finished.
         if is_leased(service.table, lease):
             service.table.delete(Lease.key(key))
+        if key.scope is BranchKind.DEFAULT:
+            ask_to_follow(service)
         return Ingested.REPEATED
     service.table.put(lease.row())
     try:
@@ -85,6 +91,7 @@ def _work_on(service: Service, upload: Upload, lease: Lease) -> Ingested:
         reject_build(service, lease, ref, hashes_of(files), error)
         return Ingested.REJECTED
     if ref.scope is BranchKind.DEFAULT:
+        ask_to_follow(service)
         prune_states(service, upload.key.project)
     return Ingested.ACCEPTED
 
@@ -110,12 +117,15 @@ def _accept(transaction: Transaction, lease: Lease, ref: BuildRef, examiner: Exa
         | {"review_days": examiner.review_days if ref.scope is BranchKind.DEFAULT else None}
         | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
         | {"base_order": examination.base.order if examination.base else ""}
+        | _links(examination, ref)
     )
     build = _record(transaction, lease, stored, examination.base)
     if examination.base:
         baseline.spend_on_returning(transaction, examination.base, transaction.changes(stored.changes))
     build.review_ids = follow(transaction, stored)
     if ref.scope is BranchKind.DEFAULT:
+        if not item.newest or stored.order > item.newest.order:
+            _publish(transaction, stored, examination)
         _keep_default_build(transaction, stored)
     transaction.put(build.row())
     release(transaction, lease)
@@ -128,6 +138,20 @@ def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Exam
     if bases.is_guess and (earlier := base_before_lookalike(transaction, ref, changes)):
         return examiner.against(replace(bases, base=earlier, is_guess=False))
     return examination
+
+
+def _links(examination: Examination, ref: BuildRef) -> dict[str, object]:
+    neighbours = examination.neighbours
+    if ref.scope is BranchKind.BRANCH:
+        return {}
+    return {"links": neighbours.links, "linked_at": neighbours.linked_at(examination.bases.nearest)}
+
+
+def _publish(transaction: Transaction, stored: StoredBuild, examination: Examination) -> None:
+    transaction.state.follow_renames(new_flow_keys(transaction.changes(stored.changes)))
+    if changed := examination.neighbours.changed_since(transaction.item.newest):
+        note_links(transaction, changed, examination.brought)
+    put_publication(transaction, stored, examination.neighbours)
 
 
 def _record(transaction: Transaction, lease: Lease, stored: StoredBuild, base: StoredBuild | None) -> BuildItem:

@@ -9,7 +9,7 @@ from ropagate.errors import UnusableInput
 from ropagate.reports.due import Schedule, schedule_of
 from ropagate.reports.left_behind import as_stored
 from ropagate.reports.record.build import Provenance, Record, build_record
-from ropagate.review.decisions import DecidedChange, Decision, Verdict
+from ropagate.review.decisions import DecidedChange, Decision, Outcome, Verdict
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.service.errors import NotFound
 from ropagate.service.ports import Bucket, Service
@@ -82,7 +82,7 @@ def inventory_of(service: Service, project: str, as_of: datetime | None = None, 
         analysis = as_stored(analysis, (table for table in left.tables if left.identity(table) not in gone))
     statuses = FlowStatuses(
         analysis,
-        in_force,
+        [_before_brought(each, brought) for each in in_force] if (brought := state.brought_to(build)) else in_force,
         pending | _taken_back(build, records.values(), in_force, new_keys, as_of),
         (each for each in state.answers if not as_of or each.answered_at <= as_of),
     )
@@ -91,6 +91,18 @@ def inventory_of(service: Service, project: str, as_of: datetime | None = None, 
     starts = activity_starts(service.table, item, analysis.policy.activities)
     passed = {each.decision.id: _passed_by(each, build) for each in lasting}
     return Inventory(build, statuses, Provenance(now, project, as_of, *origin, item.audit_hash, starts), passed)
+
+
+def _before_brought(decision: Decision, brought: dict[str, datetime]) -> Decision:
+    """An approval does not speak for what another project's merge has made of its flows since."""
+    later = {key for key, at in brought.items() if at > decision.decided_at}
+    if not later or decision.outcome is not Outcome.APPROVED:
+        return decision
+    cut = (
+        each.model_copy(update={"flows": tuple(key for key in each.flows if key not in later)})
+        for each in decision.changes
+    )
+    return decision.model_copy(update={"changes": tuple(cut)})
 
 
 def _passed_by(record: DecisionRecord, build: StoredBuild) -> list[str]:

@@ -1,6 +1,6 @@
 """Puts builds in order, and finds the one that a new build is compared with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -78,14 +78,23 @@ def _last_before(table: ItemStore, partition: str, order: str) -> StoredBuild | 
 
 
 def default_build_at(table: ItemStore, project: str, moment: datetime) -> StoredBuild | None:
-    """The newest default-branch build as of then."""
+    """The newest default-branch build as of then, and of that commit's the one that saw other projects as of then."""
+    found = None
+    for build in _default_builds_until(table, project, moment):
+        if found and build.effective_at != found.effective_at:
+            break
+        found = build
+        if not build.linked_at or build.linked_at <= moment:
+            break
+    return found
+
+
+def _default_builds_until(table: ItemStore, project: str, moment: datetime) -> Iterator[StoredBuild]:
     after = sortable(moment) + "~"
     while rows := table.query(default_builds(project), after=after, descending=True, limit=_PAGE):
         # The bucket rounds upload times down to the second, so the order alone would admit a build too early.
-        if found := next((build for build in map(StoredBuild.of, rows) if build.effective_at <= moment), None):
-            return found
+        yield from (build for build in map(StoredBuild.of, rows) if build.effective_at <= moment)
         after = rows[-1].key.sort
-    return None
 
 
 def activity_starts(table: ItemStore, item: ProjectItem, activities: Iterable[str]) -> dict[str, datetime]:

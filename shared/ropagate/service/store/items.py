@@ -69,10 +69,18 @@ class StoredBuild(Stored):
     left_behind: str = ""
     # In format 1, a pull request's `analysis` may hold only some of the tables. This then has the others.
     base_analysis: str = ""
+    # On the default branch: the halves of its summary for other projects.
+    offered: str = ""
+    taken: str = ""
+    # By other project: a digest of what `analysis` knew of it. They have been so since `linked_at`.
+    links: dict[str, str] = {}
+    linked_at: AwareDatetime | None = None
+    # The project's version at which it was analysed again to follow them. Each such copy is kept after the last.
+    followed: int = 0
 
     @property
     def objects(self) -> set[str]:
-        analyses = {self.analysis, self.base_analysis}
+        analyses = {self.analysis, self.base_analysis, self.offered, self.taken}
         return {*analyses, self.changes, self.findings, self.evidence, self.state, self.left_behind} - {""}
 
     @property
@@ -143,7 +151,7 @@ class ProjectItem(Stored):
 
     @property
     def calendar_inputs(self) -> str:
-        return f"{self.newest.order} {self.next_decision}" if self.newest else ""
+        return f"{self.newest.order} {self.newest.followed} {self.next_decision}" if self.newest else ""
 
     def review_days(self, activity: str) -> int:
         days = (

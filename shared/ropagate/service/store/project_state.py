@@ -59,9 +59,18 @@ class DroppedTable(BaseModel):
     confirmed_at: AwareDatetime
 
 
+class Brought(BaseModel):
+    """Flows that had been decided, and that another project's merge then brought back or widened."""
+
+    flows: list[str]
+    sequence: int
+    at: AwareDatetime
+
+
 class ProjectState(Stored, BaseModel):
     answers: list[Answer] = []
     dropped: list[DroppedTable] = []
+    brought: list[Brought] = []
     overrides: list[ActiveOverride] = []
     branches: dict[str, Branch] = {}
     open: dict[str, OpenReview] = {}
@@ -112,6 +121,19 @@ class ProjectState(Stored, BaseModel):
 
     def add_answer(self, answer: Answer) -> None:
         self.answers.append(answer)
+
+    def note_brought(self, flows: Collection[str], sequence: int, at: datetime) -> None:
+        if flows:
+            self.brought.append(Brought(flows=sorted(flows), sequence=sequence, at=at))
+
+    def follow_renames(self, new_keys: Mapping[str, str]) -> None:
+        for each in self.brought:
+            each.flows = sorted({*each.flows, *(new_keys[key] for key in each.flows if key in new_keys)})
+
+    def brought_to(self, build: StoredBuild) -> dict[str, datetime]:
+        """When each flow was last brought, as that build sees it."""
+        seen = (each for each in self.brought if each.sequence <= max(build.sequence, build.followed))
+        return {key: each.at for each in seen for key in each.flows}
 
     def add_override(self, override: Override, now: datetime) -> None:
         others = [each for each in self.overrides_at(now) if each.override.review_id != override.review_id]

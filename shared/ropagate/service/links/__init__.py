@@ -1,0 +1,1 @@
+"""Projects that read each other's tables: what each publishes, and how the others follow."""

@@ -1,0 +1,96 @@
+"""Which other projects a build is linked with, and what it may know of them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from ropagate.digest import digest
+from ropagate.privacy.projects.link import offered_names, wanted_name
+from ropagate.privacy.projects.model import Outline, Published
+from ropagate.review.build import Build
+from ropagate.review.stored import dump_published, load_published
+from ropagate.service.ports import Bucket
+from ropagate.service.store.archive import fetch, in_parallel
+from ropagate.service.store.items import StoredBuild
+from ropagate.service.store.publications import Publication, ShortOutline, versions_needed
+
+
+def outline_of(project: str, builds: Iterable[Build]) -> ShortOutline:
+    """Disabled nodes count, as they may run on another target."""
+    outlines = []
+    for build in builds:
+        policy, offstage = build.rules.policy, build.project.offstage
+        nodes = [*build.project.nodes.values(), *(offstage.disabled.values() if offstage else ())]
+        offers = frozenset(name for node in nodes for name in offered_names(node))
+        wants = frozenset(filter(None, (wanted_name(node, policy) for node in nodes)))
+        outlines.append(Outline(project, offers, wants, policy.upstream.policy_from))
+    return ShortOutline.of(outlines)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    project: str
+    outline: ShortOutline
+    publications: Mapping[str, Publication]
+    bucket: Bucket
+    is_pull_request: bool = False
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return versions_needed(self.project, self.outline, self.publications)
+
+    @cached_property
+    def summaries(self) -> tuple[Published, ...]:
+        """Each cut down to what concerns this project, so that no more can show, and no more makes it follow."""
+        keys = [key for name in self.versions for key in self.publications[name].halves_for(self.outline)]
+        halves = dict(zip(keys, in_parallel(lambda key: load_published(fetch(self.bucket, key)), keys), strict=True))
+        needed = (self.publications[name] for name in self.versions)
+        return tuple(self._narrowed(each.project, halves.get(each.offered), halves.get(each.taken)) for each in needed)
+
+    def _narrowed(self, project: str, offered: Published | None, taken: Published | None) -> Published:
+        offered, taken = offered or Published(project), taken or Published(project)
+        tables = tuple(table for table in offered.tables if any(self._reads(project, each) for each in table.names))
+        held = {flow.category for table in tables for column in table.columns for flow in column.flows}
+        held.update(*(table.shaped_by for table in tables))
+        shown = offered if project in self.outline.policy_from else Published(project)
+        return replace(
+            shown,
+            tables=tables,
+            taken=tuple(each for each in taken.taken if self._is_own(each.name)),
+            categories={name: each for name, each in offered.categories.items() if name in held},
+        )
+
+    def _reads(self, project: str, name: str) -> bool:
+        """A table that a project left behind counts until another one builds it."""
+        return self.outline.wants.has(name) and self._may_speak_for(project, name)
+
+    def _is_own(self, name: str) -> bool:
+        """A pull request that claims another project's table does not learn who reads it."""
+        return self.outline.offers.has(name) and (not self.is_pull_request or self._may_speak_for(self.project, name))
+
+    def _may_speak_for(self, project: str, name: str) -> bool:
+        builders = [each.project for each in self.publications.values() if each.outline.offers.has(name)]
+        return not builders or project in builders
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        return {each.project: digest(dump_published(each).hex())[:16] for each in self.summaries}
+
+    def changed_since(self, build: StoredBuild | None) -> list[str]:
+        known = build.links if build else {}
+        return sorted(name for name in {*known, *self.links} if known.get(name) != self.links.get(name))
+
+    def linked_at(self, previous: StoredBuild | None) -> datetime | None:
+        """Since when the others have been as this project sees them."""
+        times = [self.publications[name].since for name in self.changed_since(previous)]
+        return max([*times, previous.linked_at] if previous and previous.linked_at else times, default=None)
+
+    def are_outdated(self, publications: Mapping[str, Publication]) -> bool:
+        return versions_needed(self.project, self.outline, publications) != self.versions
+
+    def with_outline(self, outline: ShortOutline) -> "Neighbours":
+        return self if outline == self.outline else replace(self, outline=outline)
+
+    def given_to(self, build: Build) -> Build:
+        return replace(build, rules=replace(build.rules, others=self.summaries))
