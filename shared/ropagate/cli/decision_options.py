@@ -3,13 +3,16 @@
 import contextlib
 import functools
 import getpass
+import re
 import subprocess
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.file import read_obligations
+from ropagate.privacy.policy.model import Obligations
 
 _OBLIGATIONS = {
     "purpose": ("TEXT", "What the data is used for."),
@@ -24,16 +27,29 @@ _OBLIGATIONS = {
 }
 
 
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _read_flags(given: dict[str, object]) -> Obligations:
+    """A fault is named by the flag that was typed, and not by the policy's key."""
+    try:
+        return read_obligations(given)
+    except UnusableInput as error:
+        cause = re.sub(rf"\b({'|'.join(_OBLIGATIONS)})[\w.]*(?=: )", lambda key: _flag(key[1]), error.cause)
+        raise UnusableInput(cause, error.remedy) from None
+
+
 def decision_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_obligations(**arguments: Any) -> None:
         given = {name: value for name in _OBLIGATIONS if (value := arguments.pop(name)) not in (None, ())}
-        command(obligations=read_obligations(given), **arguments)
+        command(obligations=_read_flags(given), **arguments)
 
     options = [
         click.option("--reason", required=True, help="Why, in words that an auditor could follow."),
         *(
-            click.option("--" + name.replace("_", "-"), metavar=metavar, help=text, multiple=name == "transfer")
+            click.option(_flag(name), metavar=metavar, help=text, multiple=name == "transfer")
             for name, (metavar, text) in _OBLIGATIONS.items()
         ),
         click.option(

@@ -124,7 +124,10 @@ def test_an_answer_from_something_else_is_explained(service, reply, error, said)
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["comment", "1", " "], "The text"),
+        (["comment", "1", " "], "The text is empty."),
+        (["reject", "1", "--reason", "No", "--question", "ab"], "--question needs at least 4 characters."),
+        (["override", "1", "--reason", "Outage", "--hours", "999"], "--hours can be at most 168."),
+        (["approve", "1", "--reason", "Fine", "--retention-days", "0"], "--retention-days: '0' is not between"),
         (["reject", "1", "--reason", "x" * 50_000], "--reason"),
         (["reject", "1", "--reason", "No", "--change", "ab"], "--change"),
         (["record", "--project", "shop", "--as-of", "soon"], "--as-of"),
@@ -133,4 +136,4 @@ def test_an_answer_from_something_else_is_explained(service, reply, error, said)
 def test_the_services_refusals_name_flags_and_not_the_api(stack, arguments, said):
     result = ropagate(*arguments)
     assert (result.exit_code, said in result.stderr) == (2, True)
-    assert not any(word in result.stderr for word in ("body", "openapi", "as_of", "query"))
+    assert not any(word in result.stderr for word in ("body", "openapi", "as_of", "query", "String", "Input"))

@@ -23,7 +23,25 @@ _NAME = "The service"
 _LONGEST_EXPORT_SECONDS = 20 * 60
 _SIGN_IN = "Run `ropagate login`, or set ROPAGATE_TOKEN."
 _FIELD = re.compile(r"\b(?:body|query|path)\.([a-z][\w.]*)(?=: )")
-_NOT_FLAGS = {"text": "The text", "changes": "--change", "version": "--seen", "decision_id": "--decision"}
+_NOT_FLAGS = {
+    "text": "The text",
+    "changes": "--change",
+    "questions": "--question",
+    "activities": "--activity",
+    "version": "--seen",
+    "decision_id": "--decision",
+    "q": "--search",
+}
+# The service's validator speaks of strings and inputs.
+_PLAIN_FAULTS = {
+    ": String should have at least 1 characte": " is empty",
+    ": String should have at least": " needs at least",
+    ": String should have at most": " can have at most",
+    ": Input should be less than or equal to": " can be at most",
+    ": Input should be greater than or equal to": " must be at least",
+    ": Input should be": " must be",
+    "Value error, ": "",
+}
 
 
 class Refused(UnusableInput):
@@ -142,7 +160,9 @@ def _for_the_terminal(problem: Problem) -> tuple[str, str]:
     """The service speaks of a request's fields and routes. Here they were flags and a command."""
     if problem.code == "invalid_request":
         cause = _FIELD.sub(lambda field: _as_typed(field[1]), problem.message)
-        return cause.replace("Value error, ", ""), "Change it, and run the command again."
+        for said, plain in _PLAIN_FAULTS.items():
+            cause = cause.replace(said, plain)
+        return cause, "Change it, and run the command again."
     if "/openapi.json" in problem.remedy:
         return "The service does not know this command.", "Check ROPAGATE_API_URL, and run the service's own version."
     return re.sub(r"\bas_of\b", "--as-of", problem.message), problem.remedy

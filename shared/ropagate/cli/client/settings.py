@@ -5,7 +5,10 @@ from urllib.parse import urlsplit
 
 from ropagate.errors import UnusableInput
 
-FROM_THE_STACK = "Set it from the stack's outputs, or load the file that `ropagate local --env-file` writes."
+FROM_THE_STACK = (
+    "This command needs the service. Ask whoever runs it for the value, "
+    "or start `ropagate local` and load the ropagate.env that it writes."
+)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
