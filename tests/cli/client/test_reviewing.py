@@ -37,9 +37,15 @@ def test_a_review_shows_what_an_approval_signs_for_and_comments_as_text(request_
     assert ropagate("comment", request_.review, "Ask legal\x1b[2J\nfirst").exit_code == 0
     shown = ropagate("reviews", request_.shown()["url"]).stdout
     assert "people.email → export_email.email" in shown
-    assert "legal-basis consent; purpose Send the newsletter; retention-days 730; transfer none" in shown
+    assert "legal basis: consent; purpose: “Send the newsletter”; retention: 2 years; transfer: none" in shown
     assert "Ask legal\ufffd[2J first" in shown
     assert request_.shown()["status"] == "pending"
+
+
+def test_a_review_shows_each_of_several_transfers(stack, tmp_path):
+    request = PullRequest(tmp_path, "email", policy=POLICY.replace("transfer: none", "transfer: ['US:dpf', 'IN:scc']"))
+    shown = ropagate("reviews", request.review).stdout
+    assert "transfer: IN (standard contractual clauses) and US (data privacy framework)" in shown
 
 
 def test_a_reason_is_enough_to_approve_and_revoking_blocks_again(request_):

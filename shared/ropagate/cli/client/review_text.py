@@ -7,12 +7,14 @@ from datetime import UTC
 from shlex import quote
 from textwrap import shorten
 
-from ropagate.privacy.obligations import Binding
+from ropagate.labels import OBLIGATIONS
+from ropagate.privacy.obligations import Binding, declared_values
 from ropagate.reports.check.verdict import details
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action
 from ropagate.review.decisions import Judged
 from ropagate.review.questions import pick
+from ropagate.review.wording import obligation_value
 from ropagate.service.schemas import (
     Judgement,
     QuestionView,
@@ -133,11 +135,9 @@ def _question_lines(
 
 
 def _declared(binding: Binding) -> str:
-    """What an approval signs for, under the names of `approve`'s flags."""
-    values = binding.obligations.model_dump(exclude_none=True)
-    if isinstance(transfer := values.get("transfer"), dict):
-        values["transfer"] = ":".join(transfer.values())
-    return "; ".join(f"{name.replace('_', '-')} {value}" for name, value in values.items())
+    """What an approval signs for."""
+    values = declared_values(binding.obligations)
+    return "; ".join(f"{OBLIGATIONS[name]}: {obligation_value(name, value)}" for name, value in values.items())
 
 
 def _event_line(event: ReviewEvent) -> str:
