@@ -23,6 +23,12 @@ from ropagate.review.wording import obligation_value
 from ropagate.text import counted
 
 
+def _waive_the_reason(ctx: click.Context, _flag: click.Parameter, is_dry_run: bool) -> bool:
+    if is_dry_run:
+        ctx.default_map = {"reason": ""}
+    return is_dry_run
+
+
 @click.command()
 @comparison_options
 @decision_options
@@ -31,7 +37,13 @@ from ropagate.text import counted
 )
 @click.option("--existing", is_flag=True, help="Approve the flows that were there before reviews began. Needs no base.")
 @click.option("--activity", "activities", multiple=True, help="With --existing: this activity alone. Can be repeated.")
-@click.option("--dry-run", is_flag=True, help="List the open questions, and write nothing.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    is_eager=True,
+    callback=_waive_the_reason,
+    help="List the open questions, and write nothing. Needs no reason.",
+)
 @click.option("--reviewer", help="Who decides. By default, git's user.email.")
 def command(
     sides: Sides,
