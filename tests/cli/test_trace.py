@@ -82,7 +82,7 @@ def test_blind_spots_that_read_no_marked_data_share_a_line(tmp_path):
 
 def test_the_total_counts_tables_that_are_only_shaped(tmp_path):
     project = DbtProject().source("people", PEOPLE).model("ill", "select id from {people} where diagnosis = 'flu'")
-    assert "1 relation out of 2, and shapes the rows of 1 more;" in ropagate("trace", project.write(tmp_path)).stdout
+    assert "1 table out of 2, and shapes the rows of 1 more;" in ropagate("trace", project.write(tmp_path)).stdout
 
 
 def test_explain_says_when_a_column_goes_no_further(target):

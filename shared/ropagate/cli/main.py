@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 # Each is the attribute `command` of the module `ropagate.cli.commands.<name>`, with _ for -.
 GROUPS = {
     "To look around": {
-        "demo": "Tell the whole story on the local stack.",
-        "local": "Run the service on loopback.",
+        "demo": "Follow one pull request through its review, on an example project.",
+        "local": "Run the service and its review page on this machine.",
     },
     "For the engineer": {
         "init": "Write a starter policy from the project's marks and folders.",
@@ -30,9 +30,9 @@ GROUPS = {
         "validate": "Check the artifacts and the policy for faults.",
         "trace": "Show where personal data is.",
         "explain": "Show where one column comes from and where it goes.",
-        "check": "Compare a build with its base: the gate, with files only.",
+        "check": "Ask whether a branch uses personal data in a new way: the gate.",
         "backtest": "Show the questions that a history of builds would have raised.",
-        "evidence": "Show what really ran.",
+        "evidence": "Show what dbt really built and tested.",
         "export": "Write the map for a catalogue, tags for the warehouse, or retention tests.",
         "upload": "Send a build to the service.",
     },
@@ -44,7 +44,7 @@ GROUPS = {
         "comment": "Advise on a review without deciding it.",
         "revoke": "Take a decision back.",
         "override": "Let a review's builds pass for a while, in an emergency.",
-        "accept": "Write a decision file that check honours.",
+        "accept": "Approve without the service, by writing a file to commit.",
         "review-existing": "Open a review of the flows that were there before reviews began.",
         "record": "Write the Article 30 record.",
         "due": "Show which activities are due for review, or complete one.",
@@ -54,7 +54,7 @@ GROUPS = {
     },
     "For whoever runs the service": {
         "audit": "Export or verify the audit log.",
-        "replay": "Send dead letters back to their queue.",
+        "replay": "Try failed uploads, notifications or tasks again.",
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}

@@ -101,7 +101,7 @@ def trace_text(analysis: Analysis) -> str:
     shaped = sum(bool(table.shaped_by and not table.flows) for table in relations)
     linked = sum(bool(table.linked and not table.flows and not table.shaped_by) for table in relations)
     total = (
-        f"Personal data is in {counted(columns, 'column')} of {counted(holding, 'relation')} "
+        f"Personal data is in {counted(columns, 'column')} of {counted(holding, 'table')} "
         f"out of {len(relations):,}{f', and shapes the rows of {shaped:,} more' if shaped else ''}; "
         f"{f'{linked:,} more linked by a key; ' if linked else ''}"
         f"{counted(len(analysis.blind_spots), 'blind spot')}."

@@ -18,7 +18,10 @@ question_option = click.option(
     help="Decide this question alone. The start of its id will do. Can be repeated.",
 )
 seen_option = click.option(
-    "--seen", type=int, metavar="VERSION", help="Refuse if what you decide has changed since this version."
+    "--seen",
+    type=int,
+    metavar="VERSION",
+    help="Refuse if the review has changed since you read it. `ropagate reviews ID` gives the number.",
 )
 
 

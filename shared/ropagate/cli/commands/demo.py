@@ -27,7 +27,7 @@ To upload a dbt project of your own to it, in another shell:
 @click.command()
 @click.option("--serve", is_flag=True, help="Stop at the pending review, and keep its page up.")
 def command(serve: bool) -> None:
-    """Tell the whole story on the local stack, with the real commands and an example dbt project."""
+    """Follow one pull request through its review, with the real commands and an example dbt project."""
     is_told = False
     with until_stopped():
         print_text("Starting the service on this machine. It needs no AWS account, and keeps nothing afterwards.")

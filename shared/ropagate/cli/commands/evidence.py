@@ -21,7 +21,7 @@ from ropagate.reports.evidence.text import evidence_text
 @policy_option
 @format_option()
 def command(target: Path, policy: Path | None, output_format: str) -> None:
-    """Show what really ran, and which relations with personal data were built.
+    """Show what dbt really ran, and which tables with personal data were built.
 
     Reads every run results file in TARGET, whatever its name. Exits 0 whatever they show.
     """

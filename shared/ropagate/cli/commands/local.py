@@ -67,13 +67,20 @@ def _read_users(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 takes any.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    metavar="N",
+    help="0 takes any free one.",
+)
 @click.option(
     "--env-file",
     type=click.Path(dir_okay=False, path_type=Path),
     default="ropagate.env",
     show_default=True,
-    help="Written once the stack is ready, with all that other commands and boto3 need.",
+    help="Written once the service is ready, with the settings that other commands need.",
 )
 @click.option(
     "--data-dir",
@@ -89,7 +96,7 @@ def _read_users(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     help="Give this person a link of their own, as viewer, reviewer (the default) or admin. Repeatable.",
 )
 def command(port: int, env_file: Path, data_dir: Path | None, users: list[User]) -> None:
-    """Run the service on loopback, with no Docker and no AWS account.
+    """Run the service and its review page on this machine, with no Docker and no AWS account.
 
     The default branch is main, unless ROPAGATE_DEFAULT_BRANCH names another.
     """

@@ -10,7 +10,7 @@ from ropagate.cli.output import print_text
 @click.command()
 @click.argument("queues", nargs=-1, type=click.Choice(list(QUEUES), case_sensitive=False))
 def command(queues: tuple[str, ...]) -> None:
-    """Send dead letters back to their queue, once the cause is mended.
+    """Try failed uploads, notifications or tasks again (the dead letters), once the cause is mended.
 
     It needs AWS credentials, and finds the stack's queues from ROPAGATE_QUEUE_URL. Without an argument it does all.
     """

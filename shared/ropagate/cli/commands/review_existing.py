@@ -10,7 +10,7 @@ from ropagate.service.schemas import Opened
 
 
 @click.command("review-existing")
-@click.option("--project", help="[env: ROPAGATE_PROJECT]")
+@click.option("--project", help="Its name in the service.  [env: ROPAGATE_PROJECT]")
 @click.option("--activity", "activities", multiple=True, help="This activity alone. Can be repeated.")
 @format_option()
 def command(project: str | None, activities: tuple[str, ...], output_format: str) -> None:

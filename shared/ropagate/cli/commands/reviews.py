@@ -15,8 +15,16 @@ from ropagate.service.schemas import ReviewStatus, ReviewSummary, ReviewView
 @click.command()
 @click.argument("review_id", metavar="[ID]", required=False)
 @click.option("--project", envvar="ROPAGATE_PROJECT", show_envvar=True, help="Without it, every project.")
-@click.option("--status", type=click.Choice([state.value for state in ReviewStatus], case_sensitive=False))
-@click.option("--outcome", type=click.Choice([each.value for each in Outcome]), help="With a change decided so.")
+@click.option(
+    "--status",
+    type=click.Choice([state.value for state in ReviewStatus], case_sensitive=False),
+    help="Only reviews in this state.",
+)
+@click.option(
+    "--outcome",
+    type=click.Choice([each.value for each in Outcome]),
+    help="Only reviews in which a change was decided so.",
+)
 @click.option("--search", metavar="WORDS", help="In questions, tables, people, branches and pull requests.")
 @click.option("--question", "questions", multiple=True, metavar="ID", help="With ID: all the changes of this question.")
 @format_option()

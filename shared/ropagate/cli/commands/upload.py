@@ -37,17 +37,29 @@ def _read_time(_context: click.Context, _option: click.Parameter, text: str | No
 @click.command()
 @click.argument("target", type=click.Path(path_type=Path), default=".")
 @click.option("--project", required=True, envvar="ROPAGATE_PROJECT", show_envvar=True, help="Its name in the service.")
-@click.option("--branch")
+@click.option("--branch", help="The branch that was built.")
 @click.option("--revision", help="The commit that was built.")
-@click.option("--commit-time", callback=_read_time, metavar="TIME", help="Orders the default branch's builds.")
+@click.option(
+    "--commit-time",
+    callback=_read_time,
+    metavar="TIME",
+    help="When it was committed. This orders the default branch's builds.",
+)
 @click.option("--merge-base", metavar="REVISION", help="The default branch's commit to compare with.")
 @click.option("--pull-request", metavar="NUMBER", help="With this, a build is never the default branch's.")
 @click.option("--author", metavar="EMAIL", help="Who wrote the change, and so may not approve it.")
 @click.option("--policy", type=click.Path(path_type=Path), help="By default, beside the artifacts or one folder up.")
 @click.option("--dbt-cloud-run", type=click.IntRange(min=1), metavar="ID", help="Take the artifacts from this run.")
-@click.option("--wait", is_flag=True, help="Exit with the verdict.")
-@click.option("--wait-for-decision", is_flag=True, help="As --wait, but sit out a pending review.")
-@click.option("--timeout", type=click.FloatRange(min=0), default=900, show_default=True, metavar="SECONDS")
+@click.option("--wait", is_flag=True, help="Wait for the verdict, and exit 1 if a review is needed.")
+@click.option("--wait-for-decision", is_flag=True, help="As --wait, but also wait until a reviewer has decided.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0),
+    default=900,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait.",
+)
 @format_option("markdown", "sarif")
 @path_prefix_option
 def command(
