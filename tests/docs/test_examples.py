@@ -1,54 +1,78 @@
+"""The manual's SQL, marks, policies and messages mean what it says that they do."""
+
 import json
 import re
-import shlex
-import shutil
+from types import SimpleNamespace
 
+import jinja2
 import pytest
 import yaml
 
 from ropagate.privacy.policy.file import read_policy
 from ropagate.service.messages import Message
-from tests.docs.manual import PAGES, ROOT, blocks, shell_lines, text_of
+from tests.docs.manual import PAGES, blocks
 from tests.projects import DbtProject, ropagate
-from tests.stack import live_stack  # noqa: F401
 
-EXAMPLE = ROOT / "shared/ropagate/local/example"
+CUSTOMERS = {
+    "id": None,
+    "email": "email",
+    "full_name": "name",
+    "birth_date": "birth_date",
+    "diagnosis": "health",
+    "marketing_consent": "consent",
+    "country": None,
+    "plan": None,
+}
 POLICIES = [(page, body) for page in PAGES for body in blocks(page, "yaml") if body.startswith("# ropagate.yml")]
 
 
-def commands(page):
-    return [line for line in shell_lines(page) if line.startswith("ropagate ")]
+def project_with(code):
+    """The model `example`, as dbt would compile it in CI."""
+    config = {}
+    sql = jinja2.Template(code).render(
+        ref=lambda name: f"{{{name}}}",
+        target=SimpleNamespace(name="ci"),
+        config=lambda **given: config.update(given) or "",
+    )
+    rendered = {
+        key.replace("_hook", "-hook"): [{"sql": value}] if "hook" in key else value for key, value in config.items()
+    }
+    project = DbtProject().source("people", CUSTOMERS).source("days", {"day": None, "star_sign": None})
+    project.model("customers", "select * from {people}").model("calendar", "select * from {days}")
+    return project.model("example", sql, raw_code=code, config=rendered, unrendered_config=config)
 
 
-def run(line):
-    result = ropagate(*shlex.split(line, comments=True)[1:])
-    assert result.exit_code == (1 if line.endswith("# exits 1") else 0), (line, result.stderr)
-    return result.stdout
+@pytest.mark.parametrize("code", blocks("docs/lineage.md", "sql"))
+def test_each_example_of_lineage_is_traced_as_its_comments_say(code, tmp_path):
+    folder = project_with(code).write(tmp_path)
+    traced = json.loads(ropagate("trace", folder, "--format", "json").stdout)["nodes"]["model.shop.example"]
+    claims = re.findall(r"(\w+)\W*? +-- (.+)", code)
+    assert claims
+    for column, claim in claims:
+        if claim.startswith("shaped by "):
+            assert traced["shaped_by"] == claim.split()[2:]
+        elif claim.startswith("linked by "):
+            assert traced["linked_by"] == claim.split()[2:]
+        else:
+            assert ([each["form"] for each in traced["columns"][column]["personal_data"]] or ["clean"]) == [claim]
 
 
-def test_the_readmes_commands_run_and_print_its_sample_report(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(EXAMPLE / "before", "base")
-    shutil.copytree(EXAMPLE / "after", "target", ignore=shutil.ignore_patterns("ropagate.yml"))
-    *first_steps, check = commands("README.md")
-    assert "Personal data is in" in "".join(map(run, first_steps))
-    assert "exposure:mailer" in (tmp_path / "ropagate.yml").read_text()
-    shutil.copy(EXAMPLE / "after/ropagate.yml", tmp_path)
-    assert [run(check)] == blocks("README.md", "")
-
-
-def test_getting_started_runs_from_marks_to_the_record(tmp_path, monkeypatch, live_stack):  # noqa: F811
-    page = "docs/getting-started.md"
-    folder = re.search(r"cp -r (\S+)", text_of(page))[1]
-    monkeypatch.chdir(shutil.copytree(ROOT / folder, tmp_path / "first-day"))
-    printed = ""
-    for line in commands(page):
-        # The fixture stands in for the second shell's stack.
-        if line != "ropagate local":
-            review_id = "".join(re.findall(r"^(\w+) +pending", printed, re.MULTILINE))
-            printed += run(line.replace("REVIEW_ID", review_id))
-    assert printed.count("Passed: 1 change in the use of personal data, approved.") == 2
-    assert (tmp_path / "first-day/record.xlsx").read_bytes().startswith(b"PK")
+@pytest.mark.parametrize("diff", blocks("docs/gate.md", "diff"))
+def test_each_example_edit_gets_the_verdict_that_it_names(diff, tmp_path):
+    verdict, *lines = diff.splitlines()
+    base, head = (
+        project_with("\n".join(line[1:] for line in lines if line[0] != other)).write(tmp_path / name)
+        for name, other in (("base", "+"), ("head", "-"))
+    )
+    result = ropagate("check", head, "--base", base, "--format", "json")
+    outcome = (
+        "needs review"
+        if result.exit_code == 1
+        else "recorded only"
+        if json.loads(result.stdout)["changes"]
+        else "no change"
+    )
+    assert f" -- {outcome}" == verdict
 
 
 @pytest.mark.parametrize(("page", "body"), POLICIES, ids=[page for page, _ in POLICIES])
@@ -56,7 +80,7 @@ def test_every_example_policy_is_read_and_says_something(page, body):
     assert read_policy(body.encode(), page) != read_policy(b"", page)
 
 
-@pytest.mark.parametrize("page", ["docs/getting-started.md", "docs/marks.md"])
+@pytest.mark.parametrize("page", ["docs/engineer.md", "docs/marks.md"])
 def test_the_example_mark_marks_its_column(page, tmp_path):
     written = yaml.safe_load(blocks(page, "yaml")[0])
     [column] = (written["sources"][0]["tables"][0] if "sources" in written else written)["columns"]

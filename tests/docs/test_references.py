@@ -7,17 +7,18 @@ from ropagate.artifacts import limits
 from ropagate.aws.api.entry import MAX_REQUEST_BYTES
 from ropagate.cli.main import COMMANDS, main
 from ropagate.lineage.sql.parse.parsing import DEEPEST_NESTING
+from ropagate.privacy import settings
 from ropagate.privacy.policy import yaml_reader
+from ropagate.privacy.policy.model import Activity, Policy
+from ropagate.privacy.policy.rule import Rule
+from ropagate.review.changes import ChangeKind
 from ropagate.service import marker
-from tests.docs.manual import PAGES, ROOT, prose, shell_lines, text_of
+from ropagate.service.messages import Message, MessageType
+from tests.docs.manual import PAGES, ROOT, prose, shell_lines, spans, text_of
 
 FLAG = r"(?<![\w-])--[a-z][\w-]*"
 # Where prose names one of dbt without its command.
 FLAGS_OF_OTHER_TOOLS = {"--empty"}
-
-
-def spans(page):
-    return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose(page))]
 
 
 def flags_of(command):
@@ -64,9 +65,40 @@ def test_every_relative_link_leads_to_a_file_and_heading(page):
         assert not anchor or anchor in anchors(file), link
 
 
-def test_every_command_is_in_the_manual_and_every_page_in_the_readme():
-    manual = "".join(map(text_of, PAGES))
-    assert [name for name in COMMANDS if f"ropagate {name}" not in manual] == []
+def test_every_path_in_the_architecture_exists():
+    paths = [span for span in spans("docs/architecture.md") if re.fullmatch(r"[\w/]+(/|\.py|\.md)", span)]
+    homes = (ROOT, ROOT / "shared/ropagate")
+    assert len(paths) > 40
+    assert [path for path in paths if not any((home / path).exists() for home in homes)] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "codes"),
+    [
+        ("docs/gate.md", list(ChangeKind)),
+        ("docs/policy.md", [*Policy.model_fields, *Activity.model_fields, *Rule.model_fields]),
+        ("docs/messages.md", [*MessageType, *Message.model_fields]),
+    ],
+)
+def test_the_page_names_every_code_and_key(page, codes):
+    assert [code for code in codes if code not in spans(page)] == []
+
+
+@pytest.mark.parametrize(
+    ("title", "keys"),
+    [
+        ("Followed", settings.TRACED),
+        ("Placing", settings.PLACING),
+        ("Protecting", settings.PROTECTING),
+        ("Harmless", settings.HARMLESS),
+    ],
+)
+def test_the_lists_of_settings_are_those_of_the_code(title, keys):
+    listed = re.search(rf"\*\*{title}\.\*\*(.*?)`\.\n", text_of("docs/gate.md"), re.DOTALL)[1]
+    assert set(re.findall(r"`(\w+)", listed)) == keys
+
+
+def test_every_page_is_in_the_readme():
     assert [page for page in PAGES[1:] if f"({page})" not in text_of("README.md")] == []
 
 

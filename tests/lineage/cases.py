@@ -1,4 +1,4 @@
-"""Reads the SQL fixtures, whose format docs/lineage.md gives, and follows lineage back to the sources."""
+"""Reads the SQL fixtures, whose format docs/contributing.md gives, and follows lineage back to the sources."""
 
 import re
 from dataclasses import dataclass
