@@ -52,7 +52,7 @@ def test_each_example_of_lineage_is_traced_as_its_comments_say(code, tmp_path):
         if claim.startswith("shaped by "):
             assert traced["shaped_by"] == claim.split()[2:]
         elif claim.startswith("linked by "):
-            assert traced["linked_by"] == claim.split()[2:]
+            assert traced["linked"] == claim.split()[2:]
         else:
             assert ([each["form"] for each in traced["columns"][column]["personal_data"]] or ["clean"]) == [claim]
 

@@ -34,7 +34,7 @@ _NOT_FLAGS = {
 }
 # The service's validator speaks of strings and inputs.
 _PLAIN_FAULTS = {
-    ": String should have at least 1 characte": " is empty",
+    ": String should have at least 1 character": " is empty",
     ": String should have at least": " needs at least",
     ": String should have at most": " can have at most",
     ": Input should be less than or equal to": " can be at most",
