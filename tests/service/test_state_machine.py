@@ -19,11 +19,12 @@ from ropagate.service.queries.projects import export_audit, find_project
 from ropagate.service.queries.reviews import show_review
 from ropagate.service.schemas import DecisionRequest, Person, RevocationRequest
 from ropagate.service.store.audit import verify_export
+from ropagate.service.store.decisions import DecisionStore
 from tests.service.driver import day, shop
 from tests.service.fakes import memory_service
 from tests.service.in_memory import MemoryDriver
 
-HISTORIES, STEPS, AT_ONCE = int(os.environ.get("HISTORIES", "200")), 12, 50
+HISTORIES, STEPS, AT_ONCE = int(os.environ.get("HISTORIES", "200")), int(os.environ.get("STEPS", "12")), 50
 CLOSING = ("review.decided", "review.superseded", "review.withdrawn")
 PEOPLE = ["ann@example.com", "bob@example.com", "cat@example.com"]
 # Each is one change. A standing approval of mailing covers offers, and only greeting lacks a retention.
@@ -174,6 +175,9 @@ class History:
         review_id, decision_id, outcome, names = decision = self.random.choice(self.decisions)
         who, request = self.random.choice(PEOPLE), RevocationRequest(reason="No.", decision_id=decision_id)
         earlier = {each.id for each in show_review(self.ports, review_id).decisions}
+        # A flow that was dropped and came back under another approval is live by that one.
+        standing = DecisionStore(self.ports.bucket, find_project(self.ports, "shop")).with_standing()
+        live = {(record.decision.id, identity) for record in standing for identity in record.in_baseline()}
         try:
             actions.revoke_decisions(self.ports, review_id, Person(name=who, role="reviewer"), request)
         except Forbidden:
@@ -182,7 +186,8 @@ class History:
         assert outcome == "approved" or not any(who in self.authors[name] for name in names), "an author revoked"
         self.decisions.remove(decision)
         changes = [each for each in show_review(self.ports, review_id).changes if each.change.table in names]
-        assert not any(each.is_standing and each.decision_id not in earlier for each in changes), "it was approved"
+        covered = {(each.decision_id, each.change.identity) for each in changes if each.is_standing}
+        assert {decision_id for decision_id, _ in covered - live} <= earlier, "it was approved"
         return True
 
     def view(self, scope, build):

@@ -184,3 +184,15 @@ def test_a_revoked_live_flow_does_not_fall_back_on_a_standing_approval_that_was_
     service.main(with_offers(), commit_time=day(3))
     service.revoke(pull)
     assert (flow_status(service, "offers"), len(service.get("reviews", live=True)["items"])) == ("pending", 1)
+
+
+def test_revoking_a_spent_approval_names_the_standing_one_under_which_the_flow_came_back(service):
+    first = service.main(with_offers(), commit_time=day(1))
+    service.approve(first)
+    second = service.main(shop("mailing"), commit_time=day(2))
+    service.approve(second, standing=True)
+    service.main(with_offers(), commit_time=day(3))
+    (decision,) = service.revoke(first)["decisions"]
+    assert (decision["review_id"], flow_status(service, "offers")) == (second["review_id"], "approved")
+    service.revoke(second)
+    assert flow_status(service, "offers") == "pending"

@@ -124,9 +124,14 @@ def _spend_on_dropped_recipients(transaction: Transaction, baseline: StoredBuild
             for each in record.changes
             for node in _nodes_of(each) & nodes
             for reader in (each.parts.use.recipients if each.parts else ())
-            if reader not in kept[node] and each.subject == digest([ChangeKind.RECIPIENT_ADDED, node, reader])
+            if reader not in kept[node] and each.subject in _subjects_of_adding(node, reader)
         ]
         _spend(transaction, record, dropped, baseline)
+
+
+def _subjects_of_adding(node: str, reader: str) -> list[str]:
+    """A new exposure is named by its id alone, and one that was pointed elsewhere with its type and host."""
+    return [digest([ChangeKind.RECIPIENT_ADDED, node, name]) for name in (reader, reader.partition(" ")[0])]
 
 
 def _nodes_of(change: DecidedChange) -> set[str]:
