@@ -85,4 +85,4 @@ def _of_use(changes: Sequence[Change], said: str) -> Iterator[str]:
     missing = [name for name in REQUIRED if any(name in binding.missing for binding in bindings)]
     missing += [problem.field for binding in bindings for problem in unmet(binding)]
     if missing:
-        yield f"Still to be settled: {listing(labels.OBLIGATIONS[name] for name in missing)}."
+        yield f"The policy leaves open: {listing(labels.OBLIGATIONS[name] for name in missing)}."
