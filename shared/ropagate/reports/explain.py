@@ -8,9 +8,11 @@ from itertools import pairwise
 
 from ropagate.errors import UnusableInput
 from ropagate.lineage.model import UNLISTED, ColumnRef
-from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Table
+from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Onward, Table
 from ropagate.reports.escape import one_line
+from ropagate.reports.inventory import came_from
 from ropagate.reports.mermaid import Arrow, flowchart
+from ropagate.reports.organisation import onward_words
 from ropagate.review.wording import column_named
 from ropagate.text import listing
 
@@ -39,6 +41,13 @@ class Explanation:
 
     def exposures(self, node: str) -> list[str]:
         return [self.analysis.exposures[uid].name for uid in self.analysis.tables[node].exposures]
+
+    def onward(self) -> dict[str, list[Onward]]:
+        """By table. It is known which categories other projects take from it, and not from which column."""
+        held = {flow.category for flow in self.flows}
+        tables = (self.analysis.tables[each.node] for each in (self.column, *(one.column for one in self.downstream)))
+        found = {table.unique_id: [each for each in table.onward if held & {*each.categories}] for table in tables}
+        return {node: readers for node, readers in found.items() if readers}
 
 
 def explain(analysis: Analysis, name: str) -> Explanation:
@@ -97,7 +106,12 @@ def explanation_json(explanation: Explanation) -> dict[str, object]:
         "format_version": 1,
         **explanation.column._asdict(),
         "origins": [
-            {"category": flow.category, "form": flow.form, "path": [asdict(hop) for hop in analysis.path(flow)]}
+            {
+                "category": flow.category,
+                "form": flow.form,
+                "path": [asdict(hop) for hop in analysis.path(flow)],
+                "came_from": came_from(analysis, flow.origin),
+            }
             for flow in explanation.flows
         ],
         "downstream": [
@@ -105,6 +119,9 @@ def explanation_json(explanation: Explanation) -> dict[str, object]:
             for each in explanation.downstream
         ],
         "exposures": sorted({uid for node in nodes for uid in analysis.tables[node].exposures}),
+        "other_projects": [
+            {"node": node, **each._asdict()} for node, readers in explanation.onward().items() for each in readers
+        ],
     }
 
 
@@ -115,15 +132,17 @@ def explanation_text(explanation: Explanation) -> str:
     lines = []
     for flow in explanation.flows:
         lines += [one_line(f"{name} holds {flow.category}, {flow.form}:")]
-        lines += [_hop_line(number, hop) for number, hop in enumerate(explanation.analysis.path(flow))]
+        above = came_from(explanation.analysis, flow.origin)
+        lines += [f"    {one_line(name)}" for name in above]
+        lines += [_hop_line(number, hop) for number, hop in enumerate(explanation.analysis.path(flow), len(above))]
         lines += [""]
     if not explanation.downstream and not explanation.exposures(explanation.column.node):
-        return "\n".join([*lines, "It reaches no other column, and no exposure."])
+        return "\n".join([*lines, "It reaches no other column, and no exposure.", *_onward_lines(explanation)])
     lines += ["Downstream:", f"  {name}{_read_by(explanation, explanation.column)}"]
     for each in explanation.downstream:
         label = one_line(f"{explanation.name(each.column)} ({each.form})")
         lines += [f"{'   ' * min(each.depth, _DEEPEST_INDENT)}└─ {label}{_read_by(explanation, each.column)}"]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_onward_lines(explanation)])
 
 
 def _hop_line(number: int, hop: Hop) -> str:
@@ -133,6 +152,14 @@ def _hop_line(number: int, hop: Hop) -> str:
 
 def _read_by(explanation: Explanation, column: ColumnRef) -> str:
     return "".join(f"  ⇒ exposure {one_line(name)}" for name in explanation.exposures(column.node))
+
+
+def _onward_lines(explanation: Explanation) -> list[str]:
+    lines = [
+        "  " + one_line(f"{explanation.analysis.tables[node].name} ⇒ {', '.join(onward_words(readers))}")
+        for node, readers in explanation.onward().items()
+    ]
+    return ["", "Other projects take this kind of data from these tables:", *lines] if lines else []
 
 
 def explanation_mermaid(explanation: Explanation) -> str:
@@ -148,5 +175,10 @@ def explanation_mermaid(explanation: Explanation) -> str:
         (explanation.name(column), f"exposure {name}", "")
         for column in (explanation.column, *(each.column for each in explanation.downstream))
         for name in explanation.exposures(column.node)
+    ]
+    arrows += [
+        (name, explanation.name(ColumnRef(*flow.origin[:2])), "")
+        for flow in explanation.flows
+        for name in came_from(explanation.analysis, flow.origin)
     ]
     return flowchart(arrows, [explanation.name(explanation.column)])

@@ -1,14 +1,23 @@
 """What reports across several dbt projects share: whose table is whose, and how it is named."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from ropagate.privacy.model import Analysis, Table
+from ropagate.privacy.model import Analysis, Onward, Table
 from ropagate.privacy.projects.model import TableId
 
 
 def in_project(project: str, name: str) -> str:
     """As in "pharmacy: customers". Without a project, the name alone."""
     return f"{project}: {name}" if project else name
+
+
+def onward_words(readers: Iterable[Onward]) -> list[str]:
+    def words(each: Onward) -> str:
+        if each.recipient == f"the project {each.project}":
+            return each.recipient
+        return f"{each.recipient} ({'outside, ' * each.outside}through {each.project})"
+
+    return list(dict.fromkeys(map(words, readers)))
 
 
 def builders(analyses: Mapping[str, Analysis]) -> dict[TableId, TableId]:

@@ -8,6 +8,7 @@ from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
 from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
 from ropagate.reports.findings import folded
+from ropagate.reports.organisation import onward_words
 from ropagate.review.wording import origin_named
 from ropagate.text import counted, listing
 
@@ -43,6 +44,12 @@ def _table_json(table: Table) -> Json:
         "shaped_by": table.shaped_by,
         "activities": table.activities,
         "linked": table.linked,
+        **(
+            {"upstream": [{"project": project, "node": uid} for project, uid in table.upstream]}
+            if table.upstream
+            else {}
+        ),
+        **({"downstream": [each._asdict() for each in table.onward]} if table.onward else {}),
     }
 
 
@@ -61,6 +68,8 @@ def _column_json(column: ColumnFacts) -> Json:
             for category, flows in _by_category(column.flows).items()
         ]
     }
+    if column.came_from:
+        held |= {"came_from": column.came_from, "collected_for": column.collected_for}
     if column.reidentified_by:
         held["reidentified_by"] = column.reidentified_by
     if column.ended:
@@ -114,7 +123,8 @@ def _claims(table: Table) -> list[ColumnFacts]:
 
 
 def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
-    yield _safe(f"{table.name} ({table.materialized or table.kind})")
+    builder = f", built by {' or '.join(project for project, _ in table.upstream)}" if table.upstream else ""
+    yield _safe(f"{table.name} ({table.materialized or table.kind}{builder})")
     rows = [
         (name, category, flows[0].form, listing((origin_named(analysis, f.origin) for f in flows if f.via), 3))
         for name, column in table.columns.items()
@@ -122,6 +132,7 @@ def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
     ]
     name_width, category_width = (max((len(row[place]) for row in rows), default=0) for place in (0, 1))
     for name, category, form, origins in rows:
+        origins = origins or listing(table.columns[name].came_from, 3)
         source = f"from {origins}" if origins else "marked here"
         yield _safe(f"  {name:{name_width}}  {category:{category_width}}  {form:13}  {source}")
     for column in _claims(table):
@@ -136,6 +147,8 @@ def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
         yield _safe(f"  rows shaped by {', '.join(table.shaped_by)}")
     if table.exposures:
         yield _safe(f"  read by {', '.join(analysis.exposures[uid].name for uid in table.exposures)}")
+    if table.onward:
+        yield _safe(f"  goes on to {', '.join(onward_words(table.onward))}")
 
 
 def _blind_spot_lines(analysis: Analysis) -> Iterator[str]:

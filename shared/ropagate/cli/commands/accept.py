@@ -63,7 +63,7 @@ def command(
         raise UnusableInput("--activity only goes with --existing.", "Name a question with --question instead.")
     if existing and (sides.base or sides.base_ref or sides.base_dbt_cloud_run):
         raise UnusableInput("--existing compares nothing.", "Leave out the base, and give the default branch's TARGET.")
-    statuses = flow_statuses_of(sides.target, sides.policy) if existing else None
+    statuses = flow_statuses_of(sides.target, sides.policy, sides.others) if existing else None
     if statuses:
         undecided, days = existing_changes(statuses, activities), statuses.analysis.policy.gate.decision_days
     else:

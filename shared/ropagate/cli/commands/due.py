@@ -12,6 +12,7 @@ from ropagate.cli.client.settings import setting
 from ropagate.cli.decision_options import current_user
 from ropagate.cli.files.decisions import decisions_folder, write_decision
 from ropagate.cli.files.inputs import flow_statuses_of, policy_option
+from ropagate.cli.files.others import others_options
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.cli.record_source import Service, service_of
 from ropagate.errors import UnusableInput
@@ -26,6 +27,7 @@ from ropagate.text import counted, listing
 @click.command("due")
 @click.argument("target", required=False, type=click.Path(path_type=Path))
 @policy_option
+@others_options
 @click.option("--project", help="Ask the service about this project, in place of TARGET.  [env: ROPAGATE_PROJECT]")
 @click.option("--done", multiple=True, metavar="ACTIVITY", help="Say that you have reviewed it. Can be repeated.")
 @click.option("--reason", help="With --done: what you checked, in words that an auditor could follow.")
@@ -35,6 +37,7 @@ from ropagate.text import counted, listing
 def command(
     target: Path | None,
     policy: Path | None,
+    others: tuple[Path, ...],
     project: str | None,
     done: tuple[str, ...],
     reason: str | None,
@@ -52,13 +55,13 @@ def command(
         raise UnusableInput("A review needs a reason.", "Add --reason, and say what you checked.")
     if target and project:
         raise UnusableInput("--project is a question for the service.", "Leave out either TARGET or --project.")
-    if project or (not target and not policy and setting("ROPAGATE_API_URL")):
+    if project or (not (target or policy or others) and setting("ROPAGATE_API_URL")):
         if reviewer:
             raise UnusableInput("The service names whoever is signed in.", "Leave out --reviewer.")
-        _in_service(service_of(policy, project, None), done, reason, renew, output_format)
+        _in_service(service_of(policy, project, None, others), done, reason, renew, output_format)
         return
     target, now = target or Path(), datetime.now(UTC).replace(microsecond=0)
-    statuses = flow_statuses_of(target, policy)
+    statuses = flow_statuses_of(target, policy, others)
     schedule = schedule_of(statuses, Provenance(now))
     if not reason:
         _show(schedule, RootModel[Schedule](schedule).model_dump(mode="json"), output_format)

@@ -7,6 +7,7 @@ import click
 
 from ropagate.artifacts.documents import Kind, read_documents
 from ropagate.cli.files.inputs import policy_option, target_argument
+from ropagate.cli.files.others import others_options
 from ropagate.cli.files.target import artifact_folder, read_artifact_files, read_file
 from ropagate.cli.files.warehouse import dialect_option, read_warehouse
 from ropagate.cli.files.writing import write_whole
@@ -24,10 +25,19 @@ from ropagate.text import counted
 @click.option("--namespace", default="", help="OpenLineage's name for the warehouse, or Snowflake's schema for tags.")
 @dialect_option
 @policy_option
-def command(target: Path, kind: str, output: Path | None, namespace: str, dialect: str, policy: Path | None) -> None:
+@others_options
+def command(
+    target: Path,
+    kind: str,
+    output: Path | None,
+    namespace: str,
+    dialect: str,
+    policy: Path | None,
+    others: tuple[Path, ...],
+) -> None:
     """Write lineage and marks for a catalogue, tags for the warehouse, or dbt tests of retention."""
     export, output = find_export(kind), None if output == Path("-") else output
-    warehouse, folder = read_warehouse(target, policy), artifact_folder(target)
+    warehouse, folder = read_warehouse(target, policy, others=others), artifact_folder(target)
     documents = read_documents(read_artifact_files(folder))
     manifest = next(each for each in documents if each.kind is Kind.MANIFEST)
     adapter = dialect or warehouse.tracing.project.adapter

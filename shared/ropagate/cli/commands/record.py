@@ -8,16 +8,17 @@ import click
 
 from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import note, print_bytes, print_text
-from ropagate.cli.record_source import Files, Service, source_options
+from ropagate.cli.record_source import Files, Service, sources_options
 from ropagate.errors import UnusableInput
 from ropagate.reports.pack import check_pack, make_pack
 from ropagate.reports.record.build import Provenance, build_record
 from ropagate.reports.record.formats.by_name import MEDIA_TYPES, WITH_FLOWS, render_record
+from ropagate.reports.record.merge import Part, merge_records
 from ropagate.service.store.audit import verify_export
 
 
 @click.command("record")
-@source_options
+@sources_options
 @click.option(
     "--format",
     "output_format",
@@ -28,10 +29,15 @@ from ropagate.service.store.audit import verify_export
 def command(source: Files | Service, output_format: str | None, output: Path | None) -> None:
     """Write the record of processing activities that GDPR Article 30 requires.
 
-    It is made from the dbt artifacts in TARGET. Without TARGET, it comes from the service.
+    It is made from the dbt artifacts in TARGET, or in several for one record of all those projects.
+    Without TARGET, it comes from the service.
     """
     output = None if output == Path("-") else output
     output_format = output_format or _format_of(output)
+    if output_format == "pack" and source.is_of_several:
+        raise UnusableInput(
+            "A pack is of one project, as its policy and its log are.", "Make one for each, or write .xlsx or .html."
+        )
     if output is None and output_format == "xlsx" and sys.stdout.isatty():
         raise UnusableInput("A workbook cannot be shown in a terminal.", "Add --output record.xlsx.")
     if output is None and output_format == "pack" and sys.stdout.isatty():
@@ -52,10 +58,14 @@ def command(source: Files | Service, output_format: str | None, output: Path | N
 
 
 def _from_files(source: Files, output_format: str) -> bytes:
-    statuses = source.ledger()
     today = Provenance(datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0))
+    with_flows = output_format in WITH_FLOWS
+    if source.is_of_several:
+        parts = (Part(each, today) for each in source.ledgers().values())
+        return render_record(merge_records(parts, today, with_flows=with_flows), output_format)
+    statuses = source.ledger()
     if output_format != "pack":
-        return render_record(build_record(statuses, today, with_flows=output_format in WITH_FLOWS), output_format)
+        return render_record(build_record(statuses, today, with_flows=with_flows), output_format)
     pack = make_pack(build_record(statuses, today), source.policy_files(), statuses.decisions)
     _tell_digest(pack.digest)
     return pack.content

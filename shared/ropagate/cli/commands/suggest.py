@@ -7,7 +7,8 @@ import click
 
 from ropagate.artifacts.decode import decode_text
 from ropagate.artifacts.load import load_artifacts
-from ropagate.cli.files.inputs import policy_option, target_argument
+from ropagate.cli.files.inputs import policy_option, target_argument, with_others
+from ropagate.cli.files.others import Given, others_options
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files, read_file
 from ropagate.cli.files.writing import write_whole
@@ -22,6 +23,7 @@ from ropagate.privacy.spelling import did_you_mean
 from ropagate.reports.escape import one_line
 from ropagate.reports.findings import folded
 from ropagate.reports.suggest import pattern_of, reach_of, suggest_json, suggest_text, written_text
+from ropagate.review.build import Build
 
 _ANSWERS = "y: mark it. n: not personal, so never ask again. s: skip it. q: save and stop. Or type another category."
 _WORDS = {"yes": "y", "no": "n", "skip": "s", "quit": "q"}
@@ -30,10 +32,13 @@ _WORDS = {"yes": "y", "no": "n", "skip": "s", "quit": "q"}
 @click.command()
 @target_argument
 @policy_option
+@others_options
 @click.option("--write", is_flag=True, help="Ask about each column, and add the answers to the policy.")
 @click.option("--yes", is_flag=True, help="With --write: add every suggested mark without asking.")
 @format_option()
-def command(target: Path, policy: Path | None, write: bool, yes: bool, output_format: str) -> None:
+def command(
+    target: Path, policy: Path | None, others: tuple[Path, ...], write: bool, yes: bool, output_format: str
+) -> None:
     """List unmarked columns that look personal, and mark them.
 
     Each is listed once, where its values start, and those that reach most tables come first.
@@ -45,7 +50,8 @@ def command(target: Path, policy: Path | None, write: bool, yes: bool, output_fo
     rules = read_bundle(read_policy_files(policy))
     artifacts = load_artifacts(read_artifact_files(folder))
     project, dbt_version = artifacts.project, artifacts.manifest.dbt_version
-    coverage = survey(project, rules)
+    [build] = with_others([Given(target, Build(project, rules))], others)
+    coverage = survey(project, build.rules)
     written: dict[str, object] = {}
     if write and coverage.suggestions:
         path = _policy_to_write(policy, folder)

@@ -4,14 +4,15 @@ import click
 
 from ropagate.cli.files.warehouse import ONLY_THIS_BUILD
 from ropagate.cli.output import format_option, note, print_json, print_text
-from ropagate.cli.record_source import Files, Service, source_options
+from ropagate.cli.record_source import Files, Service, sources_options
 from ropagate.errors import UnusableInput
 from ropagate.reports.where.data import where_category, where_held
+from ropagate.reports.where.projects import where_category_across, where_held_across
 from ropagate.reports.where.text import category_text, held_text
 
 
 @click.command("where")
-@source_options
+@sources_options
 @click.option("--category", "categories", multiple=True, help="For a request: which tables hold this? Repeatable.")
 @click.option(
     "--table", "tables", multiple=True, help="For a breach: what does this table or exposure hold, and who approved it?"
@@ -20,7 +21,8 @@ from ropagate.reports.where.text import category_text, held_text
 def command(source: Files | Service, categories: tuple[str, ...], tables: tuple[str, ...], output_format: str) -> None:
     """Find the tables that hold a category of data, or what one table or exposure holds.
 
-    The answer comes from the dbt artifacts in TARGET. Without TARGET, it comes from the service.
+    The answer comes from the dbt artifacts in TARGET, or in several, one for each project. Without
+    TARGET, it comes from the service.
     """
     category, table = ",".join(filter(None, categories)), tables[0] if tables else ""
     if bool(category) == bool(table) or len(set(tables)) > 1:
@@ -28,11 +30,17 @@ def command(source: Files | Service, categories: tuple[str, ...], tables: tuple[
     if isinstance(source, Service):
         answer = source.get("where", category=category or None, table=table or None)
     elif category:
-        answer = where_category(source.ledger(), category)
+        answer = (
+            where_category_across(source.ledgers(), category)
+            if source.is_of_several
+            else where_category(source.ledger(), category)
+        )
         if not source.earlier:
             note(ONLY_THIS_BUILD)
     else:
-        answer = where_held(source.ledger(), table)
+        answer = (
+            where_held_across(source.ledgers(), table) if source.is_of_several else where_held(source.ledger(), table)
+        )
     if output_format == "json":
         print_json(answer)
     else:

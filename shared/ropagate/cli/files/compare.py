@@ -7,8 +7,9 @@ from pathlib import Path
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.dbt_project import find_project
 from ropagate.cli.files.decisions import decisions_folder, read_decisions
-from ropagate.cli.files.inputs import read_base, read_build
+from ropagate.cli.files.inputs import read_base, read_build, read_others
 from ropagate.cli.files.newer_base import REMEDY, NewerBase, newer_by_history, newer_by_time
+from ropagate.cli.files.others import Given, linked, note_unlinked
 from ropagate.cli.files.sides import Sides, home_of, in_the_base, on_disk
 from ropagate.cli.files.target import artifact_folder
 from ropagate.cli.git import Checkout
@@ -17,7 +18,7 @@ from ropagate.cli.progress import tracing_progress
 from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Finding
 from ropagate.privacy.policy.bundle import PolicyBundle
-from ropagate.review.build import Build
+from ropagate.review.build import Build, complete
 from ropagate.review.decisions import Verdict, judge
 from ropagate.review.gate import Comparison, compare
 from ropagate.review.standing import with_end_dates
@@ -33,6 +34,7 @@ def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:
             note("TARGET and the base are the same folder, so no change to a model can show.")
         if sides.base and base.rules == PolicyBundle() != head.rules:
             note("The base has no policy, so all of this one is new. If it has one, name it with --base-policy.")
+        head = _with_others(head, base, sides)
         comparison, verdict = _judged(base, head, decisions_folder_of(sides))
         if verdict.passes or sides.base_ref:
             return comparison, verdict
@@ -46,6 +48,17 @@ def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:
 
 def decisions_folder_of(sides: Sides) -> Path:
     return decisions_folder(home_of(sides), sides.policy)
+
+
+def _with_others(head: Build, base: Build, sides: Sides) -> Build:
+    """As in the service, the others know this project as its default branch has it."""
+    if not sides.others:
+        return head
+    others = read_others(sides.others)
+    merged = replace(base, project=replace(base.project, name=head.project.name))
+    [known] = linked([Given(sides.target, merged)], others)
+    note_unlinked([Given(sides.target, complete(head, base))], others)
+    return replace(head, rules=replace(head.rules, others=known.rules.others))
 
 
 def _telling(newer: NewerBase | None, comparison: Comparison) -> Comparison:

@@ -1,5 +1,6 @@
 """From paths on the command line to the core's types."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -7,9 +8,11 @@ import click
 from ropagate.artifacts.load import load_artifacts
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.decisions import decisions_folder, read_decisions
+from ropagate.cli.files.others import Given, linked, note_unlinked
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.progress import tracing_progress
+from ropagate.errors import UnusableInput
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.bundle import read_bundle
@@ -37,11 +40,29 @@ def read_base(target: Path, policy: Path | None) -> Build:
     return Build(load_artifacts(read_artifact_files(folder)).project, rules)
 
 
-def analyse_target(target: Path, policy: Path | None) -> Analysis:
-    state = read_build(target, policy)
+def read_others(targets: Sequence[Path]) -> list[Given]:
+    """A project that is both upstream and downstream is read once."""
+    found = []
+    for target in {artifact_folder(each).resolve(): each for each in targets}.values():
+        try:
+            found.append(Given(target, read_build(target, None)))
+        except UnusableInput as error:
+            raise UnusableInput(f"In the other project {target}: {error.cause}", error.remedy) from None
+    return found
+
+
+def with_others(own: Sequence[Given], targets: Sequence[Path]) -> list[Build]:
+    others = read_others(targets)
+    builds = linked(own, others)
+    note_unlinked(own, others)
+    return builds
+
+
+def analyse_target(target: Path, policy: Path | None, others: Sequence[Path] = ()) -> Analysis:
+    [state] = with_others([Given(target, read_build(target, policy))], others)
     with tracing_progress() as progress:
         return analyse(state.project, state.rules, disk_cache(), progress)
 
 
-def flow_statuses_of(target: Path, policy: Path | None) -> FlowStatuses:
-    return FlowStatuses(analyse_target(target, policy), read_decisions(decisions_folder(target, policy)))
+def flow_statuses_of(target: Path, policy: Path | None, others: Sequence[Path] = ()) -> FlowStatuses:
+    return FlowStatuses(analyse_target(target, policy, others), read_decisions(decisions_folder(target, policy)))

@@ -14,6 +14,7 @@ from ropagate.cli.files.compiling import PastCommit, compile_work_tree
 from ropagate.cli.files.dbt import Dbt, dbt_options
 from ropagate.cli.files.dbt_project import edited_since, find_project, required_project
 from ropagate.cli.files.inputs import policy_option, target_argument
+from ropagate.cli.files.others import others_options
 from ropagate.cli.files.policy import find_policy
 from ropagate.cli.files.target import artifact_folder
 from ropagate.cli.files.writing import write_whole
@@ -39,6 +40,7 @@ class Sides:
     base_dbt_cloud_run: int | None
     base_policy: Path | None
     dbt: Dbt
+    others: tuple[Path, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,7 @@ def comparison_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option("--dbt-cloud-run", type=run_id, metavar="ID", help="Take the artifacts from this run, not TARGET.")
     @click.option("--compile", "compiles", is_flag=True, help="Compile the work tree, whatever TARGET holds.")
+    @others_options
     @dbt_options
     @wraps(command)
     def with_sides(**given: Any) -> None:

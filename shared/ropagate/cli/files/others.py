@@ -1,0 +1,92 @@
+"""The organisation's other dbt projects, as the command line names them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from ropagate.cli.files.cache import disk_cache
+from ropagate.cli.output import note
+from ropagate.errors import UnusableInput
+from ropagate.graph import reach
+from ropagate.privacy.projects.link import offered_names, wanted_name
+from ropagate.privacy.projects.model import Outline
+from ropagate.privacy.projects.together import settled
+from ropagate.reports.escape import one_line
+from ropagate.review.build import Build
+
+
+class Given(NamedTuple):
+    target: Path
+    build: Build
+
+    @property
+    def name(self) -> str:
+        return self.build.project.name
+
+
+def others_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command the argument `others`. Which way two projects are linked shows in their artifacts."""
+
+    def option(flag: str, says: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+        return click.option(flag, multiple=True, metavar="TARGET", type=click.Path(), help=f"{says} Repeatable.")
+
+    @option("--upstream", "Another dbt project whose tables this one reads.")
+    @option("--downstream", "Another dbt project that reads this one's tables.")
+    @wraps(command)
+    def with_others(upstream: tuple[str, ...], downstream: tuple[str, ...], **rest: Any) -> None:
+        # An unset variable would stand for this folder.
+        if not all(each.strip() for each in (*upstream, *downstream)):
+            raise UnusableInput("--upstream or --downstream is empty.", "Name the other project's artifacts.")
+        command(others=tuple(map(Path, (*upstream, *downstream))), **rest)
+
+    return with_others
+
+
+def linked(own: Sequence[Given], others: Sequence[Given]) -> list[Build]:
+    """Each of `own`, with what all the rest tell it. That is worked out anew each time, and never cached."""
+    by_name = _by_name([*own, *others])
+    bundles = settled({name: (each.build.project, each.build.rules) for name, each in by_name.items()}, disk_cache())
+    return [replace(each.build, rules=bundles[each.name]) for each in own]
+
+
+def note_unlinked(own: Sequence[Given], others: Sequence[Given]) -> None:
+    """Without it, artifacts from targets that name the same table differently would pass for clean."""
+    outlines = [_outline(each) for each in (*own, *others)] if others else []
+    touching = {one.project: [two.project for two in outlines if one.touches(two)] for one in outlines}
+    reached = reach((each.name for each in own), touching)
+    for other in (each for each in others if each.name not in reached):
+        note(
+            one_line(
+                f"Warning: No table links this project with {other.name}, so no mark crosses. If their targets name "
+                "the same table differently, map the names under 'upstream: names' in the reading project's policy."
+            )
+        )
+
+
+def _by_name(projects: Sequence[Given]) -> dict[str, Given]:
+    by_name: dict[str, Given] = {}
+    for each in projects:
+        if each.name in by_name:
+            raise UnusableInput(
+                f"{by_name[each.name].target} and {each.target} are both of the dbt project {one_line(each.name)}.",
+                "Give one build of each project. If these are two projects, give each its own name in dbt_project.yml.",
+            )
+        by_name[each.name] = each
+    for each in projects:
+        if (source := each.build.rules.policy.upstream.policy_from) not in (None, *by_name):
+            raise UnusableInput(
+                one_line(f"The policy of {each.name} takes its rules from the project {source}, which is not given."),
+                "Give its artifacts with --upstream.",
+            )
+    return by_name
+
+
+def _outline(given: Given) -> Outline:
+    nodes, policy = given.build.project.nodes.values(), given.build.rules.policy
+    offers = frozenset(name for node in nodes for name in offered_names(node))
+    wants = frozenset(name for node in nodes if (name := wanted_name(node, policy)))
+    return Outline(given.name, offers, wants, policy.upstream.policy_from)
