@@ -1,0 +1,4 @@
+manifests:
+  - name: pharmacy
+    type: file
+    config: {path: ../pharmacy/target/manifest.json}

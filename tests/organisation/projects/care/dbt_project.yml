@@ -1,0 +1,4 @@
+name: care
+profile: organisation
+models:
+  care: {+materialized: table}

@@ -1,0 +1,4 @@
+name: growth
+profile: organisation
+models:
+  growth: {+materialized: table}

@@ -1,0 +1,1 @@
+select full_name, diagnosis from {{ source('pharmacy', 'conditions') }}

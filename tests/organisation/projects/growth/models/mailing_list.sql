@@ -1,0 +1,1 @@
+select email from {{ source('pharmacy', 'contact_log') }}

@@ -1,0 +1,4 @@
+name: pharmacy
+profile: organisation
+models:
+  pharmacy: {+materialized: table}

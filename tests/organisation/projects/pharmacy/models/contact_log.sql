@@ -1,0 +1,2 @@
+{{ config(materialized='incremental') }}
+select id as patient_id, email from {{ source('raw', 'patients') }}
