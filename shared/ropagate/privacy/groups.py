@@ -65,7 +65,7 @@ class Grouper:
         return self._bound(table, table.columns[flow.column].obligations, number)
 
     def _bound(self, table: Table, own: Obligations | None, number: int) -> Bindings:
-        key = (table.activities, table.exposures, table.grantees, own, number)
+        key = (table.activities, table.exposures, table.grantees, table.onward, own, number)
         if key not in self._bindings:
             category, collection, _ = self._kinds[number - 1]
             self._bindings[key] = bind_table(self._analysis, table, category, own, collection)
