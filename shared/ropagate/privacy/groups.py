@@ -40,7 +40,7 @@ class Grouper:
 
     def all(self) -> Iterator[Group]:
         for table in self._analysis.tables.values():
-            if not table.is_ephemeral:
+            if table.needs_obligations:
                 yield from self.of(table)
 
     def of(self, table: Table) -> list[Group]:

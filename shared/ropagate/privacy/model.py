@@ -242,6 +242,8 @@ class Table:
     # The project that builds it, and its unique id there. There are several where that is ambiguous.
     upstream: tuple[tuple[str, str], ...] = ()
     onward: tuple[Onward, ...] = ()
+    # Another project's table that this one only reads: that project answers for what it holds.
+    is_borrowed: bool = False
 
     @property
     def storage(self) -> Storage:
@@ -259,6 +261,10 @@ class Table:
     @property
     def is_ephemeral(self) -> bool:
         return self.materialized == "ephemeral"
+
+    @property
+    def needs_obligations(self) -> bool:
+        return not (self.is_ephemeral or self.is_borrowed)
 
     @property
     def is_external(self) -> bool:

@@ -101,7 +101,7 @@ class FlowStatuses:
 
     @cached_property
     def groups(self) -> list[Alike]:
-        tables = (table for table in self.analysis.tables.values() if not table.is_ephemeral)
+        tables = (table for table in self.analysis.tables.values() if table.needs_obligations)
         return [alike for table in tables for alike in self.groups_in(table)]
 
     def groups_in(self, table: Table) -> Iterator[Alike]:
@@ -129,7 +129,7 @@ class FlowStatuses:
         """One for each table that is personal data by its keys alone."""
         found = []
         for table in self.analysis.tables.values():
-            flow = None if table.is_ephemeral else table.linked_flow
+            flow = table.linked_flow if table.needs_obligations else None
             if flow and all(each.key != flow.key for each in table.implied):
                 entry = self.entry(flow)
                 found.append(Alike(Group(table, LINKED, [flow], entry.bindings, None), entry.status, entry.decision))

@@ -58,7 +58,7 @@ class _Maker:
         return Handle(
             adapter=self._project.adapter,
             name=self._name(node, entry),
-            access=_access(node, entry),
+            access=Access.OTHER_PROJECT if table.upstream else _access(node, entry),
             placed_in=".".join(str(node.config.get(key) or "") for key in ("database", "schema")),
             is_catalogued=bool(entry) if self._project.catalog and node.kind is not NodeKind.TEST else None,
             spellings={name: spelled for name, spelled in stored.items() if spelled != name},

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ropagate.artifacts.model import NodeKind
 from ropagate.lineage.model import UNLISTED, ColumnRef, Lineage
 from ropagate.privacy.flows.placement import Mark
 from ropagate.privacy.model import FORM_RANK, LINKED, Form, Onward, Origin, PersonKey, Table
@@ -50,8 +51,18 @@ def with_links(table: Table, links: Links) -> Table:
                 origins = tuple(sorted({each.origin for each in offered}))
                 columns[name] = replace(column, came_from=origins, collected_for=purposes)
         ids = tuple((project, each.unique_id) for project, each in links.upstream[uid])
-        return replace(table, columns=columns, upstream=ids)
+        return replace(table, columns=columns, upstream=ids, is_borrowed=_is_borrowed(table, links))
     return replace(table, onward=_onward(table, links)) if uid in links.downstream else table
+
+
+def _is_borrowed(table: Table, links: Links) -> bool:
+    """dbt-loom adds every model of the other project, read or not, so an activity's "*" says nothing of a model."""
+    if table.exposures or (table.activities and table.kind is NodeKind.SOURCE):
+        return False
+    return all(
+        {flow.category for flow in column.flows} <= {each.category for each in offered_in(links, table.unique_id, name)}
+        for name, column in table.columns.items()
+    )
 
 
 def _onward(table: Table, links: Links) -> tuple[Onward, ...]:

@@ -96,7 +96,7 @@ def _through(route: Input, reached: set[Onward]) -> set[Onward]:
 
 
 def _readers(analysis: Analysis, table: Table, project: str) -> Iterator[Onward]:
-    if table.is_external or table.is_ephemeral:
+    if table.is_ephemeral or (table.is_external and not table.exposures):
         return
     yield Onward(project, f"the project {project}")
     yield from (Onward(project, analysis.exposures[uid].name) for uid in table.exposures)
