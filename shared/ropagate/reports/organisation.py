@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ropagate.privacy.model import Analysis, Onward, Table
+from ropagate.privacy.model import Analysis, Onward
 from ropagate.privacy.projects.model import TableId
 
 
@@ -32,9 +32,3 @@ def builders(analyses: Mapping[str, Analysis]) -> dict[TableId, TableId]:
 
 def is_among(analyses: Mapping[str, Analysis], table: TableId) -> bool:
     return table[0] in analyses and table[1] in analyses[table[0]].tables
-
-
-def adds_marks(read: Table, built: Table) -> bool:
-    """Whether the project that reads a table knows of data in it that its builder does not."""
-    known = {(flow.column.lower(), flow.category) for flow in built.flows}
-    return any((flow.column.lower(), flow.category) not in known for flow in read.flows)

@@ -3,12 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import wraps
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
+from ropagate.artifacts.model import Project
 from ropagate.cli.files.cache import disk_cache
+from ropagate.cli.files.dbt_project import name_of_project
+from ropagate.cli.files.policy import find_policy
+from ropagate.cli.files.target import artifact_folder
 from ropagate.cli.output import note
 from ropagate.errors import UnusableInput
 from ropagate.graph import reach
@@ -17,6 +22,9 @@ from ropagate.privacy.projects.model import Outline
 from ropagate.privacy.projects.together import settled
 from ropagate.reports.escape import one_line
 from ropagate.review.build import Build
+from ropagate.text import listing
+
+_MAP_NAMES = "If a table has two names, map them under 'upstream: names' in the policy of the project that reads it."
 
 
 class Given(NamedTuple):
@@ -46,6 +54,15 @@ def others_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_others
 
 
+def policy_among_others(target: Path, project: Project) -> Path | None:
+    """As usual, but artifacts that were fetched into another project's folder do not take that project's policy."""
+    folder = artifact_folder(target)
+    policy = find_policy(folder, look_up=name_of_project(folder.resolve().parent) in (None, project.name))
+    if policy is None:
+        note(one_line(f"{target} has no policy, so {project.name} has no activities or rules, and only its dbt marks."))
+    return policy
+
+
 def linked(own: Sequence[Given], others: Sequence[Given]) -> list[Build]:
     """Each of `own`, with what all the rest tell it. That is worked out anew each time, and never cached."""
     by_name = _by_name([*own, *others])
@@ -55,16 +72,21 @@ def linked(own: Sequence[Given], others: Sequence[Given]) -> list[Build]:
 
 def note_unlinked(own: Sequence[Given], others: Sequence[Given]) -> None:
     """Without it, artifacts from targets that name the same table differently would pass for clean."""
-    outlines = [_outline(each) for each in (*own, *others)] if others else []
-    touching = {one.project: [two.project for two in outlines if one.touches(two)] for one in outlines}
+    outlines = {each.name: _outline(each) for each in (*own, *others)} if others else {}
+    touching = {name: [two.project for two in outlines.values() if one.touches(two)] for name, one in outlines.items()}
     reached = reach((each.name for each in own), touching)
     for other in (each for each in others if each.name not in reached):
-        note(
-            one_line(
-                f"Warning: No table links this project with {other.name}, so no mark crosses. If their targets name "
-                "the same table differently, map the names under 'upstream: names' in the reading project's policy."
-            )
-        )
+        note(one_line(f"Warning: No table links this project with {other.name}, so no mark crosses. {_MAP_NAMES}"))
+    offered = frozenset[str]().union(*(each.offers for each in outlines.values()))
+    # One that is linked only through a third may also be read under another name.
+    for reader, builder in product(own, others):
+        if builder.name in reached and builder.name not in touching[reader.name]:
+            built = {name.rpartition(".")[2] for name in outlines[builder.name].offers}
+            if alike := sorted(
+                each for each in outlines[reader.name].wants - offered if each.rpartition(".")[2] in built
+            ):
+                reads = f"{reader.name} reads {listing(alike)}, which {builder.name} builds only elsewhere"
+                note(one_line(f"Warning: {reads}, so no mark crosses. {_MAP_NAMES}"))
 
 
 def _by_name(projects: Sequence[Given]) -> dict[str, Given]:

@@ -12,7 +12,7 @@ from ropagate.artifacts.load import Artifacts, load_artifacts
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.decisions import decisions_folder, read_decisions
 from ropagate.cli.files.inputs import with_others
-from ropagate.cli.files.others import Given
+from ropagate.cli.files.others import Given, policy_among_others
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.progress import tracing_progress
@@ -63,9 +63,13 @@ def read_warehouses(
 ) -> list[Warehouse]:
     """One for each project. An earlier build without a policy beside it is read with that of its project's TARGET."""
     artifacts = [_artifacts(target) for target in targets]
-    own = [
-        Given(target, Build(each.project, _rules(given or find_policy(artifact_folder(target)))))
+    policies = [
+        policy_among_others(target, each.project) if len(targets) > 1 else given or find_policy(artifact_folder(target))
         for target, each in zip(targets, artifacts, strict=True)
+    ]
+    own = [
+        Given(target, Build(each.project, _rules(policy)))
+        for target, each, policy in zip(targets, artifacts, policies, strict=True)
     ]
     warehouses, histories = [], _histories(own, earlier)
     for (target, _), now, build in zip(own, artifacts, with_others(own, others), strict=True):

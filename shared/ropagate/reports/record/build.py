@@ -131,7 +131,7 @@ def _table_line(table: Table, groups: Sequence[Alike], retention: RetentionCheck
 
 def _linked_flows(analysis: Analysis) -> list[Flow]:
     tables = sorted(analysis.tables.values(), key=lambda table: (table.name.lower(), table.unique_id))
-    return [flow for table in tables if not table.is_ephemeral and (flow := table.linked_flow)]
+    return [flow for table in tables if table.needs_obligations and (flow := table.linked_flow)]
 
 
 def _linked_line(table: Table, entry: Entry) -> LinkedLine:

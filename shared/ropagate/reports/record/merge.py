@@ -10,7 +10,7 @@ from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.model import Policy
 from ropagate.privacy.policy.parties import Controller
 from ropagate.privacy.projects.model import TableId
-from ropagate.reports.organisation import adds_marks, builders, in_project
+from ropagate.reports.organisation import builders, in_project
 from ropagate.reports.record.build import SCOPE, build_record
 from ropagate.reports.record.gaps import record_gaps
 from ropagate.reports.record.model import ActivityEntry, Gap, ProjectLine, Provenance, Record, TableLine
@@ -44,13 +44,8 @@ def merge_records(parts: Iterable[Part], provenance: Provenance, *, with_flows: 
     analyses = {project: part.statuses.analysis for project, part in by_name.items()}
     built = builders(analyses)
     own = [
-        build_record(
-            _without_copies(project, part.statuses, analyses, built),
-            part.provenance,
-            with_flows=with_flows,
-            passed=part.passed,
-        )
-        for project, part in by_name.items()
+        build_record(part.statuses, part.provenance, with_flows=with_flows, passed=part.passed)
+        for part in by_name.values()
     ]
     stated = Counter(each.controller for each in own if each.controller)
     controller = max(stated, key=stated.__getitem__, default=None)
@@ -84,19 +79,6 @@ def merge_records(parts: Iterable[Part], provenance: Provenance, *, with_flows: 
         linked_tables=_distinct(each.linked_tables for each in records),
         flows=tuple(flow for each in records for flow in each.flows),
     )
-
-
-def _without_copies(
-    project: str, statuses: FlowStatuses, analyses: Mapping[str, Analysis], built: Mapping[TableId, TableId]
-) -> FlowStatuses:
-    """Its builder answers for a table that is only read here. So, like an ephemeral model, it stays only for paths."""
-    tables = dict(statuses.analysis.tables)
-    for uid, table in tables.items():
-        builder, is_used = built.get((project, uid)), table.activities or table.exposures or table.grantees
-        if builder and not is_used and not adds_marks(table, analyses[builder[0]].tables[builder[1]]):
-            tables[uid] = replace(table, materialized="ephemeral")
-    analysis = replace(statuses.analysis, tables=tables)
-    return FlowStatuses(analysis, statuses.decisions, statuses.pending, statuses.answers)
 
 
 def _table_names(project: str, analyses: Mapping[str, Analysis], built: Mapping[TableId, TableId]) -> dict[str, str]:

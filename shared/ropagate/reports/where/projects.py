@@ -14,7 +14,7 @@ from ropagate.privacy.model import Analysis, ExposureFacts, Table
 from ropagate.privacy.projects.model import TableId
 from ropagate.reports.escape import one_line
 from ropagate.reports.inventory import anonymity_claims, blind_spot_lines, category_of
-from ropagate.reports.organisation import adds_marks, builders, in_project, is_among
+from ropagate.reports.organisation import builders, in_project, is_among
 from ropagate.reports.where.data import FORMAT_VERSION, REFILLED, Json, copies_of, feeders_of, held_by, plain
 from ropagate.reports.where.names import Holder, best_matches, find_categories, holders_in, no_holder
 from ropagate.review.flow_status import FlowStatuses
@@ -35,8 +35,8 @@ def where_category_across(ledgers: Ledgers, category: str) -> Json:
         for table in answer[kind]
     }
     for read, builder in builders(analyses).items():
-        if read in listed:
-            theirs = listed.pop(read)
+        theirs = listed.pop(read, None)
+        if theirs and not (builder in listed and _table(analyses, read).is_borrowed):
             identity = {"project": builder[0], "unique_id": builder[1], "name": _table(analyses, builder).name}
             listed[builder] = _joined(listed[builder], theirs) if builder in listed else theirs | identity
     _add_refills(listed, analyses, wanted)
@@ -62,11 +62,7 @@ def where_held_across(ledgers: Ledgers, name: str) -> Json:
     nodes = holder.tables if isinstance(holder, ExposureFacts) else (uid,)
     tables = [(project, node) for node in sorted(nodes) if node in analyses[project].tables]
     # What a reading project says of the table counts too: its own marks, and its own activities' recipients.
-    for read, builder in built.items():
-        if builder == (project, uid) and (
-            (own := _table(analyses, read)).activities or adds_marks(own, _table(analyses, builder))
-        ):
-            tables.append(read)
+    tables += [read for read, its in built.items() if its == (project, uid) and not _table(analyses, read).is_borrowed]
     answer = held_by(holder, [(ledgers[each[0]], _table(analyses, each)) for each in tables])
     answer["tables"] = [table | {"project": each[0]} for each, table in zip(tables, answer["tables"], strict=True)]
     if isinstance(holder, Table):
