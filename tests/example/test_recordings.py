@@ -42,7 +42,8 @@ def test_an_edit_that_no_longer_applies_is_refused():
 
 def test_the_scenarios_expect_every_kind_of_change_and_no_unknown_one():
     lines = [line for scenario in SCENARIOS for line in scenario.changes or ()]
-    assert {kind for line in lines for kind in Expectation.parse(line).kinds} == {"any", *ChangeKind}
+    of_pull_requests = {*ChangeKind} - {ChangeKind.EXISTING, ChangeKind.REVIEW_DUE}
+    assert {kind for line in lines for kind in Expectation.parse(line).kinds} == {"any", *of_pull_requests}
 
 
 @pytest.mark.parametrize("name", STORY)

@@ -162,7 +162,7 @@ def test_a_hook_that_moves_no_data_is_no_blind_spot(hook):
 )
 def test_a_hook_that_may_move_data_is_a_blind_spot(hook):
     lineage = with_hook(hook)
-    assert [(spot.kind, spot.reads) for spot in lineage.relations[M].blind_spots] == [(BlindSpotKind.HOOK, (M,))]
+    assert [(spot.kind, spot.reads[0]) for spot in lineage.relations[M].blind_spots] == [(BlindSpotKind.HOOK, M)]
     assert [spot.node for spot in lineage.blind_spots] == ["operation.shop.end"]
 
 

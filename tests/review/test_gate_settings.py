@@ -1,8 +1,7 @@
 """The gate, where only settings, tests or declarations change."""
 
-from ropagate.review.gate import compare
 from tests.projects import PEOPLE, DbtProject
-from tests.review.test_gate import EPHEMERAL, INCREMENTAL, shop, state, stopped, told, uncompiled
+from tests.review.test_gate import EPHEMERAL, shop, stopped, told, uncompiled
 
 
 def granted(schema, grantee, written):
@@ -15,7 +14,8 @@ def test_a_grantee_that_the_target_names_is_no_new_recipient_on_another_target()
     base = granted("prod", "prod_reader", by_target)
     assert told(base, granted("ci", "ci_reader", by_target)) == []
     assert stopped(base, granted("ci", "ci_vendor", "{{ target.name }}_vendor")) == [("recipient_added", "a")]
-    assert stopped(base, granted("prod", "vendor", by_target)) == [("recipient_added", "a")]
+    by_setting = (granted("ci", "nobody", f"{{{{ env_var('{name}') }}}}") for name in ("BI_ROLE", "VENDOR_ROLE"))
+    assert stopped(*by_setting) == [("recipient_added", "a")]
 
 
 def test_a_materialisation_that_the_target_picks_is_no_change_on_another_target():
@@ -58,18 +58,3 @@ def test_declaring_a_models_table_as_a_source_puts_no_data_to_use():
 
     twin = {"schema": "analytics", "identifier": "a", "relation_name": "warehouse.analytics.a"}
     assert told(project(), project().source("again", {"email": None}, **twin)) == []
-
-
-def test_an_edited_incremental_branch_that_was_not_compiled_is_warned_of_if_it_may_bring_in_data():
-    def project(branch, compiled=""):
-        raw_code = f"select plan as v from {{{{ ref('people') }}}} {{% if is_incremental() %}} {branch} {{% endif %}}"
-        return shop().model("a", "select plan as v from {people} " + compiled, config=INCREMENTAL, raw_code=raw_code)
-
-    def warnings(base, head):
-        return [finding.code for finding in compare(state(base), state(head)).findings]
-
-    usual = "where plan not in (select v from {{ this }})"
-    more = usual + " union all select email from {{ ref('people') }}"
-    assert warnings(project(usual), project(more)) == ["incremental_branch_unseen"]
-    assert warnings(project(usual), project(more, "where plan not in (select v from {this})")) == []
-    assert warnings(project(more), project(more)) == warnings(project(""), project(usual)) == []

@@ -1,8 +1,9 @@
 """Lays a project's marks and policy over its lineage."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.artifacts.semantic_layer import SEMANTIC
@@ -10,7 +11,8 @@ from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.lineage.model import BlindSpot, BlindSpotKind, Cache, Column, ColumnRef, Relation
 from ropagate.privacy.categories import unknown_category
-from ropagate.privacy.flows.arrivals import Arrival, Contents
+from ropagate.privacy.flow import Way, flows_of
+from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
@@ -150,7 +152,8 @@ class Analyser:
                 facts[column.name] = _clean_column(column.name, data_type, finds_person, key)
                 continue
             flows = _flows(ref, held[column.name]) if column.name in held else ()
-            ended = _flows(ref, self.spread.ended[ref]) if ref in self.spread.ended else ()
+            ended = tuple(_flows(ref, self.spread.ended[ref])) if ref in self.spread.ended else ()
+            contents = held.get(column.name) or self.spread.ended.get(ref, {})
             facts[column.name] = ColumnFacts(
                 name=column.name,
                 data_type=data_type,
@@ -162,7 +165,7 @@ class Analyser:
                 denies_trace=bool(own and own.denies_trace),
                 ended=ended,
                 not_personal=bool(own and own.not_personal),
-                recipe=_recipe(column) if any(flow.via is None for flow in (*flows, *ended)) else "",
+                recipe=_recipe(column) if column.expression and any(not how.via for how in contents.values()) else "",
                 key=key,
             )
         return with_reidentified(facts, self._categories) if held else facts
@@ -203,24 +206,26 @@ def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]
     return tuple(sorted(own.union(*inlined)))
 
 
-def _flows(column: ColumnRef, contents: Contents) -> tuple[Flow, ...]:
-    by_origin: dict[Origin, Arrival] = {}
-    for (origin, _), arrival in contents.items():
-        by_origin[origin] = by_origin[origin].joined(arrival) if origin in by_origin else arrival
-    return tuple(
-        Flow(
-            column.node,
-            column.column,
-            origin,
-            arrival.form,
-            arrival.via,
-            _digest_of(arrival.logic),
-            _digest_of(arrival.whole_logic),
-            tuple(sorted(arrival.feeders)),
-            _digest_of(arrival.whole_logic, of_treatment=True),
-        )
-        for origin, arrival in sorted(by_origin.items())
-    )
+def _flows(column: ColumnRef, contents: Contents) -> Sequence[Flow]:
+    by_origin: dict[Origin, Arrival] = dict(zip(map(itemgetter(0), contents), contents.values(), strict=True))
+    if len(by_origin) < len(contents):
+        by_origin = {
+            origin: how for (origin, _), how in gather({}, (((o, ()), how) for (o, _), how in contents.items())).items()
+        }
+    origins = _in_order(tuple(by_origin))
+    return flows_of(column, origins, tuple(map(_way, map(by_origin.__getitem__, origins))))
+
+
+@lru_cache(maxsize=256)
+def _in_order(origins: tuple[Origin, ...]) -> tuple[Origin, ...]:
+    return tuple(sorted(origins))
+
+
+@lru_cache(maxsize=4096)
+def _way(arrival: Arrival) -> Way:
+    logic, whole_logic = _digest_of(arrival.logic), _digest_of(arrival.whole_logic)
+    treatment = _digest_of(arrival.whole_logic, of_treatment=True)
+    return arrival.form, arrival.via, logic, whole_logic, tuple(sorted(arrival.feeders)), treatment
 
 
 @lru_cache(maxsize=4096)

@@ -1,30 +1,19 @@
 """Where personal data is in one build. An `Analysis` holds no secret: it is what gets archived, served and shown."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from ropagate.artifacts.model import NodeKind
-from ropagate.lineage.model import BlindSpot, ColumnRef, FieldPath, Protection
+from ropagate.lineage.model import BlindSpot, FieldPath, Protection
+from ropagate.privacy.flow import FORM_RANK as FORM_RANK
+from ropagate.privacy.flow import Flow as Flow
+from ropagate.privacy.flow import Form as Form
+from ropagate.privacy.flow import Origin as Origin
+from ropagate.privacy.flow import from_origins, samples
 from ropagate.privacy.handles.model import Handle
 from ropagate.privacy.policy.model import Obligations, Policy
-
-
-class Form(StrEnum):
-    """How a category arrives, most exposed first."""
-
-    ASSUMED = "assumed"
-    RAW = "raw"
-    DERIVED = "derived"
-    PSEUDONYMISED = "pseudonymised"
-    AGGREGATED = "aggregated"
-
-    def is_wider_than(self, other: "Form") -> bool:
-        return FORM_RANK[self] < FORM_RANK[other]
-
-
-FORM_RANK = {form: rank for rank, form in enumerate(Form)}
 
 
 class Storage(StrEnum):
@@ -97,44 +86,6 @@ class Annotation:
     not_personal: bool = False
 
 
-class Origin(NamedTuple):
-    """A marked column, followed back through plain copies. A field has a dotted name."""
-
-    node: str
-    column: str
-    category: str
-
-    @property
-    def folded(self) -> "Origin":
-        """The same on every target, whatever letter case its catalog uses."""
-        return Origin(self.node, self.column.lower(), self.category)
-
-
-class Flow(NamedTuple):
-    node: str
-    column: str
-    origin: Origin
-    form: Form
-    # The previous column on the one path that is kept; None at the origin itself.
-    via: ColumnRef | None = None
-    # Digests of what is done to the value: in this model with its ephemeral parents, and since the origin.
-    logic: str = ""
-    whole_logic: str = ""
-    # The columns of other tables through which the origin arrives.
-    feeders: tuple[ColumnRef, ...] = ()
-    # Like `whole_logic`, but blind to which other columns the operations take.
-    treatment: str = ""
-
-    @property
-    def category(self) -> str:
-        return self.origin.category
-
-    @property
-    def key(self) -> str:
-        """Names the flow across builds and targets."""
-        return "|".join((self.node, self.column.lower(), self.origin.node, self.origin.column.lower(), self.category))
-
-
 class PersonKey(NamedTuple):
     """The key that a column is a copy or a hash of, or is put together from."""
 
@@ -159,6 +110,8 @@ class Onward(NamedTuple):
     # What clear values would arrive as.
     form: Form = Form.RAW
     categories: tuple[str, ...] = ()
+    # A rule of that project which bars some data from this way.
+    rule: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +119,7 @@ class ColumnFacts:
     name: str
     data_type: str = ""
     expression: str = ""
-    flows: tuple[Flow, ...] = ()
+    flows: Sequence[Flow] = ()
     # An identifier, or a key that picks out one person's rows.
     finds_person: bool = False
     obligations: Obligations | None = None
@@ -184,6 +137,10 @@ class ColumnFacts:
     # In another project's table: where its data was first marked, and what it was collected for.
     came_from: tuple[str, ...] = ()
     collected_for: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if type(self.flows) is list:  # As it is read from storage.
+            object.__setattr__(self, "flows", tuple(self.flows))
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,7 +211,7 @@ class Table:
     @property
     def linked_flow(self) -> Flow | None:
         """For a table that is personal data by its keys alone: a flow without a column, to be answered for."""
-        if not self.linked or any(flow.form is not Form.AGGREGATED for flow in self.flows):
+        if not self.linked or any(flow.form is not Form.AGGREGATED for flow in self.samples):
             return None
         return Flow(self.unique_id, "", Origin(self.unique_id, "", LINKED), Form.PSEUDONYMISED)
 
@@ -276,13 +233,18 @@ class Table:
         return [flow for column in self.columns.values() for flow in column.flows]
 
     @property
+    def samples(self) -> list[Flow]:
+        """Enough of the flows to tell which categories it holds, in which forms and columns."""
+        return [flow for column in self.columns.values() if column.flows for flow in samples(column.flows)]
+
+    @property
     def implied(self) -> list[Flow]:
         """For each category that shapes the rows and is in no column: a flow without a column, to be answered for."""
         names = [name for name in sorted(self.shaped_by) if not self._holds(name)]
         return [Flow(self.unique_id, "", Origin(self.unique_id, "", name), Form.DERIVED) for name in names]
 
     def _holds(self, category: str) -> bool:
-        return any(flow.category == category for column in self.columns.values() for flow in column.flows)
+        return any(flow.category == category for flow in self.samples)
 
 
 @dataclass(frozen=True, slots=True)
@@ -347,12 +309,9 @@ class Analysis:
         """The flows along that path."""
         steps = {(flow.node, flow.column): flow}
         while (via := flow.via) and via not in steps:
-            for earlier in self.tables[via.node].columns[via.column].flows:
-                if earlier.origin == flow.origin:
-                    flow = steps[via] = earlier
-                    break
-            else:
+            if not (earlier := from_origins(self.tables[via.node].columns[via.column].flows, (flow.origin,))):
                 break
+            flow = steps[via] = earlier[0]
         return list(reversed(steps.values()))
 
     def hop(self, step: Flow) -> Hop:

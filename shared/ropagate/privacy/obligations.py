@@ -166,7 +166,9 @@ def bind_table(
         *(Recipient(analysis.exposures[exposure].name, "exposure") for exposure in table.exposures),
         *(Recipient(grantee, "grantee") for grantee in table.grantees),
         *dict.fromkeys(
-            Recipient(each.recipient, "party", each.outside) for each in table.onward if category in each.categories
+            Recipient(each.recipient, "party", each.outside)
+            for each in table.onward
+            if category in each.categories and not each.rule
         ),
     )
     bindings = []

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from ropagate import labels
-from ropagate.privacy.model import Analysis, Category, Flow, Form, Origin, Table
+from ropagate.privacy.model import Analysis, Category, Flow, Form, Onward, Origin, Table
 from ropagate.privacy.obligations import Binding, Recipient, bind, plain
 from ropagate.privacy.policy.countries import EEA
 from ropagate.privacy.policy.model import Obligations, Transfer
@@ -42,26 +42,38 @@ def breaches_in(
 ) -> Iterator[Breach]:
     """The categories and `outsiders` are those of the policy that the rule is from, if that is another."""
     for flow in forbidden_data(table, rule, {**analysis.categories, **(categories or {})}):
-        onward = [each for each in table.onward if flow.category in each.categories]
-        for each in onward:
-            # Another project may hash the data before it sends it on.
-            if (each.form if flow.form.is_wider_than(each.form) else flow.form) in rule.forms:
-                reader = Binding(None, Obligations(), recipients=(Recipient(each.recipient, "party", each.outside),))
-                recipients, countries = (
-                    forbidden_recipients(rule, reader, outsiders),
-                    _among(rule.transfer, each.countries),
-                )
-                if (
-                    (recipients or countries)
-                    and (recipients or not rule.recipients)
-                    and (countries or not rule.transfer)
-                ):
-                    yield Breach(name, flow, next(iter(table.activities), None), recipients, countries)
+        for each in _onward(table, flow, rule):
+            reader = Binding(None, Obligations(), recipients=(Recipient(each.recipient, "party", each.outside),))
+            recipients = forbidden_recipients(rule, reader, outsiders)
+            countries = _among(rule.transfer, each.countries)
+            if (recipients or countries) and is_met(rule, recipients, countries):
+                yield Breach(name, flow, next(iter(table.activities), None), recipients, countries)
         for binding in bind(analysis, flow, is_local=True):
             recipients = forbidden_recipients(rule, binding, outsiders)
             countries = forbidden_countries(rule.transfer, binding.obligations.transfer)
-            if (recipients or not rule.recipients) and (countries or not rule.transfer):
+            if is_met(rule, recipients, countries):
                 yield Breach(name, flow, binding.activity, recipients, countries)
+
+
+def breaches_downstream(analysis: Analysis, table: Table, name: str, rule: Rule) -> Iterator[Breach]:
+    """Of a rule of a project that reads the table. That project has worked out which ways the rule bars."""
+    for flow in forbidden_data(table, rule, analysis.categories):
+        for each in _onward(table, flow, rule):
+            if each.rule == name:
+                yield Breach(name, flow, next(iter(table.activities), None), (each.recipient,), each.countries)
+
+
+def _onward(table: Table, flow: Flow, rule: Rule) -> Iterator[Onward]:
+    for each in table.onward:
+        # Another project may hash the data before it sends it on.
+        form = each.form if flow.form.is_wider_than(each.form) else flow.form
+        if flow.category in each.categories and (form in rule.forms or not flow.column):
+            yield each
+
+
+def is_met(rule: Rule, recipients: Collection[str], countries: Collection[str]) -> bool:
+    """Whether there are the forbidden recipients and countries that the rule asks for."""
+    return bool((recipients or not rule.recipients) and (countries or not rule.transfer))
 
 
 def forbidden_data(table: Table, rule: Rule, categories: Mapping[str, Category]) -> list[Flow]:

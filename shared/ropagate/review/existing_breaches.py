@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ropagate.privacy.groups import Bindings, Group
 from ropagate.privacy.model import Flow, Table
 from ropagate.privacy.policy.rule import Rule
-from ropagate.privacy.rules import Breach, forbidden_countries, forbidden_data, forbidden_recipients
+from ropagate.privacy.rules import Breach, forbidden_countries, forbidden_data, forbidden_recipients, is_met
 from ropagate.review.flow_status import FlowStatuses
 
 
@@ -22,7 +22,7 @@ def existing_breaches(statuses: FlowStatuses) -> Iterator[Breach]:
                 for binding in bindings:
                     recipients = forbidden_recipients(rule, binding)
                     countries = forbidden_countries(rule.transfer, binding.obligations.transfer)
-                    if (recipients or not rule.recipients) and (countries or not rule.transfer):
+                    if is_met(rule, recipients, countries):
                         yield Breach(name, flow, binding.activity, recipients, countries)
 
 

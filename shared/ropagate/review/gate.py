@@ -28,10 +28,10 @@ from ropagate.review.diff.macros import macro_changes
 from ropagate.review.diff.marks import mark_changes
 from ropagate.review.diff.obligations import obligation_changes
 from ropagate.review.diff.rules import (
+    other_projects_rules,
     rule_changes,
     rule_loosenings,
     rules_in_force,
-    upstream_rules,
     with_barred_transfers,
 )
 from ropagate.review.diff.settings import setting_changes
@@ -153,7 +153,7 @@ def _changes(
     edits = Edits(then.tracing.project, now.tracing.project, renames, pair)
     policies = [then.tracing.rules.policy, *policies[1:], now.tracing.rules.policy]
     rules = rules_in_force(policies, then.tracing.project, now.tracing.project, renames)
-    rules += upstream_rules(then.tracing, now.tracing, renames)
+    rules += other_projects_rules(then.tracing, now.tracing, renames)
     changes = (
         *rule_changes(pair, rules),
         *rule_loosenings(pair),

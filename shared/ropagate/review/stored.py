@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from ropagate.artifacts.decode import GZIP_ERRORS
 from ropagate.errors import RopagateError
+from ropagate.privacy.flow import ManyFlows
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.projects.model import Published
@@ -85,8 +86,8 @@ def _load(kind: type[Stored], data: bytes) -> Stored:
         raise UnreadableObject("A stored object is damaged.", "Restore its last version in the bucket.") from None
 
 
-def _from_model(model: BaseModel) -> Any:
-    return model.model_dump(mode="json")
+def _from_model(model: BaseModel | ManyFlows) -> Any:
+    return list(model) if isinstance(model, ManyFlows) else model.model_dump(mode="json")
 
 
 def _to_model(kind: type[BaseModel], fields: Any) -> BaseModel:

@@ -317,3 +317,17 @@ a model is renamed and gains a column together:
     invoices.sql: {(move to): models/finance/bills.sql, "    orders.amount,": "    accounts.phone,\n    orders.amount,"}
   exit: 1
   changes: [review flow_added bills.phone]
+
+a new table has a row for each order and no marked column:
+  edit:
+    models/core/order_dates.sql: select customer_id, ordered_at from {{ ref('stg_orders') }}
+  job: no catalog
+  exit: 0
+  changes: [record linked_added order_dates]
+
+a hash is put beside its person's key:
+  edit:
+    newsletter_audience.sql: {"    country,": "    customer_id,\n    country,"}
+  job: no catalog
+  exit: 1
+  changes: [review reidentified newsletter_audience]

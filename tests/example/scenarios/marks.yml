@@ -177,7 +177,7 @@ a source gains a column that does not look personal:
     load_sample_data.sql: {"select *,": "select *, 1 as batch_number,"}
   job: production
   exit: 0
-  changes: []
+  changes: [notify blind_spot]  # Of the macro that was edited to load it.
 
 a column that looks personal shows only because the base had no catalog:
   before: *passport_number

@@ -216,3 +216,12 @@ a decision does not cover its flow under a longer retention:
     ropagate.yml: {"retention_days: 730": "retention_days: 3650"}
   exit: 1
   changes: [review obligation_changed]
+
+diagnoses would go to the mailer against a rule:
+  before:
+    ropagate.yml: {(append): "rules: {health-stays-inside: {categories: [article_9], recipients: outside}}"}
+  edit:
+    models/marketing/conditions.sql: select diagnosis from {{ ref('stg_prescriptions') }}
+  job: no catalog
+  exit: 1
+  changes: [forbid rule_broken conditions]

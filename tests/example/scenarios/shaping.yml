@@ -117,3 +117,10 @@ a condition on an ordinary category changes:
   edit:
     invoices.sql: {example.com: example.net}
   exit: 0
+
+an ordinary filter is dropped:
+  edit:
+    invoices.sql: {"where orders.status != 'cancelled'": ""}
+  job: no catalog
+  exit: 0
+  changes: [record filter_dropped invoices]

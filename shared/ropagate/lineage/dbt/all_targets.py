@@ -11,6 +11,7 @@ from ropagate.artifacts.model import Node, NodeKind, Offstage, Project
 from ropagate.graph import reach
 from ropagate.lineage.dbt.left_out import LeftOut
 from ropagate.lineage.dbt.raw_code import RawCode, without_comments
+from ropagate.lineage.dbt.stand_ins import SOME_VALUE, STAND_IN, shown
 
 if TYPE_CHECKING:
     from ropagate.lineage.dbt.jinja.context import Library
@@ -102,7 +103,7 @@ def _with_widest(node: Node, configs: list[Mapping[str, Any]]) -> Node:
         return [config[key] for config in configs if key in config]
 
     named = {name for config in configs for name in grantees_in(_well_formed(config))}
-    grantees = {"a role that a setting names" if "some_value" in name else name for name in named}
+    grantees = set(map(shown, named))
     config, written = dict(node.config), dict(node.unrendered_config)
     if False in values("full_refresh"):
         config["full_refresh"] = False
@@ -143,12 +144,12 @@ def _hooks(config: Mapping[str, Any]) -> list[str]:
     return [
         hook
         for hook in hooks_in({key: each for key, each in given.items() if isinstance(each, str | dict | list)})
-        if "some_value" not in hook
+        if SOME_VALUE not in hook
     ]
 
 
 def _most_lasting(names: Iterable[Any]) -> str:
-    known = [name for name in names if isinstance(name, str) and name not in ("ephemeral", "some_value")]
+    known = [name for name in names if isinstance(name, str) and name != "ephemeral" and not STAND_IN.search(name)]
     return max(
         known,
         key=lambda name: _MATERIALISATIONS.index(name) if name in _MATERIALISATIONS else len(_MATERIALISATIONS),

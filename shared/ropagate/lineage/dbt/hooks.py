@@ -13,6 +13,7 @@ from ropagate.artifacts.manifest import hooks_in
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode, without_comments
+from ropagate.lineage.dbt.stand_ins import SOME_CODE, STAND_IN
 from ropagate.lineage.dbt.statements import Does, Statement, statements_in
 from ropagate.lineage.dbt.table_names import TableNames
 from ropagate.lineage.model import BlindSpot, BlindSpotKind, Protection
@@ -86,7 +87,7 @@ class Hooks:
     def _add(self, effects: Effects, node: Node, hook: str, is_before: bool) -> None:
         uid, (statements, macros) = node.unique_id, self._hook(node, hook)
         code = self._raw_code.digest(hook, macros)
-        if statements is None or any("some_code" in each.text or each.text == "some_value" for each in statements):
+        if statements is None or any(SOME_CODE in each.text or STAND_IN.fullmatch(each.text) for each in statements):
             text = " ".join([hook, *(self._project.macros[macro].code for macro in macros)])
             reads = tuple(sorted({*self._reads(node, text), *self._names.declared(node)}))
             spot = BlindSpot(uid, BlindSpotKind.HOOK, "A hook runs SQL that could not be followed.", reads, code)

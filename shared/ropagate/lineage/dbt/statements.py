@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ropagate.lineage.dbt.jinja_names import names_in, with_names_only
 from ropagate.lineage.dbt.raw_code import without_comments
+from ropagate.lineage.dbt.stand_ins import STAND_IN, shown
 from ropagate.lineage.sql.expression.functions import role_of
 
 _NAME = r"[\w$.-]+"
@@ -82,7 +83,8 @@ def reads_tables(sql: str) -> bool:
 
 
 def _judged(text: str, bare: str) -> Iterator[Statement]:
-    if grant := _GRANT.match(bare):
+    # Some warehouses put a grantee in a string.
+    if grant := _GRANT.match(text.replace("'", "")):
         yield _grant(text, *grant.groups())
     elif owner := _OWNER.match(bare):
         yield _grant(text, "ownership", *owner.groups())
@@ -125,13 +127,7 @@ def _grant(text: str, privileges: str, target: str, grantees: str) -> Statement:
 
 def _grantee(name: str) -> str:
     *kind, last = name.split()
-    return (
-        "a role that a setting names"
-        if last == "''" or "some_" in last
-        else f"share {last}"
-        if "share" in kind
-        else last
-    )
+    return f"{'share ' * ('share' in kind)}{shown(last)}"
 
 
 def _scrubs(table: str, assignments: str, condition: str) -> list[Statement]:
@@ -139,7 +135,7 @@ def _scrubs(table: str, assignments: str, condition: str) -> list[Statement]:
     bare = _STRING_OR_END.sub("''", assignments)
     _, *parts = _ASSIGNMENT.split(bare)
     values = dict(zip(parts[::2], parts[1::2], strict=True))
-    copies = any(names_in(with_names_only(value)) - {column, "some_value"} for column, value in values.items())
+    copies = any(names_in(with_names_only(STAND_IN.sub("0", value))) - {column} for column, value in values.items())
     if copies or _READS.search(bare) or _MAY_REVEAL.search(bare):
         return []
     return [

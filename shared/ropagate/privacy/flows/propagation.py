@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 
 from ropagate.lineage.model import UNLISTED, Column, ColumnRef, FieldPath, Input, Relation
 from ropagate.privacy.category_names import UNSPECIFIED
@@ -11,6 +12,9 @@ from ropagate.privacy.flows.person_keys import PersonKeys
 from ropagate.privacy.flows.placement import Mark
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import Category, Form, Origin
+
+# With more origins than this, what a route makes of a column is kept for its other readers.
+_MANY = 12
 
 
 class Propagation:
@@ -34,6 +38,7 @@ class Propagation:
         # The marks that start a flow. One that repeats what reaches its column anyway starts none.
         self.origins: dict[Origin, Mark] = {}
         self._listed: dict[str, set[str]] = {}
+        self._carried: dict[tuple[Input, str, bool], tuple[Contents, Contents]] = {}
         self._settle()
 
     def through(self, inputs: Iterable[Input]) -> Contents:
@@ -41,7 +46,9 @@ class Propagation:
         for each in inputs:
             if held := self.held.get(each.node):
                 name = each.column if each.column in self._listed[each.node] else UNLISTED
-                gather(contents, self._carry(each, name) if name in held else ())
+                if name in held:
+                    carried = self._carry(each, name)
+                    contents = gather(contents, carried.items()) if contents else carried
         return contents
 
     def _settle(self) -> None:
@@ -115,26 +122,41 @@ class Propagation:
             for (origin, _), arrival in contents.items()
         )
 
-    def _carry(self, route: Input, name: str) -> Iterator[tuple[tuple[Origin, FieldPath], Arrival]]:
-        via = ColumnRef(route.node, name)
+    def _carry(self, route: Input, name: str) -> Contents:
+        """Origins that came in the same way go on in the same way, so that is worked out once for them all."""
+        via, held = ColumnRef(route.node, name), self.held[route.node][name]
         is_inlined = self._project.nodes[route.node].is_ephemeral
         is_statistic = any(all(key not in self.person_keys for key in keys) for keys in route.groupings)
-        for (origin, path), earlier in self.held[route.node][name].items():
-            field = landing(path, route) if path or route.into else ()
+
+        def onward(earlier: Arrival) -> Arrival | None:
             masks = masks_after(earlier.masks, route.branches) if route.branches else ()
-            if field is not None and masks is not None:
-                yield (
-                    (origin, field),
-                    Arrival(
-                        Form.AGGREGATED if is_statistic else form_after(earlier.form, route),
-                        via,
-                        earlier.hops + 1,
-                        earlier.logic | route.logic if is_inlined else route.logic,
-                        earlier.whole_logic | route.logic if route.logic else earlier.whole_logic,
-                        earlier.feeders if is_inlined else frozenset((via,)),
-                        masks,
-                    ),
-                )
+            if masks is None:
+                return None
+            return Arrival(
+                Form.AGGREGATED if is_statistic else form_after(earlier.form, route),
+                via,
+                earlier.hops + 1,
+                earlier.logic | route.logic if is_inlined else route.logic,
+                earlier.whole_logic | route.logic if route.logic else earlier.whole_logic,
+                earlier.feeders if is_inlined else frozenset((via,)),
+                masks,
+            )
+
+        key = (route, name, is_statistic)
+        if len(held) > _MANY and key in self._carried and self._carried[key][0] is held:
+            return dict(self._carried[key][1])
+        shared: dict[Arrival | None, Arrival | None] = {}
+        later = {each: shared.setdefault(made := onward(each), made) for each in set(held.values())}
+        carried = {place: arrival for place, earlier in held.items() if (arrival := later[earlier])}
+        if route.into or any(map(itemgetter(1), carried)):
+            landed = (
+                ((origin, landing(path, route) if path or route.into else ()), how)
+                for (origin, path), how in carried.items()
+            )
+            carried = gather({}, (((origin, field), how) for (origin, field), how in landed if field is not None))
+        if len(held) > _MANY:
+            self._carried[key] = held, dict(carried)
+        return carried
 
 
 def _reads_itself(node: str, relation: Relation) -> bool:

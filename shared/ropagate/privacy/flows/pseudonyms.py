@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ropagate.privacy.flow import samples
 from ropagate.privacy.model import Category, ColumnFacts, Form
 
 
 def with_reidentified(columns: dict[str, ColumnFacts], categories: Mapping[str, Category]) -> dict[str, ColumnFacts]:
-    hashed = [column for column in columns.values() if any(flow.form is Form.PSEUDONYMISED for flow in column.flows)]
+    hashed = [
+        column for column in columns.values() if any(flow.form is Form.PSEUDONYMISED for flow in samples(column.flows))
+    ]
     if not hashed:
         return columns
     clear = {flow.origin: column.name for column in columns.values() for flow in column.flows if flow.form is Form.RAW}

@@ -1,6 +1,7 @@
 """Finds the categories that pick, group or order each relation's rows."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from ropagate.digest import digest
 from ropagate.lineage.model import Lineage
@@ -25,7 +26,7 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
             RowCondition(
                 origin,
                 condition.clause,
-                digest([condition.shape, sorted(step for step in arrival.logic if step >= 0)])[:16],
+                _logic_of(condition.shape, arrival.logic),
                 condition.is_incremental,
                 condition.bypasses,
             )
@@ -41,6 +42,11 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
         own += [RowCondition(Origin(node, "", name), MEMBERSHIP, "") for name in tracing.links.shaped_by(node)]
         found[node] = tuple(dict.fromkeys(inlined + own))
     return found
+
+
+@lru_cache(maxsize=256)
+def _logic_of(shape: int, steps: frozenset[int]) -> str:
+    return digest([shape, sorted(step for step in steps if step >= 0)])[:16]
 
 
 def _below_special_tables(tracing: Tracing) -> dict[str, list[Origin]]:

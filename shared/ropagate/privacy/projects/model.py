@@ -52,6 +52,8 @@ class Taken:
     columns: Mapping[str, tuple[Onward, ...]]
     # Where a column that is added later would go.
     others: tuple[Onward, ...] = ()
+    # Those that these ways name.
+    rules: Mapping[str, Rule] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Mapping
 
 from ropagate.lineage.model import UNLISTED, Input
 from ropagate.privacy.analyse import Analyser
+from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.flows.arrivals import form_after
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Form, Onward, Table
-from ropagate.privacy.obligations import collection_of
-from ropagate.privacy.policy.model import Transfer
+from ropagate.privacy.obligations import bind_table, collection_of
+from ropagate.privacy.policy.model import Policy, Transfer
 from ropagate.privacy.policy.rule import Rule
 from ropagate.privacy.projects.crossing import offered_in
 from ropagate.privacy.projects.link import offered_names, wanted_name
 from ropagate.privacy.projects.model import Offered, OfferedColumn, OfferedTable, Published, Taken
+from ropagate.privacy.rules import forbidden_countries, forbidden_recipients, is_met
 
 
 def publish(tracing: Tracing, name: str) -> Published:
@@ -21,16 +23,27 @@ def publish(tracing: Tracing, name: str) -> Published:
     analysis, nodes, policy = analyser.analysis(), tracing.project.nodes, tracing.rules.policy
     built = [table for uid, table in analysis.tables.items() if offered_names(nodes[uid])]
     outlets = _outlets(analyser, analysis, name)
+    rules = {_full_name(name, key, policy): rule for key, rule in policy.rules.items()}
+    rules |= {
+        key: rule for below in tracing.links.downstream.values() for each in below for key, rule in each.rules.items()
+    }
     wanted = {uid: wanted_name(nodes[uid], policy) for uid in analysis.tables}
     return Published(
         name,
         tuple(_offered_table(tracing, analysis, table, name) for table in built),
-        tuple(_taken(known_as, analysis.tables[uid], outlets[uid]) for uid, known_as in wanted.items() if known_as),
+        tuple(
+            _taken(known_as, analysis.tables[uid], outlets[uid], rules) for uid, known_as in wanted.items() if known_as
+        ),
         analysis.categories,
         policy.controller,
-        {key: rule for key, rule in policy.rules.items() if not key.startswith(f"{policy.upstream.policy_from}: ")},
+        {key: rule for key, rule in policy.rules.items() if _full_name(name, key, policy) != key},
         policy.upstream.policy_from,
     )
+
+
+def _full_name(project: str, rule: str, policy: Policy) -> str:
+    """A rule that is taken from another project's policy has that project's name already."""
+    return rule if rule.startswith(f"{policy.upstream.policy_from}: ") else f"{project}: {rule}"
 
 
 def _offered_table(tracing: Tracing, analysis: Analysis, table: Table, project: str) -> OfferedTable:
@@ -40,7 +53,9 @@ def _offered_table(tracing: Tracing, analysis: Analysis, table: Table, project: 
     )
     # A rule that selects models speaks of this project's own.
     own = ((key, analysis.policy.rules[key]) for key in table.rules)
-    rules: dict[str, Rule] = {f"{project}: {key}": rule for key, rule in own if rule.select == ("*",)}
+    rules: dict[str, Rule] = {
+        _full_name(project, key, analysis.policy): rule for key, rule in own if rule.select == ("*",)
+    }
     for uid in sorted({flow.origin.node for flow in table.flows} & tracing.links.upstream.keys()):
         for _, above in tracing.links.upstream[uid]:
             rules |= above.rules
@@ -105,15 +120,27 @@ def _readers(analysis: Analysis, table: Table, project: str) -> Iterator[Onward]
         countries = tuple(each.country for each in places)
         yield Onward(project, f"the project {project}", False, countries)
         yield from (Onward(project, party.name, party.outside, countries) for party in activity.recipients)
+    for name in table.rules:
+        rule, full_name = analysis.policy.rules[name], _full_name(project, name, analysis.policy)
+        for binding in bind_table(analysis, table, UNSPECIFIED):
+            recipients = forbidden_recipients(rule, binding)
+            countries = forbidden_countries(rule.transfer, binding.obligations.transfer)
+            if is_met(rule, recipients, countries):
+                named = recipients or [f"the project {project}"]
+                yield from (Onward(project, each, countries=countries, rule=full_name) for each in named)
 
 
-def _taken(name: str, table: Table, outlets: Mapping[str, set[Onward]]) -> Taken:
+def _taken(name: str, table: Table, outlets: Mapping[str, set[Onward]], rules: Mapping[str, Rule]) -> Taken:
     columns = {column.lower(): found for column, found in outlets.items()}
     # Whoever gets every column there is, as through `select *`, is taken to get the next one too.
     everything = [columns.get(column.lower(), set()) for column in table.columns] or [set()]
     others = columns.pop(UNLISTED, None) or set.intersection(*everything)
     listed = {column.lower() for column in table.columns}
     columns = {column: found if column in listed else found | others for column, found in columns.items()}
+    barring = sorted({each.rule for found in (others, *columns.values()) for each in found if each.rule})
     return Taken(
-        name, {column: tuple(sorted(found)) for column, found in sorted(columns.items())}, tuple(sorted(others))
+        name,
+        {column: tuple(sorted(found)) for column, found in sorted(columns.items())},
+        tuple(sorted(others)),
+        {key: rules[key] for key in barring},
     )

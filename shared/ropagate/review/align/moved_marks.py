@@ -8,7 +8,7 @@ from dataclasses import replace
 from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import Analysis, Flow, Form, Origin
-from ropagate.review.align.pair import column_of, flows_by_origin
+from ropagate.review.align.pair import column_of, origins_in
 from ropagate.review.align.renames import Renames
 from ropagate.review.align.source_columns import SourceColumns
 
@@ -17,7 +17,7 @@ def find_moves(
     before: Analysis, after: Analysis, base: Tracing, head: Tracing, renames: Renames
 ) -> dict[Origin, Origin]:
     """From each origin of the head that only moved, to where it was. `before` has the head's names."""
-    old, new = flows_by_origin(before).keys(), flows_by_origin(after).keys()
+    old, new = origins_in(before), origins_in(after)
     lost, found = old - new, new - old
     if not lost or not found:
         return {}

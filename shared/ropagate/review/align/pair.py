@@ -1,11 +1,12 @@
 """Two analyses side by side, and the making of a change from what differs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ropagate.digest import digest
+from ropagate.privacy.flow import from_origins, origins_of, without
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
 from ropagate.privacy.obligations import Binding, bind, bind_table, merged
 from ropagate.privacy.uses import Tests, use_of
@@ -51,8 +52,26 @@ class Pair:
 
     def personal_data(self, table: Table) -> tuple[list[Flow], set[str]]:
         """The flows that matter, and their categories with the special ones that shape the rows."""
-        flows = [flow for flow in table.flows if self.matters(flow)]
-        return flows, {flow.category for flow in flows} | set(filter(self.is_special, table.shaped_by))
+        return [flow for flow in table.flows if self.matters(flow)], self.categories_in(table)
+
+    def categories_in(self, table: Table) -> set[str]:
+        held = {flow.category for flow in table.samples if self.matters(flow)}
+        return held.union(filter(self.is_special, table.shaped_by))
+
+    @cached_property
+    def origins(self) -> tuple[set[Origin], set[Origin]]:
+        """Of the base and of the head."""
+        return origins_in(self.before), origins_in(self.after)
+
+    def differing(self, earlier: Table | None, table: Table | None) -> tuple[list[Flow], list[Flow]]:
+        """The flows of each, less those that the other has just so."""
+
+        def own(one: Table | None, other: Table | None) -> list[Flow]:
+            held = {name: each.flows for name, each in other.columns.items()} if other and not self.moves else {}
+            columns = one.columns.values() if one else ()
+            return [flow for each in columns if each.flows for flow in without(each.flows, held.get(each.name, ()))]
+
+        return own(earlier, table), own(table, earlier)
 
     def bindings(self, table: Table, flows: Sequence[Flow], categories: Iterable[str] = ()) -> tuple[Binding, ...]:
         found = [binding for flow in flows for binding in bind(self.after, flow)]
@@ -122,14 +141,27 @@ def _shown_path(analysis: Analysis, flow: Flow) -> tuple[Hop, ...]:
     return tuple(hops)
 
 
-def flows_by_origin(analysis: Analysis) -> dict[Origin, list[Flow]]:
-    """With those of ephemeral models, and those that a claim ends."""
-    flows: dict[Origin, list[Flow]] = defaultdict(list)
-    for table in analysis.tables.values():
-        for column in table.columns.values():
-            for flow in (*column.flows, *column.ended):
-                flows[flow.origin.folded].append(flow)
-    return flows
+def origins_in(analysis: Analysis) -> set[Origin]:
+    """Folded. With those of ephemeral models, and those that a claim ends."""
+    return {origin.folded for origin in _spelled_origins(analysis)}
+
+
+def _spelled_origins(analysis: Analysis) -> set[Origin]:
+    return set().union(*map(origins_of, _held(analysis)))
+
+
+def _held(analysis: Analysis) -> Iterator[Sequence[Flow]]:
+    columns = (column for table in analysis.tables.values() for column in table.columns.values())
+    return (flows for column in columns for flows in (column.flows, column.ended) if flows)
+
+
+def flows_by_origin(analysis: Analysis, wanted: Collection[Origin]) -> dict[Origin, list[Flow]]:
+    spelled = {origin for origin in _spelled_origins(analysis) if origin.folded in wanted} if wanted else set()
+    found: dict[Origin, list[Flow]] = defaultdict(list)
+    for flows in _held(analysis) if spelled else ():
+        for flow in from_origins(flows, spelled):
+            found[flow.origin.folded].append(flow)
+    return found
 
 
 def column_of(table: Table | None, name: str) -> ColumnFacts | None:

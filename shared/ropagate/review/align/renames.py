@@ -59,7 +59,7 @@ def find_renames(before: Analysis, after: Analysis, old_roots: SourceColumns, ro
             continue
         if earlier.unique_id != uid:
             renames.nodes[earlier.unique_id] = uid
-        if not table.is_external and earlier.columns.keys() != table.columns.keys():
+        if not table.is_external and not earlier.columns.keys() <= table.columns.keys():
             renames.columns |= _renamed_columns(earlier, table, renames)
             renames.columns |= _renamed_origins(earlier, table, renames, old_roots, roots)
     return renames
@@ -202,6 +202,8 @@ def _renamed_table(table: Table, renames: Renames) -> Table:
 
 def rename_changes(pair: Pair, before: Analysis, renames: Renames) -> Iterator[Change]:
     """`before` still has the old names."""
+    if not renames.nodes and not renames.columns:
+        return
     new_keys = _new_keys(before, renames)
     for uid, earlier in before.tables.items():
         table = pair.after.tables.get(renames.node(uid))
@@ -214,7 +216,7 @@ def rename_changes(pair: Pair, before: Analysis, renames: Renames) -> Iterator[C
             for old, new in moved.items()
             if old.column != new.column
         )
-        if names and (moved or pair.personal_data(table)[1]):
+        if names and (moved or pair.categories_in(table)):
             summary = "; ".join(names) + "."
             categories = {flow.category for flow in moved}
             change = pair.change(ChangeKind.RENAMED, Action.RECORD, summary, summary, table, categories=categories)
@@ -224,7 +226,7 @@ def rename_changes(pair: Pair, before: Analysis, renames: Renames) -> Iterator[C
 def _new_keys(before: Analysis, renames: Renames) -> dict[str, dict[str, str]]:
     """By the old node at either end of a flow."""
     found: dict[str, dict[str, str]] = {}
-    for flow in before.uses() if renames.nodes or renames.columns else ():
+    for flow in before.uses():
         if (key := renames.flow(flow).key) != flow.key:
             for uid in (flow.node, flow.origin.node):
                 found.setdefault(uid, {})[flow.key] = key

@@ -1,5 +1,6 @@
 """A seed, and a source that names its table, are one relation. Which of them is the origin depends on the target."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ropagate.artifacts.model import NodeKind
@@ -36,7 +37,7 @@ def _origins(table: Table) -> dict[tuple[str, str], Origin]:
 
 
 def _flipped(table: Table, flips: dict[Origin, Origin]) -> Table:
-    def flipped(flows: tuple[Flow, ...]) -> tuple[Flow, ...]:
+    def flipped(flows: Sequence[Flow]) -> tuple[Flow, ...]:
         return tuple(flow._replace(origin=flips.get(flow.origin.folded, flow.origin)) for flow in flows)
 
     return replace(

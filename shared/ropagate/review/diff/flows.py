@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.model import Flow, Form, Table
-from ropagate.review.align.pair import Pair, column_of, flows_by_origin
+from ropagate.review.align.pair import Pair, column_of
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.diff.blind_spots import blind_spot_changes
 from ropagate.review.edits import Edits
@@ -32,18 +32,23 @@ def flow_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
 
 
 def _with_predecessors(pair: Pair, earlier: Table | None, table: Table) -> Iterator[tuple[Flow | None, Flow]]:
-    """Each flow of the table, after what it was."""
-    flows = earlier.flows if earlier else []
+    """Each flow of the table that may differ, after what it was."""
+    flows, later = pair.differing(earlier, table)
     before = {flow.key: flow for flow in flows}
     # What was assumed of columns that could not be listed was assumed of each of them.
-    anywhere = {flow.origin.folded for flow in flows if flow.column == UNLISTED}
+    anywhere = {flow.origin.folded for flow in _unlisted(earlier)} if later else set()
     routes = set(map(_route, flows))
-    for flow in table.flows:
+    for flow in later:
         was = before.get(pair.former_key(flow))
         # The same flow under a vaguer mark is asked about as a mark removed.
         is_vaguer = was is None and flow.category == UNSPECIFIED and _route(flow) in routes
         if not is_vaguer and not (flow.form is Form.ASSUMED and pair.former_origin(flow) in anywhere):
             yield was, flow
+
+
+def _unlisted(table: Table | None) -> list[Flow]:
+    column = table.columns.get(UNLISTED) if table else None
+    return [*column.flows] if column else []
 
 
 def _route(flow: Flow) -> tuple[str, str, str, Form]:
@@ -133,7 +138,7 @@ def _untraced(pair: Pair, earlier: Table | None, table: Table, flows: list[Flow]
 def _removed(pair: Pair) -> Iterator[Change]:
     unmarked = {
         origin
-        for origin in flows_by_origin(pair.before).keys() - flows_by_origin(pair.after).keys()
+        for origin in pair.origins[0] - pair.origins[1]
         if _stays(pair, origin.node, origin.column) or _stays(pair, origin.node, origin.column.partition(".")[0])
     }
     for uid, earlier in pair.before.tables.items():
@@ -161,10 +166,13 @@ def _removed(pair: Pair) -> Iterator[Change]:
 
 
 def _gone(pair: Pair, earlier: Table, table: Table | None) -> list[Flow]:
-    flows = [flow for column in table.columns.values() for flow in (*column.flows, *column.ended)] if table else []
-    kept = set(map(pair.former_key, flows))
-    anywhere = {pair.former_origin(flow) for flow in flows if flow.column == UNLISTED}
-    return [flow for flow in earlier.flows if flow.key not in kept and flow.origin.folded not in anywhere]
+    flows, later = pair.differing(earlier, table)
+    if not flows:
+        return []
+    later += [flow for column in table.columns.values() for flow in column.ended] if table else []
+    kept = set(map(pair.former_key, later))
+    anywhere = {pair.former_origin(flow) for flow in (*later, *_unlisted(table)) if flow.column == UNLISTED}
+    return [flow for flow in flows if flow.key not in kept and flow.origin.folded not in anywhere]
 
 
 def _stays(pair: Pair, node: str, column: str) -> bool:

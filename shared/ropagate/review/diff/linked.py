@@ -17,9 +17,9 @@ def linked_changes(pair: Pair) -> Iterator[Change]:
             continue
         if earlier:
             yield from _reidentified(pair, earlier, table)
-        if not table.linked or pair.personal_data(table)[1]:
+        if not table.linked or pair.categories_in(table):
             continue
-        if not earlier or not (earlier.linked or pair.personal_data(earlier)[1]):
+        if not earlier or not (earlier.linked or pair.categories_in(earlier)):
             yield _added(pair, table)
         elif pair.before.policy.activities:
             before, after = _outsiders(pair.before, earlier), _outsiders(pair.after, table)

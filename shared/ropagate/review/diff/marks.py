@@ -18,15 +18,14 @@ Flags = Mapping[str, Collection[str]]
 def mark_changes(
     pair: Pair, added: Collection[Origin], flags: Flags, written: Collection[ColumnRef]
 ) -> Iterator[Change]:
-    before, after = flows_by_origin(pair.before), flows_by_origin(pair.after)
-    yield from _removals(
-        pair, {origin: flows for origin, flows in before.items() if origin not in after}, flags, written
-    )
+    old, new = pair.origins
+    yield from _removals(pair, flows_by_origin(pair.before, old - new), flags, written)
     newly_marked = {origin.folded for origin in added}
+    before, after = flows_by_origin(pair.before, newly_marked), flows_by_origin(pair.after, newly_marked | (new - old))
     marks: dict[Origin, list[Flow]] = defaultdict(list)
     for origin, flows in after.items():
         is_in_new_source = origin not in newly_marked and pair.after.tables[origin.node].is_external
-        if origin in newly_marked if origin in before else is_in_new_source:
+        if origin in newly_marked if origin in old else is_in_new_source:
             existing = {flow.key for flow in before.get(origin, ())}
             marks[_as_written(flows)] += [flow for flow in flows if flow.key in existing or not flow.via]
     yield from (_added(pair, origin, flows) for origin, flows in marks.items())

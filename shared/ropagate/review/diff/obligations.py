@@ -67,8 +67,9 @@ _Bindings = tuple[Binding, ...]
 
 def _uses_that_stay(pair: Pair) -> Iterator[tuple[Table, str, Flow | None, _Bindings, _Bindings]]:
     then, now = Grouper(pair.before), Grouper(pair.after)
+    is_said_alike = pair.before.policy == pair.after.policy and not pair.moves and _origins_say_the_same(pair)
     for earlier, table in pair.tables():
-        if not earlier:
+        if not earlier or (is_said_alike and _said_of(earlier) == _said_of(table)):
             continue
         before = {flow.key: flow for flow in earlier.flows}
         for flow in table.flows:
@@ -77,6 +78,24 @@ def _uses_that_stay(pair: Pair) -> Iterator[tuple[Table, str, Flow | None, _Bind
         for name in table.shaped_by:
             if pair.is_special(name) and name in earlier.shaped_by:
                 yield table, name, None, bind_table(pair.before, earlier, name), bind_table(pair.after, table, name)
+
+
+def _origins_say_the_same(pair: Pair) -> bool:
+    staying = (
+        (pair.before.tables[uid], pair.after.tables[uid])
+        for uid in {each.node for each in set.intersection(*pair.origins)}
+    )
+    return all(_said_of(earlier) == _said_of(table) for earlier, table in staying)
+
+
+def _said_of(table: Table) -> object:
+    """All of a table that the obligations and the parties of its flows, and of flows from it, are made from."""
+    own = {
+        name: (each.obligations, each.collected_for)
+        for name, each in table.columns.items()
+        if each.obligations or each.collected_for
+    }
+    return table.activities, table.onward, own
 
 
 def _edits(pair: Pair, table: Table, flow: Flow | None, was: Binding | None, binding: Binding) -> Iterator[_Edit]:

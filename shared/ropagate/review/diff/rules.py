@@ -13,7 +13,14 @@ from ropagate.privacy.obligations import plain
 from ropagate.privacy.policy.model import Policy
 from ropagate.privacy.policy.rule import Rule
 from ropagate.privacy.policy.selectors import select_rules
-from ropagate.privacy.rules import Breach, breaches_in, forbidden_data, forbidden_recipients, remedy
+from ropagate.privacy.rules import (
+    Breach,
+    breaches_downstream,
+    breaches_in,
+    forbidden_data,
+    forbidden_recipients,
+    remedy,
+)
 from ropagate.privacy.spelling import quoted
 from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import Renames
@@ -33,8 +40,12 @@ class Judging(NamedTuple):
     after: set[str]
     # For another project's rule: the tables by which its data comes in.
     origins: frozenset[str] | None = None
+    # It is of a project that reads this one.
+    is_downstream: bool = False
 
     def breaches(self, analysis: Analysis, table: Table) -> Iterator[Breach]:
+        if self.is_downstream:
+            return breaches_downstream(analysis, table, self.name, self.rule)
         parties = (party for activity in self.policy.activities.values() for party in activity.recipients)
         outsiders = {plain(party.name) for party in parties if party.outside}
         found = breaches_in(analysis, table, self.name, self.rule, categories_of(self.policy), outsiders)
@@ -43,14 +54,21 @@ class Judging(NamedTuple):
         return (each for each in found if not each.flow.column or each.flow.origin.node in self.origins)
 
 
-def upstream_rules(base: Tracing, head: Tracing, renames: Renames) -> Iterator[Judging]:
-    """A project's rules go with its data."""
+def other_projects_rules(base: Tracing, head: Tracing, renames: Renames) -> Iterator[Judging]:
+    """A project's rules go with its data, and hold against what is sent to it."""
+    read = set(head.links.downstream)
+    below = {
+        name: rule for taken in head.links.downstream.values() for each in taken for name, rule in each.rules.items()
+    }
+    for name, rule in below.items():
+        if rule not in head.rules.policy.rules.values():
+            yield Judging(name, rule, Policy(), read, read, is_downstream=True)
     entries: dict[tuple[str, Rule], set[str]] = {}
     for uid, tables in (*base.links.upstream.items(), *head.links.upstream.items()):
         for named in (each for _, table in tables for each in table.rules.items()):
             entries.setdefault(named, set()).add(uid)
     for (name, rule), origins in entries.items():
-        if head.rules.policy.rules.get(name) != rule:
+        if rule not in head.rules.policy.rules.values():
             before, after = set(map(renames.node, _below(base, origins))), _below(head, origins)
             yield Judging(name, rule, Policy(), before, after, frozenset(origins))
 

@@ -18,7 +18,7 @@ def setting_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
         yield from _unknown(pair, edits, earlier, table)
         if earlier:
             yield from _protections(pair, earlier, table)
-        if earlier and earlier.place != table.place and (categories := pair.personal_data(table)[1]):
+        if earlier and earlier.place != table.place and (categories := pair.categories_in(table)):
             summary = f"{table.name} takes its {data_named(pair.after, categories)} to another schema or name."
             if not _only_rendered_otherwise(edits, table, "schema|alias|database"):
                 yield pair.change(ChangeKind.MOVED, Action.RECORD, table.place, summary, table, categories=categories)

@@ -12,11 +12,11 @@ from ropagate.text import listing
 
 def shaping_changes(pair: Pair) -> Iterator[Change]:
     before, after = Tests(pair.before), pair.tests
-    marked = {flow.origin.folded for table in pair.after.tables.values() for flow in table.flows}
+    marked = pair.origins[1]
     for earlier, table in pair.tables():
         uid = table.unique_id
         was = before.all[uid] if earlier else set()
-        if earlier and pair.personal_data(table)[1]:
+        if earlier and pair.categories_in(table):
             yield from _bypassed(pair, table, before, after)
         if was == after.all[uid]:
             continue
@@ -29,7 +29,7 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             # What changed in a parent is asked about there.
             added -= after.all[parent] - before.all[parent] - after.own[uid]
             removed -= before.all[parent] - after.all[parent] - before.own[uid]
-        holds_data = bool(pair.personal_data(table)[1])
+        holds_data = bool(pair.categories_in(table))
         removed = {
             term
             for term in removed
@@ -80,7 +80,7 @@ def _of(category: str, terms: Iterable[Test]) -> list[Test]:
 def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Test]) -> Iterator[Change]:
     for category in sorted(filter(pair.is_special, categories)):
         conditions = [term for term in _of(category, terms) if term.origin.column]
-        if not conditions and any(flow.category == category for flow in table.flows):
+        if not conditions and any(flow.category == category for flow in table.samples):
             continue
         sources = listing(origin_named(pair.after, term.origin) for term in conditions or _of(category, terms))
         data = data_named(pair.after, [category])

@@ -32,7 +32,7 @@ def _recipients(pair: Pair, earlier: Table | None, table: Table) -> Iterator[Cha
         else:
             cause = Cause(uid, "", exposure.file if exposure else "")
         yield from of_use(pair, table, ChangeKind.RECIPIENT_ADDED, uid, "now gives {data} to ", after[key], cause)
-    if earlier and (categories := before.keys() - after.keys() and pair.personal_data(earlier)[1]):
+    if earlier and (categories := before.keys() - after.keys() and pair.categories_in(earlier)):
         for key in sorted(
             each for each in before.keys() - after.keys() if each.partition(" ")[0] not in table.exposures
         ):
@@ -52,13 +52,13 @@ def _storage(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
             table.storage,
             f"now {labels.STORAGE[table.storage]}, and so keeps {{data}} after an erasure above it",
         )
-    if pair.personal_data(table)[1] or table.storage is Storage.EXPORTED:
+    if pair.categories_in(table) or table.storage is Storage.EXPORTED:
         yield from of_use(pair, table, ChangeKind.STORAGE_ADDED, key, predicate)
 
 
 def _filters(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
     dropped = sorted(set(earlier.filters) - set(table.filters))
-    if dropped and len(table.filters) < len(earlier.filters) and (categories := pair.personal_data(table)[1]):
+    if dropped and len(table.filters) < len(earlier.filters) and (categories := pair.categories_in(table)):
         summary = f"{table.name} drops a filter, so it may hold {data_named(pair.after, categories)} of more people."
         yield pair.change(ChangeKind.FILTER_DROPPED, Action.RECORD, dropped, summary, table, categories=categories)
 

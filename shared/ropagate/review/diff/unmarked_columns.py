@@ -33,9 +33,8 @@ def unmarked_columns(pair: Pair, edits: Edits, base: Project, before: Lineage, a
         else:
             known, names = set(), [*table.columns, *sorted(read.get(uid, ()))]
         folded = {UNLISTED, *map(str.lower, known)}
-        if (
-            not table.reads and not table.upstream
-        ):  # A seed is asked about, and not again as the source that names its table.
+        # A seed is asked about, and not again as the source that names its table.
+        if not table.reads and not table.upstream:
             yield from (each for name in names if name.lower() not in folded and (each := _guessed(pair, table, name)))
     yield from _unseen(pair, edits, before, after)
 

@@ -9,10 +9,8 @@ from ropagate.artifacts.model import Node
 from ropagate.lineage.dbt.jinja.context import Library
 from ropagate.lineage.dbt.jinja.renderings import Renderer
 from ropagate.lineage.dbt.jinja.sandbox import LOOPS_ONCE
-from ropagate.lineage.dbt.jinja.unknowns import HOLE, Run, Unrenderable
-
-# What stands in rendered SQL for a value that is not known, and for code that is not.
-SOME_VALUE, SOME_CODE = "some_value", "some_code"
+from ropagate.lineage.dbt.jinja.unknowns import HOLE, Depends, Hole, Run, Unrenderable
+from ropagate.lineage.dbt.stand_ins import SOME_CODE, SOME_VALUE, value_of
 
 
 def hook_renderings(hook: str, node: Node, library: Library) -> list[str] | None:
@@ -30,9 +28,19 @@ def hook_renderings(hook: str, node: Node, library: Library) -> list[str] | None
 def _plain(text: str, run: Run) -> str:
     def written(found: Any) -> str:
         (hole,) = run.holes_in(found[0])
-        return hole.default if hole.default and not hole.depends else SOME_CODE if hole.is_code else SOME_VALUE
+        if hole.default and not hole.depends:
+            return hole.default
+        return SOME_CODE if hole.is_code else value_of(_spelled(hole, run))
 
     return HOLE.sub(written, text)
+
+
+def _spelled(hole: Hole, run: Run) -> str:
+    """The settings that it is made from. What the warehouse answered is known by no name."""
+    if hole.depends & Depends.WAREHOUSE:
+        return "the warehouse"
+    parts = run.holes_in(hole.key.replace("\\ue000", "\ue000").replace("\\ue001", "\ue001"))
+    return " ".join(_spelled(part, run) for part in parts) or hole.key.removesuffix(", None)")
 
 
 def configs_of(node: Node, library: Library) -> list[Mapping[str, Any]]:
