@@ -86,6 +86,16 @@ class Benchmark:
                 yield "Shape", *commands
             yield name, *(self._cold(*arguments, exits=(code,)) for arguments, code in commands.values())
 
+    def hub(self):
+        def costs(tables):
+            base = shapes.hub(tables, tables * 10).write(self._empty_folder())
+            head = shapes.hub(tables, tables * 10, more=", 1 as one").write(self._empty_folder())
+            return self._cold("trace", base, "--format", "json"), self._cold("check", head, "--base", base)
+
+        yield "A hub", "15 sources, 150 readers", "150 sources, 1,500 readers", "Times the time"
+        for name, few, many in zip(("`trace`", "`check` of an edit to the hub"), costs(15), costs(150), strict=True):
+            yield name, few, many, _share(many, few)
+
     def reads(self):
         yield "Builds and reviews", "Read", "DynamoDB's calls"
         for builds in (100, 10_000):

@@ -43,6 +43,20 @@ def chain(models, prefix):
     return project
 
 
+def hub(tables, readers, *, more=""):
+    """As an event table: a labelled union of many sources, with short chains of models below it."""
+    columns = {"id": None, "email": "email", "full_name": "name", "phone": "phone", "ip": "ip_address"}
+    project = DbtProject()
+    for number in range(tables):
+        project.source(f"events_{number}", columns)
+    selects = (f"select '{number}' as kind, * {more} from {{events_{number}}}" for number in range(tables))
+    project.model("hub", " union all ".join(selects))
+    for number in range(readers):
+        parent = f"m{number - 1}" if number % 3 else "hub"
+        project.model(f"m{number}", f"select kind, {', '.join(columns)} from {{{parent}}} where id > {number}")
+    return project
+
+
 SHAPES = {
     "40 layers of diamonds": (diamonds, 40),
     "2,000 columns": (wide_table, 2000),

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import click
@@ -18,6 +18,7 @@ Command = TypeVar("Command", bound=Callable[..., object])
 _PLAIN_SIGNS = str.maketrans({"•": "*", "→": "->", "⇒": "=>", "└": "`", "─": "-", "…": "...", "·": "-", "\ufffd": "?"})
 # JSON may hold these unescaped, and a terminal would obey them: C1 controls, and the marks that reorder text.
 _OBEYED = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
+_NODES_AT_ONCE = 50
 
 
 def format_option(*others: str) -> Callable[[Command], Command]:
@@ -26,8 +27,29 @@ def format_option(*others: str) -> Callable[[Command], Command]:
 
 
 def print_json(value: object) -> None:
-    data = msgspec.json.format(msgspec.json.encode(value)) + b"\n"
-    print_bytes(data if data.isascii() else _OBEYED.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), data))
+    for data in _pieces(value):
+        print_bytes(
+            data if data.isascii() else _OBEYED.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), data)
+        )
+
+
+def _pieces(value: object) -> Iterator[bytes]:
+    """The trace of a project with a hub is hundreds of megabytes, so its nodes are written a few at a time."""
+    nodes = value.get("nodes") if isinstance(value, dict) else None
+    if not (isinstance(value, dict) and isinstance(nodes, dict) and nodes):
+        yield _indented(value) + b"\n"
+        return
+    start, _, end = _indented(value | {"nodes": {}}).partition(b'\n  "nodes": {}')
+    yield start + b'\n  "nodes": {'
+    items = list(nodes.items())
+    for first in range(0, len(items), _NODES_AT_ONCE):
+        inner = _indented({"": dict(items[first : first + _NODES_AT_ONCE])})
+        yield b"," * bool(first) + inner[len(b'{\n  "": {') : -len(b"\n  }\n}")]
+    yield b"\n  }" + end + b"\n"
+
+
+def _indented(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value))
 
 
 def print_text(text: str) -> None:

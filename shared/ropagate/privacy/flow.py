@@ -36,7 +36,7 @@ class Origin(NamedTuple):
     @property
     def folded(self) -> "Origin":
         """The same on every target, whatever letter case its catalog uses."""
-        return Origin(self.node, self.column.lower(), self.category)
+        return self if self.column.islower() else Origin(self.node, self.column.lower(), self.category)
 
 
 class Flow(NamedTuple):
@@ -90,7 +90,7 @@ class ManyFlows(Sequence[Flow]):
         return (
             tuple(self)[index]
             if isinstance(index, slice)
-            else Flow(*self.place, self.origins[index], *self.ways[index])
+            else Flow._make((*self.place, self.origins[index], *self.ways[index]))
         )
 
     def __eq__(self, other: object) -> bool:
@@ -103,7 +103,7 @@ class ManyFlows(Sequence[Flow]):
 
     @cached_property
     def samples(self) -> tuple[Flow, ...]:
-        return tuple(map(self.__getitem__, _firsts(self.origins, tuple(map(itemgetter(0), self.ways)))))
+        return tuple(map(self.__getitem__, _firsts(self.origins, forms_of(self))))
 
 
 @lru_cache(maxsize=256)
@@ -126,6 +126,10 @@ def origins_of(flows: Sequence[Flow]) -> Sequence[Origin]:
     return flows.origins if type(flows) is ManyFlows else [flow.origin for flow in flows]
 
 
+def forms_of(flows: Sequence[Flow]) -> tuple[Form, ...]:
+    return tuple(map(itemgetter(0), flows.ways) if type(flows) is ManyFlows else (flow.form for flow in flows))
+
+
 def from_origins(flows: Sequence[Flow], wanted: Collection[Origin]) -> list[Flow]:
     return [flows[index] for index, origin in enumerate(origins_of(flows)) if origin in wanted]
 
@@ -137,4 +141,4 @@ def without(flows: Sequence[Flow], others: Sequence[Flow]) -> Sequence[Flow]:
     if flows == others:
         return ()
     own = set(zip(flows.origins, flows.ways, strict=True)).difference(zip(others.origins, others.ways, strict=True))
-    return [Flow(*flows.place, origin, *way) for origin, way in sorted(own, key=itemgetter(0))]
+    return [Flow._make((*flows.place, origin, *way)) for origin, way in sorted(own, key=itemgetter(0))]

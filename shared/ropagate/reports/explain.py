@@ -1,7 +1,7 @@
 """Where one column's personal data comes from, and where it goes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from itertools import pairwise
@@ -32,7 +32,7 @@ class Reached:
 class Explanation:
     analysis: Analysis
     column: ColumnRef
-    flows: tuple[Flow, ...]
+    flows: Sequence[Flow]
     # Depth first, each column once.
     downstream: tuple[Reached, ...]
 
@@ -79,7 +79,7 @@ def _did_you_mean(word: str, known: list[str]) -> str:
     return "".join(f"Did you mean {match}?" for match in get_close_matches(word, known, n=1))
 
 
-def _downstream(analysis: Analysis, start: ColumnRef, flows: tuple[Flow, ...]) -> Iterator[Reached]:
+def _downstream(analysis: Analysis, start: ColumnRef, flows: Sequence[Flow]) -> Iterator[Reached]:
     origins = {flow.origin for flow in flows}
     children: dict[ColumnRef, list[Flow]] = defaultdict(list)
     for table in analysis.tables.values():

@@ -1,9 +1,11 @@
 """Where personal data is, for `ropagate trace`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import cache, lru_cache, partial
 
+from ropagate.privacy.flow import Form, Origin, forms_of, origins_of
 from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
 from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
@@ -56,37 +58,44 @@ def _table_json(table: Table) -> Json:
 def _column_json(column: ColumnFacts) -> Json:
     if not (column.flows or column.ended):
         return {"personal_data": []}
-    held: Json = {
-        "personal_data": [
-            {
-                "category": category,
-                "form": flows[0].form,
-                "origins": [
-                    {"node": each.origin.node, "column": each.origin.column, "form": each.form} for each in flows
-                ],
-            }
-            for category, flows in _by_category(column.flows).items()
-        ]
-    }
+    held: Json = {"personal_data": _data_json(*_arrivals(column.flows))}
     if column.came_from:
         held |= {"came_from": column.came_from, "collected_for": column.collected_for}
     if column.reidentified_by:
         held["reidentified_by"] = column.reidentified_by
     if column.ended:
-        held["anonymised"] = {"reason": column.anonymised, "ends": list(_by_category(column.ended))}
+        held["anonymised"] = {"reason": column.anonymised, "ends": sorted({each.category for each in column.ended})}
     return held
 
 
-def _by_category(flows: tuple[Flow, ...]) -> dict[str, list[Flow]]:
-    """Within a category, the most exposed flow comes first."""
-    grouped: dict[str, list[Flow]] = {}
-    for flow in sorted(flows, key=lambda each: (each.category, FORM_RANK[each.form])):
-        grouped.setdefault(flow.category, []).append(flow)
+def _arrivals(flows: Sequence[Flow]) -> tuple[tuple[Origin, ...], tuple[Form, ...]]:
+    """Many columns have the same, and share what is made of them."""
+    return tuple(origins_of(flows)), forms_of(flows)
+
+
+@lru_cache(maxsize=256)
+def _data_json(origins: tuple[Origin, ...], forms: tuple[Form, ...]) -> list[Json]:
+    return [
+        {
+            "category": category,
+            "form": arrivals[0][1],
+            "origins": [{"node": origin.node, "column": origin.column, "form": form} for origin, form in arrivals],
+        }
+        for category, arrivals in _by_category(origins, forms).items()
+    ]
+
+
+@lru_cache(maxsize=256)
+def _by_category(origins: tuple[Origin, ...], forms: tuple[Form, ...]) -> dict[str, list[tuple[Origin, Form]]]:
+    """Within a category, the most exposed comes first."""
+    grouped: dict[str, list[tuple[Origin, Form]]] = {}
+    for each in sorted(zip(origins, forms, strict=True), key=lambda each: (each[0].category, FORM_RANK[each[1]])):
+        grouped.setdefault(each[0].category, []).append(each)
     return grouped
 
 
 def _exposed(analysis: Analysis, tables: tuple[str, ...]) -> list[str]:
-    return sorted({flow.category for uid in tables for flow in analysis.tables[uid].flows})
+    return sorted({flow.category for uid in tables for flow in analysis.tables[uid].samples})
 
 
 def warnings(analysis: Analysis) -> Iterator[str]:
@@ -95,8 +104,9 @@ def warnings(analysis: Analysis) -> Iterator[str]:
 
 def trace_text(analysis: Analysis) -> str:
     relations = [table for table in analysis.tables.values() if not table.is_ephemeral]
-    shown = [table for table in relations if table.flows or table.shaped_by or table.linked or _claims(table)]
-    blocks = ["\n".join(_table_lines(analysis, table)) for table in shown]
+    shown = [table for table in relations if table.samples or table.shaped_by or table.linked or _claims(table)]
+    named = cache(partial(origin_named, analysis))
+    blocks = ["\n".join(_table_lines(analysis, table, named)) for table in shown]
     if analysis.blind_spots:
         blocks.append("\n".join(["Blind spots", *_blind_spot_lines(analysis)]))
     if items := open_items(analysis):
@@ -105,30 +115,31 @@ def trace_text(analysis: Analysis) -> str:
             for item in items
         )
         blocks.append("\n".join(["Open items", *map(_safe, lines)]))
-    holding = sum(bool(table.flows) for table in relations)
+    holding = sum(bool(table.samples) for table in relations)
     columns = sum(bool(column.flows) for table in relations for column in table.columns.values())
-    shaped = sum(bool(table.shaped_by and not table.flows) for table in relations)
-    linked = sum(bool(table.linked and not table.flows and not table.shaped_by) for table in relations)
+    shaped = sum(bool(table.shaped_by and not table.samples) for table in relations)
+    linked = sum(bool(table.linked and not table.samples and not table.shaped_by) for table in relations)
     total = (
         f"Personal data is in {counted(columns, 'column')} of {counted(holding, 'table')} "
         f"out of {len(relations):,}{f', and shapes the rows of {shaped:,} more' if shaped else ''}; "
         f"{f'{linked:,} more linked by a key; ' if linked else ''}"
         f"{counted(len(analysis.blind_spots), 'blind spot')}."
     )
-    return "\n\n".join([*blocks, total if any(table.flows or _claims(table) for table in shown) else _NOTHING_MARKED])
+    return "\n\n".join([*blocks, total if any(table.samples or _claims(table) for table in shown) else _NOTHING_MARKED])
 
 
 def _claims(table: Table) -> list[ColumnFacts]:
     return [column for column in table.columns.values() if column.ended]
 
 
-def _table_lines(analysis: Analysis, table: Table) -> Iterator[str]:
+def _table_lines(analysis: Analysis, table: Table, named: Callable[[Origin], str]) -> Iterator[str]:
     builder = f", built by {' or '.join(project for project, _ in table.upstream)}" if table.upstream else ""
     yield _safe(f"{table.name} ({table.materialized or table.kind}{builder})")
     rows = [
-        (name, category, flows[0].form, listing((origin_named(analysis, f.origin) for f in flows if f.via), 3))
+        (name, category, arrivals[0][1], listing((named(each) for each, _ in arrivals if each in arriving), 3))
         for name, column in table.columns.items()
-        for category, flows in _by_category(column.flows).items()
+        if (arriving := {flow.origin for flow in column.flows if flow.via}) or column.flows
+        for category, arrivals in _by_category(*_arrivals(column.flows)).items()
     ]
     name_width, category_width = (max((len(row[place]) for row in rows), default=0) for place in (0, 1))
     for name, category, form, origins in rows:

@@ -114,7 +114,8 @@ class Change:
 
     @property
     def missing(self) -> tuple[str, ...]:
-        return tuple(name for name in REQUIRED if any(name in binding.missing for binding in self.bindings))
+        lacking = {name for binding in self.bindings for name in binding.missing}
+        return tuple(name for name in REQUIRED if name in lacking)
 
     @property
     def leaves_company(self) -> bool:

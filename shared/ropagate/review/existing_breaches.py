@@ -30,8 +30,8 @@ def _concerned(
     statuses: FlowStatuses, table: Table, groups: list[Group], rule: Rule
 ) -> Iterator[tuple[Flow, Bindings]]:
     flows = forbidden_data(table, rule, statuses.analysis.categories)
-    in_columns = {id(flow) for flow in flows if flow.column}
+    in_columns = {flow for flow in flows if flow.column}
     for group in groups if in_columns else ():
-        if first := next((flow for flow in group.flows if id(flow) in in_columns), None):
+        if first := next((flow for flow in group.flows if flow in in_columns), None):
             yield first, group.bindings
     yield from ((flow, statuses.entry(flow).bindings) for flow in flows if not flow.column)

@@ -24,6 +24,7 @@ class Pair:
     after: Analysis
     # From each origin of the head that only moved along its path, to where it was.
     moves: Mapping[Origin, Origin] = field(default_factory=dict)
+    _differing: dict[tuple[int, int], tuple[list[Flow], list[Flow]]] = field(default_factory=dict, init=False)
 
     @cached_property
     def tests(self) -> Tests:
@@ -71,7 +72,10 @@ class Pair:
             columns = one.columns.values() if one else ()
             return [flow for each in columns if each.flows for flow in without(each.flows, held.get(each.name, ()))]
 
-        return own(earlier, table), own(table, earlier)
+        key = id(earlier), id(table)
+        if key not in self._differing:
+            self._differing[key] = own(earlier, table), own(table, earlier)
+        return self._differing[key]
 
     def bindings(self, table: Table, flows: Sequence[Flow], categories: Iterable[str] = ()) -> tuple[Binding, ...]:
         found = [binding for flow in flows for binding in bind(self.after, flow)]

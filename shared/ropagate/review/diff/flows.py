@@ -169,7 +169,7 @@ def _gone(pair: Pair, earlier: Table, table: Table | None) -> list[Flow]:
     flows, later = pair.differing(earlier, table)
     if not flows:
         return []
-    later += [flow for column in table.columns.values() for flow in column.ended] if table else []
+    later = [*later, *(flow for column in (table.columns.values() if table else ()) for flow in column.ended)]
     kept = set(map(pair.former_key, later))
     anywhere = {pair.former_origin(flow) for flow in (*later, *_unlisted(table)) if flow.column == UNLISTED}
     return [flow for flow in flows if flow.key not in kept and flow.origin.folded not in anywhere]
