@@ -222,7 +222,7 @@ CHANGE_KINDS = Labels(
     filter_dropped="a dropped filter on a table with",
     moved="a new place for a table with",
     protection_removed="less protection for",
-    existing="a use, older than the reviews, of",
+    existing="an existing use of",
     review_due="a regular review of",
 )
 

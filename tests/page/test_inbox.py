@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.reviewer import NO_HEALTH, fingerprints, office, outcomes, press, question
+from tests.page.reviewer import fingerprints, office, outcomes, press, question
 from tests.service.driver import POLICY, Driver, shop
 from tests.stack import stack  # noqa: F401
 
@@ -20,6 +20,15 @@ def test_the_inbox_puts_article_9_data_first_and_then_outside_recipients(service
         other.push(shop(model, policy=policy))
     rows = visit().get_by_role("listitem")
     expect(rows).to_contain_text(["Health dataArticle 9 data", "E-mail addressesLeaves the organisation", "Names"])
+
+
+def test_a_rejected_change_that_was_merged_stays_in_the_inbox_until_it_is_removed(service, visit, page):
+    service.reject(service.main(shop("mailing")))
+    expect(visit().get_by_role("region", name="Rejected, but still live")).to_contain_text("mailing.email now holds")
+    service.main(shop())
+    page.reload()
+    expect(visit()).to_contain_text("Nothing is waiting for you")
+    expect(page.get_by_role("main")).not_to_contain_text("ejected")
 
 
 def test_a_service_without_projects_says_so(visit):
@@ -51,20 +60,22 @@ def test_closed_reviews_are_in_date_order_and_can_be_found_by_outcome_and_words(
 
 
 def test_a_broken_rule_is_shown_as_nobodys_to_approve(empty, visit):
-    empty.main(office(rules=NO_HEALTH))
-    build = empty.push(office("mailing", "care", rules=NO_HEALTH))
+    rules = {"no-mailer": {"categories": ["email"], "recipients": "outside"}}
+    breaking = office("letters", "greeting", rules=rules, letters={"recipients": [{"name": "Mailer", "outside": True}]})
+    empty.main(office("letters", rules=rules))
+    build = empty.push(breaking)
     main = visit(build)
     breach = main.locator(".forbidden")
-    expect(breach).to_contain_text(re.compile("no-health.*Nobody can approve it"))
+    expect(breach).to_contain_text(re.compile("no-mailer.*Nobody can approve it"))
     expect(breach.get_by_role("checkbox")).to_have_count(0)
     main.get_by_label("Reason").fill("They signed up.")
-    question(main, "care").get_by_role("checkbox").check()
+    question(main, "letters").get_by_role("checkbox").check()
     expect(main.get_by_role("button", name="Approve")).to_be_disabled()
-    question(main, "care").get_by_role("checkbox").uncheck()
+    question(main, "letters").get_by_role("checkbox").uncheck()
     press(main, "Approve 1 question")
     expect(main).to_contain_text("You approved 1 question.")
     expect(main).to_contain_text("Stopped by a rule of the policy")
-    assert outcomes(empty.review(build)) == {("mailing", "approved"), ("care", "pending")}
+    assert [table for table, status in outcomes(empty.review(build)) if status == "approved"] == ["greeting"]
 
-    empty.main(office("care", rules=NO_HEALTH))
-    expect(visit()).to_contain_text(re.compile("no-health.*This is live on the default branch"))
+    empty.main(breaking)
+    expect(visit()).to_contain_text(re.compile("no-mailer.*This is live on the default branch"))

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from ropagate.reports.pack import check_pack
 from ropagate.service.store.audit import verify_export
-from tests.page.reviewer import NO_HEALTH, office, press
+from tests.page.reviewer import office, press
 from tests.page.test_accessibility import check
 from tests.projects import PEOPLE
 from tests.service.driver import shop
@@ -11,9 +11,16 @@ from tests.service.driver import shop
 pytestmark = pytest.mark.browser
 
 
+@pytest.fixture(autouse=True)
+def _set_the_clock_back(empty):
+    yield
+    empty.travel(days=0)
+
+
 def test_the_first_review_then_the_one_a_year_later_then_the_pack(service, visit, page):
     main = visit("due")
     press(main, "Review existing flows")
+    expect(main).to_contain_text("An existing use of health data in “Marketing”")
     main.get_by_label("Reason").fill("All are needed.")
     press(main, "Approve 2 questions")
     expect(main).to_contain_text("You approved")
@@ -29,11 +36,30 @@ def test_the_first_review_then_the_one_a_year_later_then_the_pack(service, visit
     press(main, "Mark as reviewed")
     expect(main).to_contain_text("It is next due on")
     assert [each["has_ended"] for each in service.get("due")["standing_approvals"]] == [False]
+    expect(visit("audit")).to_contain_text("reviews “Marketing” as a whole · renews 1 standing approval")
     expect(visit("record")).to_contain_text("All reviewed")
     with page.expect_download() as download:
         press(main, "Auditor's pack")
-    service.travel(days=0)
     assert check_pack(download.value.path().read_bytes(), verify_export).decisions == 3
+
+
+def test_a_regular_review_is_not_given_for_what_she_has_not_seen_and_her_words_stay(service, visit, page):
+    service.post("activity-reviews", activity="marketing", reason="The first.")
+    service.travel(days=366)
+    service.sweep()
+    (task,) = service.get("reviews", status="pending")["items"]
+    main = visit(f"reviews/{task['id']}")
+    main.get_by_label("What you checked").fill("Nothing has changed.")
+    service.main(shop("mailing"))
+    press(main, "Mark as reviewed")
+    expect(main).to_contain_text("While you were reading, it changed.")
+    expect(main).to_contain_text("Tables: added mailing.")
+    check(page, "regular review")
+    service.post("activity-reviews", activity="marketing", reason="Checked.")
+    press(main, "Mark as reviewed")
+    expect(main).to_contain_text("officer@example.com reviewed it")
+    expect(main.locator(".notice blockquote")).to_have_text("Nothing has changed.")
+    assert service.get("due")["activities"][0]["reviewer"] == "officer@example.com"
 
 
 def test_an_answer_holds_for_every_ticked_category_and_can_be_corrected(empty, visit, page):
@@ -54,18 +80,23 @@ def test_an_answer_holds_for_every_ticked_category_and_can_be_corrected(empty, v
     answers.get_by_text("Correct it").last.click()
     answers.get_by_label("Retention", exact=True).fill("9")
     answers.get_by_label("Reason").fill("A typing error.")
+    answers.get_by_label("Does it leave").select_option("abroad")
+    answers.get_by_label("Country").select_option("CN")
+    answers.get_by_label("Safeguard").select_option("adequacy")
+    expect(answers).to_contain_text("China has no adequacy decision")
+    answers.get_by_label("Does it leave").select_option("")
     press(answers, "Save correction")
     expect(main).to_contain_text("Your answer is saved.")
     uses = empty.get("record")["activities"][0]["uses"]
     assert sorted(each["obligations"]["retention_days"] for each in uses) == [9, 90]
 
 
-def test_a_pull_request_that_only_breaks_a_rule_is_seen_and_closed(empty, visit):
-    empty.main(office(rules=NO_HEALTH))
-    if empty.review(pull := empty.push(office("care", rules=NO_HEALTH)))["kind"] == "changes":
-        empty.approve(pull)
-    main = visit(empty.push(office("care", rules=NO_HEALTH)))
+def test_a_pull_request_that_only_breaks_a_rule_is_seen_and_closed(empty, visit, page):
+    rules = {"inside": {"categories": ["article_9"], "recipients": "outside"}}
+    empty.main(office(rules=rules))
+    main = visit(empty.push(office("care", rules=rules, care={"recipients": [{"name": "Mailer", "outside": True}]})))
     expect(main).to_contain_text("Nobody can approve this")
+    check(page, "only forbidden")
     main.get_by_label("Reason").fill("The board decided so.")
     press(main, "Reject")
     expect(main).to_contain_text("You rejected this.")

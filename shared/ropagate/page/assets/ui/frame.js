@@ -8,7 +8,7 @@ const SECTIONS = [
   ["Inbox", ["", "reviews"]],
   ["Data map", ["map", "where", "request", "held"]],
   ["Open items", ["open-items"]],
-  ["Reviews due", ["due"]],
+  ["Regular reviews", ["due"]],
   ["Record", ["record"]],
   ["Audit log", ["audit"]],
 ];

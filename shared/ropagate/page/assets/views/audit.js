@@ -4,7 +4,7 @@ import { download, get, ofProject } from "../api.js";
 import { categoryName, learnCategories } from "../labels/categories.js";
 import { suppliedWords } from "../labels/law.js";
 import { eventName } from "../labels/reviews.js";
-import { activityName, capital, counted, moment, personName } from "../labels/text.js";
+import { activityName, capital, counted, listing, moment, personName } from "../labels/text.js";
 import { reviewLink } from "../routes.js";
 import { h } from "../ui/dom.js";
 import { actions } from "../ui/forms.js";
@@ -64,7 +64,8 @@ function entry({ sequence, at, type, actor, reason, details }) {
   );
 }
 
-function about({ build, changes, category, activity, standing, expires_at: until }) {
+function about(details) {
+  const { build, changes, category, activity, standing, renews, reviewed_activities: whole, expires_at: until } = details;
   const { author, branch, pull_request: pullRequest } = build?.commit ?? {};
   return [
     build &&
@@ -79,6 +80,8 @@ function about({ build, changes, category, activity, standing, expires_at: until
     changes && counted(changes.count, "change"),
     category && `${capital(categoryName(category))} · ${activityName(activity)}`,
     standing?.length && "also covers later changes like this",
+    whole?.length && `reviews ${listing(whole.map((name) => `“${activityName(name)}”`), 5)} as a whole`,
+    renews?.length && `renews ${counted(renews.length, "standing approval")}`,
     until && `until ${moment(until)}`,
   ];
 }

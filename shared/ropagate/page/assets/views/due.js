@@ -2,14 +2,14 @@
 
 import { get, ofProject, post } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
-import { activityName, capital, counted, day, distinct, listing, number } from "../labels/text.js";
+import { activityName, capital, counted, day, distinct, listing, moment, number } from "../labels/text.js";
 import { formWord } from "../labels/warehouse.js";
 import { linkTo, reviewLink } from "../routes.js";
 import { writeDraft } from "../session/storage.js";
 import { fill, focusOn, h } from "../ui/dom.js";
 import { actions, areFilledIn, checkbox, draftDisclosure, draftForm, field, prose } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
-import { badge, facts, gap, lines, table } from "../ui/lists.js";
+import { badge, facts, gap, inPortions, lines, table } from "../ui/lists.js";
 import { news, notice } from "../ui/states.js";
 import { withoutDefaultBranch } from "./map/common.js";
 
@@ -21,12 +21,14 @@ export async function render(context) {
   const page = h("div.page");
 
   function show(schedule, outcome) {
-    const onDone = (updated, words) => {
-      show(updated, news(notice("good", words)));
+    const onDone = (said, updated) => {
+      show(updated, news(said));
       recount();
     };
     learnCategories(Object.values(schedule.categories));
-    const cards = schedule.activities.map((due) => activityCard(me, schedule, due, onDone));
+    const cards = schedule.activities.map((due) =>
+      activityCard(me, schedule, due, `due.${project}.${due.activity}`, onDone),
+    );
     fill(page, head, outcome, progressCard(me, schedule), cards, standingCard(schedule, schedule.standing_approvals));
     focusOn(outcome);
   }
@@ -66,11 +68,11 @@ function existingButton(project, activities, spec, label) {
   return [actions([spec, label, open]), hint];
 }
 
-/** `onDone` gets the new schedule, and words for what was done. */
-export function activityCard(me, schedule, due, onDone) {
+/** `onDone` gets a notice of what came of the form, and the new schedule. */
+export function activityCard(me, schedule, due, draft, onDone) {
   const { project } = schedule;
-  const [title, isDue, draft] = [activityName(due.activity), due.status === "due", `due.${project}.${due.activity}`];
-  const form = () => reviewForm(schedule, due, draft, onDone);
+  const [title, isDue] = [activityName(due.activity), due.status === "due"];
+  const form = () => reviewForm(me, schedule, due, draft, onDone);
   const changes = due.changes && (due.changes.length ? lines(due.changes) : "Nothing");
   const isPart = schedule.activities.length > 1 && !isComplete(due.progress);
   return h(
@@ -90,23 +92,29 @@ export function activityCard(me, schedule, due, onDone) {
   );
 }
 
-function reviewForm({ project, standing_approvals: approvals }, { activity }, draft, onDone) {
+function reviewForm(me, { project, standing_approvals: approvals }, due, draft, onDone) {
+  const { activity } = due;
+  const dueIn = (schedule) => schedule.activities.find((each) => each.activity === activity);
   const [reason, requestId] = [prose("reason"), crypto.randomUUID()];
   const own = approvals.filter((each) => each.activity === activity);
   const ids = distinct(own.map((each) => each.decision));
   const ticks = ids.map((id) => {
     const scopes = own.filter((each) => each.decision === id);
     const words = `Renew the standing approval for ${dataNamed(scopes.map((each) => each.category))}`;
-    return checkbox({ name: `renew.${id}` }, words, h("small", `Otherwise its last day is ${day(scopes[0].ends_at)}.`));
+    const end = `${scopes[0].has_ended ? "It ended" : "Otherwise it ends"} on ${day(scopes[0].ends_at)}.`;
+    return checkbox({ name: `renew.${id}` }, words, h("small", end));
   });
   async function send() {
     if (!areFilledIn([reason])) return;
+    const current = await get(ofProject(project, "due"));
+    const trouble = overtaken(me, due, dueIn(current) ?? due);
+    if (trouble) return onDone(notice("warn", trouble), current);
     const renews = ids.filter((_, at) => ticks[at].control.checked);
     const body = { activity, reason: reason.value, renews, request_id: requestId };
     const updated = await post(ofProject(project, "activity-reviews"), body);
-    const next = updated.activities.find((each) => each.activity === activity).due_at;
+    const words = `You reviewed “${activityName(activity)}”. It is next due on ${day(dueIn(updated).due_at)}.`;
     writeDraft(draft, null);
-    await onDone(updated, `You reviewed “${activityName(activity)}”. It is next due on ${day(next)}.`);
+    await onDone(notice("good", words), updated);
   }
   return draftForm(
     draft,
@@ -114,6 +122,15 @@ function reviewForm({ project, standing_approvals: approvals }, { activity }, dr
     ticks,
     actions(["button.primary", "Mark as reviewed", send]),
   );
+}
+
+/** The next review starts from how the activity stands now, so that has to be what she saw. */
+function overtaken(me, seen, now) {
+  const isReviewed = now.reviewed_at !== seen.reviewed_at;
+  if (isReviewed && now.reviewer === me.name)
+    return `Your review of ${moment(now.reviewed_at)} is saved. What you changed afterwards is not.`;
+  const cause = isReviewed ? `${now.reviewer} reviewed it` : String(now.changes) !== String(seen.changes) && "it changed";
+  return cause && `Nothing was saved. While you were reading, ${cause}. The page still has what you typed.`;
 }
 
 export function standingCard({ standing_reviews: reviews }, approvals) {
@@ -125,7 +142,7 @@ export function standingCard({ standing_reviews: reviews }, approvals) {
       h("small", `Recipients: ${listing(each.recipients.map(recipient)) || "none"}`),
     ],
     [h("a", { href: reviewLink(reviews[each.decision]) }, `${each.reviewer}, ${day(each.decided_at)}`), h("small", each.reason)],
-    each.passed.length ? lines([...each.passed.slice(0, 10), ...(each.passed.length > 10 ? [`And ${each.passed.length - 10} more`] : [])]) : "Nothing yet",
+    each.passed.length ? passedList(each.passed) : "Nothing yet",
     each.has_ended ? gap(`Ended on ${day(each.ends_at)}`) : day(each.ends_at),
   ];
   return h(
@@ -135,4 +152,9 @@ export function standingCard({ standing_reviews: reviews }, approvals) {
       ? table("Standing approvals", ["Covers", "Given by", "Has passed", "Ends"], approvals, cells)
       : h("p.quiet", "There are none."),
   );
+}
+
+function passedList(sentences) {
+  const list = h("ul.decided");
+  return [list, inPortions(list, sentences, (each) => h("li", each), 5)];
 }

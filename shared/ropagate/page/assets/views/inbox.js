@@ -34,6 +34,7 @@ export async function render(context) {
     ),
     held.map(heldNotice),
     await breaches(held),
+    !isClosed && (await rejectedButLive(held)),
     tabs("Reviews by status", links),
     isClosed ? closed(context.query) : await waiting(context.projects),
   );
@@ -43,7 +44,6 @@ const isHeld = ({ baseline, newest, live_rejected_reviews: rejected }) =>
   rejected.length || (baseline && newest && baseline.build !== newest.build);
 
 function heldNotice({ project, live_rejected_reviews: rejected }) {
-  const link = (id, at) => [h("a", { href: reviewLink(id) }, `Review ${at + 1}`), " · "];
   return notice(
     rejected.length ? "bad" : "warn",
     [
@@ -51,7 +51,6 @@ function heldNotice({ project, live_rejected_reviews: rejected }) {
       named(project),
       ` has changes that ${rejected.length ? "were rejected" : "are not approved"}. `,
     ],
-    rejected.map(link),
     h("a", { href: linkTo("record", { project }) }, "See its record"),
   );
 }
@@ -66,6 +65,22 @@ async function breaches(projects) {
   return cards;
 }
 
+/** Those that also have undecided changes are among the waiting ones. */
+async function rejectedButLive(projects) {
+  const hasAny = projects.some((each) => each.live_rejected_reviews.length);
+  const reviews = hasAny ? await getAll("/api/reviews", { status: "rejected", live: true }) : [];
+  const [title, list] = ["Rejected, but still live", h("ul.rows")];
+  return (
+    reviews.length &&
+    h(
+      "section.stack",
+      { "aria-label": title },
+      h("div", h("h2", title), h("p.quiet", "These stay here until the engineers remove them.")),
+      h("div.card.flush", list, inPortions(list, reviews.sort(byUrgency), row, 10)),
+    )
+  );
+}
+
 async function waiting(projects) {
   if (!projects.length) {
     return empty("No projects yet", "Once your data team uploads a dbt project, changes to it wait here for you.");
@@ -73,6 +88,8 @@ async function waiting(projects) {
   const reviews = (await getAll("/api/reviews", { status: "pending" })).sort(byUrgency);
   if (!reviews.length) {
     const links = [
+      h("a", { href: linkTo("due") }, "regular reviews"),
+      ", the ",
       h("a", { href: linkTo("open-items") }, "open items"),
       " or the ",
       h("a", { href: linkTo("map") }, "data map"),

@@ -81,8 +81,13 @@ function answersCard({ project, me }, answers, onAnswered) {
       await onAnswered([effect]);
     }
     const why = field("Reason", reason, "What you leave empty stays as it was.");
-    const form = draftForm(draft, fields.element, why, actions(["button.primary", "Save correction", send]));
-    const arrange = () => fields.arrange({ shown: Object.keys(OBLIGATIONS) });
+    const warnings = cautions();
+    const buttons = actions(["button.primary", "Save correction", send]);
+    const form = draftForm(draft, fields.element, warnings.element, why, buttons);
+    function arrange() {
+      fields.arrange({ shown: Object.keys(OBLIGATIONS) });
+      warnings.show(fields.doubts());
+    }
     form.addEventListener("input", arrange);
     arrange();
     return form;

@@ -4,23 +4,27 @@ import { get, ofProject } from "../../api.js";
 import { learnCategories } from "../../labels/categories.js";
 import { h } from "../../ui/dom.js";
 import { actions, areFilledIn, draftForm, field, prose } from "../../ui/forms.js";
-import { lazily } from "../../ui/states.js";
+import { failure } from "../../ui/states.js";
 import { activityCard, standingCard } from "../due.js";
 import { draftName } from "./drafts.js";
 import { historyCard } from "./history.js";
 import { laterActions } from "./revoke-override.js";
 
-export function regularReview(page) {
+export async function regularReview(page) {
   const { review, me, reload } = page;
   async function asItStands() {
     const schedule = await get(ofProject(review.project, "due"));
     const due = schedule.activities.find((each) => each.activity === review.activities[0]);
     const approvals = schedule.standing_approvals.filter((each) => each.activity === due?.activity);
     learnCategories(Object.values(schedule.categories));
-    return due && [activityCard(me, schedule, due, (_, words) => reload(words)), standingCard(schedule, approvals)];
+    const draft = draftName(review, "decision");
+    return due && [activityCard(me, schedule, due, draft, reload), standingCard(schedule, approvals)];
   }
-  const asked = review.status === "pending" ? lazily(asItStands, "div.stack") : h("p.card", review.title);
-  return h("div.stack", asked, review.status !== "pending" && laterActions(page), historyCard(page));
+  const asked =
+    review.status === "pending"
+      ? await asItStands().catch((error) => failure(error, () => reload()))
+      : [h("p.card", review.title), laterActions(page)];
+  return h("div.stack", asked, historyCard(page));
 }
 
 export function closingForm({ review, me, act }) {

@@ -2,7 +2,7 @@
 
 import { dataNamed } from "../../labels/categories.js";
 import { changeTitle } from "../../labels/reviews.js";
-import { counted, distinct } from "../../labels/text.js";
+import { activityName, counted, distinct } from "../../labels/text.js";
 
 /** Those that wait come first. A "view" is a change with its status, as the API gives it. */
 export function questionsOf(review) {
@@ -17,11 +17,12 @@ export const statusOf = (view) => view.status;
 export const isUndecided = (view) => view.status === "pending";
 
 /** By its first kind of change, if that is about all of its data. */
-export function questionTitle({ views }) {
+export function questionTitle({ views, activities }) {
   const categoriesOf = (some) => distinct(some.flatMap(({ change }) => change.categories));
   const [{ kind }, categories] = [views[0].change, categoriesOf(views)];
   const isAboutAll = categoriesOf(views.filter(({ change }) => change.kind === kind)).length === categories.length;
-  return isAboutAll ? changeTitle({ kind, categories }) : `Changes to the use of ${dataNamed(categories, 3)}`;
+  const where = kind === "existing" && activities.length === 1 ? ` in “${activityName(activities[0])}”` : "";
+  return isAboutAll ? changeTitle({ kind, categories }) + where : `Changes to the use of ${dataNamed(categories, 3)}`;
 }
 
 /** The review's changes whose flows break a rule in its build. They can be rejected, but not approved. */

@@ -53,11 +53,11 @@ export async function render({ route, me, recount }) {
       await show(updated, news(trouble || notice("good", onSaved(updated))));
       recount();
     }
-    async function reload(words) {
-      await show(await get(reviewPath(review.id)), news(notice("good", words)));
+    async function reload(said) {
+      await show(await get(reviewPath(review.id)), news(said));
       recount();
     }
-    const columns = review.kind === "due" ? regularReview(page) : columnsOf(page);
+    const columns = review.kind === "due" ? await regularReview(page) : columnsOf(page);
     const breaches = review.kind === "changes" && forbiddenCard(build, "This stops the build, whatever you decide below.");
     fill(element, heading(page), outcome, statusNotices(page), unsentTexts(page, columns), breaches, columns);
     focusOn(outcome);

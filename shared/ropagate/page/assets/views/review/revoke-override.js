@@ -9,6 +9,7 @@ import { actions, areFilledIn, draftDisclosure, draftForm, field, prose, select 
 import { facts, inPortions, statusBadge } from "../../ui/lists.js";
 import { draftName } from "./drafts.js";
 import { questionsAmong } from "./questions.js";
+import { idOf } from "./selection.js";
 
 const HOURS = [
   ["4", "4 hours"],
@@ -60,9 +61,11 @@ function subjectOf({ questions }, decided) {
 
 function revokeForm({ review, act, selection }, decision, views) {
   const [draft, reason, requestId] = [draftName(review, `revoke.${decision.id}`), prose("reason"), crypto.randomUUID()];
-  const success = () => {
+  const success = (updated) => {
     selection.expect(views);
-    return "The decision is revoked.";
+    const isItsOwn = (view) => views.some((each) => idOf(each) === idOf(view));
+    const isCovered = updated.changes.some((view) => isItsOwn(view) && view.decision_id);
+    return `The decision is revoked.${isCovered ? " Another one still holds for these changes, and is shown below." : ""}`;
   };
   const send = () =>
     act("revocations", { reason: reason.value, decision_id: decision.id, request_id: requestId }, draft, success);
