@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ropagate.aws.api import replies
+from ropagate.reports.pack import check_pack
 from ropagate.service import downloads
 from ropagate.service.store.audit import verify_export
 from tests.projects import PEOPLE, DbtProject
@@ -168,3 +169,10 @@ def test_a_large_download_is_waited_for(service, visit, page, monkeypatch):
             main.get_by_role("button", name="Download the whole log").click()
         service.stack.drain()
     assert verify_export(download.value.path().read_text()).project == service.project
+
+    expect(visit("record")).to_contain_text("Who is responsible")
+    with page.expect_download() as download:
+        with page.expect_response(lambda reply: reply.status == 202):
+            main.get_by_role("button", name="Auditor's pack").click()
+        service.stack.drain()
+    assert check_pack(download.value.path().read_bytes(), verify_export).head

@@ -64,7 +64,7 @@ def test_a_regular_review_is_not_given_for_what_she_has_not_seen_and_her_words_s
 
 def test_an_answer_holds_for_every_ticked_category_and_can_be_corrected(empty, visit, page):
     email = {"gdpr_category": "email", "legal_basis": "contract", "retention": "1 year"}
-    policy = "activities: {news: {select: [list], purpose: News, transfer: none}}"
+    policy = "activities: {news: {select: [list], purpose: News}}"
     empty.main(
         shop(policy=policy, people=PEOPLE | {"email": email}).model("list", "select email, full_name from {people}")
     )
@@ -73,6 +73,7 @@ def test_an_answer_holds_for_every_ticked_category_and_can_be_corrected(empty, v
     news.get_by_text("Answer for 2 categories").click()
     news.get_by_label("Legal basis").select_option("legitimate_interests")
     news.get_by_label("Retention", exact=True).fill("90")
+    news.get_by_label("Does it leave").select_option("none")
     news.get_by_label("Reason").fill("The schedule.")
     press(news, "Save answer")
     expect(main.locator(".notice.good")).to_contain_text("It raises a further point")

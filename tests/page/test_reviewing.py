@@ -129,3 +129,15 @@ def test_a_reopened_review_of_a_merged_change_says_that_it_is_live(service, visi
     main = visit(build)
     expect(main).to_contain_text("This is already live")
     expect(main).to_contain_text("E-mail addresses of customers now go from")
+
+
+def test_a_revocation_that_leaves_another_approval_in_force_says_so(service, visit):
+    offers = shop("mailing").model("offers", "select lower(email) as contact from {people}")
+    service.approve(first := service.main(shop().model("offers", "select lower(email) as contact from {people}")))
+    service.approve(service.main(shop("mailing")), standing=True)
+    service.main(offers)
+    main = visit(first)
+    main.get_by_text("Revoke this decision").click()
+    main.get_by_label("Why revoke it?").fill("A mistake.")
+    press(main, "Revoke")
+    expect(main).to_contain_text("Another one still holds")

@@ -71,7 +71,7 @@ function outcome(effects) {
 }
 
 function answersCard({ project, me }, answers, onAnswered) {
-  function correction({ activity, category: id }, draft) {
+  function correction({ activity, category: id, obligations: given }, draft) {
     const [fields, reason, requestId] = [obligationFields(), prose("reason"), crypto.randomUUID()];
     async function send() {
       if (!areFilledIn(form.elements)) return;
@@ -85,7 +85,7 @@ function answersCard({ project, me }, answers, onAnswered) {
     const buttons = actions(["button.primary", "Save correction", send]);
     const form = draftForm(draft, fields.element, warnings.element, why, buttons);
     function arrange() {
-      fields.arrange({ shown: Object.keys(OBLIGATIONS) });
+      fields.arrange({ shown: Object.keys(OBLIGATIONS).filter((name) => given[name] != null) });
       warnings.show(fields.doubts());
     }
     form.addEventListener("input", arrange);
