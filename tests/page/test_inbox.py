@@ -23,8 +23,12 @@ def test_the_inbox_puts_article_9_data_first_and_then_outside_recipients(service
 
 
 def test_a_rejected_change_that_was_merged_stays_in_the_inbox_until_it_is_removed(service, visit, page):
-    service.reject(service.main(shop("mailing")))
-    expect(visit().get_by_role("region", name="Rejected, but still live")).to_contain_text("mailing.email now holds")
+    service.reject(service.main(shop("greeting")))
+    merge = service.main(shop("greeting", "mailing", "care"))
+    service.reject(merge, changes=fingerprints(service.review(merge), "mailing"))
+    service.main(shop("greeting", "mailing"))
+    rows = visit().get_by_role("region", name="Rejected, but still live").get_by_role("listitem")
+    expect(rows).to_contain_text(["mailing.email now holds", "greeting.full_name now holds"])
     service.main(shop())
     page.reload()
     expect(visit()).to_contain_text("Nothing is waiting for you")

@@ -12,6 +12,7 @@ import { field, lookupForm, select } from "../ui/forms.js";
 import { pageHead, tabs } from "../ui/frame.js";
 import { badge, inPages, inPortions, riskBadges, statusBadge } from "../ui/lists.js";
 import { empty, notice, region } from "../ui/states.js";
+import { reviewPath } from "./review/drafts.js";
 
 const OUTCOMES = ["approved", "rejected"];
 const ENDINGS = [...OUTCOMES, "superseded", "withdrawn"];
@@ -65,10 +66,14 @@ async function breaches(projects) {
   return cards;
 }
 
-/** Those that also have undecided changes are among the waiting ones. */
 async function rejectedButLive(projects) {
-  const hasAny = projects.some((each) => each.live_rejected_reviews.length);
-  const reviews = hasAny ? await getAll("/api/reviews", { status: "rejected", live: true }) : [];
+  const ids = projects.flatMap((each) => each.live_rejected_reviews);
+  const reviews = ids.length ? await getAll("/api/reviews", { status: "rejected", live: true }) : [];
+  // A review that was rejected only in part has another status.
+  for (const id of ids.filter((id) => !reviews.some((each) => each.id === id))) {
+    const review = await get(reviewPath(id)).catch(() => null);
+    if (review && review.status !== "pending") reviews.push(review);
+  }
   const [title, list] = ["Rejected, but still live", h("ul.rows")];
   return (
     reviews.length &&
