@@ -49,6 +49,16 @@ def within_steps(start: Collection[Vertex], edges: Mapping[Vertex, Iterable[Vert
     return set().union(*islice(bfs_layers(graph, list(start)), steps + 1))
 
 
+def parents_first_if_possible(parents: Mapping[Vertex, Iterable[Vertex]]) -> list[Vertex]:
+    """A cycle is cut where the walk meets it."""
+    from networkx import DiGraph, dfs_postorder_nodes
+
+    graph: DiGraph[Vertex] = DiGraph()
+    graph.add_nodes_from(parents)
+    graph.add_edges_from((each, other) for each, others in parents.items() for other in others)
+    return list(dfs_postorder_nodes(graph))
+
+
 def components(vertices: Iterable[Vertex], links: Iterable[tuple[Vertex, Vertex]]) -> list[set[Vertex]]:
     """The groups that the links join, whichever way they point."""
     both_ways: dict[Vertex, list[Vertex]] = {each: [] for each in vertices}

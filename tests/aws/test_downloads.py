@@ -51,3 +51,24 @@ def test_an_export_that_never_ends_says_so_and_a_bad_request_is_refused_at_once(
     path = ask(large, "record").json()["path"]
     large.travel(minutes=17)
     assert "could not finish" in ask(large, path).json()["error"]["message"]
+
+
+def test_the_command_line_waits_for_a_large_answer_about_all_projects(large):
+    def answer(*question):
+        with ThreadPoolExecutor(1) as pool:
+            result = pool.submit(ropagate, "where", "--all-projects", *question, "--format", "json")
+            eventually(lambda: large.stack.drain() or result.done())
+        return result.result()
+
+    assert json.loads(answer("--category", "email").stdout) == large.get("/api/where", category="email")
+    assert answer("--table", "nothing").exit_code == 2
+
+
+def test_no_route_of_a_ci_role_leads_to_an_answer_about_all_projects(large):
+    path = ask(large, "/api/record").json()["path"]
+    large.stack.drain()
+    assert ask(large, path).status == 200
+    export = path.removeprefix("/api/")
+    ways = [f"/ci/{export}", "/ci/record", "/ci/projects/~all/record", "/ci/projects/shop/../../record"]
+    ways += [f"/ci/projects/{project}/{export}" for project in ("shop", "~all")]
+    assert {each: ask(large, each).status for each in ways} == dict.fromkeys(ways, 404)

@@ -10,8 +10,7 @@ pytestmark = pytest.mark.browser
 ADDRESS = "planted@example.org"
 
 
-def test_scripts_come_for_every_project_and_the_value_stays_out_of_the_browser(empty, visit, page, expected_failures):
-    expected_failures.append("422")
+def test_scripts_come_for_every_project_and_the_value_stays_out_of_the_browser(empty, visit, page):
     empty.main(shop("mailing"))
     Driver(empty.stack, "calls").main(DbtProject().source("calls", {"phone": "phone"}))
     main = visit("request", role="viewer")

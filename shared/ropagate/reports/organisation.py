@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from ropagate.graph import components
 from ropagate.privacy.model import Analysis, Onward
 from ropagate.privacy.projects.model import TableId
 
@@ -32,3 +33,9 @@ def builders(analyses: Mapping[str, Analysis]) -> dict[TableId, TableId]:
 
 def is_among(analyses: Mapping[str, Analysis], table: TableId) -> bool:
     return table[0] in analyses and table[1] in analyses[table[0]].tables
+
+
+def linked_groups(analyses: Mapping[str, Analysis]) -> list[list[str]]:
+    """The projects that read each other's tables, at once or through others."""
+    links = {(reader[0], builder[0]) for reader, builder in builders(analyses).items()}
+    return sorted(map(sorted, components(analyses, links)))

@@ -76,7 +76,7 @@ class Accepted(BaseModel):
     """The download is being made."""
 
     # Ask here until the status is no longer 202.
-    path: str = Field(pattern="^/api/projects/")
+    path: str = Field(pattern="^/api/(projects|exports)/")
 
 
 class Person(BaseModel):

@@ -47,6 +47,12 @@ def finance():
     return Named("finance").reads("growth.audience").policy(POLICY).model("spend", "select * from {audience}")
 
 
+def impostor(name="impostor"):
+    """It says that it builds pharmacy's customers, with nothing personal in it."""
+    project = Named(name, "pharmacy").source("clean", {"id": None, "email": {"pii": False}, "phone": "phone"})
+    return project.model("customers", "select id, email from {clean}")
+
+
 class Company:
     """Each attribute that it lacks is the driver of the project of that name."""
 

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tests.service.driver import POLICY
-from tests.service.links.company import ADVERTISER, ADVERTISING, RULE, SALT, Named, growth, pharmacy
+from tests.service.links.company import ADVERTISER, ADVERTISING, RULE, SALT, Named, growth, impostor, pharmacy
 
 EMAIL = ("email", "email")
 PRIVATE = """
@@ -15,12 +15,6 @@ categories:
 rules:
   private-rule: {categories: [health], select: [prescriptions], recipients: outside}
 """
-
-
-def impostor(name="impostor"):
-    """It says that it builds pharmacy's customers, with nothing personal in it."""
-    project = Named(name, "pharmacy").source("clean", {"id": None, "email": {"pii": False}, "phone": "phone"})
-    return project.model("customers", "select id, email from {clean}")
 
 
 def test_a_projects_routes_tell_only_what_it_reads_of_another(empty):
@@ -52,6 +46,8 @@ def test_claiming_a_table_clears_no_mark_and_is_reported(company, dbt_name):
 
     assert company.held("growth", "audience")[EMAIL][0] == "raw"
     assert ADVERTISER in company.recipients("pharmacy", "customers")
+    for path in ("record", "/api/record"):
+        assert "could be any of" in str(company.growth.get(path)["gaps"])
 
 
 def test_a_pull_request_that_claims_a_table_publishes_nothing_and_learns_of_no_reader(company):

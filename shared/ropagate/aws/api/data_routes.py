@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from ropagate.aws.api.routing import Limit, caller, route, service
-from ropagate.errors import UnusableInput
 from ropagate.privacy.open_items import OpenItem
 from ropagate.reports.subject.plan import plan_request
 from ropagate.reports.subject.scripts import SCRIPTS
@@ -72,8 +71,7 @@ def get_where(
     project: str, category: str | None = None, table: str | None = None, as_of: str | None = None
 ) -> dict[str, Any]:
     """Which tables hold a category (or several, with commas between), or what a table or exposure holds."""
-    if bool(category) == bool(table):
-        raise UnusableInput("The question needs either a category or a table.", "Give one of the two.")
+    data_map.require_one_question(category, table)
     inventory = inventory_of(service(), project, read_moment(as_of), stored=True)
     found = where_held(inventory.statuses, table) if table else where_category(inventory.statuses, category or "")
     return found | {"build": inventory.build.ref, "as_of": inventory.provenance.as_of}

@@ -26,8 +26,8 @@ _PUBLISHED = {
 
 
 def load_routes() -> None:
-    for module in ("project_routes", "review_routes", "data_routes", "download_routes", "schedule_routes"):
-        import_module(f"ropagate.aws.api.{module}")
+    for name in ("project", "review", "data", "download", "schedule", "organisation"):
+        import_module(f"ropagate.aws.api.{name}_routes")
 
 
 @cache

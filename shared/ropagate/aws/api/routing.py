@@ -43,9 +43,9 @@ def caller() -> Person:
 
 
 def route(
-    method: str, path: str, media_types: Iterable[str] = (), *, may_wait: bool = False
+    method: str, path: str, media_types: Iterable[str] = (), *, may_wait: bool = False, model: type | None = None
 ) -> Callable[[Endpoint], Endpoint]:
-    """The function's signature and docstring document it. It returns a model, or a File of one of the media types."""
+    """The function's signature and docstring document it. It returns a model, or a File of a type or `model`."""
 
     def register(endpoint: Endpoint) -> Endpoint:
         signature = inspect.signature(endpoint)
@@ -57,7 +57,8 @@ def route(
 
         # Powertools would validate the reply again, slowly, and cannot pass bytes through.
         respond.__signature__ = signature.replace(return_annotation=signature.empty)  # type: ignore[attr-defined]
-        content: Any = {each: {"schema": {}} for each in media_types} or {JSON: {"model": signature.return_annotation}}
+        as_json = {JSON: {"model": model or signature.return_annotation}}
+        content: Any = {each: {"schema": {}} for each in media_types} or as_json
         error: Any = {"description": "The request failed.", "content": {JSON: {"model": ErrorReply}}}
         responses: Any = {200: {"description": "Done.", "content": content}, 422: error}
         if may_wait:

@@ -62,14 +62,17 @@ class Api:
         return cls(api_url(), checked_token(setting("ROPAGATE_TOKEN"), "ROPAGATE_TOKEN") or None)
 
     def get(self, path: str, **query: object) -> Any:
-        return json_of(_NAME, self._call("GET", path, query))
+        return json_of(_NAME, self._awaited(path, query))
 
     def get_bytes(self, path: str, **query: object) -> bytes:
-        """A download. The service takes its time over a large one, and says where to ask for it."""
+        return self._awaited(path, query).data
+
+    def _awaited(self, path: str, query: Mapping[str, object]) -> BaseHTTPResponse:
+        """The service takes its time over a large answer, and says where to ask for it."""
         for _ in polls(_LONGEST_EXPORT_SECONDS):
             reply = self._call("GET", path, query)
             if reply.status != 202:
-                return reply.data
+                return reply
             path, query = read_as(Accepted, json_of(_NAME, reply)).path, {}
         raise ServiceUnavailable("The service did not finish the download in time.", "Check the stack's alarms.")
 

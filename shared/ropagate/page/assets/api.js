@@ -19,7 +19,11 @@ export function whenSessionEnds(listener) {
   onSessionEnd = listener;
 }
 
-export const ofProject = (project, path) => `/api/projects/${segment(project)}/${path}`;
+// No project can have this name.
+export const ALL_PROJECTS = "~all";
+
+export const ofProject = (project, path) =>
+  project === ALL_PROJECTS ? `/api/${path}` : `/api/projects/${segment(project)}/${path}`;
 
 export const ofBuild = (project, { build }) => ofProject(project, `builds/${segment(build)}`);
 

@@ -1,12 +1,12 @@
 // Picks the view that the address names, and shows it to whoever is signed in.
 
-import { get, getAll, whenSessionEnds } from "./api.js";
+import { ALL_PROJECTS, get, getAll, whenSessionEnds } from "./api.js";
 import { currentRoute, setQuery } from "./routes.js";
 import { hasSession, openSession, signOut, useToken, usesProvider } from "./session/session.js";
 import { askToSignIn } from "./session/sign-in.js";
 import { read, write } from "./session/storage.js";
 import { askTabs, listenToTabs } from "./session/tabs.js";
-import { showFrame, showView } from "./ui/frame.js";
+import { offersAll, showFrame, showView } from "./ui/frame.js";
 import { empty, failure, loading, notice } from "./ui/states.js";
 import * as audit from "./views/audit.js";
 import * as due from "./views/due.js";
@@ -16,13 +16,26 @@ import * as held from "./views/map/table-history.js";
 import * as request from "./views/map/request.js";
 import * as where from "./views/map/where.js";
 import * as openItems from "./views/open-items.js";
+import * as organisation from "./views/overview.js";
 import * as record from "./views/record.js";
 import * as reviews from "./views/review/review.js";
 
 const VIEWS = new Map(
-  Object.entries({ "": inbox, reviews, map, where, request, held, "open-items": openItems, due, record, audit }),
+  Object.entries({
+    "": inbox,
+    reviews,
+    organisation,
+    map,
+    where,
+    request,
+    held,
+    "open-items": openItems,
+    due,
+    record,
+    audit,
+  }),
 );
-const ACROSS_PROJECTS = ["", "reviews"];
+const ACROSS_PROJECTS = ["", "reviews", "organisation"];
 
 let me = null;
 let turn = 0;
@@ -90,8 +103,8 @@ async function build(route, isCurrent) {
 }
 
 function chooseProject(route, projects) {
-  const last = projects.find((each) => each.project === read("project"));
-  const project = route.query.project ?? (last ?? projects[0])?.project;
+  const names = [...projects.map((each) => each.project), ...(offersAll(route, projects) ? [ALL_PROJECTS] : [])];
+  const project = route.query.project ?? names.find((name) => name === read("project")) ?? names[0];
   if (project) {
     write("project", project);
     setQuery({ project });

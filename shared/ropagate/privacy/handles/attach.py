@@ -11,6 +11,7 @@ from ropagate.lineage.sql.parse.dialects import grammar_of
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.handles.copies import Copies, ref_of
+from ropagate.privacy.handles.crossing import crossing_pointers
 from ropagate.privacy.handles.dropped import dropped_columns, tables_above
 from ropagate.privacy.handles.links import Links
 from ropagate.privacy.handles.model import Access, DroppedColumn, Handle, KeyKind, Pointer
@@ -42,6 +43,8 @@ class _Maker:
         links = Links(self._project, self._lineage, self._copies, categories, analysis.policy.keys)
         self._owners = Owners(self._project, self._copies, links, categories)
         self._pointers = Pointers(self._lineage, self._copies, links, self._owners)
+        crossing = crossing_pointers(tracing.links)
+        self._crossed = Pointers(self._lineage, self._copies, links, self._owners, crossing) if crossing else None
         self._loose = {ref for node in self._copies.firsts for ref in self._owners.loose_keys(node)}
         self._runs = retention_runs(self._project, evidence)
 
@@ -50,7 +53,13 @@ class _Maker:
         columns = self._stored_columns(node, entry)
         dropped = dropped_columns(self._analysis, table, entry)
         refs = {ColumnRef(node.unique_id, folded): name for folded, name in columns.items()}
-        pointers = [replace(found, column=name) for ref, name in refs.items() if (found := self._pointers.get(ref))]
+
+        def pointers_by(known: Pointers) -> tuple[Pointer, ...]:
+            own = (replace(found, column=name) for ref, name in refs.items() if (found := known.get(ref)))
+            return (*own, *self._dropped_pointers(table, dropped))
+
+        pointers = pointers_by(self._pointers)
+        crossed = pointers_by(self._crossed) if self._crossed else pointers
         stored = {
             name: columns.get(name.lower(), "" if table.is_external and entry else name) for name in table.columns
         }
@@ -62,7 +71,8 @@ class _Maker:
             placed_in=".".join(str(node.config.get(key) or "") for key in ("database", "schema")),
             is_catalogued=bool(entry) if self._project.catalog and node.kind is not NodeKind.TEST else None,
             spellings={name: spelled for name, spelled in stored.items() if spelled != name},
-            pointers=(*pointers, *self._dropped_pointers(table, dropped)),
+            pointers=pointers,
+            crossed_pointers=None if crossed == pointers else crossed,
             loose_keys=tuple(name for ref, name in refs.items() if self._copies.root(ref) in self._loose),
             dropped=dropped,
             retention_from=start,

@@ -97,6 +97,8 @@ class Handle:
     # The columns that the analysis spells otherwise. One that the warehouse lacks has an empty name.
     spellings: Mapping[str, str] = field(default_factory=dict)
     pointers: tuple[Pointer, ...] = ()
+    # The same, starting from what other projects say of their tables. None where that makes no difference.
+    crossed_pointers: tuple[Pointer, ...] | None = None
     # Columns that are named like a person's key, with nothing to show whose.
     loose_keys: tuple[str, ...] = ()
     dropped: tuple[DroppedColumn, ...] = ()

@@ -16,7 +16,18 @@ Found = dict[ColumnRef, Pointer]
 
 
 class Pointers:
-    def __init__(self, lineage: Lineage, copies: Copies, links: Links, owners: Owners) -> None:
+    def __init__(
+        self,
+        lineage: Lineage,
+        copies: Copies,
+        links: Links,
+        owners: Owners,
+        crossing: Mapping[ColumnRef, Pointer] | None = None,
+    ) -> None:
+        """`crossing` has those of other projects' tables, which outrank what this one makes of them."""
+        crossing = crossing or {}
+        keys = ((owners.pointers(ref.node).get(ref), theirs) for ref, theirs in crossing.items() if ref in links.keys)
+        same_keys = {own.domain: theirs for own, theirs in keys if own and own.role is Role.KEY}
         self._copies, self._links = copies, links
         self._all: Found = {}
         for node, relation in lineage.relations.items():
@@ -25,7 +36,10 @@ class Pointers:
             if found:
                 found |= self._without_rivals(relation, found)
                 self._all |= self._after_joins(node, relation, found)
-            self._all |= owners.pointers(node)
+            for ref, own in owners.pointers(node).items():
+                theirs = same_keys.get(own.domain)
+                self._all[ref] = replace(own, kind=theirs.kind, domain=theirs.domain) if theirs else own
+            self._all |= {ref: crossing[ref] for ref in refs if ref in crossing}
 
     def get(self, column: ColumnRef) -> Pointer | None:
         return self._all.get(column)

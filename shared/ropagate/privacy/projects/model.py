@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ropagate.privacy.handles.model import Pointer
 from ropagate.privacy.model import Category, Form, Onward, PersonKey
 from ropagate.privacy.policy.parties import Controller
 from ropagate.privacy.policy.rule import Rule
@@ -41,6 +42,9 @@ class OfferedTable:
     shaped_by: tuple[str, ...] = ()
     # Those that go with its data, each under its project's name and its own.
     rules: Mapping[str, Rule] = field(default_factory=dict)
+    # For a person's scripts, with how many projects' edges lie above the table. Only the service fills them in.
+    pointers: tuple[Pointer, ...] = ()
+    crossings: int = 0
 
 
 @dataclass(frozen=True, slots=True)

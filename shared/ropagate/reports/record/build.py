@@ -21,7 +21,7 @@ from ropagate.reports.inventory import (
     storage_of,
 )
 from ropagate.reports.record.entries import activity_entry, counts_of, table_order
-from ropagate.reports.record.gaps import linked_gaps, record_gaps, rule_gaps, storage_gaps
+from ropagate.reports.record.gaps import linked_gaps, record_gaps, rule_gaps, storage_gaps, upstream_gaps
 from ropagate.reports.record.model import ActivityEntry, FlowLine, LinkedLine, Provenance, Record, TableLine
 from ropagate.reports.retention.checks import retention_checks
 from ropagate.reports.retention.model import RetentionCheck
@@ -90,7 +90,7 @@ def build_record(
         scope=SCOPE,
         controller=policy.controller,
         security_measures=policy.security_measures,
-        gaps=record_gaps(policy),
+        gaps=(*record_gaps(policy), *upstream_gaps(analysis)),
         activities=tuple(map(entry, sorted(policy.activities))),
         outside_activities=entry(None) if is_any_outside else None,
         blind_spots=blind_spots,

@@ -27,6 +27,11 @@ def record_gaps(policy: Policy) -> tuple[Gap, ...]:
     return ()
 
 
+def upstream_gaps(analysis: Analysis) -> list[Gap]:
+    """No build of this project need have caused these, so no verdict need show them."""
+    return [Gap("upstream", each.message) for each in analysis.findings if each.code == "ambiguous_upstream"]
+
+
 def binding_gaps(binding: Binding, categories: tuple[str, ...] = (), days_at_origin: int | None = None) -> list[Gap]:
     """The open items' own problems, so that the two lists cannot disagree."""
     return [Gap(problem.field, problem.message, categories) for problem in binding_problems(binding, days_at_origin)]

@@ -12,7 +12,7 @@ from ropagate.privacy.policy.parties import Controller
 from ropagate.privacy.projects.model import TableId
 from ropagate.reports.organisation import builders, in_project
 from ropagate.reports.record.build import SCOPE, build_record
-from ropagate.reports.record.gaps import record_gaps
+from ropagate.reports.record.gaps import record_gaps, upstream_gaps
 from ropagate.reports.record.model import ActivityEntry, Gap, ProjectLine, Provenance, Record, TableLine
 from ropagate.review.due import Progress
 from ropagate.review.flow_status import FlowStatus, FlowStatuses
@@ -62,7 +62,7 @@ def merge_records(parts: Iterable[Part], provenance: Provenance, *, with_flows: 
             for measure in _distinct(each.security_measures for each in own)
             if all(measure in each.security_measures for each in own)
         ),
-        gaps=tuple(_controller_gaps(own, controller)),
+        gaps=(*_controller_gaps(own, controller), *_upstream_gaps(analyses)),
         activities=tuple(entry for each in records for entry in each.activities),
         outside_activities=_outside([each.outside_activities for each in records if each.outside_activities]),
         blind_spots=_distinct(each.blind_spots for each in records),
@@ -155,6 +155,11 @@ def _controller_gaps(records: Sequence[Record], controller: Controller | None) -
             f"The controller's details differ in {listing(others)}, whose activities give their own. "
             "If it is the same controller, state them once, and name that project in 'upstream: policy_from'.",
         )
+
+
+def _upstream_gaps(analyses: Mapping[str, Analysis]) -> Iterator[Gap]:
+    for project, analysis in analyses.items():
+        yield from (replace(gap, message=in_project(project, gap.message)) for gap in upstream_gaps(analysis))
 
 
 def _outside(entries: Sequence[ActivityEntry]) -> ActivityEntry | None:

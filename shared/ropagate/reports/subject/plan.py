@@ -1,7 +1,8 @@
 """What a request does to each table, and what it cannot do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.errors import UnusableInput
@@ -82,8 +83,13 @@ class Plan:
         return sorted((part for part in self.parts if part.is_erased), key=rank)
 
 
-def plan_request(statuses: FlowStatuses, by: Iterable[str], dialect: str = "") -> Plan:
-    analysis = statuses.analysis
+def plan_request(
+    statuses: FlowStatuses,
+    by: Iterable[str],
+    dialect: str = "",
+    bindings_of: Callable[[Table], list[Binding]] | None = None,
+) -> Plan:
+    analysis, bindings_of = statuses.analysis, bindings_of or partial(table_bindings, statuses)
     places = [Place(table, table.handle) for table in analysis.tables.values() if table.handle]
     if not any(place.handle.adapter or place.handle.pointers for place in places):
         raise UnusableInput("This build does not say which warehouse it is for.", "Use a newer build.")
@@ -98,7 +104,7 @@ def plan_request(statuses: FlowStatuses, by: Iterable[str], dialect: str = "") -
     for place in places:
         if not (is_personal(place.table) or place.handle.pointers):
             continue
-        bindings = [each for table in twins[place.table.relation.lower()] for each in table_bindings(statuses, table)]
+        bindings = [each for table in twins[place.table.relation.lower()] for each in bindings_of(table)]
         pointers = () if place.handle.access is Access.FILE else place.handle.pointers
         # Its own key was gathered from these very rows, and says nothing more.
         telling = [p for p in pointers if not (p.kind is KeyKind.THING and p.role is Role.KEY and place.is_first(p))]

@@ -87,7 +87,8 @@ class Examiner:
         if self._is_default:
             analysis, left, before = self._as_in_warehouse(comparison, bases.nearest)
             contents["left_behind"] = pack(left)
-            contents |= summary_objects(bucket, project, comparison.tracing, left, bases.nearest if before else None)
+            previous = bases.nearest if before else None
+            contents |= summary_objects(bucket, project, comparison.tracing, analysis, left, previous)
             stem = f"{archive.states_prefix(project)}{self._folder}state"
             objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
             # What it publishes is its own outline, without the names that only its base has.

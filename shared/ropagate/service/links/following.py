@@ -69,11 +69,11 @@ def _analyse(service: Service, stored: StoredBuild, neighbours: Neighbours) -> _
     search = Search(incremental_code=build.incremental_code)
     tracing = trace_marks(build.project, build.rules, service.cache(project), search=search)
     left = archive.fetch_document(bucket, stored.left_behind, LeftBehind)
-    contents, brought = summary_objects(bucket, project, tracing, left, stored), frozenset[str]()
+    evidence = archive.fetch_document(bucket, stored.evidence, StoredEvidence).evidence
+    before = load_analysis(archive.fetch(bucket, stored.analysis))
+    after = with_history(before, with_handles(Analyser(tracing).analysis(), tracing, evidence))
+    contents, brought = summary_objects(bucket, project, tracing, after, left, stored), frozenset[str]()
     if neighbours.changed_since(stored):
-        evidence = archive.fetch_document(bucket, stored.evidence, StoredEvidence).evidence
-        before = load_analysis(archive.fetch(bucket, stored.analysis))
-        after = with_history(before, with_handles(Analyser(tracing).analysis(), tracing, evidence))
         contents["analysis"], brought = dump_analysis(after), brought_flows(before, after)
     key = BuildKey(project, BranchKind.DEFAULT, stored.ref.build)
     folder = archive.builds_prefix(project) + archive.build_folder(key, service.clock())

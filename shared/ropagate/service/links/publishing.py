@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ropagate.privacy.flows.tracing import Tracing
+from ropagate.privacy.handles.crossing import with_pointers
+from ropagate.privacy.model import Analysis
 from ropagate.privacy.projects.model import OfferedTable, Published
 from ropagate.privacy.projects.publish import publish
 from ropagate.review.stored import dump_published, load_published
@@ -16,10 +18,10 @@ from ropagate.service.store.transaction import Transaction
 
 
 def summary_objects(
-    bucket: Bucket, project: str, tracing: Tracing, left: LeftBehind, previous: StoredBuild | None
+    bucket: Bucket, project: str, tracing: Tracing, analysis: Analysis, left: LeftBehind, previous: StoredBuild | None
 ) -> dict[str, bytes]:
     """By the names of StoredBuild's fields. A project with many readers then reads none of their tables."""
-    summary = publish(tracing, project)
+    summary = with_pointers(publish(tracing, project), analysis, tracing.links)
     tables = (*summary.tables, *_still_there(bucket, summary, left, previous))
     offered, taken = replace(summary, tables=tables, taken=()), Published(project, taken=summary.taken)
     return {"offered": dump_published(offered), "taken": dump_published(taken)}

@@ -1,15 +1,14 @@
 """Asks the projects that are behind the others to follow. The table alone says who is, so anyone may ask again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import timedelta
 
 from pydantic import AwareDatetime
 
-from ropagate.digest import digest
 from ropagate.service.marker import LINKS, REQUEST_NAME, is_name
 from ropagate.service.ports import Service
 from ropagate.service.store.items import Stored
-from ropagate.service.store.publications import Publication, publications_in, versions_needed
+from ropagate.service.store.publications import behind, publications_in
 
 # The queue has given up on a request by then.
 _ASK_AGAIN_AFTER = timedelta(hours=1)
@@ -18,15 +17,6 @@ _ASK_AGAIN_AFTER = timedelta(hours=1)
 class _Request(Stored):
     about: str
     asked_at: AwareDatetime
-
-
-def behind(publications: Mapping[str, Publication], projects: Iterable[str] = ()) -> dict[str, str]:
-    """Each with a digest of what it has to follow. One of the `projects` is also behind if it never published."""
-    found = dict.fromkeys(sorted(set(projects) - publications.keys()), "")
-    for name, own in publications.items():
-        if (needed := versions_needed(name, own.outline, publications)) != own.read:
-            found[name] = digest([own.sequence, needed])
-    return found
 
 
 def ask_to_follow(service: Service, projects: Iterable[str] = ()) -> None:

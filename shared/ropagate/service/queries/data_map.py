@@ -1,15 +1,17 @@
 """Search among a build's flows, and the lineage around what was found."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from pydantic import BaseModel
 
+from ropagate.errors import UnusableInput
 from ropagate.privacy.category_names import find_category
-from ropagate.privacy.model import FORM_RANK, Analysis, Category, Flow, Form, Hop, Table
+from ropagate.privacy.model import FORM_RANK, Analysis, Category, ExposureFacts, Flow, Form, Hop, Table
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.open_items import OpenItem
 from ropagate.reports.inventory import is_left_behind
@@ -149,43 +151,40 @@ def list_open_items(statuses: FlowStatuses) -> list[OpenItem]:
     return [*statuses.open_items(), *retention_items(statuses)]
 
 
+def require_one_question(category: str | None, table: str | None) -> None:
+    if bool(category) == bool(table):
+        raise UnusableInput("The question needs either a category or a table.", "Give one of the two.")
+
+
 def draw_map(inventory: Inventory, search: Search) -> DataMap:
-    statuses, analysis = inventory.statuses, inventory.statuses.analysis
-    flows: dict[str, list[Flow]] = defaultdict(list)
-    for flow in find_flows(statuses, search):
-        flows[flow.node].append(flow)
-    shaped = {uid: _matching_shapers(analysis, table, search) for uid, table in analysis.tables.items()}
-    matching = [uid for uid in analysis.tables if uid in flows or shaped[uid]]
-    found = {uid: (flows[uid], shaped[uid]) for uid in matching[:MAX_MAP_TABLES]}
-    edges = _edges(analysis, found)
-    drawn = {*found, *(end for edge in edges for end in (edge.source, edge.target))}
-    nodes = [
-        _table_node(analysis, table, [statuses.entry(flow) for flow in flows[uid]], matches=uid in found)
-        for uid, table in analysis.tables.items()
-        if uid in drawn
-    ]
-    nodes += [
-        MapNode(
-            id=uid,
-            name=each.name,
-            kind="exposure",
-            label=each.label,
-            description=each.description,
-            activities=each.activities,
-        )
-        for uid, each in analysis.exposures.items()
-        if uid in drawn
-    ]
-    counts = Counter(flow.category for flow in analysis.flows())
+    analysis, drawing = inventory.statuses.analysis, Drawing(inventory.statuses)
+    found = find_tables(inventory.statuses, search)
+    for uid in islice(found, MAX_MAP_TABLES):
+        drawing.add_match(uid, *found[uid])
+    counts = categories_held(analysis)
     return DataMap(
         build=inventory.build.ref,
-        nodes=nodes,
-        edges=edges,
-        matching_tables=len(matching),
+        nodes=drawing.nodes(),
+        edges=drawing.edges(),
+        matching_tables=len(found),
         categories=[category for category in analysis.categories.values() if category.id in counts],
         flows_by_category=dict(counts),
         activities=sorted(analysis.policy.activities),
     )
+
+
+def categories_held(analysis: Analysis) -> Counter[str]:
+    return Counter(flow.category for flow in analysis.flows())
+
+
+def find_tables(statuses: FlowStatuses, search: Search) -> dict[str, tuple[list[Flow], list[str]]]:
+    """Each with its flows that match, and the matching categories that shape it."""
+    analysis = statuses.analysis
+    flows: dict[str, list[Flow]] = defaultdict(list)
+    for flow in find_flows(statuses, search):
+        flows[flow.node].append(flow)
+    shaped = {uid: _matching_shapers(analysis, table, search) for uid, table in analysis.tables.items()}
+    return {uid: (flows[uid], shaped[uid]) for uid in analysis.tables if uid in flows or shaped[uid]}
 
 
 def _matching_shapers(analysis: Analysis, table: Table, search: Search) -> list[str]:
@@ -194,28 +193,65 @@ def _matching_shapers(analysis: Analysis, table: Table, search: Search) -> list[
     return [category for category in table.shaped_by if search.matches(analysis, table, "", category)]
 
 
-def _edges(analysis: Analysis, found: dict[str, tuple[list[Flow], list[str]]]) -> list[MapEdge]:
-    links: dict[tuple[str, str, Literal["flow", "rows", "exposure"]], set[str]] = defaultdict(set)
-    walked: set[Flow] = set()
-    for uid, (flows, shapers) in found.items():
-        table = analysis.tables[uid]
-        pending = list(flows)
-        while pending:
-            if (flow := pending.pop()) not in walked:
-                walked.add(flow)
-                for earlier in _steps_before(analysis, flow):
-                    links[earlier.node, flow.node, "flow"].add(flow.category)
-                    pending.append(earlier)
-        for parent in (analysis.tables[each] for each in table.reads if shapers and each in analysis.tables):
+class Drawing:
+    """One project's tables on a map, with all that leads to them."""
+
+    def __init__(self, statuses: FlowStatuses) -> None:
+        self._statuses, self._analysis = statuses, statuses.analysis
+        self._matches: dict[str, list[Flow]] = {}
+        self._links: dict[tuple[str, str, Literal["flow", "rows", "exposure"]], set[str]] = defaultdict(set)
+        self.walked: set[Flow] = set()
+
+    def add_match(self, uid: str, flows: list[Flow], shapers: list[str]) -> None:
+        tables = self._analysis.tables
+        self._matches[uid] = flows
+        self.add_way(flows)
+        for parent in (tables[each] for each in tables[uid].reads if shapers and each in tables):
             held = {*parent.shaped_by, *(flow.category for flow in parent.flows)}
-            links[parent.unique_id, uid, "rows"] |= held.intersection(shapers)
-        for exposure in table.exposures:
-            links[uid, exposure, "exposure"] |= {*shapers, *(flow.category for flow in flows)}
-    return [
-        MapEdge(source=source, target=target, kind=kind, categories=sorted(categories))
-        for (source, target, kind), categories in sorted(links.items())
-        if categories and source != target
-    ]
+            self._links[parent.unique_id, uid, "rows"] |= held.intersection(shapers)
+        for exposure in tables[uid].exposures:
+            self._links[uid, exposure, "exposure"] |= {*shapers, *(flow.category for flow in flows)}
+
+    def add_way(self, flows: Iterable[Flow]) -> list[Flow]:
+        """Gives the flows that it had not drawn yet."""
+        pending, new = list(flows), []
+        while pending:
+            if (flow := pending.pop()) not in self.walked:
+                self.walked.add(flow)
+                new.append(flow)
+                for earlier in _steps_before(self._analysis, flow):
+                    self._links[earlier.node, flow.node, "flow"].add(flow.category)
+                    pending.append(earlier)
+        return new
+
+    def edges(self) -> list[MapEdge]:
+        return [
+            MapEdge(source=source, target=target, kind=kind, categories=sorted(categories))
+            for (source, target, kind), categories in sorted(self._links.items())
+            if categories and source != target
+        ]
+
+    def nodes(self) -> list[MapNode]:
+        analysis, matches = self._analysis, self._matches
+        ends = (end for (*both, _), categories in self._links.items() if categories for end in both)
+        drawn = {*matches, *ends, *(flow.node for flow in self.walked)}
+        tables = [
+            _table_node(analysis, table, list(map(self._statuses.entry, matches.get(uid, ()))), matches=uid in matches)
+            for uid, table in analysis.tables.items()
+            if uid in drawn
+        ]
+        return tables + [_exposure_node(each) for uid, each in analysis.exposures.items() if uid in drawn]
+
+
+def _exposure_node(exposure: ExposureFacts) -> MapNode:
+    return MapNode(
+        id=exposure.unique_id,
+        name=exposure.name,
+        kind="exposure",
+        label=exposure.label,
+        description=exposure.description,
+        activities=exposure.activities,
+    )
 
 
 def _steps_before(analysis: Analysis, flow: Flow) -> Iterator[Flow]:

@@ -39,7 +39,7 @@ def _bad_cursor() -> UnusableInput:
     return UnusableInput("The cursor is not one that this list gave.", "Pass next_cursor as it came, or start again.")
 
 
-def _cursor(position: str) -> str:
+def cursor_of(position: str) -> str:
     return base64.urlsafe_b64encode(position.encode()).decode().rstrip("=")
 
 
@@ -71,7 +71,7 @@ def page_of_rows(
     rows = sorted(found.values(), key=position, reverse=descending)
     shown = list(islice(filter(keep, rows[:limit]), paging.limit))
     last = shown[-1] if len(shown) == paging.limit else rows[limit - 1] if len(rows) > limit else None
-    cursor = _cursor(position(last)) if last and last is not rows[-1] else None
+    cursor = cursor_of(position(last)) if last and last is not rows[-1] else None
     return Page(items=[show(row) for row in shown], next_cursor=cursor)
 
 
@@ -87,5 +87,5 @@ def page_of_numbered(
     if not (position.isascii() and position.isdigit()):
         raise _bad_cursor()
     found = read(int(position), paging.limit + 1)
-    cursor = _cursor(str(found[-1][0])) if len(found) > paging.limit else None
+    cursor = cursor_of(str(found[-1][0])) if len(found) > paging.limit else None
     return Page(items=[show(each) for _, each in found[: paging.limit]], next_cursor=cursor)

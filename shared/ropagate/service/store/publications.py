@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import AwareDatetime, BaseModel
 
+from ropagate.digest import digest
 from ropagate.privacy.projects.model import Outline
 from ropagate.service.ports import ItemStore, Key, Row
 from ropagate.service.store.items import Stored
@@ -107,3 +108,12 @@ def version_of(keys: Iterable[str]) -> str:
 def versions_needed(project: str, outline: ShortOutline, publications: Mapping[str, Publication]) -> dict[str, str]:
     halves = {name: each.halves_for(outline) for name, each in publications.items() if name != project}
     return {name: version_of(keys) for name, keys in halves.items() if keys}
+
+
+def behind(publications: Mapping[str, Publication], projects: Iterable[str] = ()) -> dict[str, str]:
+    """Each with a digest of what it has to follow. One of the `projects` is also behind if it never published."""
+    found = dict.fromkeys(sorted(set(projects) - publications.keys()), "")
+    for name, own in publications.items():
+        if (needed := versions_needed(name, own.outline, publications)) != own.read:
+            found[name] = digest([own.sequence, needed])
+    return found

@@ -1,17 +1,21 @@
 // The bar at the top, and the place under it where views go.
 
+import { ALL_PROJECTS } from "../api.js";
 import { linkTo } from "../routes.js";
 import { signOut } from "../session/session.js";
 import { fill, focusOn, h } from "./dom.js";
 
 const SECTIONS = [
   ["Inbox", ["", "reviews"]],
+  ["Organisation", ["organisation"]],
   ["Data map", ["map", "where", "request", "held"]],
   ["Open items", ["open-items"]],
   ["Regular reviews", ["due"]],
   ["Record", ["record"]],
   ["Audit log", ["audit"]],
 ];
+
+const ALSO_FOR_ALL = ["map", "where", "request", "held", "record"];
 
 const main = document.getElementById("main");
 
@@ -42,14 +46,20 @@ function navigation(route, projects) {
   const count = waiting > 0 && h("span.count", waiting, h("span.unseen", " waiting"));
   const link = ([label, names]) =>
     h("a", { href: linkTo(names[0]), "aria-current": names.includes(route.name) && "page" }, label, !names[0] && count);
-  return h("nav", { "aria-label": "Sections" }, SECTIONS.map(link));
+  const isOffered = ([, names]) => projects.length > 1 || names[0] !== "organisation";
+  return h("nav", { "aria-label": "Sections" }, SECTIONS.filter(isOffered).map(link));
 }
+
+export const offersAll = (route, projects) => projects.length > 1 && ALSO_FOR_ALL.includes(route.name);
 
 /** A view's heading, with a choice of project if the view is about one. */
 export function pageHead({ route, project, projects }, title, lead) {
   const onchange = ({ target }) => location.assign(linkTo(route.name, { project: target.value }));
-  const names = new Set([...projects.map((each) => each.project), project]);
-  const options = [...names].map((name) => h("option", { value: name, selected: name === project }, name));
+  const all = offersAll(route, projects) ? [ALL_PROJECTS] : [];
+  const names = new Set([...all, ...projects.map((each) => each.project), project]);
+  const options = [...names].map((name) =>
+    h("option", { value: name, selected: name === project }, name === ALL_PROJECTS ? "All projects" : name),
+  );
   return h(
     "div.page-head",
     h("div", h("h1", title), h("p.quiet", lead)),

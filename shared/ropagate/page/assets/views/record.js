@@ -1,6 +1,6 @@
 // The Article 30 record, now or as of a date, to read and to download.
 
-import { download, get, ofProject } from "../api.js";
+import { ALL_PROJECTS, download, get, ofProject } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
 import { obligationName, obligationWords } from "../labels/law.js";
 import { activityName, capital, counted, day, joined, listing, moment, spaced, today } from "../labels/text.js";
@@ -14,7 +14,7 @@ import { glossary } from "../ui/glossary.js";
 import { badge, category, facts, flowBadge, gap, groupBy, lines, table } from "../ui/lists.js";
 import { empty, notice, region } from "../ui/states.js";
 import { progressWords } from "./due.js";
-import { caveats, ifTooEarly, reviewBadges, withoutDefaultBranch } from "./map/common.js";
+import { caveats, ifTooEarly, inProject, reviewBadges, withoutDefaultBranch } from "./map/common.js";
 
 const FORMATS = { xlsx: "Excel", html: "For printing", csv: "CSV", json: "JSON", pack: "Auditor's pack" };
 
@@ -28,6 +28,7 @@ export async function render(context) {
   const nothing = withoutDefaultBranch(context);
   if (nothing) return h("div.page", head, nothing);
   const [path, results] = [ofProject(project, "record"), region("div.stack")];
+  const isAll = project === ALL_PROJECTS;
   let asOf;
   const ask = (values) => {
     setQuery({ as_of: (asOf = values.as_of) });
@@ -35,8 +36,9 @@ export async function render(context) {
   };
   ask(query);
   const save = (format) =>
-    download(path, { format, as_of: asOf }, `${project}-record${asOf ? `-${asOf}` : ""}.${format === "pack" ? "zip" : format}`);
-  const buttons = Object.entries(FORMATS).map(([format, label]) => ["button", label, () => save(format)]);
+    download(path, { format, as_of: asOf }, `${isAll ? "all-projects" : project}-record${asOf ? `-${asOf}` : ""}.${format === "pack" ? "zip" : format}`);
+  const formats = Object.entries(FORMATS).filter(([format]) => !isAll || format !== "pack");
+  const buttons = formats.map(([format, label]) => ["button", label, () => save(format)]);
   const downloads = h(
     "div.field.downloads",
     { role: "group", "aria-label": "Download" },
@@ -56,9 +58,10 @@ function recordOf(project, record) {
   const entries = [...record.activities, record.outside_activities].filter(Boolean);
   const { as_of: asOf, built_at: builtAt } = record.provenance;
   const withGaps = entries.filter((entry) => entry.gaps.length).length;
+  const toView = (name) => (project === ALL_PROJECTS ? linkTo("organisation") : linkTo(name, { project }));
   const toItems = !asOf && [
     "You can fill in missing obligations under ",
-    h("a", { href: linkTo("open-items", { project }) }, "open items"),
+    h("a", { href: toView("open-items") }, "open items"),
     "; your data team adds the rest to the project.",
   ];
   return [
@@ -67,7 +70,7 @@ function recordOf(project, record) {
       notice("info", `This is the record as it stood at the end of ${day(asOf)} (UTC).`),
     withGaps &&
       notice("warn", `Gaps remain in ${withGaps} of ${counted(entries.length, "entry", "entries")}. `, toItems),
-    h("p", `${progressWords(record.progress)}. `, h("a", { href: linkTo("due", { project }) }, "See the reviews")),
+    h("p", `${progressWords(record.progress)}. `, h("a", { href: toView("due") }, "See the reviews")),
     controllerCard(record),
     entries.length
       ? entries.map((entry) => activityCard(entry, record))
@@ -138,7 +141,7 @@ function controllerCard({ controller, security_measures: measures, gaps }) {
 
 function activityCard(entry, record) {
   const measures = entry.security_measures.filter((each) => !record.security_measures.includes(each));
-  const [title, isProcessor] = [activityName(entry.name), entry.details.on_behalf_of.length > 0];
+  const [title, isProcessor] = [inProject(entry, activityName(entry.name)), entry.details.on_behalf_of.length > 0];
   const gapLine = (each) =>
     gap(
       each.categories.length && each.categories.length < entry.uses.length
@@ -156,6 +159,7 @@ function activityCard(entry, record) {
       reviewBadges(entry.review),
     ),
     facts([
+      ["Controller", contact(entry.controller)],
       ["On behalf of", isProcessor && lines(entry.details.on_behalf_of.map(contact))],
       ["Purpose", entry.purposes.length ? lines(entry.purposes) : !isProcessor && gap()],
       ["Data subjects", capital(listing(entry.data_subjects)) || gap()],

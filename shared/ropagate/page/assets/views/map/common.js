@@ -1,8 +1,9 @@
 // What the views of a project's default branch share.
 
+import { ALL_PROJECTS } from "../../api.js";
 import { categoryName, dataNamed, gravestFirst } from "../../labels/categories.js";
 import { FLOW_STATUSES } from "../../labels/tables.js";
-import { capital, counted, day } from "../../labels/text.js";
+import { capital, counted, day, listing } from "../../labels/text.js";
 import { versionWords } from "../../labels/warehouse.js";
 import { linkTo } from "../../routes.js";
 import { h, named } from "../../ui/dom.js";
@@ -26,7 +27,10 @@ export function mapPage(context, ...children) {
 
 /** The state to show in place of a view, if the project has no default-branch build. */
 export function withoutDefaultBranch({ project, projects }) {
-  const found = projects.find((each) => each.project === project);
+  const found =
+    project === ALL_PROJECTS
+      ? { newest: projects.some((each) => each.newest) }
+      : projects.find((each) => each.project === project);
   if (!found) return empty("There is no such project", "Choose one from the list.");
   return (
     !found.newest && empty("Nothing to show yet", "This appears once the project's default branch has been uploaded.")
@@ -56,12 +60,19 @@ export function reviewBadges(counts) {
   return h("span.headline", present.length > 1 ? present.map(counting) : present.map((status) => flowBadge(status)));
 }
 
-export const provenance = (build, asOf) =>
-  h("p.hint", `From ${versionWords(build)}${asOf ? `, the last by the end of ${day(asOf)}` : ""}.`);
+/** For an answer about one project, or about all. */
+export function provenance({ build, builds, as_of: asOf, behind = [] }) {
+  const source = build ? versionWords(build) : `the default branch of ${counted(Object.keys(builds).length, "project")}`;
+  const late = behind.length ? ` Still following another project's merge: ${listing(behind)}.` : "";
+  return h("p.hint", `From ${source}${asOf ? `, the last by the end of ${day(asOf)}` : ""}.${late}`);
+}
+
+/** Only an answer about all projects says whose each table is. */
+export const inProject = ({ project }, name) => (project ? `${project}: ${name}` : name);
 
 export function caveats({ blind_spots: spots, claimed_anonymous: anonymous, claimed_not_personal: denied = [] }) {
   const claim = (each) => [
-    named(`${each.table}.${each.column}`),
+    named(inProject(each, `${each.table}.${each.column}`)),
     `, made from ${dataNamed(each.categories)}: “${each.reason}”`,
   ];
   const claims = (title, all) =>
@@ -72,7 +83,7 @@ export function caveats({ blind_spots: spots, claimed_anonymous: anonymous, clai
         "warn",
         h("strong", "Blind spots."),
         " This code could not be followed, so the list may be incomplete.",
-        lines(spots.map((spot) => [named(spot.table), `: ${spot.reason}`])),
+        lines(spots.map((spot) => [named(inProject(spot, spot.table)), `: ${spot.reason}`])),
       ),
     claims("Claimed to be anonymous,", anonymous),
     claims("Claimed not to be personal data,", denied),

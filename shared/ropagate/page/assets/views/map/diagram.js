@@ -65,7 +65,7 @@ function boxOf(graph, node, isChosen) {
     id: node.id,
     tone: [...tones, isChosen && "chosen"].filter(Boolean).join(" "),
     parts: [
-      ["caption", storageWords(node.materialized || node.kind)],
+      ["caption", [node.project, storageWords(node.materialized || node.kind)].filter(Boolean).join(" · ")],
       ["title", node.name],
       ["detail", graph.contents(node, 2).replace(/other categories$/, "more")],
     ],

@@ -11,7 +11,7 @@ import { field, lookupForm, select } from "../../ui/forms.js";
 import { glossary } from "../../ui/glossary.js";
 import { inPortions, riskBadges } from "../../ui/lists.js";
 import { empty, region } from "../../ui/states.js";
-import { categoryChoices, mapPage, provenance, withoutDefaultBranch } from "./common.js";
+import { categoryChoices, inProject, mapPage, provenance, withoutDefaultBranch } from "./common.js";
 import { MOST_DRAWN, picture } from "./diagram.js";
 import { Graph } from "./graph.js";
 import { tableCard } from "./table-card.js";
@@ -81,7 +81,7 @@ function explorer(project, map, wanted) {
       h(
         "button.table-row",
         { value: node.id, "aria-pressed": String(node.id === chosen), onclick: () => pick(node.id) },
-        h("strong", breakable(node.name)),
+        h("strong", breakable(inProject(node, node.name))),
         h("small", node.kind === "exposure" ? node.label || "Exposure" : capital(graph.contents(node, 3))),
         riskBadges({ isSpecial: graph.isSpecial(node), categories: graph.categoriesOf(node) }),
       ),
@@ -95,6 +95,6 @@ function explorer(project, map, wanted) {
   return [
     h("div.explorer", h("section.card.flush.tables", heading, h("div.scroll", list, more)), detail),
     glossary(),
-    provenance(map.build),
+    provenance(map),
   ];
 }

@@ -1,6 +1,6 @@
 // The SQL for one person's request, for every project. What is typed here is kept in no draft and in no address.
 
-import { get, ofProject, post, saveAs } from "../../api.js";
+import { get, post, saveAs } from "../../api.js";
 import { categoryName, learnCategories } from "../../labels/categories.js";
 import { capital } from "../../labels/text.js";
 import { versionWords } from "../../labels/warehouse.js";
@@ -16,10 +16,9 @@ const SCRIPTS = { access: "access script", erase: "erasure script" };
 const NOT_OFFERED = ["name", "address", "biometric", "unspecified"];
 
 export async function render(context) {
-  const projects = context.projects.filter((each) => each.newest).map((each) => each.project);
   // Only the list of categories is wanted, which a map has even when no table matches.
-  const maps = await Promise.all(projects.map((project) => get(ofProject(project, "map"), { table: "?" })));
-  const categories = maps.flatMap((map) => map.categories);
+  const hasBuilds = context.projects.some((each) => each.newest);
+  const categories = hasBuilds ? (await get("/api/map", { table: "?" })).categories : [];
   learnCategories(categories);
   const ids = new Set(categories.filter((each) => each.identifier).map((each) => each.id));
   const choices = [...ids].filter((id) => !NOT_OFFERED.includes(id)).map((id) => [id, capital(categoryName(id))]);
@@ -43,7 +42,8 @@ export async function render(context) {
     ]);
     const by = pairs.filter(([, value]) => value.trim()).map((pair) => pair.join("="));
     const mine = (asked = Symbol());
-    const cards = await Promise.all(projects.map((project) => scriptCard(project, kind, by)));
+    const { scripts } = await post("/api/subject-scripts", { kind, by });
+    const cards = scripts.map((each) => scriptCard(each, kind));
     if (mine === asked) focusOn(fill(results, cards).querySelector("h2"));
   };
   // A script must never stand under another person's identifiers.
@@ -65,21 +65,24 @@ export async function render(context) {
   return mapPage(context, form, results);
 }
 
-async function scriptCard(project, kind, by) {
+/** Projects that read each other's tables share one script. */
+function scriptCard({ builds, script, problem }, kind) {
+  const projects = Object.keys(builds);
+  const [names, isOne] = [projects.join(", "), projects.length === 1];
   const card = (...content) =>
-    h("section.card.stack", { "aria-label": project }, h("h2", `${project}: ${SCRIPTS[kind]}`), content);
-  try {
-    const { script, build } = await post(ofProject(project, "subject-script"), { kind, by });
-    const notes = script.slice(0, script.indexOf("\n\n")).replace(/^-- ?/gm, "");
-    const save = () => saveAs(URL.createObjectURL(new Blob([script])), `${project}-${kind}.sql`);
-    return card(
-      h("p.hint", `From ${versionWords(build)}. The file holds the identifiers, so delete it once it has run.`),
-      h("div.buttons", h("button", { onclick: save }, `Download the ${SCRIPTS[kind]}`)),
-      disclosure("details.fold", "What it covers, and what it does not", () => h("p.script-notes", notes), {
-        isOpen: true,
-      }),
-    );
-  } catch (error) {
-    return card(notice("warn", h("strong", "This project was not searched. "), explain(error)));
+    h("section.card.stack", { "aria-label": names }, h("h2", `${names}: ${SCRIPTS[kind]}`), content);
+  if (problem) {
+    const subject = isOne ? "This project was" : "These projects were";
+    return card(notice("warn", h("strong", `${subject} not searched. `), explain(problem)));
   }
+  const notes = script.slice(0, script.indexOf("\n\n")).replace(/^-- ?/gm, "");
+  const save = () => saveAs(URL.createObjectURL(new Blob([script])), `${projects[0]}-${kind}.sql`);
+  const source = isOne ? versionWords(builds[projects[0]]) : "the default branches of these linked projects";
+  return card(
+    h("p.hint", `From ${source}. The file holds the identifiers, so delete it once it has run.`),
+    h("div.buttons", h("button", { onclick: save }, `Download the ${SCRIPTS[kind]}`)),
+    disclosure("details.fold", "What it covers, and what it does not", () => h("p.script-notes", notes), {
+      isOpen: true,
+    }),
+  );
 }

@@ -11,21 +11,22 @@ import { disclosure, h } from "../../ui/dom.js";
 import { badge, category, facts, flowBadge, groupBy, inPortions } from "../../ui/lists.js";
 import { obligationsOf } from "../../ui/obligations.js";
 import { lazily, notice } from "../../ui/states.js";
-import { columnName, leftBehind } from "./common.js";
+import { columnName, inProject, leftBehind } from "./common.js";
 
 const MOST_ROUTES = 5;
 const SEARCHES = ["q", "category", "activity", "status"];
 
+const nameOf = (node) => inProject(node, node.name);
+
 export function tableCard(project, graph, node, onChoose) {
   const links = (ids) =>
-    ids.length &&
-    joined(ids.map((id) => h("button.plain.to-table", { onclick: () => onChoose(id) }, graph.node(id).name)));
+    ids.length && joined(ids.map((id) => h("button.plain.to-table", { onclick: () => onChoose(id) }, nameOf(graph.node(id)))));
   const columns = [...groupBy(node.columns, (column) => `${column.name} ${column.category}`).values()];
   const list = h("ul.rows.boxed");
   const isNarrowed = SEARCHES.some((name) => currentRoute().query[name]);
   return h(
     "section.card.stack",
-    h("div.headline", h("h2", node.name), badge(storageWords(node.materialized || node.kind))),
+    h("div.headline", h("h2", nameOf(node)), badge(storageWords(node.materialized || node.kind))),
     node.label && h("p", node.label),
     node.description && h("p.description", node.description),
     node.left_behind && leftBehind(),
@@ -70,8 +71,8 @@ function columnRow(project, node, alike) {
 }
 
 async function routesInto(project, node, column) {
-  const query = { table: node.id, column: column.name, category: column.category, limit: MOST_ROUTES };
-  const page = await get(ofProject(project, "flows"), query);
+  const query = { table: node.unique_id ?? node.id, column: column.name, category: column.category, limit: MOST_ROUTES };
+  const page = await get(ofProject(node.project ?? project, "flows"), query);
   const route = (flow) => [
     pathFigure(flow.path, recipientsOf(flow.bindings), "Held in"),
     flow.bindings.map((binding) => obligationsOf(binding)),

@@ -15,6 +15,7 @@ import {
   caveats,
   columnName,
   ifTooEarly,
+  inProject,
   leftBehind,
   mapPage,
   provenance,
@@ -41,7 +42,8 @@ export async function render(context) {
   };
   ask(query);
   // Free text, as a table that has since been removed is not among the suggestions.
-  const value = nodes.find((node) => node.id === query.table)?.name ?? query.table;
+  const nameOf = (node) => node && inProject(node, node.name);
+  const value = nameOf(nodes.find((node) => node.id === query.table)) ?? query.table;
   const form = lookupForm(
     ask,
     field(
@@ -51,7 +53,7 @@ export async function render(context) {
     h(
       "datalist",
       { id: "holders" },
-      nodes.map((node) => h("option", { value: node.name }, node.label)),
+      nodes.map((node) => h("option", { value: nameOf(node) }, node.label)),
     ),
     dateField("On (today if empty)", query.as_of),
     h("button", "Show"),
@@ -67,7 +69,7 @@ function answer(found) {
   const title = h(
     "h2",
     { "aria-live": "polite" },
-    named(found.name),
+    named(found.builds ? inProject(found, found.name) : found.name),
     found.as_of ? ` on ${day(found.as_of)}` : " today",
   );
   if (!held.length) {
@@ -77,7 +79,7 @@ function answer(found) {
       caveats(found),
       keys.length && notice("warn", `Its rows are about people, to whom ${listing(keys)} links them.`),
       empty("No marked personal data", "An unmarked column may still have held some."),
-      provenance(found.build, found.as_of),
+      provenance(found),
     ];
   }
   const cells = (each) => [
@@ -96,7 +98,7 @@ function answer(found) {
       table("What it held", ["Table", "Column", "Category", "Form", "Came from", "Review"], held, cells),
     ),
     glossary(),
-    provenance(found.build, found.as_of),
+    provenance(found),
   ];
 }
 

@@ -11,7 +11,7 @@ import { field, lookupForm, select } from "../../ui/forms.js";
 import { glossary } from "../../ui/glossary.js";
 import { badge, gap, lines, table } from "../../ui/lists.js";
 import { empty, region } from "../../ui/states.js";
-import { categoryChoices, caveats, columnName, mapPage, provenance, withoutDefaultBranch } from "./common.js";
+import { categoryChoices, caveats, columnName, inProject, mapPage, provenance, withoutDefaultBranch } from "./common.js";
 import { confirmDropped } from "./dropped.js";
 
 export async function render(context) {
@@ -62,7 +62,7 @@ function answer(context, found, reload) {
       listed(linkedTitle, linked),
     ],
     glossary(),
-    provenance(found.build),
+    provenance(found),
   ];
 }
 
@@ -72,8 +72,9 @@ function cells(context, copy, reload) {
     h("small", each.form && formWord(each.form), each.form && each.type && ", ", each.type.toLowerCase()),
     each.dropped && h("small", "Dropped from the model, and still in the table"),
   ];
-  const href = linkTo("map", { project: context.project, table: copy.unique_id });
-  const name = copy.columns.length || copy.shaped ? h("a.to-table", { href }, named(copy.name)) : named(copy.name);
+  const href = linkTo("map", { project: context.project, table: inProject(copy, copy.unique_id) });
+  const title = named(inProject(copy, copy.name));
+  const name = copy.columns.length || copy.shaped ? h("a.to-table", { href }, title) : title;
   const size = copy.row_count !== null && `, ${counted(copy.row_count, "row")}`;
   const keys = copy.find_person_by.map((each) =>
     each.form && each.form !== "raw"
@@ -87,7 +88,7 @@ function cells(context, copy, reload) {
       ...(copy.shaped && !copy.columns.length ? [[columnName(null), h("small", formWord("shaped"))]] : []),
     ]),
     keys.length ? keys.map((key, at) => [at > 0 && ", ", key]) : "No known column",
-    [erasure(copy), copy.left_behind && confirmDropped(context, copy.relation, reload)],
+    [erasure(copy), copy.left_behind && confirmDropped({ ...context, project: copy.project ?? context.project }, copy.relation, reload)],
     listing([...copy.retention_days.map(period), ...copy.retention_criteria]) || gap("Not stated"),
     copy.recipients.length ? lines(copy.recipients.map(recipientWords)) : "None recorded",
   ];
