@@ -8,9 +8,10 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from statistics import median
 
 from ropagate.local.stack import LocalStack
-from tests.benchmarks import peers, service, shapes
+from tests.benchmarks import organisation, peers, service, shapes
 from tests.benchmarks.measure import measure_ropagate, median_of
 from tests.benchmarks.projects import IS_REAL, MODELS_PER_COPY, write_project
 from tests.service.driver import Driver, shop
@@ -24,6 +25,7 @@ class Benchmark:
     def __init__(self, folder, options):
         self._folder, self._sizes = folder, sorted(options.models)
         self._runs, self._largest = options.runs, options.largest
+        self._projects = options.projects
         self._project = cache(self._write_project)
 
     def trace(self):
@@ -78,6 +80,35 @@ class Benchmark:
             merge = service.ingest(driver, "default", self._project(self._largest, 1), "review_required")
         yield "One ingest of", "The first baseline", "A merge"
         yield f"{self._largest:,} models", first, merge
+
+    def organisation(self):
+        def member(number, edit=None):
+            return organisation.write_member(self._empty_folder(), number, edit)
+
+        def pull_request(stack, number):
+            driver = Driver(stack, organisation.name_of(number))
+            heads = (member(number, edit) for edit in range(self._runs))
+            costs, calls = zip(
+                *(service.ingest_with_calls(driver, "branch", head, "review_required") for head in heads), strict=True
+            )
+            return median_of(costs), median(calls)
+
+        measured = {
+            "the project that all others read": 0,
+            "one that reads four, and that three read": self._projects // 2,
+        }
+        alone = {}
+        for number in measured.values():
+            with LocalStack(pump=False) as stack:
+                organisation.upload_all(stack, {number: member(number)})
+                alone[number] = pull_request(stack, number)
+        yield f"{self._projects} projects of {organisation.MODELS} models", "Together", "Alone", "Ratio", "AWS calls"
+        with LocalStack(pump=False) as stack:
+            organisation.upload_all(stack, {number: member(number) for number in range(self._projects)})
+            for name, number in measured.items():
+                (cost, calls), (own, own_calls) = pull_request(stack, number), alone[number]
+                yield f"A pull request in {name}", cost, own, _share(cost, own), f"{calls}, {own_calls}"
+            yield from organisation.seconds_of_answers(stack)
 
     def stress(self):
         for row, (name, (shape, size)) in enumerate(shapes.SHAPES.items()):
@@ -160,6 +191,7 @@ def _options():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--models", nargs="+", type=int, default=[98, 1960, 4998], help="multiples of 98")
     parser.add_argument("--largest", type=int, default=14_994, help="models for the part that tests Lambda's size")
+    parser.add_argument("--projects", type=int, default=30, help="for the part that links them")
     parser.add_argument("--runs", type=int, default=3, help="for each median")
     options = parser.parse_args()
     if options.runs < 1 or any(models < 1 or models % MODELS_PER_COPY for models in (*options.models, options.largest)):

@@ -4,6 +4,7 @@ import gzip
 import json
 import sys
 import time
+import uuid
 from collections import Counter, defaultdict
 from statistics import median
 
@@ -16,21 +17,34 @@ from tests.service.store.many_decisions import add_decisions, steps_on
 
 # What a Lambda that starts cold does: imports, then one event. It is frozen then, and does not shut Python down.
 _INGEST = """
-import json, os, sys
+import json, os, pathlib, sys
 from ropagate_functions.ingest import handler
-os._exit(len(handler(json.loads(sys.argv[1]), None)["batchItemFailures"]))
+from botocore.client import BaseClient
+calls, real = [], BaseClient._make_api_call
+BaseClient._make_api_call = lambda client, name, parameters: calls.append(name) or real(client, name, parameters)
+failures = handler(json.loads(sys.argv[1]), None)["batchItemFailures"]
+pathlib.Path(sys.argv[2]).write_text(str(len(calls)))
+os._exit(len(failures))
 """
 
 
+def files_in(target):
+    return {f"{path.name}.gz": gzip.compress(path.read_bytes(), 1) for path in target.glob("*.json")}
+
+
 def ingest(driver, scope, target, expect):
-    files = {f"{path.name}.gz": gzip.compress(path.read_bytes(), 1) for path in target.glob("*.json")}
-    build = driver.send(scope, files)
+    return ingest_with_calls(driver, scope, target, expect)[0]
+
+
+def ingest_with_calls(driver, scope, target, expect):
+    """Its cost, and how many calls to AWS it made."""
+    build, calls = driver.send(scope, files_in(target), uuid.uuid4().hex), target / "calls.txt"
     news = {"Records": [{"s3": {"object": {"key": f"incoming/{driver.project}/{scope}/{build}/build.json"}}}]}
     record = {"messageId": build, "body": json.dumps(news), "attributes": {"ApproximateReceiveCount": "1"}}
-    cost = measure([sys.executable, "-c", _INGEST, json.dumps({"Records": [record]})])
+    cost = measure([sys.executable, "-c", _INGEST, json.dumps({"Records": [record]}), calls])
     if (status := driver.build(build, scope)["status"]) != expect:
         raise SystemExit(f"The build is {status}, not {expect}.")
-    return cost
+    return cost, int(calls.read_text())
 
 
 def table_calls(driver, builds):

@@ -9,10 +9,10 @@ _MOVE = "(move to)"
 _LEFT_BY_DBT = {"target", "logs", ".user.yml", "warehouse.duckdb", "sandbox.duckdb"}
 
 
-def project_files() -> dict[str, str]:
-    paths = sorted(path.relative_to(PROJECT) for path in PROJECT.rglob("*") if path.is_file())
+def project_files(project: Path = PROJECT) -> dict[str, str]:
+    paths = sorted(path.relative_to(project) for path in project.rglob("*") if path.is_file())
     return {
-        path.as_posix(): (PROJECT / path).read_text(encoding="utf-8")
+        path.as_posix(): (project / path).read_text(encoding="utf-8")
         for path in paths
         if path.parts[0] not in _LEFT_BY_DBT and path.name != "README.md"
     }

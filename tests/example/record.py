@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
+from tests.example import second_project
 from tests.example.project_files import POLICY
 from tests.example.recordings import ARCHIVE, read_recordings, write_recordings
 from tests.example.runs import CURRENT_DBT, DBT_RELEASES, Run
@@ -55,6 +56,8 @@ def main() -> int:
             del current[run.key]
     if len(current) < len(recordings):
         write_recordings(current)
+    if not second_project.is_current():
+        subprocess.run([_dbt_python(CURRENT_DBT), "-m", second_project.__name__], cwd=ROOT, check=True)
     stale = [run for key, (_, run) in runs.items() if key not in current]
     print(f"{len(stale)} of {len(runs)} runs need recording.", file=sys.stderr)
     return 0 if record(stale, ARCHIVE) else 1

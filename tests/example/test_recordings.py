@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ropagate.review.changes import ChangeKind
+from tests.example import second_project
 from tests.example.expectation import Expectation
 from tests.example.gate import assert_verdict
 from tests.example.project_files import POLICY, edited
@@ -56,9 +57,13 @@ def test_the_demo_ships_the_current_recording(name, recordings):
         assert shipped["metadata"] == json.loads(data)["metadata"]
 
 
+def test_the_demo_ships_its_second_project_as_it_is_now():
+    assert second_project.is_current(), "Run `make example`."
+
+
 def test_the_shipped_artifacts_name_no_machine_or_user():
     texts = [gzip.decompress(path.read_bytes()) for path in SHIPPED.glob("*/*.gz")]
-    assert len(texts) == 8
+    assert len(texts) == 9
     assert [found for text in texts for found in re.findall(rb'/(?:tmp|home|Users|var)/|"user_id": "', text)] == []
 
 

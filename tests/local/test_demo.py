@@ -20,7 +20,11 @@ def test_the_demo_tells_its_story_even_inside_a_pull_requests_ci_job():
     result = ropagate("demo", env=job | {"ROPAGATE_DEFAULT_BRANCH": "trunk"})
 
     assert result.exit_code == 0, result.output
-    assert re.search("is the baseline.*newsletter_audience.*review.requested.*has moved.*intact", result.stdout, re.S)
+    assert re.search(
+        "is the baseline.*have crossed.*Advertiser.*newsletter_audience.*review.requested.*has moved.*intact",
+        result.stdout,
+        re.S,
+    )
 
 
 def test_a_command_that_ends_otherwise_than_told_stops_the_story():

@@ -27,7 +27,7 @@ def expect(holds: bool, what: str) -> None:
 
 @dataclass(frozen=True)
 class CommandRunner:
-    # Holds the artifacts `before` and `after` the example's pull request.
+    # Holds the artifacts `before` and `after` the example's pull request, and those of its second project.
     folder: Path
     show: Callable[[str], None]
 

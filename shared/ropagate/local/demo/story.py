@@ -1,6 +1,7 @@
 """The story that `ropagate demo` tells. Each ✓ line states something that has just been checked."""
 
 import textwrap
+import time
 from typing import Any
 
 import urllib3
@@ -9,11 +10,13 @@ from ropagate.local.demo.runner import CommandRunner, expect
 from ropagate.local.stack import LocalStack
 from ropagate.service.messages import Message, MessageType
 
-PROJECT = "pharmacy"
+PROJECT, SECOND_PROJECT = "pharmacy", "promotions"
 _AUTHOR = "engineer@example.org"
 _REASON = "Subscribers gave their address for the newsletter"
 _BRANCH = "send-emails"
 _FIRST, _PROPOSED, _MERGED = "1f0c2ab", "7d41e90", "c95b3f6"
+_OF_SECOND_PROJECT = "4be8a17"
+_PATIENCE_SECONDS = 120
 
 
 class Demo:
@@ -27,7 +30,11 @@ class Demo:
         self._upload("before", "main", _FIRST)
         self._check(self._baseline() == _FIRST, f"{_FIRST} is the baseline; what it already does blocks nobody")
 
-        self._step("A pull request adds one line, `email,`, to the model that feeds the newsletter's mailer.")
+        self._second_project()
+
+        self._step(
+            "Back in the pharmacy, a pull request adds one line, `email,`, to the model that feeds the newsletter's mailer."
+        )
         self._upload("after", _BRANCH, _PROPOSED, "--author", _AUTHOR, exit_code=1)
         self._check(self._baseline() == _FIRST, "the gate exited 1, which fails the pull request's CI job")
 
@@ -37,6 +44,20 @@ class Demo:
             self._show(f"    {task.type}  {task.review_id}\n    {task.title}")
         self._check(len(tasks) == 1, "there is exactly one task")
         return str(tasks[0].review_id)
+
+    def _second_project(self) -> None:
+        self._step("Another team's dbt project has the pharmacy's dispensing_log as a source, and marks nothing.")
+        commit = ("--project", SECOND_PROJECT, "--branch", "main", "--revision", _OF_SECOND_PROJECT)
+        self._commands.run("upload", SECOND_PROJECT, *commit, "--wait")
+        held = self._get(f"projects/{SECOND_PROJECT}/flows?table=ad_audience")["items"]
+        self._check({each["category"] for each in held} == {"name", "health"}, "the marks have crossed to ad_audience")
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self._get("where?category=health")["behind"] and time.monotonic() < deadline:
+            time.sleep(0.2)
+        answer = self._commands.run("where", "--all-projects", "--table", "dispensing_log")
+        self._check(
+            "Advertiser" in answer, "without a new upload, the pharmacy's answer to a breach names the advertiser"
+        )
 
     def from_review(self, review_id: str) -> None:
         self._step("The privacy officer approves, and gives a reason.")

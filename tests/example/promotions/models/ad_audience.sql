@@ -1,0 +1,1 @@
+select patient_name, diagnosis from {{ source('pharmacy', 'dispensing_log') }}

@@ -1,0 +1,4 @@
+promotions:
+  target: prod
+  outputs:
+    prod: {type: duckdb, path: warehouse.duckdb, schema: promotions}
