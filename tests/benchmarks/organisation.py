@@ -88,3 +88,15 @@ def seconds_of_answers(stack):
         started = time.process_time()
         ask()
         yield name, f"{time.process_time() - started:.1f} s"
+
+
+def require_links(stack, projects):
+    """Projects that read nothing of each other would measure nothing."""
+    readers = {each["name"] for each in _recipients(stack)}
+    if missing := {f"the project {name_of(number)}" for number in range(1, projects)} - readers:
+        raise SystemExit(f"The first project's data does not reach {min(missing)}.")
+
+
+def _recipients(stack):
+    found = Driver(stack, name_of(0)).get("where", category="email")
+    return (each for table in found["tables"] for each in table["recipients"])

@@ -105,6 +105,7 @@ class Benchmark:
         yield f"{self._projects} projects of {organisation.MODELS} models", "Together", "Alone", "Ratio", "AWS calls"
         with LocalStack(pump=False) as stack:
             organisation.upload_all(stack, {number: member(number) for number in range(self._projects)})
+            organisation.require_links(stack, self._projects)
             for name, number in measured.items():
                 (cost, calls), (own, own_calls) = pull_request(stack, number), alone[number]
                 yield f"A pull request in {name}", cost, own, _share(cost, own), f"{calls}, {own_calls}"

@@ -75,7 +75,9 @@ def test_one_script_reaches_the_hashes_two_projects_away(company):
     [only] = company.office.post("/api/subject-scripts", kind="erase", by=["email=ann@example.org"]).json()["scripts"]
 
     deleted = {line.split()[2].replace('"', "") for line in only["script"].splitlines() if line.startswith("delete")}
-    assert {"warehouse.pharmacy.contact_log", "warehouse.growth.lookalikes"} <= deleted
+    assert {"warehouse.care.contacts", "warehouse.growth.lookalikes"} <= deleted
+    # The pharmacy keeps its own under a legal obligation, also where another project reads them.
+    assert [name for name in deleted if ".pharmacy." in name] == []
     assert SECRET not in only["script"]
 
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from ropagate.local.stack import LocalStack
-from ropagate.service.links import following
+from ropagate.service.links import following, publishing
 from ropagate.service.store.items import ProjectItem
 from ropagate.service.store.publications import Publication
 from tests.service.driver import POLICY, Driver, day
@@ -163,7 +163,9 @@ def test_a_merge_that_changes_nothing_that_another_reads_analyses_no_other_proje
     assert company.office.follow() == []
 
 
-def test_a_pull_request_reads_only_the_summaries_that_it_needs(company):
+@pytest.mark.parametrize(("most_inline", "fetched"), [(4096, []), (0, [("archive", "finance", "taken")])])
+def test_a_pull_request_reads_only_the_summaries_that_it_needs(company, monkeypatch, most_inline, fetched):
+    monkeypatch.setattr(publishing, "_MOST_BYTES_INLINE", most_inline)
     company.merge(finance())
     company.merge(Named("hr").source("staff", {"email": "email"}).model("all", "select * from {staff}"))
 
@@ -172,7 +174,7 @@ def test_a_pull_request_reads_only_the_summaries_that_it_needs(company):
 
     keys = [call.args[0].split("/") for call in get.call_args_list]
     of_others = [(key[0], key[1], key[-1].partition("-")[0]) for key in keys if key[1] != "growth"]
-    assert sorted(of_others) == [("archive", "finance", "taken"), ("archive", "pharmacy", "offered")]
+    assert sorted(of_others) == [*fetched, ("archive", "pharmacy", "offered")]
 
 
 def test_two_merges_at_once_that_make_a_new_use_together_are_asked_about(empty):

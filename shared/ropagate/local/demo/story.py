@@ -32,9 +32,7 @@ class Demo:
 
         self._second_project()
 
-        self._step(
-            "Back in the pharmacy, a pull request adds one line, `email,`, to the model that feeds the newsletter's mailer."
-        )
+        self._step("In the pharmacy, a pull request adds one line, `email,`, to the model that feeds the mailer.")
         self._upload("after", _BRANCH, _PROPOSED, "--author", _AUTHOR, exit_code=1)
         self._check(self._baseline() == _FIRST, "the gate exited 1, which fails the pull request's CI job")
 

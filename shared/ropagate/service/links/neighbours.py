@@ -1,5 +1,6 @@
 """Which other projects a build is linked with, and what it may know of them."""
 
+import base64
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -43,9 +44,11 @@ class Neighbours:
     @cached_property
     def summaries(self) -> tuple[Published, ...]:
         """Each cut down to what concerns this project, so that no more can show, and no more makes it follow."""
-        keys = [key for name in self.versions for key in self.publications[name].halves_for(self.outline)]
-        halves = dict(zip(keys, in_parallel(lambda key: load_published(fetch(self.bucket, key)), keys), strict=True))
-        needed = (self.publications[name] for name in self.versions)
+        needed = [self.publications[name] for name in self.versions]
+        inline = {each.taken: base64.b64decode(each.taken_inline) for each in needed}
+        keys = [key for each in needed for key in each.halves_for(self.outline)]
+        found = in_parallel(lambda key: inline.get(key) or fetch(self.bucket, key), keys)
+        halves = dict(zip(keys, map(load_published, found), strict=True))
         return tuple(self._narrowed(each.project, halves.get(each.offered), halves.get(each.taken)) for each in needed)
 
     def _narrowed(self, project: str, offered: Published | None, taken: Published | None) -> Published:

@@ -1,5 +1,6 @@
 """Publishes the newest default-branch build of a project."""
 
+import base64
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from ropagate.service.store.archive import LeftBehind, fetch, fetch_document
 from ropagate.service.store.items import StoredBuild
 from ropagate.service.store.publications import Names, Publication, version_of
 from ropagate.service.store.transaction import Transaction
+
+_MOST_BYTES_INLINE = 4096
 
 
 def summary_objects(
@@ -46,6 +49,7 @@ def put_publication(transaction: Transaction, build: StoredBuild, neighbours: Ne
     project, keys = transaction.item.project, (build.offered, build.taken)
     last = Publication.at(transaction.service.table, Publication.key(project))
     since = min(max(build.effective_at, build.linked_at or build.effective_at), transaction.now)
+    taken = fetch(transaction.service.bucket, build.taken)
     publication = Publication(
         project=project,
         sequence=transaction.sequence,
@@ -53,6 +57,7 @@ def put_publication(transaction: Transaction, build: StoredBuild, neighbours: Ne
         left=Names.of(_names_of(fetch_document(transaction.service.bucket, build.left_behind, LeftBehind))),
         offered=build.offered,
         taken=build.taken,
+        taken_inline=base64.b64encode(taken).decode() if len(taken) <= _MOST_BYTES_INLINE else "",
         since=last.since if last and version_of((last.offered, last.taken)) == version_of(keys) else since,
         read=neighbours.versions,
     )

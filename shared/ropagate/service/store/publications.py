@@ -76,6 +76,8 @@ class Publication(Stored, BaseModel):
     # Keys in the bucket: the half of its summary for those who read its tables, and for those whose tables it reads.
     offered: str
     taken: str
+    # The second itself in base64, if it is small. A project that many read would otherwise fetch one for each.
+    taken_inline: str = ""
     # When the summary came to be as it is, by the time of the commit that made it so.
     since: AwareDatetime
     # By other project: the version of its summary that this one was made with.
