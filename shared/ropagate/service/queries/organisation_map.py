@@ -50,7 +50,11 @@ def draw_organisation(inventories: Mapping[str, Inventory], search: Search) -> O
     project, _, table = (search.table or "").partition(": ")
     searches = {project: replace(search, table=table)} if project in inventories else dict.fromkeys(inventories, search)
     found = {name: find_tables(inventories[name].statuses, each) for name, each in searches.items()}
-    same = {read: built for read, built in builders(analyses).items() if analyses[read[0]].tables[read[1]].is_borrowed}
+    same = {
+        read: built
+        for read, built in builders(analyses).items()
+        if all(each.came_from for each in analyses[read[0]].tables[read[1]].columns.values() if each.flows)
+    }
     # The projects take turns, so that a large one does not crowd out the others.
     turns = sorted((place, name, uid) for name, tables in found.items() for place, uid in enumerate(tables))
     drawings = {name: Drawing(each.statuses) for name, each in inventories.items()}
