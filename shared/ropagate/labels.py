@@ -92,6 +92,7 @@ TABLE_KINDS = Labels(
     ephemeral="step in a query (stores nothing)",
     semantic_layer="part of the semantic layer (stores nothing)",
     model="table",
+    other_project="another dbt project's table",
 )
 
 STORAGE = Labels(

@@ -18,7 +18,7 @@ def test_marks_cross_by_a_source_with_their_origin_and_purpose():
     assert source["upstream"] == [{"project": "pharmacy", "node": "model.pharmacy.conditions"}]
     assert source["columns"]["diagnosis"]["came_from"] == ["pharmacy: raw.prescriptions.diagnosis"]
     assert source["columns"]["diagnosis"]["collected_for"] == ["Dispense prescriptions"]
-    assert "pharmacy.conditions (source, built by pharmacy)" in run("trace growth --upstream pharmacy").stdout
+    assert "pharmacy.conditions (built by pharmacy)" in run("trace growth --upstream pharmacy").stdout
 
 
 def test_form_shaping_and_keys_cross_by_dbt_loom():
@@ -126,6 +126,22 @@ def test_artifacts_that_lie_in_another_projects_folder_do_not_take_its_policy(ta
     assert "has no policy" in run("trace growth --upstream growth/pharmacy").stderr
     (targets / "growth" / "dbt_project.yml").write_text("name: 'pharmacy' # its own")
     assert "has no policy" not in run("trace growth --upstream growth/pharmacy").stderr
+
+
+def test_marks_for_another_projects_table_are_suggested_only_there():
+    assert "pharmacy.conditions.diagnosis" in run("suggest growth").stdout
+    assert answer(f"suggest growth {UPSTREAM}")["suggestions"] == []
+
+
+def test_one_projects_answer_has_the_tables_that_it_reads_and_claims_nothing_of_how_they_are_kept():
+    found = answer("where care --upstream pharmacy --category health")
+    assert [(each["name"], each["storage"], each["built_by"]) for each in found["tables"]] == [
+        ("asthma_patients", "other_project", ["pharmacy"]),
+        ("inhaler_reminders", "table", []),
+    ]
+    assert "Ask pharmacy too" in run("where care --upstream pharmacy --category health").stdout
+    assert "Ask pharmacy too" not in run("where care pharmacy --category health").stdout
+    assert "conditions" not in run("trace care --upstream pharmacy").stdout
 
 
 def test_an_erasure_leaves_another_projects_tables_to_that_project():

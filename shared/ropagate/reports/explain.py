@@ -137,7 +137,8 @@ def explanation_text(explanation: Explanation) -> str:
         lines += [_hop_line(number, hop) for number, hop in enumerate(explanation.analysis.path(flow), len(above))]
         lines += [""]
     if not explanation.downstream and not explanation.exposures(explanation.column.node):
-        return "\n".join([*lines, "It reaches no other column, and no exposure.", *_onward_lines(explanation)])
+        onward = _onward_lines(explanation)
+        return "\n".join([*lines, f"It reaches no other column{' here' * bool(onward)}, and no exposure.", *onward])
     lines += ["Downstream:", f"  {name}{_read_by(explanation, explanation.column)}"]
     for each in explanation.downstream:
         label = one_line(f"{explanation.name(each.column)} ({each.form})")

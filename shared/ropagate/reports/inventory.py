@@ -69,6 +69,12 @@ def is_personal(table: Table) -> bool:
     return not table.is_ephemeral and bool(categories_in(table) or keys_of(table))
 
 
+def tables_in_use(analysis: Analysis) -> list[Table]:
+    """Without those of other projects that nothing here reads: dbt-loom adds them all."""
+    read = {uid for table in analysis.tables.values() for uid in table.reads}
+    return [table for uid, table in analysis.tables.items() if uid in read or not table.is_borrowed]
+
+
 def is_left_behind(table: Table) -> bool:
     return bool(table.handle and table.handle.is_left_behind)
 
@@ -79,6 +85,8 @@ def tables_with_personal_data(analysis: Analysis) -> list[Table]:
 
 
 def storage_of(table: Table) -> str:
+    if table.upstream:
+        return "other_project"
     return _STORAGE_OF_KIND.get(table.kind) or table.materialized or "table"
 
 

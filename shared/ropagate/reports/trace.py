@@ -10,6 +10,7 @@ from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
 from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
 from ropagate.reports.findings import folded
+from ropagate.reports.inventory import tables_in_use
 from ropagate.reports.organisation import onward_words
 from ropagate.review.wording import origin_named
 from ropagate.text import counted, listing
@@ -103,7 +104,7 @@ def warnings(analysis: Analysis) -> Iterator[str]:
 
 
 def trace_text(analysis: Analysis) -> str:
-    relations = [table for table in analysis.tables.values() if not table.is_ephemeral]
+    relations = [table for table in tables_in_use(analysis) if not table.is_ephemeral]
     shown = [table for table in relations if table.samples or table.shaped_by or table.linked or _claims(table)]
     named = cache(partial(origin_named, analysis))
     blocks = ["\n".join(_table_lines(analysis, table, named)) for table in shown]
@@ -133,8 +134,8 @@ def _claims(table: Table) -> list[ColumnFacts]:
 
 
 def _table_lines(analysis: Analysis, table: Table, named: Callable[[Origin], str]) -> Iterator[str]:
-    builder = f", built by {' or '.join(project for project, _ in table.upstream)}" if table.upstream else ""
-    yield _safe(f"{table.name} ({table.materialized or table.kind}{builder})")
+    builder = f"built by {' or '.join(project for project, _ in table.upstream)}" if table.upstream else ""
+    yield _safe(f"{table.name} ({builder or table.materialized or table.kind})")
     rows = [
         (name, category, arrivals[0][1], listing((named(each) for each, _ in arrivals if each in arriving), 3))
         for name, column in table.columns.items()

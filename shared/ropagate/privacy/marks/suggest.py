@@ -80,6 +80,7 @@ def survey(project: Project, rules: PolicyBundle, cache: Cache | None = None) ->
         _suggestion(analysis, guessed, origin, reached[origin])
         for origin in dict.fromkeys(origins)
         if not _is_dismissed(origin, dismissed) and not _follows_another(guessed, origin)
+        if not analysis.tables[origin.node].upstream
     ]
     suggestions.sort(key=lambda each: (-each.tables, -len(each.exposures), -each.columns, each.table, each.column))
     return Coverage(tuple(suggestions), tuple(_undocumented(project)), analysis.findings)

@@ -27,6 +27,7 @@ from ropagate.reports.inventory import (
     review_counts,
     signatures_in,
     storage_of,
+    tables_in_use,
 )
 from ropagate.reports.retention.checks import table_bindings
 from ropagate.reports.where.names import Holder, find_categories, find_holder
@@ -52,7 +53,7 @@ def where_category(ledger: FlowStatuses, category: str) -> Json:
 def copies_of(ledger: FlowStatuses, wanted: Sequence[str]) -> Json:
     analysis = ledger.analysis
     personal = sorted(
-        filter(is_personal, analysis.tables.values()),
+        filter(is_personal, tables_in_use(analysis)),
         key=lambda table: (is_left_behind(table), table.name.lower(), table.unique_id),
     )
     holding = {table.unique_id: table for table in personal if _may_hold(table, wanted)}
@@ -121,6 +122,7 @@ def _identity(table: Table) -> Json:
         "activities": list(table.activities),
         "left_behind": is_left_behind(table),
         "linked_by": keys_of(table),
+        "built_by": [project for project, _ in table.upstream],
     }
 
 

@@ -149,6 +149,9 @@ def _caveats(answer: Json) -> Iterator[str]:
     projects = answer.get("projects")
     covered = f"the dbt projects {one_line(', '.join(projects))}" if projects else "the dbt project"
     yield from ["", f"This covers marked data in {covered} only."]
+    tables = (*answer["tables"], *answer.get("linked_tables", ()))
+    if missing := sorted({name for each in tables for name in each.get("built_by", ())}.difference(projects or ())):
+        yield one_line(f"Ask {listing(missing)} too, for the copies that are kept there.")
     # Only the service's answers have these.
     if build := answer.get("build"):
         moment = answer.get("as_of")
