@@ -66,6 +66,15 @@ def test_an_upstream_rule_forbids_its_own_pull_request_for_where_the_data_ends_u
         )
 
 
+def test_a_downstream_rule_forbids_an_upstream_pull_request(targets):
+    write("growth", targets, more_policy=HEALTH_STAYS_INSIDE)
+    assert (
+        answer(f"check pharmacy --base pharmacy-withholds-diagnosis {DOWNSTREAM}", 1)["questions"][0]["action"]
+        == "forbid"
+    )
+    assert run(f"explain conditions.diagnosis pharmacy {DOWNSTREAM}").stdout.count("Advertiser") == 1
+
+
 def test_a_breach_that_is_there_already_is_a_gap_in_the_record_and_blocks_nobody(targets):
     write("pharmacy", targets, more_policy=HEALTH_STAYS_INSIDE)
     run(f"check growth-adds-report --base growth {UPSTREAM}")

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from ropagate.reports.where.text import held_text
 from tests.organisation.commands import answer, edit_manifest, names, run
 from tests.organisation.recordings import SECRET, policy_of, write
 
@@ -95,6 +96,12 @@ def test_the_answer_to_a_breach_names_the_advertiser(name):
     found = answer(f"where {ALL} --table {name}")
     assert (found["project"], found["unique_id"]) == ("pharmacy", "model.pharmacy.conditions")
     assert {"name": "Advertiser", "kind": "party", "outside": True} in found["recipients"]
+
+
+def test_an_answer_says_which_projects_have_still_to_follow():
+    found = answer(f"where {ALL} --table conditions")
+    assert "still being followed in growth" in held_text(found | {"behind": ["growth"]})
+    assert "still being followed" not in held_text(found | {"behind": []})
 
 
 def test_a_table_has_only_its_own_recipients():

@@ -12,7 +12,7 @@ from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form,
 from ropagate.reports.escape import one_line
 from ropagate.reports.inventory import came_from
 from ropagate.reports.mermaid import Arrow, flowchart
-from ropagate.reports.organisation import onward_words
+from ropagate.reports.organisation import onward_words, readers_of
 from ropagate.review.wording import column_named
 from ropagate.text import listing
 
@@ -46,7 +46,7 @@ class Explanation:
         """By table. It is known which categories other projects take from it, and not from which column."""
         held = {flow.category for flow in self.flows}
         tables = (self.analysis.tables[each.node] for each in (self.column, *(one.column for one in self.downstream)))
-        found = {table.unique_id: [each for each in table.onward if held & {*each.categories}] for table in tables}
+        found = {table.unique_id: [each for each in readers_of(table) if held & {*each.categories}] for table in tables}
         return {node: readers for node, readers in found.items() if readers}
 
 

@@ -3,13 +3,18 @@
 from collections.abc import Iterable, Mapping
 
 from ropagate.graph import components
-from ropagate.privacy.model import Analysis, Onward
+from ropagate.privacy.model import Analysis, Onward, Table
 from ropagate.privacy.projects.model import TableId
 
 
 def in_project(project: str, name: str) -> str:
     """As in "pharmacy: customers". Without a project, the name alone."""
     return f"{project}: {name}" if project else name
+
+
+def readers_of(table: Table) -> list[Onward]:
+    """Without the entries that only carry another project's rule."""
+    return [each for each in table.onward if not each.rule]
 
 
 def onward_words(readers: Iterable[Onward]) -> list[str]:

@@ -11,7 +11,7 @@ from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
 from ropagate.reports.findings import folded
 from ropagate.reports.inventory import tables_in_use
-from ropagate.reports.organisation import onward_words
+from ropagate.reports.organisation import onward_words, readers_of
 from ropagate.review.wording import origin_named
 from ropagate.text import counted, listing
 
@@ -52,7 +52,7 @@ def _table_json(table: Table) -> Json:
             if table.upstream
             else {}
         ),
-        **({"downstream": [each._asdict() for each in table.onward]} if table.onward else {}),
+        **({"downstream": [each._asdict() for each in readers_of(table)]} if table.onward else {}),
     }
 
 
@@ -160,7 +160,7 @@ def _table_lines(analysis: Analysis, table: Table, named: Callable[[Origin], str
     if table.exposures:
         yield _safe(f"  read by {', '.join(analysis.exposures[uid].name for uid in table.exposures)}")
     if table.onward:
-        yield _safe(f"  goes on to {', '.join(onward_words(table.onward))}")
+        yield _safe(f"  goes on to {', '.join(onward_words(readers_of(table)))}")
 
 
 def _blind_spot_lines(analysis: Analysis) -> Iterator[str]:

@@ -153,7 +153,10 @@ def _caveats(answer: Json) -> Iterator[str]:
     if missing := sorted({name for each in tables for name in each.get("built_by", ())}.difference(projects or ())):
         yield one_line(f"Ask {listing(missing)} too, for the copies that are kept there.")
     # Only the service's answers have these.
-    if build := answer.get("build"):
+    builds = [f"{each['build']} of {project}" for project, each in answer.get("builds", {}).items()]
+    if builds := builds or ([answer["build"]["build"]] if answer.get("build") else []):
         moment = answer.get("as_of")
         when = f", as things stood on {labels.moment_words(datetime.fromisoformat(moment))}" if moment else ""
-        yield one_line(f"It comes from build {build['build']}{when}.")
+        yield one_line(f"It comes from build{'s' * (len(builds) > 1)} {', '.join(builds)}{when}.")
+    if behind := answer.get("behind"):
+        yield one_line(f"Marks from other projects are still being followed in {listing(behind)}. Ask again soon.")
