@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.organisation.commands import DOWNSTREAM, UPSTREAM, answer, held, run
+from tests.organisation.commands import DOWNSTREAM, UPSTREAM, answer, edit_manifest, held, run
 from tests.organisation.recordings import SECRET, write
 
 pytestmark = pytest.mark.usefixtures("targets")
@@ -142,6 +142,12 @@ def test_one_projects_answer_has_the_tables_that_it_reads_and_claims_nothing_of_
     assert "Ask pharmacy too" in run("where care --upstream pharmacy --category health").stdout
     assert "Ask pharmacy too" not in run("where care pharmacy --category health").stdout
     assert "conditions" not in run("trace care --upstream pharmacy").stdout
+
+
+def test_an_upstream_model_without_compiled_sql_is_assumed_to_hold_what_it_reads(targets):
+    edit_manifest(targets / "pharmacy", lambda each: each["nodes"]["model.pharmacy.conditions"].pop("compiled_code"))
+    assert "no compiled SQL for conditions" in run(f"trace growth {UPSTREAM}").stderr
+    assert held(answer(f"trace growth {UPSTREAM}"), "ad_audience", "diagnosis")["health"] == "assumed"
 
 
 def test_an_erasure_leaves_another_projects_tables_to_that_project():

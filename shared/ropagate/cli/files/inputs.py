@@ -8,7 +8,7 @@ import click
 from ropagate.artifacts.load import load_artifacts
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.decisions import decisions_folder, read_decisions
-from ropagate.cli.files.others import Given, linked, note_unlinked, policy_among_others
+from ropagate.cli.files.others import Given, linked, note_uncompiled, note_unlinked, policy_among_others
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
 from ropagate.cli.progress import tracing_progress
@@ -48,6 +48,7 @@ def read_others(targets: Sequence[Path]) -> list[Given]:
             project = load_artifacts(read_artifact_files(artifact_folder(target))).project
             rules = read_bundle(read_policy_files(policy_among_others(target, project)))
             found.append(Given(target, Build(project, rules)))
+            note_uncompiled(found[-1])
         except UnusableInput as error:
             raise UnusableInput(f"In the other project {target}: {error.cause}", error.remedy) from None
     return found

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from ropagate.artifacts.model import Project
+from ropagate.artifacts.model import NodeKind, Project
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.dbt_project import name_of_project
 from ropagate.cli.files.policy import find_policy
@@ -68,6 +68,18 @@ def linked(own: Sequence[Given], others: Sequence[Given]) -> list[Build]:
     by_name = _by_name([*own, *others])
     bundles = settled({name: (each.build.project, each.build.rules) for name, each in by_name.items()}, disk_cache())
     return [replace(each.build, rules=bundles[each.name]) for each in own]
+
+
+def note_uncompiled(other: Given) -> None:
+    """dbt-loom is content with the manifest of `dbt parse`, so that is often the one at hand."""
+    models = (each for each in other.build.project.nodes.values() if offered_names(each) and each.has_query)
+    if names := sorted(each.label for each in models if each.kind is NodeKind.MODEL and each.compiled_code is None):
+        note(
+            one_line(
+                f"Warning: {other.target} has no compiled SQL for {listing(names)}, so each is assumed to hold all "
+                f"that it reads. Run `dbt compile` in {other.name}."
+            )
+        )
 
 
 def note_unlinked(own: Sequence[Given], others: Sequence[Given]) -> None:
