@@ -235,7 +235,7 @@ FLOW_STATUSES = Labels(rejected="rejected", pending="undecided", not_reviewed="n
 FLOW_STATUS_MEANINGS = Labels(
     rejected="A reviewer refused it, and it is in the project all the same.",
     pending="It is in the project, and waits for a reviewer's decision.",
-    not_reviewed="It was there before reviews began, or needed none. Nobody approved it.",
+    not_reviewed="It was there before reviews began, came from another project, or needed none. Nobody approved it.",
     approved="A named reviewer approved it.",
 )
 
@@ -278,6 +278,7 @@ EVENTS = Labels(
         "build.rejected": "upload could not be used",
         "build.unusable": "the default branch's upload could not be checked",
         "build.failed": "upload could not be checked",
+        "links.followed": "followed a change in another project",
         "pack.exported": "auditor's pack made",
         "table.dropped": "a table left behind was dropped",
         "open_items.answered": "open item answered",

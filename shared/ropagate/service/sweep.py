@@ -10,10 +10,11 @@ from ropagate.service.links.requests import ask_to_follow
 from ropagate.service.marker import INCOMING, MARKER_NAME, BuildKey
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
+from ropagate.service.queries.projects import all_projects
 from ropagate.service.retention import prune_archive
 from ropagate.service.schemas import ReviewKind, ReviewStatus
 from ropagate.service.store.commit import migrated, transact
-from ropagate.service.store.items import LEASES, PROJECTS, BuildItem, Lease, ProjectItem, Review
+from ropagate.service.store.items import LEASES, BuildItem, Lease, ProjectItem, Review
 from ropagate.service.store.transaction import Transaction
 from ropagate.service.workflow.announce import notify
 from ropagate.service.workflow.calendar import is_calendar_behind, keep_calendar
@@ -50,7 +51,7 @@ def _chores(service: Service) -> Iterator[Callable[[], object]]:
     for review in map(Review.of, service.table.query(Review.listing(ReviewStatus.PENDING), index=True)):
         if _is_overdue(review, service.clock()):
             yield partial(transact, service, review.project, partial(_remind, review.id))
-    projects = list(map(ProjectItem.of, service.table.query(PROJECTS, index=True)))
+    projects = all_projects(service)
     yield partial(ask_to_follow, service, [item.project for item in projects if item.newest])
     for item in projects:
         yield partial(migrated, service, item)

@@ -81,3 +81,15 @@ def test_excluding_an_upstream_project_needs_a_review(company):
         company.growth.push(growth(policy=ADVERTISING + "upstream: {exclude: [pharmacy]}"))["status"]
         == "review_required"
     )
+
+
+@pytest.mark.parametrize("upstream", ["", "upstream: {policy_from: pharmacy}"])
+def test_a_rule_that_upstream_drops_holds_below_until_that_is_approved(empty, upstream):
+    rule = RULE.replace("categories:", "select: [audience, customers], categories:") if upstream else RULE
+    empty.merge(pharmacy("id, diagnosis", POLICY + rule))
+    empty.merge(growth("id", ADVERTISING + upstream))
+    dropped, sending = empty.merge(pharmacy("id, diagnosis")), growth("id, diagnosis", ADVERTISING + upstream)
+
+    assert empty.growth.push(sending)["status"] == "forbidden"
+    empty.pharmacy.approve(dropped)
+    assert empty.growth.push(sending)["status"] == "review_required"

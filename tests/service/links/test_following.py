@@ -100,7 +100,7 @@ def test_an_approval_of_a_hash_does_not_speak_for_the_clear_value_that_upstream_
     empty.growth.approve(empty.merge(growth("id, email"), commit_time=day(2)))
     assert empty.held("growth", "audience") == {EMAIL: ("pseudonymised", "approved")}
 
-    empty.pharmacy.main(pharmacy(), commit_time=day(10))
+    empty.pharmacy.approve(empty.pharmacy.main(pharmacy(), commit_time=day(10)))
     if by_own_build:
         assert empty.growth.main(growth("id, email"), commit_time=day(11))["status"] == "passed"
     empty.office.follow()
@@ -121,6 +121,23 @@ def test_a_pending_question_downstream_survives_an_upstream_merge(empty):
     empty.growth.approve(held)
     assert empty.growth.baseline() == held["build"]
     assert set(empty.held("growth", "raw.customers")) == {EMAIL, NAME}
+
+
+@pytest.mark.parametrize(("answer", "status"), [("approve", "not_reviewed"), ("reject", "rejected")])
+def test_what_upstream_merged_without_approval_is_labelled_so_below_and_asked_only_there(company, answer, status):
+    company.merge(finance(), commit_time=day(2))
+    merged = company.merge(pharmacy(WITH_NAME), commit_time=day(10))
+
+    assert company.held("finance", "spend") == {EMAIL: UNREVIEWED, NAME: ("raw", "pending")}
+    existing = company.growth.post("existing-reviews", activities=[]).json()["review"]
+    assert {name for each in existing["changes"] for name in each["change"]["categories"]} == {"email"}
+
+    getattr(company.pharmacy, answer)(merged, who="private@example.com")
+
+    assert company.held("finance", "spend") == {EMAIL: UNREVIEWED, NAME: ("raw", status)}
+    assert company.held("growth", "audience", as_of=day(11))[NAME] == ("raw", "pending")
+    assert "private" not in str(company.growth.get("record"))
+    assert company.growth.push(growth())["status"] == "passed"
 
 
 def test_a_column_that_upstream_drops_leaves_the_record_below(company):

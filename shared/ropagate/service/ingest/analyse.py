@@ -21,8 +21,9 @@ from ropagate.review.stored import dump_analysis, dump_build, dump_changes, load
 from ropagate.service.errors import Expired
 from ropagate.service.ingest.uploads import Upload
 from ropagate.service.links.brought import brought_flows
-from ropagate.service.links.neighbours import Neighbours, outline_of
+from ropagate.service.links.neighbours import Neighbours, beside, outline_of
 from ropagate.service.links.publishing import summary_objects
+from ropagate.service.links.reviewed_rules import with_lost, with_reviewed_rules
 from ropagate.service.marker import BranchKind
 from ropagate.service.ports import Service
 from ropagate.service.store import archive
@@ -104,7 +105,7 @@ class Examiner:
         cache, build = self._service.cache(self._key.project), self._build
         if not bases.base:
             neighbours = self._neighbours([build])
-            return None, first_baseline(neighbours.given_to(build), cache), neighbours
+            return None, first_baseline(beside(build, neighbours.summaries), cache), neighbours
         if self._is_default and bases.nearest and bases.nearest.order != bases.base.order:
             # While the baseline is held, it lacks the SQL of models that changed since and are not compiled again.
             with suppress(UnusableInput, Expired):
@@ -113,8 +114,9 @@ class Examiner:
             with suppress(Expired):
                 state, judges = self._state_of(base), self._judges(base, bases)
                 neighbours = self._neighbours([build, state, *judges])
-                policies = [with_shared_policy(neighbours.given_to(each).rules).policy for each in judges]
-                comparison = compare(state, neighbours.given_to(build), cache, also_judged_by=_together(policies))
+                others = neighbours.summaries if self._is_default else with_reviewed_rules(self._service, neighbours)
+                policies = [with_shared_policy(beside(each, others).rules).policy for each in judges]
+                comparison = compare(state, beside(build, others), cache, also_judged_by=_together(policies))
                 return base, comparison, neighbours
         raise UnusableInput("This build's base is older than the audit period.", "Upload a newer commit.")
 
@@ -155,6 +157,4 @@ def _together(policies: list[Policy]) -> Policy | None:
     if len(policies) < 2:
         return next(iter(policies), None)
     newest, baseline = policies
-    lost = {name: rule for name, rule in baseline.rules.items() if newest.rules.get(name) != rule}
-    kept = {f"{name} (as last reviewed)" if name in newest.rules else name: rule for name, rule in lost.items()}
-    return newest.model_copy(update={"rules": newest.rules | kept})
+    return newest.model_copy(update={"rules": with_lost(newest.rules, baseline.rules)})

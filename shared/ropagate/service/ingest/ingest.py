@@ -117,7 +117,7 @@ def _accept(transaction: Transaction, lease: Lease, ref: BuildRef, examiner: Exa
         | {"review_days": examiner.review_days if ref.scope is BranchKind.DEFAULT else None}
         | {"order": order, "sequence": transaction.sequence, "received_at": transaction.now}
         | {"base_order": examination.base.order if examination.base else ""}
-        | _links(examination, ref)
+        | (examination.neighbours.as_fields(examination.bases.nearest) if ref.scope is BranchKind.DEFAULT else {})
     )
     build = _record(transaction, lease, stored, examination.base)
     if examination.base:
@@ -138,13 +138,6 @@ def _examine(transaction: Transaction, ref: BuildRef, order: str, examiner: Exam
     if bases.is_guess and (earlier := base_before_lookalike(transaction, ref, changes)):
         return examiner.against(replace(bases, base=earlier, is_guess=False))
     return examination
-
-
-def _links(examination: Examination, ref: BuildRef) -> dict[str, object]:
-    neighbours = examination.neighbours
-    if ref.scope is BranchKind.BRANCH:
-        return {}
-    return {"links": neighbours.links, "linked_at": neighbours.linked_at(examination.bases.nearest)}
 
 
 def _publish(transaction: Transaction, stored: StoredBuild, examination: Examination) -> None:

@@ -10,7 +10,7 @@ from ropagate.privacy.handles.attach import with_handles
 from ropagate.reports.left_behind import with_history
 from ropagate.review.stored import dump_analysis, load_analysis, load_build
 from ropagate.service.links.brought import brought_flows, note_links
-from ropagate.service.links.neighbours import Neighbours, outline_of
+from ropagate.service.links.neighbours import Neighbours, beside, outline_of
 from ropagate.service.links.publishing import put_publication, summary_objects
 from ropagate.service.links.requests import ask_to_follow
 from ropagate.service.marker import BranchKind, BuildKey
@@ -56,7 +56,7 @@ def _follow(transaction: Transaction, outcomes: dict[tuple[object, ...], _Outcom
         outcome = outcomes[inputs] = outcomes.get(inputs) or _analyse(service, build, neighbours)
         if changed:
             note_links(transaction, changed, outcome.brought)
-        links = {"links": neighbours.links, "linked_at": neighbours.linked_at(build), "followed": transaction.sequence}
+        links = neighbours.as_fields(build) | {"followed": transaction.sequence}
         build = item.newest = build.model_copy(update=outcome.objects | links)
         key = Key(default_builds(item.project), f"{build.order}#{transaction.sequence:012}")
         transaction.put(Row(key, build.model_dump_json()))
@@ -65,7 +65,7 @@ def _follow(transaction: Transaction, outcomes: dict[tuple[object, ...], _Outcom
 
 def _analyse(service: Service, stored: StoredBuild, neighbours: Neighbours) -> _Outcome:
     bucket, project = service.bucket, neighbours.project
-    build = neighbours.given_to(load_build(archive.fetch(bucket, stored.state)))
+    build = beside(load_build(archive.fetch(bucket, stored.state)), neighbours.summaries)
     search = Search(incremental_code=build.incremental_code)
     tracing = trace_marks(build.project, build.rules, service.cache(project), search=search)
     left = archive.fetch_document(bucket, stored.left_behind, LeftBehind)

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
 
 from ropagate.digest import digest
@@ -84,10 +83,15 @@ class Neighbours:
         known = build.links if build else {}
         return sorted(name for name in {*known, *self.links} if known.get(name) != self.links.get(name))
 
-    def linked_at(self, previous: StoredBuild | None) -> datetime | None:
-        """Since when the others have been as this project sees them."""
+    @property
+    def reads(self) -> list[str]:
+        return [each.project for each in self.summaries if each.tables]
+
+    def as_fields(self, previous: StoredBuild | None) -> dict[str, object]:
+        """For the StoredBuild that follows `previous`."""
         times = [self.publications[name].since for name in self.changed_since(previous)]
-        return max([*times, previous.linked_at] if previous and previous.linked_at else times, default=None)
+        times += [previous.linked_at] if previous and previous.linked_at else []
+        return {"links": self.links, "reads": self.reads, "linked_at": max(times, default=None)}
 
     def are_outdated(self, publications: Mapping[str, Publication]) -> bool:
         return versions_needed(self.project, self.outline, publications) != self.versions
@@ -95,5 +99,6 @@ class Neighbours:
     def with_outline(self, outline: ShortOutline) -> "Neighbours":
         return self if outline == self.outline else replace(self, outline=outline)
 
-    def given_to(self, build: Build) -> Build:
-        return replace(build, rules=replace(build.rules, others=self.summaries))
+
+def beside(build: Build, others: tuple[Published, ...]) -> Build:
+    return replace(build, rules=replace(build.rules, others=others))

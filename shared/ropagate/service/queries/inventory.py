@@ -14,6 +14,7 @@ from ropagate.review.flow_status import FlowStatuses
 from ropagate.service.errors import NotFound
 from ropagate.service.ports import Bucket, Service
 from ropagate.service.queries.projects import find_project
+from ropagate.service.queries.upstream import Upstream, as_rejections
 from ropagate.service.store.archive import LeftBehind, fetch_analysis, fetch_changes, fetch_document, fetch_state
 from ropagate.service.store.builds import activity_starts, default_build_at
 from ropagate.service.store.decision_record import DecisionRecord, new_flow_keys, under_new_names
@@ -61,7 +62,14 @@ def default_build(service: Service, item: ProjectItem, as_of: datetime | None) -
     return build
 
 
-def inventory_of(service: Service, project: str, as_of: datetime | None = None, *, stored: bool = False) -> Inventory:
+def inventory_of(
+    service: Service,
+    project: str,
+    as_of: datetime | None = None,
+    *,
+    stored: bool = False,
+    upstream: Upstream | None = None,
+) -> Inventory:
     """With `stored`, it also has the tables and columns that only the warehouse still has."""
     item, now = find_project(service, project), service.clock()
     build = default_build(service, item, as_of)
@@ -80,10 +88,17 @@ def inventory_of(service: Service, project: str, as_of: datetime | None = None, 
         gone = {(each.relation, each.left_by) for each in state.dropped if not as_of or each.confirmed_at <= as_of}
         left = fetch_document(service.bucket, build.left_behind, LeftBehind)
         analysis = as_stored(analysis, (table for table in left.tables if left.identity(table) not in gone))
+    pending |= _taken_back(build, records.values(), in_force, new_keys, as_of)
+    if brought := state.brought_to(build):
+        in_force = [_before_brought(each, brought) for each in in_force]
+    if above := (upstream or Upstream(service, as_of)).unapproved_in(build):
+        decided = {key for each in in_force for change in each.changes for key in change.flows}
+        pending |= {key for key, each in above.items() if not each.rejection and key not in decided}
+        in_force += as_rejections(above)
     statuses = FlowStatuses(
         analysis,
-        [_before_brought(each, brought) for each in in_force] if (brought := state.brought_to(build)) else in_force,
-        pending | _taken_back(build, records.values(), in_force, new_keys, as_of),
+        in_force,
+        pending,
         (each for each in state.answers if not as_of or each.answered_at <= as_of),
     )
     commit = build.ref.commit

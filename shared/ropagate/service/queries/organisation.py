@@ -19,8 +19,10 @@ from ropagate.review.flow_status import FlowStatuses
 from ropagate.service.errors import NotFound
 from ropagate.service.ports import Service
 from ropagate.service.queries.inventory import Inventory, default_build, inventory_of
+from ropagate.service.queries.projects import all_projects
+from ropagate.service.queries.upstream import Upstream
 from ropagate.service.schemas import BuildRef, Problem, ScriptRequest
-from ropagate.service.store.items import PROJECTS, ProjectItem, StoredBuild
+from ropagate.service.store.items import ProjectItem, StoredBuild
 from ropagate.service.store.publications import behind, publications_in
 from ropagate.text import listing
 
@@ -39,10 +41,6 @@ class Scripts(BaseModel):
     scripts: list[GroupScript]
 
 
-def all_projects(service: Service) -> list[ProjectItem]:
-    return list(map(ProjectItem.of, service.table.query(PROJECTS, index=True)))
-
-
 def default_builds_of(service: Service, as_of: datetime | None) -> list[tuple[ProjectItem, StoredBuild]]:
     """A project that had no build by then is left out."""
     found = []
@@ -59,7 +57,8 @@ def default_builds_of(service: Service, as_of: datetime | None) -> list[tuple[Pr
 
 def inventories_of(service: Service, as_of: datetime | None = None) -> dict[str, Inventory]:
     names = (item.project for item, _ in default_builds_of(service, as_of))
-    return {name: inventory_of(service, name, as_of, stored=True) for name in names}
+    upstream = Upstream(service, as_of)
+    return {name: inventory_of(service, name, as_of, stored=True, upstream=upstream) for name in names}
 
 
 def record_of_all(service: Service, as_of: datetime | None, *, with_flows: bool) -> Record:

@@ -21,6 +21,10 @@ def find_project(service: Service, project: str) -> ProjectItem:
     return migrated(service, item)
 
 
+def all_projects(service: Service) -> list[ProjectItem]:
+    return list(map(ProjectItem.of, service.table.query(PROJECTS, index=True)))
+
+
 def show_project(item: ProjectItem) -> ProjectView:
     return ProjectView(
         project=item.project,

@@ -72,8 +72,11 @@ class StoredBuild(Stored):
     # On the default branch: the halves of its summary for other projects.
     offered: str = ""
     taken: str = ""
-    # By other project: a digest of what `analysis` knew of it. They have been so since `linked_at`.
+    # By other project: a digest of what `analysis` knew of it.
     links: dict[str, str] = {}
+    # Those of them whose tables it reads.
+    reads: list[str] = []
+    # Since when they have been so.
     linked_at: AwareDatetime | None = None
     # The project's version at which it was analysed again to follow them. Each such copy is kept after the last.
     followed: int = 0
@@ -143,6 +146,11 @@ class ProjectItem(Stored):
     def warns_only(self) -> bool:
         """The stricter setting counts: tightening takes effect at once, and loosening once it is reviewed."""
         return all(build and build.gate_mode == "warn" for build in (self.baseline, self.newest))
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the default branch has changes that keep the baseline from moving."""
+        return bool(self.baseline and self.newest and self.baseline.order != self.newest.order)
 
     @property
     def decision_days(self) -> int:
