@@ -17,7 +17,7 @@ from ropagate.service.store.items import StoredBuild
 from ropagate.service.store.publications import Names, Publication, version_of
 from ropagate.service.store.transaction import Transaction
 
-_MOST_BYTES_INLINE = 4096
+_MOST_BYTES_INLINE = 16 * 1024
 
 
 def summary_objects(
