@@ -169,3 +169,9 @@ def test_a_hook_that_may_move_data_is_a_blind_spot(hook):
 def test_a_hook_that_writes_into_its_model_is_assumed_to_fill_every_column():
     lineage = with_hook("update {{ this }} set x = s.street from {{ source('raw', 'sales') }} s")
     assert origins(lineage, lineage.relations[M].columns[0].inputs) == ALL_OF_SALES
+
+
+def test_a_query_whose_columns_double_again_and_again_is_a_blind_spot():
+    doubling = (f"c{number + 1} as (select * from c{number} a, c{number} b)" for number in range(23))
+    lineage = traced(f"with c0 as (select * from {{sales}}), {', '.join(doubling)} select * from c23")
+    assert [spot.reason for spot in lineage.relations[M].blind_spots] == ["A query in it has over 20,000 columns."]

@@ -19,6 +19,7 @@ from ropagate.artifacts.manifest import parse_times, read_project
 from ropagate.artifacts.model import Project
 from ropagate.artifacts.relations import ExternalSources
 from ropagate.artifacts.validation.validate import validate
+from ropagate.artifacts.written import read_written
 from ropagate.errors import UnusableInput
 
 _Named = TypeVar("_Named", Document, ArtifactRecord)
@@ -43,7 +44,8 @@ def is_artifact_name(name: str) -> bool:
 
 
 def load_artifacts(files: Mapping[str, bytes]) -> Artifacts:
-    return _read(_choose(read_documents(files)))
+    artifacts = _read(_choose(read_documents(files)))
+    return replace(artifacts, project=replace(artifacts.project, written=read_written(files)))
 
 
 def validate_artifacts(files: Mapping[str, bytes], all_expected: bool = False) -> list[ArtifactRecord]:

@@ -157,6 +157,16 @@ class Offstage:
 
 
 @dataclass(frozen=True, slots=True)
+class Written:
+    """What the project's YAML says and dbt's artifacts leave out. It holds digests, and no values."""
+
+    # By name, all but numbers and dates. With whether the value depends on the target or the environment.
+    variables: Mapping[str, tuple[str, bool]] = field(default_factory=dict)
+    # The settings that depend on those. By entry, such as `models/customers`, and by keys, such as `config/grants`.
+    by_target: Mapping[str, Mapping[str, str]] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Project:
     name: str
     adapter: str
@@ -166,6 +176,8 @@ class Project:
     catalog: Mapping[str, CatalogEntry] = field(default_factory=dict)
     # None in what format 1 stored.
     offstage: Offstage | None = None
+    # None where only dbt's artifacts were at hand.
+    written: Written | None = None
 
     def macros_of(self, node: Node) -> set[str]:
         """The ids of every macro that the node calls, directly or not."""

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ropagate.artifacts.documents import Document, Kind, read_documents
+from ropagate.artifacts.written import WRITTEN_NAME, read_written
 
 # Lists of what stays, so that whatever a later dbt adds is dropped.
 _ARGUMENTS = ("which", "rpc_method", "command", "empty", "store_failures", "full_refresh")
@@ -22,7 +23,8 @@ def scrub_artifacts(files: Mapping[str, bytes]) -> dict[str, bytes]:
         plain_name = document.name[:-3] if document.name.lower().endswith(".gz") else document.name
         # Two different files must stay two, so that the reader can say that they clash.
         scrubbed[document.name if plain_name in scrubbed else plain_name] = msgspec.json.encode(document.content)
-    return scrubbed
+    written = read_written(files)
+    return scrubbed | ({WRITTEN_NAME: msgspec.json.encode(written)} if written else {})
 
 
 def _remove_secrets(document: Document) -> None:

@@ -186,6 +186,8 @@ class BlindSpot:
     name: str = ""
     # In lower case, the only columns that it can read. None if it may read any.
     columns: tuple[str, ...] | None = None
+    # It names no table to read, and so may read any, as a procedure or an export of the database does.
+    is_open: bool = False
 
 
 class Protection(NamedTuple):
@@ -206,6 +208,14 @@ class Layout(NamedTuple):
     is_blank: bool
 
 
+class OnTarget(NamedTuple):
+    """A model as it is compiled where certain things hold of the target and the environment."""
+
+    holds: tuple[str, ...]
+    columns: tuple[Column, ...]
+    conditions: tuple[Condition, ...]
+
+
 @dataclass(frozen=True)
 class Relation:
     columns: tuple[Column, ...]
@@ -220,6 +230,8 @@ class Relation:
     parts: tuple[Part, ...] = ()
     # The columns that a filter fixes to a few values. A sum over it is a sum for each of those.
     pinned: tuple[ColumnRef, ...] = ()
+    # Where it differs by target. This build's comes first.
+    on_targets: tuple[OnTarget, ...] = ()
 
     @cached_property
     def layout(self) -> Layout:

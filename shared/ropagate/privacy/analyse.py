@@ -16,6 +16,7 @@ from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
+from ropagate.privacy.flows.targets import held_on_targets
 from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
 from ropagate.privacy.model import (
     Analysis,
@@ -116,6 +117,7 @@ class Analyser:
                 filters=_filters(relation, tables),
                 is_public=node.has_query and node.config.get("access") == "public",
                 place=place_of(node),
+                on_targets=held_on_targets(relation, self.spread),
                 settings=unknown_settings(node, project, raw_code),
                 protections=tuple(sorted({*declared_protections(node), *lineage.protections.get(uid, ())})),
             )

@@ -159,6 +159,16 @@ class RowCondition:
         return self.origin.category
 
 
+class HeldOnTarget(NamedTuple):
+    """What a table holds where certain things hold of the target and the environment."""
+
+    holds: tuple[str, ...]
+    # Each with its column in lower case.
+    flows: tuple[tuple[str, Origin, Form], ...]
+    # The origins that its own conditions test.
+    tested: tuple[Origin, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     """A node that holds data. An ephemeral model is listed for the sake of paths, but its flows do not count."""
@@ -199,6 +209,8 @@ class Table:
     # The project that builds it, and its unique id there. There are several where that is ambiguous.
     upstream: tuple[tuple[str, str], ...] = ()
     onward: tuple[Onward, ...] = ()
+    # Only where that differs. This build's target comes first. The columns have the flows of all targets.
+    on_targets: tuple[HeldOnTarget, ...] = ()
     # Another project's table that this one only reads: that project answers for what it holds.
     is_borrowed: bool = False
 

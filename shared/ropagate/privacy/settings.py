@@ -83,6 +83,10 @@ def unknown_settings(node: Node, project: Project, raw_code: RawCode) -> tuple[t
         macros = [uid for uid in project.macros if f".materialization_{node.materialized}_" in uid]
         called = project.macros_of(Node("", NodeKind.OPERATION, "", macros=tuple(macros)))
         found[f"the materialisation {node.materialized}"] = raw_code.digest("", called)
+    if (strategy := node.config.get("incremental_strategy")) and node.materialized == "incremental":
+        own = f"macro.{project.name}.get_incremental_{strategy}_sql"
+        if called := project.macros_of(Node("", NodeKind.OPERATION, "", macros=(own,))):
+            found[f"the incremental strategy {strategy}"] = raw_code.digest("", called)
     for function in (
         project.nodes[uid] for uid in node.parents if uid.startswith("function.") and uid in project.nodes
     ):

@@ -90,7 +90,7 @@ class _Finder:
             return self._source(change.node) if self._edits.is_new(change.node) else Edit("marks", change.node)
         if change.node in self._sources_of_seeds:
             return self._source(self._sources_of_seeds[change.node])
-        if change.kind in _OF_MARKS and not self._edits.is_new(change.node):
+        if change.kind in (*_OF_MARKS, ChangeKind.RENAMED) and not self._edits.is_new(change.node):
             return Edit("marks", change.node)
         if not change.node:
             activities = sorted({binding.activity or "" for binding in change.bindings})
@@ -157,6 +157,8 @@ class _Finder:
         if len(sentences) > _MOST_SENTENCES:
             sentences[2:] = ["Further edits pass that on."]
         changes = [change for edit in roots for change in self.roots[edit]]
+        if any(map(self._is_only_elsewhere, changes)):
+            sentences.append("It is in a branch for another target, so this build's SQL does not show it.")
         nodes = [
             edit.name
             for edit in (*roots, *sorted(group))
@@ -167,6 +169,14 @@ class _Finder:
             columns = [name for each in changes for name in (each.column, *(hop.column for hop in each.path[-2:]))]
             file, line = self._edits.head.nodes[nodes[0]].file, self._edits.line(nodes[0], columns)
         return Cause(digest(roots)[:16], " ".join(sentences), file or (changes[0].file if changes else ""), line)
+
+    def _is_only_elsewhere(self, change: Change) -> bool:
+        table = self._pair.after.tables.get(change.node)
+        if not (table and table.on_targets and change.column and change.kind in _ARRIVING[:2]) or change.cause:
+            return False
+        return not any(
+            (column, form) == (change.column.lower(), change.form) for column, _, form in table.on_targets[0].flows
+        )
 
     def _sentences(self, roots: Sequence[Edit]) -> Iterator[str]:
         """Changes of marks, of the policy and of recipients say what was edited by themselves."""
@@ -183,7 +193,7 @@ class _Finder:
                 names = [macro.rpartition(".")[2] for macro in name.split()]
                 alike["The macro {} is edited.", "The macros {} are edited."] += names
             elif kind == "rendering" and node:
-                ending = "otherwise, by a setting or by what the warehouse holds."
+                ending = "otherwise, by a variable, a setting or what the warehouse holds."
                 alike[f"{{}} now compiles {ending}", f"{{}} now compile {ending}"].append(node.label)
             elif kind != "node" or not node:
                 continue
@@ -192,7 +202,7 @@ class _Finder:
             elif gained and self.roots.get(Edit(kind, name)):
                 yield f"{node.label} now also reads {listing(gained, 3)}."
             else:
-                state = "new" if self._edits.is_new(name) else "edited" if name in self._edits.head.nodes else "deleted"
+                state = self._edits.state(name)
                 alike[f"{{}} is {state}.", f"{{}} are {state}."].append(node.label)
         for (one, several), names in alike.items():
             yield (one if len(set(names)) == 1 else several).format(listing(names, 3))

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from operator import attrgetter
 
-from ropagate.artifacts.model import Node, Project
+from ropagate.artifacts.model import Node, Offstage, Project
 from ropagate.lineage.dbt.raw_code import code_words
 from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import Renames
@@ -27,6 +27,17 @@ class Edits:
     def is_new(self, uid: str) -> bool:
         return uid in self.head.nodes and self.earlier(uid) is None
 
+    def state(self, uid: str) -> str:
+        """Of an edited node, as it reads after "is"."""
+        node, earlier = self.head.nodes.get(uid), self.earlier(uid)
+        if node is None:
+            return "disabled" if uid in (self.head.offstage or Offstage()).disabled else "deleted"
+        if earlier is None:
+            return "enabled" if uid in (self.base.offstage or Offstage()).disabled else "new"
+        if node.stores_failures > earlier.stores_failures:
+            return "now set to store failing rows"
+        return "configured otherwise" if node.raw_code == earlier.raw_code and node.has_query else "edited"
+
     def is_edited(self, uid: str) -> bool:
         """Whether the node is new or gone, or its own code, parents or settings differ."""
         if uid not in self._is_edited:
@@ -37,6 +48,7 @@ class Edits:
                 or any(self.parents(uid))
                 or (node.raw_code != earlier.raw_code and code_words(node.raw_code) != code_words(earlier.raw_code))
                 or (node.materialized, node.hooks, node.tags) != (earlier.materialized, earlier.hooks, earlier.tags)
+                or node.stores_failures != earlier.stores_failures
                 or self._has_other_settings(uid)
             )
         return self._is_edited[uid]

@@ -37,7 +37,9 @@ from ropagate.review.diff.rules import (
 from ropagate.review.diff.settings import setting_changes
 from ropagate.review.diff.shaping import shaping_changes
 from ropagate.review.diff.tables import table_changes
+from ropagate.review.diff.targets import target_changes
 from ropagate.review.diff.unmarked_columns import unmarked_columns
+from ropagate.review.diff.written import written_changes
 from ropagate.review.edits import Edits
 from ropagate.review.latent import Latent, latent_nodes
 
@@ -148,7 +150,7 @@ def _changes(
     renames = find_renames(then.analysis, after, SourceColumns(then.tracing), SourceColumns(now.tracing))
     before = with_origins_of_head(renamed(then.analysis, renames), after, then.tracing.lineage, now.tracing.lineage)
     moves = find_moves(before, after, then.tracing, now.tracing, renames)
-    pair = Pair(with_moved_conditions(before, moves), after, moves)
+    pair = Pair(with_moved_conditions(before, moves), after, moves, has_marks)
     twins = {uid for group in {*then.tracing.lineage.twins} - {*now.tracing.lineage.twins} for uid in group}
     edits = Edits(then.tracing.project, now.tracing.project, renames, pair)
     policies = [then.tracing.rules.policy, *policies[1:], now.tracing.rules.policy]
@@ -165,13 +167,15 @@ def _changes(
         ),
         *claim_changes(pair, then.unclaimed),
         *flow_changes(pair, edits),
+        *target_changes(pair),
+        *written_changes(pair, edits),
         *shaping_changes(pair),
         *table_changes(pair),
         *linked_changes(pair),
         *obligation_changes(pair),
         *unmarked_columns(pair, edits, sides.base.project, then.tracing.lineage, now.tracing.lineage),
         *setting_changes(pair, edits),
-        *macro_changes(pair, edits, has_marks),
+        *macro_changes(pair, edits),
         *rename_changes(pair, then.analysis, renames),
     )
     # What nobody can approve is not also asked about.

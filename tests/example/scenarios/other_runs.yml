@@ -114,3 +114,85 @@ a branch for another target names only clean columns:
   job: no catalog
   exit: 0
   changes: []
+
+a branch for development comes to run on another target too:
+  before:
+    invoices.sql: {"orders.amount,": "{% if target.name in ['dev'] %}accounts.email{% else %}null{% endif %} as contact, orders.amount,"}
+  base_job: no catalog
+  edit:
+    invoices.sql: {"['dev']": "['dev', 'ci']"}
+  job: no catalog
+  exit: 1
+  changes: [review form_widened invoices.contact]
+  says: on the target ci
+
+a macro hashes on fewer targets:
+  before:
+    pseudonymise.sql:
+      "    sha256(": "{% if target.name not in ['prod', 'ci'] %}{{ column }}{% else %}sha256("
+      "{%- endmacro %}": "{% endif %}{%- endmacro %}"
+  base_job: no catalog
+  edit:
+    pseudonymise.sql: {"not in ['prod', 'ci']": "!= 'prod'"}
+  job: no catalog
+  exit: 1
+  changes: [review form_widened newsletter_audience, review form_widened customer_profiles]
+
+the filter on consent moves from one target to another:
+  before:
+    newsletter_audience.sql: {"where marketing_consent": "{% if target.name == 'ci' %}where marketing_consent{% endif %}"}
+  base_job: no catalog
+  edit:
+    newsletter_audience.sql: {"'ci'": "'dev'"}
+  job: no catalog
+  exit: 1
+  changes: [review condition_changed newsletter_audience]
+
+a branch for another kind of warehouse adds an e-mail address:
+  edit:
+    invoices.sql: {"orders.amount,": "{% if target.type == 'snowflake' %}accounts.email,{% endif %} orders.amount,"}
+  job: no catalog
+  exit: 1
+  changes: [review flow_added invoices.email]
+
+a list of hooks is given only on another target:
+  edit:
+    invoices.sql: {(append): "{{ config(post_hook=([\"copy {{ this }} to 'out.csv'\"] if target.name == 'dev' else [])) }}"}
+  job: no catalog
+  exit: 1
+  changes: [review blind_spot invoices]
+
+a hook at the end of the run exports the whole database:
+  edit:
+    dbt_project.yml: {(append): "on-run-end: [\"export database 'dump'\"]"}
+  job: no catalog
+  exit: 1
+  changes: [review blind_spot]
+
+a test stores its failures only on another target:
+  edit:
+    tests/odd_addresses.sql: "{{ config(store_failures=target.name == 'dev') }} select email from {{ ref('customers') }} where email = ''"
+  job: no catalog
+  exit: 1
+  changes: [review flow_added odd_addresses]
+
+a model names another by production's schema, which this target does not use:
+  edit:
+    models/core/contacts.sql: select email as handle from analytics.customers
+  job: catalog of sources
+  exit: 1
+  changes: [review flow_added contacts.handle]
+
+a model reads addresses from a table that nothing declares:
+  edit:
+    models/core/leads.sql: select email from elsewhere.sign_ups
+  job: no catalog
+  exit: 1
+  changes: [review unmarked_column leads.email]
+
+ref is overridden to leave out the database:
+  edit:
+    macros/ref.sql: "{% macro ref(name) %}{{ return(builtins.ref(name).include(database=false)) }}{% endmacro %}"
+  job: no catalog
+  exit: 0
+  changes: []

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ropagate.artifacts.written import WRITTEN_NAME
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.dbt_project import find_project
 from ropagate.cli.files.decisions import decisions_folder, read_decisions
@@ -34,6 +35,11 @@ def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:
             note("TARGET and the base are the same folder, so no change to a model can show.")
         if sides.base and base.rules == PolicyBundle() != head.rules:
             note("The base has no policy, so all of this one is new. If it has one, name it with --base-policy.")
+        if not base.project.written and (written := head.project.written) and (written.variables or written.by_target):
+            note(
+                f"The base has no {WRITTEN_NAME}, so edits to variables and to YAML that depends on the target show "
+                "only where this build's SQL does. `ropagate compile` writes it: keep it with the base's artifacts."
+            )
         head = _with_others(head, base, sides)
         comparison, verdict = _judged(base, head, decisions_folder_of(sides))
         if verdict.passes or sides.base_ref:

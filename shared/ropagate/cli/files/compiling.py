@@ -11,8 +11,8 @@ import msgspec
 
 from ropagate.cli.files.cache import disk_cache
 from ropagate.cli.files.dbt import Dbt, DbtFailed
-from ropagate.cli.files.dbt_project import SETTINGS
 from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.project_files import SETTINGS
 from ropagate.cli.files.target import artifact_folder, read_artifact_files, read_file
 from ropagate.cli.files.writing import write_whole
 from ropagate.cli.git import Checkout

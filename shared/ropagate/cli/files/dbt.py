@@ -14,7 +14,9 @@ from typing import Any
 import click
 import msgspec
 
-from ropagate.cli.files.target import read_file
+from ropagate.artifacts.written import WRITTEN_NAME
+from ropagate.cli.files.target import read_file, written_in
+from ropagate.cli.files.writing import write_whole
 from ropagate.cli.git import without_git_settings
 from ropagate.errors import UnusableInput
 
@@ -71,6 +73,7 @@ class Dbt:
         """With the catalog, which `docs generate` no longer writes in dbt v2."""
         is_v2 = self._release(project, home, output) >= (2,)
         self._run(["compile", "--write-catalog"] if is_v2 else ["docs", "generate"], project, home, output)
+        write_whole(output / WRITTEN_NAME, written_in(project))
 
     def _release(self, project: Path, home: Path, output: Path) -> tuple[int, ...]:
         """Not from `dbt --version`, which waits for the network. The next command reuses the parse."""

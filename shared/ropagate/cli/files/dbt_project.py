@@ -1,8 +1,6 @@
 """The dbt project that a TARGET was compiled from."""
 
-import os
 import re
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -10,14 +8,12 @@ import click
 
 from ropagate.artifacts.evidence.runs import utc_time
 from ropagate.cli.files.dbt import manifest_metadata
+from ropagate.cli.files.project_files import SETTINGS, sources_of
 from ropagate.cli.files.target import read_file
 from ropagate.cli.git import Checkout
 from ropagate.errors import UnusableInput
-from ropagate.privacy.policy.bundle import POLICY_NAMES
 
-SETTINGS = "dbt_project.yml"
 _NAME = re.compile(rb"""^name *: *["']?(\w+)""", re.MULTILINE)
-_READ_BY_DBT = (".sql", ".yml", ".yaml", ".py", ".csv", ".jinja", ".jinja2", ".j2")
 
 path_prefix_option = click.option(
     "--path-prefix",
@@ -63,21 +59,4 @@ def edited_since(project: Path, manifest: Path) -> bool:
     # dbt stamps the manifest as it parses the files, and a long build writes it out much later.
     if parsed := utc_time(manifest_metadata(manifest.parent).generated_at):
         read_at = min(read_at, datetime.fromisoformat(parsed).timestamp())
-    return any(path.stat().st_mtime > read_at for path in _sources(project))
-
-
-def _sources(project: Path) -> Iterator[Path]:
-    # A local package is installed as a link, and may lead back to the project.
-    seen = {(project / "target").resolve(), (project / "logs").resolve()}
-    for name, below, files in os.walk(project, followlinks=True):
-        folder = Path(name)
-        if folder.resolve() in seen or (folder != project and {"pyvenv.cfg", "manifest.json"}.intersection(files)):
-            below.clear()
-            continue
-        seen.add(folder.resolve())
-        below[:] = [each for each in below if not each.startswith((".", "__pycache__", "node_modules"))]
-        # At the top, dbt itself adds files as it runs.
-        if folder != project:
-            yield folder
-        names = (each for each in files if each.endswith(_READ_BY_DBT) and not each.startswith("."))
-        yield from (folder / each for each in names if each not in POLICY_NAMES and (folder / each).exists())
+    return any(path.stat().st_mtime > read_at for path in sources_of(project))

@@ -6,6 +6,8 @@ from pathlib import Path
 from ropagate.artifacts import limits
 from ropagate.artifacts.decode import decode_text
 from ropagate.artifacts.documents import Kind, kind_by_name, may_be_artifact
+from ropagate.artifacts.written import WRITTEN_NAME, note_written
+from ropagate.cli.files.project_files import SETTINGS, sources_of
 from ropagate.errors import UnusableInput
 
 _REMEDY = "Give dbt's target folder, the project's folder or the path of a manifest; `dbt compile` writes them."
@@ -41,7 +43,20 @@ def read_artifact_files(folder: Path) -> dict[str, bytes]:
             f"The JSON files in {folder} hold more than the limit of {limits.MAX_FOLDER_BYTES // limits.MEGABYTE} MB.",
             "Copy one build's artifacts to a folder of their own.",
         )
-    return {name_of(path): read_file(path) for path in paths}
+    files = {name_of(path): read_file(path) for path in paths}
+    parent = folder.resolve().parent
+    project = next((each for each in (folder, parent) if (each / SETTINGS).is_file()), None)
+    if project and (project is folder or target_folder(project).resolve() == folder.resolve()):
+        files[WRITTEN_NAME] = written_in(project)
+    return files
+
+
+def written_in(project: Path) -> bytes:
+    """A folder of artifacts may have a copy of dbt_project.yml, and none of the other files."""
+    properties = (path for path in sources_of(project) if path.suffix in (".yml", ".yaml") and path.parent != project)
+    own = (path for path in properties if "dbt_packages" not in path.relative_to(project).parts)
+    is_whole = any(path.is_dir() for path in project.iterdir())
+    return note_written(read_file(project / SETTINGS), map(read_file, own) if is_whole else None)
 
 
 def name_of(path: Path) -> str:
@@ -85,7 +100,7 @@ def _has_manifest(folder: Path) -> bool:
 
 def _target_path(folder: Path) -> str:
     """Where dbt would write, were it run in this folder."""
-    settings = folder / "dbt_project.yml"
+    settings = folder / SETTINGS
     if not settings.is_file():
         return "target"
     return os.environ.get("DBT_TARGET_PATH") or _configured_target_path(settings) or "target"

@@ -20,6 +20,7 @@ _BY_RUN = re.compile(r"\btarget\b(?!\s*\.\s*type\b)|\benv_var\b|\bflags\b")
 _ENABLED = re.compile(r"""\benabled["']?\s*[=:]\s*([^\n]*)""")
 _ALWAYS = re.compile(r"(?:true|false)\s*[,)}\n]|(?:true|false)\s*$", re.IGNORECASE)
 _OF_USE = ("grants", "grant_access_to", "materialized", "full_refresh", "access")
+_OF_TESTS = ("store_failures", "store_failures_as")
 _HOOKS = ("pre_hook", "post_hook", "pre-hook", "post-hook")
 _CONFIGURES_USE = re.compile(rf"\b(?:{'|'.join((*_OF_USE, *_HOOKS))}|\w*sql_header|\w*location\w*)\b")
 # Least lasting first. Any other lasts longer.
@@ -70,6 +71,8 @@ class _Widener:
         return Library(self._project, self._raw_code)
 
     def widest(self, node: Node, is_revived: bool) -> Node:
+        if node.kind is NodeKind.TEST and not node.stores_failures and self._stores_failures_elsewhere(node):
+            node = replace(node, stores_failures=True)
         if not node.holds_data or node.kind is NodeKind.SOURCE:
             return node
         configs: list[Mapping[str, Any]] = [{key: value} for key in _OF_USE for value in self._of_yaml(node, key)]
@@ -83,6 +86,14 @@ class _Widener:
 
             return replace(node, compiled_code=sql_of(node, self._library))
         return node
+
+    def _stores_failures_elsewhere(self, test: Node) -> bool:
+        configs: list[Mapping[str, Any]] = [{key: value} for key in _OF_TESTS for value in self._of_yaml(test, key)]
+        if "store_failures" in test.raw_code and self._configures_by_run(test):
+            from ropagate.lineage.dbt.jinja.outside import configs_of
+
+            configs += configs_of(test, self._library)
+        return any(config.get(key) not in (None, False, "ephemeral") for config in configs for key in _OF_TESTS)
 
     def _configures_by_run(self, node: Node) -> bool:
         return self._left_out.varies_by_run(replace(node, raw_code=node.raw_code.replace("is_incremental", "")))

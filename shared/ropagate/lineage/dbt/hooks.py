@@ -14,7 +14,7 @@ from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode, without_comments
 from ropagate.lineage.dbt.stand_ins import SOME_CODE, STAND_IN
-from ropagate.lineage.dbt.statements import Does, Statement, statements_in
+from ropagate.lineage.dbt.statements import Does, Statement, reads_tables, statements_in
 from ropagate.lineage.dbt.table_names import TableNames
 from ropagate.lineage.model import BlindSpot, BlindSpotKind, Protection
 
@@ -82,21 +82,25 @@ class Hooks:
             return None
         reads = self._reads(node, " ".join(each.text for each in unknown))
         tables = tuple(table for each in unknown for table in each.tables)
-        return Hidden(BlindSpot(node.unique_id, BlindSpotKind.HOOK, reason, reads, code), tables)
+        is_open = any(not reads_tables(each.text) and not each.tables for each in unknown)
+        return Hidden(BlindSpot(node.unique_id, BlindSpotKind.HOOK, reason, reads, code, is_open=is_open), tables)
 
     def _add(self, effects: Effects, node: Node, hook: str, is_before: bool) -> None:
         uid, (statements, macros) = node.unique_id, self._hook(node, hook)
         code = self._raw_code.digest(hook, macros)
+        what = "Its header" if hook == node.config.get("sql_header") else "A hook"
         if statements is None or any(SOME_CODE in each.text or STAND_IN.fullmatch(each.text) for each in statements):
             text = " ".join([hook, *(self._project.macros[macro].code for macro in macros)])
             reads = tuple(sorted({*self._reads(node, text), *self._names.declared(node)}))
-            spot = BlindSpot(uid, BlindSpotKind.HOOK, "A hook runs SQL that could not be followed.", reads, code)
+            reason, is_own = f"{what} runs SQL that could not be followed.", not any(map(self._is_foreign, macros))
+            is_open = is_own and node.package == self._project.name
+            spot = BlindSpot(uid, BlindSpotKind.HOOK, reason, reads, code, is_open=is_open)
             hidden: Hidden | None = Hidden(
                 spot, (THIS,) if re.search(r"\b(?:into|update)\s+\{\{-?\s*this", text, re.IGNORECASE) else ()
             )
             effects.protections.setdefault(uid, set()).add(Protection("a hook that may protect it", code))
         else:
-            hidden = self.hidden_in(node, statements, "A hook copies data, or runs SQL that may.", code)
+            hidden = self.hidden_in(node, statements, f"{what} copies data, or runs SQL that may.", code)
         if hidden:
             # What runs first can leave a variable, a function or a table that the query then reads.
             leaves_something = is_before and node.has_query and set(hidden.spot.reads) != {uid}
@@ -109,8 +113,11 @@ class Hooks:
                     effects.grantees.setdefault(target, set()).update(statement.grantees)
                 elif statement.does is Does.PROTECTS:
                     key = digest([statement.text, is_always, is_before])
-                    protection = Protection("a hook that masks, scrubs or restricts it", key, statement.column)
+                    protection = Protection("a hook that masks, deletes or restricts data in it", key, statement.column)
                     effects.protections.setdefault(target, set()).add(protection)
+
+    def _is_foreign(self, macro: str) -> bool:
+        return not macro.startswith(f"macro.{self._project.name}.") and not self._raw_code.is_dbts_own(macro)
 
     def nodes_named(self, table: str, node: Node) -> list[str]:
         parts = [part for part in table.split(".") if not part.startswith("some_")]

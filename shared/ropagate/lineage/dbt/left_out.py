@@ -8,7 +8,9 @@ from functools import lru_cache
 from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.dbt.raw_code import RawCode
 
-_TAG = re.compile(r"\{[{%].*?[%}]\}", re.DOTALL)
+# A string in a tag may hold a tag, as a hook does.
+_TAG = re.compile(r"""\{[{%](?>"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|.)*?[%}]\}""", re.DOTALL)
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _BY_RUN = re.compile(
     r"\btarget\b(?!\s*\.\s*type\b)|\b(?:env_var|is_incremental|should_full_refresh|run_query|statement|flags|graph"
     r"|run_started_at|modules|invocation_args_dict|selected_resources)\b"
@@ -16,6 +18,7 @@ _BY_RUN = re.compile(
 # Packages test the target's database and dbt's flags to find tables, which the compiled SQL then names.
 _IN_A_PACKAGE = re.compile(r"\btarget\s*\.\s*name\b|\b(?:env_var|is_incremental)\b|\bget_column_values\b")
 _LATENT = re.compile(r"\b(?:var|adapter\s*\.\s*(?!dispatch|quote)\w+|load_relation)\s*\(")
+_BY_ADAPTER = re.compile(r"\btarget\s*\.\s*type\b")
 _LISTS_COLUMNS = re.compile(r"\bget_columns_in_relation\b")
 # The usual incremental filter only drops rows that the table has already.
 _PLAIN_FILTER = re.compile(
@@ -51,11 +54,13 @@ class Branches:
     unseen: list[Unseen] = field(default_factory=list)
     # SQL that runs while the model is compiled.
     statements: list[str] = field(default_factory=list)
+    # For each rendering, this build's first: what holds of the target, and its variant. None is the compiled SQL.
+    places: list[tuple[tuple[str, ...], int | None]] = field(default_factory=list)
 
 
 @lru_cache(maxsize=4096)
 def _tags(code: str) -> str:
-    return " ".join(_TAG.findall(_PLAIN_FILTER.sub("", code))) if "{" in code else ""
+    return " ".join(_TAG.findall(_PLAIN_FILTER.sub("", _COMMENT.sub("", code)))) if "{" in code else ""
 
 
 class LeftOut:
@@ -66,7 +71,8 @@ class LeftOut:
         return any(map(_BY_RUN.search, self._own(node))) or any(map(_IN_A_PACKAGE.search, self._of_packages(node)))
 
     def has_latent_branches(self, node: Node) -> bool:
-        return any(map(_LATENT.search, self._own(node)))
+        patterns = (_LATENT, _BY_ADAPTER) if node.package == self._project.name else (_LATENT,)
+        return any(pattern.search(code) for code in self._own(node) for pattern in patterns)
 
     def lists_columns(self, node: Node) -> bool:
         return any(map(_LISTS_COLUMNS.search, (*self._own(node), *self._of_packages(node))))

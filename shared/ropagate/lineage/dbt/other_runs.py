@@ -15,7 +15,7 @@ from ropagate.lineage.dbt.statements import Does, statements_in
 from ropagate.lineage.dbt.table_names import TableNames
 from ropagate.lineage.dbt.upstream import Upstream
 from ropagate.lineage.dbt.variants import columns_behind, doubted, merged
-from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Relation, Search
+from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, OnTarget, Relation, Search
 
 Trace = Callable[[str, Sequence[str]], Relation]
 
@@ -66,16 +66,22 @@ class OtherRuns:
         if any(spot.kind in _UNREAD[:2] for spot in relation.blind_spots):
             return relation
         branches = self._branches(node, sql, upstream, cache)
-        unseen, others = list(branches.unseen), []
+        unseen = list(branches.unseen)
+        others: dict[int | None, Relation] = {}
         earlier = self._search.incremental_code.get(node.unique_id)
-        for variant in [*branches.variants, *([Variant(earlier, (), None)] if earlier else [])]:
+        for number, variant in enumerate([*branches.variants, *([Variant(earlier, (), None)] if earlier else [])]):
             other = trace(variant.sql, variant.parents)
             known = {spot.reason for spot in relation.blind_spots}
             if all(spot.kind not in _UNREAD or spot.is_in_parent or spot.reason in known for spot in other.blind_spots):
-                others.append(other)
+                others[number] = other
             elif variant.unseen:
                 unseen.append(replace(variant.unseen, parents=variant.parents))
-        relation = merged(relation, others) if others else relation
+        if others:
+            traced = {None: relation, **others}
+            places = [(holds, traced[number]) for holds, number in branches.places if number in traced]
+            on_targets = tuple(OnTarget(holds, each.columns, each.conditions) for holds, each in places)
+            relation = merged(relation, list(others.values()))
+            relation = replace(relation, on_targets=on_targets if any(holds for holds, _ in places) else ())
         spots = list(self._of_statements(node, branches.statements))
         for each in dict.fromkeys(unseen):
             columns = columns_behind(each.names, sql)
@@ -102,14 +108,14 @@ class OtherRuns:
         }
         named = [(name, self._project.nodes[each].unique_id) for name, each in enumerate(self._names.declared(node))]
 
+        settings = repr((node.materialized, node.config, node.meta, node.tags))
+
         def find() -> Branches:
             from ropagate.lineage.dbt.jinja.branches import branches_of
 
             return branches_of(node, sql, self._hooks.library, columns.get, **options)
 
-        key = key_of(
-            [uid, node.raw_code, sql, self._raw_code.macros_digest(node), columns, options, named, node.materialized]
-        )
+        key = key_of([uid, node.raw_code, sql, self._raw_code.macros_digest(node), columns, options, named, settings])
         found = cache.once(key, find)
         if any(each not in self._project.nodes for variant in found.variants for each in variant.parents):
             return find()

@@ -22,6 +22,7 @@ class SideWrites:
         if self._written and any(spot.kind is BlindSpotKind.UNKNOWN_TABLE for spot in relation.blind_spots):
             words = set(re.findall(r"\w+", (node.compiled_code or "").lower()))
             written = written + [spot for word in sorted(words & self._written.keys()) for spot in self._written[word]]
+        written = written + [spot for place, spot in self._locations if spot.node != uid and _names(node, place)]
         if not own and not written:
             return relation
         others = sorted({read for spot in written for read in spot.reads if read != uid})
@@ -55,6 +56,17 @@ class SideWrites:
         return set(re.findall(r"\w+", " ".join((*node.hooks, *generated)).lower()))
 
     @cached_property
+    def _locations(self) -> list[tuple[str, BlindSpot]]:
+        """The files that models are written to, which other models can read."""
+        return [
+            (place, BlindSpot(uid, BlindSpotKind.HOOK, "", (uid,)))
+            for uid, node in self._project.nodes.items()
+            if node.has_query
+            and isinstance(place := node.config.get("location"), str)
+            and "/" in place.replace(".", "/")
+        ]
+
+    @cached_property
     def _written(self) -> dict[str, list[BlindSpot]]:
         """By node, or by its bare name where no node declares the table."""
         found: dict[str, list[BlindSpot]] = {}
@@ -75,3 +87,7 @@ class SideWrites:
                 for key in self._hooks.nodes_named(table, node) or [table.rpartition(".")[2]]:
                     found.setdefault(key, []).append(spot)
         return found
+
+
+def _names(node: Node, place: str) -> bool:
+    return f"'{place}" in (node.compiled_code or "")

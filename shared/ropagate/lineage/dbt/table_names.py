@@ -88,9 +88,10 @@ class TableNames:
         # Slim CI names a parent by its production schema. Only models and the like are deferred.
         parents = [node for _, node in self._namesakes(identifier) if node in declared]
         deferred = [node for node in parents if self._nodes[node].kind is not NodeKind.SOURCE]
-        return self._without_twins(
-            deferred or parents or [node for node in matches if node != reader.unique_id] or matches
-        )
+        # So does a name that is hard-coded, while CI builds the model in another schema.
+        built = [node for _, node in self._namesakes(identifier) if self._nodes[node].kind is not NodeKind.SOURCE]
+        others = [node for node in matches or built if node != reader.unique_id]
+        return self._without_twins(deferred or parents or others or matches)
 
     def _matches(self, database: str, schema: str, identifier: str) -> set[str]:
         name = database, schema, identifier

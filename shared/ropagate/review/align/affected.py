@@ -20,7 +20,8 @@ _declared = attrgetter(*(each.name for each in fields(Node) if each.name not in 
 def affected_tables(base: Tracing, head: Tracing) -> set[str]:
     """The tables that differ, all below them, and all that those are made from. Others give no change."""
     tables = base.lineage.relations.keys() | head.lineage.relations.keys()
-    if _said_of_project(base) != _said_of_project(head):
+    written = {repr(each.project.written) for each in (base, head) if each.project.written}
+    if len(written) > 1 or _said_of_project(base) != _said_of_project(head):
         return tables
     before, after = _said_of_tables(base), _said_of_tables(head)
     differing = {uid for uid in tables if before.get(uid) != after.get(uid)}

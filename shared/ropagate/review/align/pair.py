@@ -24,6 +24,8 @@ class Pair:
     after: Analysis
     # From each origin of the head that only moved along its path, to where it was.
     moves: Mapping[Origin, Origin] = field(default_factory=dict)
+    # Anywhere in the head, of which `after` may be only a part.
+    has_marks: bool = True
     _differing: dict[tuple[int, int], tuple[list[Flow], list[Flow]]] = field(default_factory=dict, init=False)
 
     @cached_property

@@ -22,10 +22,14 @@ def blind_spot_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
     earlier: dict[tuple[str, str], list[BlindSpot]] = {}
     for spot in pair.before.blind_spots:
         earlier.setdefault((spot.node, spot.kind), []).append(spot)
+    codes = {spot.code for spot in pair.before.blind_spots}
     for spot in pair.after.blind_spots:
-        if not (read := _read_by(pair, pair.after, spot)):
-            continue
         same = [each for each in earlier.get((spot.node, spot.kind), ()) if _is_same(each, spot, edits)]
+        if not (read := _read_by(pair, pair.after, spot)):
+            # Only when it is written: it would be asked about again with each new flow anywhere.
+            if spot.is_open and pair.has_marks and spot.code not in codes:
+                yield _open(pair, spot)
+            continue
         known = {origin for each in same for origin in _read_by(pair, pair.before, each)}
         if not {pair.moves.get(each, each) if isinstance(each, Origin) else each for each in read} <= known:
             yield _change(pair, spot, read, is_same=bool(same))
@@ -54,6 +58,13 @@ def _change(pair: Pair, spot: BlindSpot, read: dict[tuple[str, ...], str], *, is
         bindings=pair.bindings(table, flows, categories) if table else (),
         subject=[spot.kind, spot.code, sorted(read)],
     )
+
+
+def _open(pair: Pair, spot: BlindSpot) -> Change:
+    table = pair.after.tables.get(spot.node)
+    name = f"A hook of {table.name}" if table else spot.name or "A hook of the project"
+    summary = f"{name} runs new or changed SQL that is not understood, and that may read any table."
+    return pair.change(ChangeKind.BLIND_SPOT, Action.REVIEW, [spot.kind, spot.code], summary, table)
 
 
 def _read_by(pair: Pair, analysis: Analysis, spot: BlindSpot) -> dict[tuple[str, ...], str]:

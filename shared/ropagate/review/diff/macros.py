@@ -11,19 +11,22 @@ from ropagate.review.edits import Edits
 
 # dbt calls these itself for every model, in place of its own.
 _OVERRIDES = re.compile(
-    r"materialization_(?:table|view|incremental|snapshot|seed|test|materialized_view)_\w+|ref|source|statement|run_hooks"
+    r"materialization_(?:table|view|incremental|snapshot|seed|test|materialized_view)_\w+|statement|run_hooks"
     r"|(?:\w+__)?(?:create_(?:table|view)_as|get_\w+_sql|apply_grants|persist_docs|rename_relation|snapshot_merge_sql)"
 )
-# They only decide names, which the manifest shows.
-_NAMING = re.compile(r"(?:\w+__)?generate_(?:schema|alias|database)_name|(?:\w+__)?test_\w+")
+# The compiled SQL shows what they do, but only on this target.
+_FINDING_TABLES = ("ref", "source")
+_BY_RUN = re.compile(r"\b(?:target\s*\.\s*name|env_var)\b")
+_PLACING = re.compile(r"(?:\w+__)?generate_(?:schema|alias|database)_name")
+_TESTING = re.compile(r"(?:\w+__)?test_\w+")
 _RUNS_SQL = re.compile(r"\b(?:run_query|statement|adapter\s*\.\s*execute)\b")
 _MOVES_DATA = re.compile(
     r"\b(?:unload|copy|export|insert|merge|grant|create\b[^;]*?\b(?:as|clone)|select)\b", re.IGNORECASE
 )
 
 
-def macro_changes(pair: Pair, edits: Edits, has_marks: bool) -> Iterator[Change]:
-    head = edits.head
+def macro_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
+    head, has_marks = edits.head, pair.has_marks
     edited = sorted(uid for uid in edits.changed_macros if uid in head.macros and uid.startswith(f"macro.{head.name}."))
     called = (
         {macro for node in head.nodes.values() for macro in head.macros_of(node)} if edited and has_marks else set()
@@ -31,19 +34,28 @@ def macro_changes(pair: Pair, edits: Edits, has_marks: bool) -> Iterator[Change]
     for uid in edited if has_marks else ():
         macro, name = head.macros[uid], uid.rpartition(".")[2]
         words = code_words(macro.code)
-        if _NAMING.fullmatch(name) or (uid in edits.base.macros and words == code_words(edits.base.macros[uid].code)):
+        if _TESTING.fullmatch(name) or (uid in edits.base.macros and words == code_words(edits.base.macros[uid].code)):
             continue
         code = without_comments(macro.code)
         is_override = _OVERRIDES.fullmatch(name) and (not name.startswith("get_") or _is_dbts(name, edits))
-        if is_override:
+        if _PLACING.fullmatch(name):
+            action, what = Action.RECORD, "decides where tables are built, and may move them on any target"
+        elif is_override or (name in _FINDING_TABLES and _BY_RUN.search(code)):
             action, what = Action.REVIEW, "takes the place of dbt's own for every model, and what it does is not known"
         elif uid not in called and _RUNS_SQL.search(code) and _MOVES_DATA.search(code):
             action, what = Action.NOTIFY, "runs SQL that may read or move personal data, whenever somebody runs it"
+        elif uid not in called and "__" in name and f"macro.{head.name}.{name.partition('__')[2]}" in called:
+            action, what = Action.NOTIFY, "is used only on another kind of warehouse, so its SQL was not traced"
         else:
             continue
-        summary = f"The new or edited macro {name} {what}."
+        shown = re.sub(r"^materialization_(\w+)_[^_]+$", r"for the materialisation \1", name)
+        summary = f"The new or edited macro {shown} {what}."
         yield pair.change(
-            ChangeKind.BLIND_SPOT, action, [uid, digest(words)], summary, cause=Cause(uid, "", macro.file)
+            ChangeKind.MOVED if action is Action.RECORD else ChangeKind.BLIND_SPOT,
+            action,
+            [uid, digest(words)],
+            summary,
+            cause=Cause(uid, "", macro.file),
         )
 
 

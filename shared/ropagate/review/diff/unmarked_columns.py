@@ -36,7 +36,25 @@ def unmarked_columns(pair: Pair, edits: Edits, base: Project, before: Lineage, a
         # A seed is asked about, and not again as the source that names its table.
         if not table.reads and not table.upstream:
             yield from (each for name in names if name.lower() not in folded and (each := _guessed(pair, table, name)))
+        if table.kind is NodeKind.SEED and not earlier and list(table.columns) == [UNLISTED] and not table.flows:
+            summary = f"The check could not see the columns of the new seed {table.name}. Run `dbt seed` before it."
+            yield pair.change(ChangeKind.BLIND_SPOT, Action.NOTIFY, "columns", summary, table)
     yield from _unseen(pair, edits, before, after)
+    yield from _undeclared(pair, edits)
+
+
+def _undeclared(pair: Pair, edits: Edits) -> Iterator[Change]:
+    """A table that nothing declares has no marks, so only the names of what is made from it can tell."""
+    known = {spot.node for spot in pair.before.blind_spots if spot.kind is BlindSpotKind.UNKNOWN_TABLE}
+    for spot in pair.after.blind_spots:
+        table = pair.after.tables.get(spot.node)
+        if spot.kind is BlindSpotKind.UNKNOWN_TABLE and table and edits.is_edited(spot.node) and not table.samples:
+            earlier = pair.before.tables.get(spot.node) if spot.node in known else None
+            names = [name for name in table.columns if name != UNLISTED and not column_of(earlier, name)]
+            yield from filter(None, (_guessed(pair, table, name) for name in names))
+            if not earlier:
+                summary = f"{table.name} takes data whose marks are not known. {spot.reason} Declare it as a source."
+                yield pair.change(ChangeKind.BLIND_SPOT, Action.NOTIFY, spot.kind, summary, table)
 
 
 def _guessed(pair: Pair, table: Table, name: str) -> Change | None:

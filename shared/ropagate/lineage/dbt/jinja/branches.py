@@ -8,7 +8,17 @@ from ropagate.artifacts.model import Node
 from ropagate.lineage.dbt.hooks import THIS
 from ropagate.lineage.dbt.jinja.context import Columns, Library
 from ropagate.lineage.dbt.jinja.renderings import Renderer, compiled_one, renderings
-from ropagate.lineage.dbt.jinja.unknowns import BY_RUN, HOLE, Depends, Hole, Run, Unrenderable, words_in
+from ropagate.lineage.dbt.jinja.unknowns import (
+    BY_RUN,
+    HOLE,
+    OF_THE_PROJECT,
+    Depends,
+    Hole,
+    Run,
+    Unrenderable,
+    unescaped,
+    words_in,
+)
 from ropagate.lineage.dbt.left_out import Branches, Unseen, Variant
 from ropagate.lineage.dbt.raw_code import code_words, without_comments
 from ropagate.lineage.model import UNLISTED
@@ -47,16 +57,20 @@ def _explore(
     render.holes = as_compiled.holes
     own = render({question: answer for question, (answer, _) in start.asked.items()})
     filler = _Filler(own, texts or {}, node)
-    seen = {_words(sql)}
-    for run, is_first in [(own, True), *renderings(render, own, with_latent=with_latent)]:
+    seen: dict[str, int | None] = {_words(sql): None}
+    # A variable may have been set otherwise since a stale model was compiled. The kind of warehouse was not.
+    latent = (OF_THE_PROJECT if is_stale else ~BY_RUN) if with_latent else Depends.NOTHING
+    for run, is_first in [(own, True), *renderings(render, own, latent)]:
         found.statements += [filler.filled(each) for each in run.statements]
         holes = list(filler.unseen(run, is_stale=is_stale and node.package == library.project.name))
         found.unseen += holes
         other = filler.filled(run.text)
-        if (words := _words(other)) not in seen and not (run.text == start.text and texts is not None):
-            seen.add(words)
+        words = _words(sql if run.text == start.text and texts is not None else other)
+        if words not in seen:
+            seen[words] = len(found.variants)
             parents = tuple(hole.node for hole in run.holes_in(run.text) if hole.node)
             found.variants.append(Variant(other, parents, _difference(start, run) if is_first else None))
+        found.places.append((tuple(sorted(name for name, answer in run.place.items() if answer)), seen[words]))
 
 
 def _words(sql: str) -> str:
@@ -102,7 +116,7 @@ class _Filler:
             compiled = self._texts.get(int(found[1]))
             if hole.node or (not hole.is_code and _is_value(found)):
                 continue
-            if reason := _doubt(hole, compiled, is_stale=is_stale):
+            if reason := _doubt(hole, compiled, self._node.name, is_stale=is_stale):
                 # A setting that stands for code can say anything.
                 is_open = not hole.is_code and hole.depends & (Depends.ENVIRONMENT | Depends.VARIABLE)
                 lists_columns = "columns" in hole.key or "columns" in hole.names or hole.key.startswith("for VARIABLE")
@@ -110,15 +124,17 @@ class _Filler:
                 yield Unseen(
                     reason,
                     frozenset(names),
-                    HOLE.sub("", hole.key.replace("\\ue000", "\ue000").replace("\\ue001", "\ue001")),
+                    HOLE.sub("", unescaped(hole.key)),
                 )
 
 
-def _doubt(hole: Hole, compiled: str | None, *, is_stale: bool) -> str:
+def _doubt(hole: Hole, compiled: str | None, name: str, *, is_stale: bool) -> str:
+    if hole.depends & Depends.ENVIRONMENT:
+        return "Part of its SQL comes from an environment variable, which another run may set otherwise."
     if hole.depends & BY_RUN:
-        return f"Part of its SQL comes from the target or the environment. {_COMPILE}"
+        return f"Part of its SQL comes from the target or the run. {_COMPILE}"
     if hole.depends & Depends.VARIABLE and is_stale:
-        return "Part of its SQL comes from a variable, and it was not compiled. Add it to `dbt compile --select`."
+        return f"Part of its SQL comes from a variable, and it was not compiled. Run `dbt compile --select {name}`."
     if hole.depends & Depends.WAREHOUSE and hole.is_code and not compiled:
         return (
             "Part of its SQL comes from what the warehouse holds. Run `dbt build --empty` on its parents, then compile."

@@ -28,7 +28,7 @@ from ropagate.lineage.dbt.table_names import EPHEMERAL_PREFIX
 Columns = Callable[[str], Sequence[str] | None]
 
 _OF_THE_RUN = (
-    "flags graph invocation_args_dict invocation_id model modules results run_started_at schemas database_schemas "
+    "flags graph invocation_args_dict invocation_id modules results run_started_at schemas database_schemas "
     "selected_resources dbt_version thread_id"
 )
 _QUIET = ("log", "print", "_is_relation", "_is_ephemeral")
@@ -116,6 +116,7 @@ class _Names:
             "execute": True,
             "fromjson": self._from_json,
             "is_incremental": self._is_incremental,
+            "model": _Package(self._of_model),
             "project_name": library.project.name,
             "ref": self._ref,
             "return": _return,
@@ -124,7 +125,7 @@ class _Names:
             "set_sql_header": lambda _, caller: run.config.update(sql_header=caller()) or "",
             "source": self._source,
             "statement": lambda *_, caller, **__: self._statement(caller),
-            "target": _Target(run, adapter),
+            "target": _Target(run, adapter, is_own=node.package == library.project.name),
             "this": self._relation(node, THIS),
             "tojson": lambda value, *_: json.dumps(value),
             "var": partial(self._setting, Depends.VARIABLE),
@@ -183,7 +184,7 @@ class _Names:
     def _not_followed(
         self, uid: str, args: Sequence[object], kwargs: Mapping[str, object], *, is_foreign: bool
     ) -> Unknown:
-        given = self._run.derived(uid, *args, *[each for each in kwargs.items() if each[0] != "caller"]).hole
+        given = self._run.made_from(uid, *args, *[each for each in kwargs.items() if each[0] != "caller"])
         macros = self._library.project.macros
         caller = Node("", NodeKind.OPERATION, "", macros=(uid,))
         code = " ".join(
@@ -200,6 +201,12 @@ class _Names:
         return Unknown(
             self._run, Hole(given.key, depends, given.names | (frozenset() if is_foreign else words), is_code=True)
         )
+
+    def _of_model(self, name: str) -> Any:
+        if name == "get":
+            return lambda key, _default=None: self._of_model(key)
+        known = {"config": self._node.config, "meta": self._node.meta, "tags": list(self._node.tags)}
+        return deepcopy(known[name]) if name in known else Unknown(self._run, Hole(f"model.{name}", Depends.RUN))
 
     def _setting(self, depends: Depends, name: str, default: object = None) -> Unknown:
         text = str(default) if isinstance(default, str | int | float) else None
@@ -248,7 +255,7 @@ class _Names:
         return [_Column(name, Unknown(self._run, Hole("type", default="text"))) for name in names]
 
     def _from_warehouse(self, *args: object, **kwargs: object) -> Unknown:
-        found = self._run.derived("warehouse", *args, *kwargs.items()).hole
+        found = self._run.made_from("warehouse", *args, *kwargs.items())
         return Unknown(self._run, Hole(found.key, Depends.WAREHOUSE, found.names - {"columns"}), likely=True)
 
     def _query(self, sql: str) -> Unknown:
@@ -279,11 +286,16 @@ class _Config:
 
 
 class _Target:
-    def __init__(self, run: Run, adapter: str) -> None:
-        self._run, self.type = run, adapter
+    def __init__(self, run: Run, adapter: str, *, is_own: bool) -> None:
+        self._run, self._adapter, self._is_own = run, adapter, is_own
 
     def __getitem__(self, name: str) -> Any:
-        return self.type if name == "type" else Unknown(self._run, Hole(f"target.{name}", Depends.TARGET))
+        if name != "type":
+            return Unknown(self._run, Hole(f"target.{name}", Depends.TARGET))
+        # A package is written for every warehouse, and its user has only one.
+        if not self._is_own or self._run.packages:
+            return self._adapter
+        return Unknown(self._run, Hole("target.type", Depends.ADAPTER, default=self._adapter), self._adapter)
 
     def get(self, name: str, _default: object = None) -> Any:
         return self[name]

@@ -9,7 +9,7 @@ from ropagate.artifacts.model import Node
 from ropagate.lineage.dbt.jinja.context import Library
 from ropagate.lineage.dbt.jinja.renderings import Renderer
 from ropagate.lineage.dbt.jinja.sandbox import LOOPS_ONCE
-from ropagate.lineage.dbt.jinja.unknowns import HOLE, Depends, Hole, Run, Unrenderable
+from ropagate.lineage.dbt.jinja.unknowns import HOLE, Depends, Hole, Run, Unrenderable, unescaped
 from ropagate.lineage.dbt.stand_ins import SOME_CODE, SOME_VALUE, value_of
 
 
@@ -28,7 +28,7 @@ def hook_renderings(hook: str, node: Node, library: Library) -> list[str] | None
 def _plain(text: str, run: Run) -> str:
     def written(found: Any) -> str:
         (hole,) = run.holes_in(found[0])
-        if hole.default and not hole.depends:
+        if hole.default and hole.depends in (Depends.NOTHING, Depends.ADAPTER):
             return hole.default
         return SOME_CODE if hole.is_code else value_of(_spelled(hole, run))
 
@@ -39,7 +39,7 @@ def _spelled(hole: Hole, run: Run) -> str:
     """The settings that it is made from. What the warehouse answered is known by no name."""
     if hole.depends & Depends.WAREHOUSE:
         return "the warehouse"
-    parts = run.holes_in(hole.key.replace("\\ue000", "\ue000").replace("\\ue001", "\ue001"))
+    parts = run.holes_in(unescaped(hole.key))
     return " ".join(_spelled(part, run) for part in parts) or hole.key.removesuffix(", None)")
 
 

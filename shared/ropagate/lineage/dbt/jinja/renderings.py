@@ -10,7 +10,17 @@ from typing import NamedTuple
 
 from ropagate.artifacts.model import Node
 from ropagate.lineage.dbt.jinja.context import Columns, Library
-from ropagate.lineage.dbt.jinja.unknowns import BY_RUN, HOLE, Hole, Impossible, Question, Run, Unrenderable
+from ropagate.lineage.dbt.jinja.unknowns import (
+    BY_RUN,
+    HOLE,
+    OF_THE_PROJECT,
+    Depends,
+    Hole,
+    Impossible,
+    Question,
+    Run,
+    Unrenderable,
+)
 from ropagate.lineage.dbt.raw_code import without_comments
 
 Decisions = Mapping[Question, bool]
@@ -29,15 +39,18 @@ class Rendering(NamedTuple):
     is_first: bool
 
 
-def renderings(render: Render, start: Run, *, with_latent: bool) -> Iterator[Rendering]:
+def renderings(render: Render, start: Run, latent: Depends) -> Iterator[Rendering]:
     """All but `start`. A latent branch is one that the project's variables or the warehouse's contents decide."""
     taken = {(question, answer) for question, (answer, _) in start.asked.items()}
     tried = {frozenset(taken)}
     pending, combinations = deque([start]), 0
     while pending:
         run = pending.popleft()
+        is_elsewhere = run.place != start.place
         for question, (answer, depends) in run.asked.items():
-            if not depends & BY_RUN and (not with_latent or question in run.foreign):
+            # No compilation on this target will ever show what a variable does on another.
+            counts = depends & latent or (is_elsewhere and question not in start.asked and depends != Depends.ADAPTER)
+            if not depends & BY_RUN and (not counts or question in run.foreign):
                 continue
             decisions, is_first = _flipped(run, question), (question, not answer) not in taken
             if frozenset(decisions.items()) in tried or (not is_first and combinations >= _MOST_COMBINATIONS):
@@ -85,7 +98,7 @@ class Renderer:
 
     def all(self) -> list[Run]:
         start = self.first()
-        return [start, *(each.run for each in renderings(self, start, with_latent=True))]
+        return [start, *(each.run for each in renderings(self, start, OF_THE_PROJECT))]
 
 
 class Match(NamedTuple):
@@ -106,6 +119,8 @@ def compiled_one(render: Render, start: Run, compiled: str) -> Match:
     while is_better and tries < _MOST_TRIES:
         is_better = False
         for question in best.run.asked:
+            if question not in best.run.asked:  # A better rendering, found meanwhile, does not come to it.
+                continue
             tries += 1
             with suppress(Impossible, Unrenderable):
                 other = _match(render(_flipped(best.run, question)), sql, squeezed, places)

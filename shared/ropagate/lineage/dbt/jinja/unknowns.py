@@ -20,10 +20,13 @@ class Depends(Flag):
     RUN = auto()
     VARIABLE = auto()
     WAREHOUSE = auto()
+    # Production may run on another kind of warehouse than CI.
+    ADAPTER = auto()
 
 
 # These differ between two runs of one commit. A variable and the warehouse's contents are the project's own state.
 BY_RUN = Depends.TARGET | Depends.ENVIRONMENT | Depends.RUN
+OF_THE_PROJECT = Depends.VARIABLE | Depends.WAREHOUSE
 
 
 class Unrenderable(Exception):
@@ -84,6 +87,18 @@ class Run:
                 self.foreign.add(question)
         return self.asked[question][0]
 
+    @property
+    def place(self) -> dict[str, bool]:
+        """Its answers about the target and the environment, under names that are the same in every build."""
+        return {
+            self.spelled(question.subject) + (f" is {question.constant}" if question.constant else ""): answer
+            for question, (answer, depends) in self.asked.items()
+            if depends & (Depends.TARGET | Depends.ENVIRONMENT)
+        }
+
+    def spelled(self, key: str) -> str:
+        return HOLE.sub(lambda found: self.spelled(self.holes_in(found[0])[0].key), unescaped(key))
+
     def step(self) -> None:
         self.steps += 1
         if self.steps > _MOST_STEPS:
@@ -97,14 +112,22 @@ class Run:
         known = [hole for _, hole in self.holes.values()] if "\ue000" in text else []
         return [known[int(number)] for number in HOLE.findall(text)]
 
-    def derived(self, operation: str, *operands: object, depends: Depends = Depends.NOTHING) -> "Unknown":
+    def derived(self, operation: str, *operands: object) -> "Unknown":
         """The result of an operation on something unknown."""
-        text = f"{operation}{operands!r}"
-        holes = self.holes_in(text.replace("\\ue000", "\ue000").replace("\\ue001", "\ue001"))
+        return Unknown(self, self.made_from(operation, *operands))
+
+    def made_from(self, operation: str, *operands: object) -> Hole:
+        text, depends = f"{operation}{operands!r}", Depends.NOTHING
+        holes = self.holes_in(unescaped(text))
         for hole in holes:
             depends |= hole.depends
         names = frozenset(words_in(f"{operands!r}")).union(*(hole.names for hole in holes))
-        return Unknown(self, Hole(text, depends, names))
+        return Hole(text, depends, names)
+
+
+def unescaped(text: str) -> str:
+    """`repr` escapes the marks around a hole."""
+    return text.replace("\\ue000", "\ue000").replace("\\ue001", "\ue001")
 
 
 def words_in(text: str) -> list[str]:

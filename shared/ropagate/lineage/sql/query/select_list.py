@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
+from ropagate.lineage.model import BlindSpotKind
 from ropagate.lineage.sql.expression.functions import function_name, words
 from ropagate.lineage.sql.expression.names import defined, find_source, name_parts
 from ropagate.lineage.sql.expression.operands import spread
 from ropagate.lineage.sql.expression.structs import element, is_closed, members
 from ropagate.lineage.sql.parse.dialects import Grammar
+from ropagate.lineage.sql.parse.parsing import Unreadable
 from ropagate.lineage.sql.parse.star_repairs import APPLY_TO_EACH
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.query.stars import Match, expand, match_columns
@@ -25,6 +27,8 @@ _GENERATORS = words(
     """
 )
 _EXPANDED_RECORDS = re.compile(r"jsonb?each(text)?|each")
+# Joining a table to itself with `*` doubles its columns each time. No warehouse takes many more than this.
+_MOST_COLUMNS = 20_000
 _COPIES = (exp.Paren, exp.Cast, exp.TryCast)
 
 
@@ -42,6 +46,8 @@ def select_list(items: Sequence[exp.Expr], scope: Scope) -> tuple[Rows, list[Slo
             added = [_qualified(slot, scope) for slot in added]
         spares += rows.spares if rows else ()
         slots += added
+        if len(slots) > _MOST_COLUMNS:
+            raise Unreadable(BlindSpotKind.TOO_LARGE, f"A query in it has over {_MOST_COLUMNS:,} columns.")
         plain += added if scope.aggregates == aggregates else ()
         if grammar.lateral_aliases and type(item) is exp.Alias and added:
             scope.aliases[grammar.alias_key(added[0].name)] = added[0].value

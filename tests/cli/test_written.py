@@ -1,0 +1,77 @@
+"""Edits that only the project's own files show. In each case dbt's artifacts are the same before and after."""
+
+import json
+
+import pytest
+
+from ropagate.artifacts.load import load_artifacts
+from ropagate.cli.client.upload.bundle import pack
+from ropagate.cli.files.target import read_artifact_files
+from tests.projects import PEOPLE, DbtProject, ropagate
+
+BY_TARGET = "\"{{ 'vendor' if target.name == 'prod' else 'analyst' }}\""
+PEOPLE_REF = "{{ source('raw', 'people') }}"
+
+
+def project(folder, variables="{}", properties=""):
+    shop = DbtProject().source("people", PEOPLE).source("plans", {"price": None})
+    hook = {"post-hook": [{"sql": "grant select on {{ this }} to {{ var('reader') }}"}]}
+    shop.model("granted", "select email from {people}", config=hook).model(
+        "clean", "select price from {plans}", config=hook
+    )
+    branch = "{% if target.name == 'prod' and var('wide') %}, email{% endif %}"
+    shop.model("wide", "select plan from {people}", raw_code=f"select plan {branch} from {PEOPLE_REF}")
+    shop.model("picked", "select plan from {people}", raw_code=f"select {{{{ var('column') }}}} from {PEOPLE_REF}")
+    shop.write(folder / "target")
+    (folder / "dbt_project.yml").write_text(f"name: shop\nvars: {variables}\n")
+    (folder / "models").mkdir()
+    (folder / "models/properties.yml").write_text(properties)
+    return folder
+
+
+def asked(base, head):
+    result = ropagate("check", head, "--base", base, "--format", "json")
+    return [change["summary"] for change in json.loads(result.stdout)["changes"]]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "says"),
+    [
+        ("{reader: analyst}", "{reader: vendor}", "granted uses the edited variable reader in a hook"),
+        ("{shop: {wide: false}}", "{shop: {wide: true}}", "wide uses the edited variable wide in SQL"),
+        ("{column: plan}", f"{{column: {BY_TARGET}}}", "picked uses the edited variable column in SQL"),
+        ("{unused: a, rows: 5}", "{unused: b, rows: 50}", None),
+    ],
+)
+def test_an_edited_variable_is_asked_about_where_the_sql_cannot_show_it(tmp_path, before, after, says):
+    found = asked(project(tmp_path / "base", before), project(tmp_path / "head", after))
+    assert [summary.startswith(says) for summary in found] == [True] * bool(says)
+
+
+@pytest.mark.parametrize(
+    ("properties", "count"),
+    [
+        (f"models: [{{name: picked, config: {{grants: {{select: {BY_TARGET}}}}}}}]", 1),
+        (f"models: [{{name: granted, data_tests: [{{unique: {{config: {{store_failures: {BY_TARGET}}}}}}}]}}]", 1),
+        (f"sources: [{{name: raw, tables: [{{name: plans, identifier: {BY_TARGET}}}]}}]", 1),
+        (f"exposures: [{{name: adverts, depends_on: [{BY_TARGET}]}}]", 1),
+        (f"models: [{{name: clean, config: {{grants: {{select: {BY_TARGET}}}}}}}]", 0),
+        (f"models: [{{name: granted, description: {BY_TARGET}, config: {{schema: {BY_TARGET}}}}}]", 0),
+        (f"sources: [{{name: raw, database: {BY_TARGET}, tables: [{{name: people}}]}}]", 0),
+        ("{{ target.name }}: [not YAML", 0),
+    ],
+)
+def test_a_property_that_depends_on_the_target_is_asked_about_unless_it_is_harmless(tmp_path, properties, count):
+    assert len(asked(project(tmp_path / "base"), project(tmp_path / "head", properties=properties))) == count
+
+
+def test_a_base_without_the_projects_files_is_warned_of(tmp_path):
+    base, head = (project(tmp_path / name, "{reader: analyst}") for name in ("base", "head"))
+    result = ropagate("check", head, "--base", (base / "target").rename(tmp_path / "artifacts"))
+    assert (result.exit_code, "The base has no ropagate_written.json" in result.stderr) == (0, True)
+
+
+def test_an_upload_takes_the_digests_along_and_no_value(tmp_path):
+    files = read_artifact_files(project(tmp_path, "{salt: hunter2}") / "target")
+    assert b"hunter2" not in files["ropagate_written.json"]
+    assert list(load_artifacts(pack(files, {})).project.written.variables) == ["salt"]
