@@ -188,6 +188,8 @@ class BlindSpot:
     columns: tuple[str, ...] | None = None
     # It names no table to read, and so may read any, as a procedure or an export of the database does.
     is_open: bool = False
+    # A variable keeps it from running. Once it does run, the compiled SQL shows it.
+    is_switched_off: bool = False
 
 
 class Protection(NamedTuple):

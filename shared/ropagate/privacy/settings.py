@@ -73,7 +73,9 @@ def unknown_settings(node: Node, project: Project, raw_code: RawCode) -> tuple[t
     """Each as a sentence names it, with a digest of its value."""
     if node.kind is NodeKind.SOURCE:
         return ()
-    known = (TRACED, PLACING, PROTECTING, HARMLESS)
+    # A slip of indentation puts a seed's column types among its settings, where they do nothing.
+    entry = project.catalog.get(node.unique_id) if node.kind is NodeKind.SEED else None
+    known = (TRACED, PLACING, PROTECTING, HARMLESS, {name.lower() for name in entry.columns} if entry else ())
     found = {
         f"the setting {key}": digest(repr(value))
         for key, value in written_settings(node).items()

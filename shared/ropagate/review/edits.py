@@ -36,7 +36,8 @@ class Edits:
             return "enabled" if uid in (self.base.offstage or Offstage()).disabled else "new"
         if node.stores_failures > earlier.stores_failures:
             return "now set to store failing rows"
-        return "configured otherwise" if node.raw_code == earlier.raw_code and node.has_query else "edited"
+        is_same = node.has_query and node.raw_code == earlier.raw_code and not any(self.parents(uid))
+        return "configured otherwise" if is_same else "edited"
 
     def is_edited(self, uid: str) -> bool:
         """Whether the node is new or gone, or its own code, parents or settings differ."""

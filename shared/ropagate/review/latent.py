@@ -4,7 +4,6 @@ Such code is no use of data until it is switched on, and then the compiled SQL s
 now, since production may set the variable otherwise, and so is what an uncompiled node may have been switched to.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from ropagate.lineage.dbt.all_targets import is_disabled_by_run, is_disabled_for
 from ropagate.lineage.dbt.left_out import LeftOut
 from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.review.unchanged import unchanged_nodes
+from ropagate.review.variables import edited_variables, variables_in
 
 
 class Latent(NamedTuple):
@@ -33,19 +33,29 @@ def latent_nodes(base: Project, head: Project, uncompiled: frozenset[str]) -> La
         for uid, node in offstage.disabled.items()
         if node.has_query and not is_disabled_by_run(node) and not is_disabled_for_good(node)
     }
-    # A package's optional models are switched on by its user, and are asked about then.
-    switched_off = {uid for uid in switched_off if offstage.disabled[uid].package == head.name}
     exposures = {
         uid
         for uid, each in offstage.disabled_exposures.items()
         if each != (base.offstage or offstage).disabled_exposures.get(uid)
     }
 
-    def with_branches(nodes: Mapping[str, Node]) -> set[str]:
-        return {uid for uid, node in nodes.items() if node.has_query and left_out.has_latent_branches(node)}
+    def has_branches(node: Node) -> bool:
+        return node.has_query and left_out.has_latent_branches(node)
 
-    branching = with_branches({uid: node for uid, node in head.nodes.items() if uid in below or uid in uncompiled})
-    return Latent(frozenset((below & (branching | switched_off)) | exposures), frozenset(branching & uncompiled))
+    # A package's options are switched on by its user, and are asked about then.
+    own = {uid for uid in below if after.nodes[uid].package == head.name}
+    branching = {uid for uid in own & head.nodes.keys() if has_branches(head.nodes[uid])}
+    switched = (head.nodes[uid] for uid in uncompiled if _may_be_switched(head.nodes[uid], base, head))
+    return Latent(
+        frozenset(branching | (own & switched_off) | exposures),
+        frozenset(node.unique_id for node in switched if has_branches(node)),
+    )
+
+
+def _may_be_switched(node: Node, base: Project, head: Project) -> bool:
+    if (edited := edited_variables(base, head)) is None:
+        return node.package == head.name
+    return bool(edited) and not variables_in(head, node, [node.raw_code]).isdisjoint(edited)
 
 
 def _with_disabled(project: Project) -> Project:

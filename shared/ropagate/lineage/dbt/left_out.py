@@ -37,6 +37,7 @@ class Unseen:
     code: str
     # Nodes that only it reads.
     parents: tuple[str, ...] = ()
+    is_switched_off: bool = False
 
 
 @dataclass(slots=True)

@@ -22,6 +22,7 @@ Trace = Callable[[str, Sequence[str]], Relation]
 _UNREAD = (BlindSpotKind.UNPARSABLE, BlindSpotKind.TOO_LARGE, BlindSpotKind.UNSUPPORTED, BlindSpotKind.UNKNOWN_TABLE)
 # A branch may read a table that the compiled SQL does not.
 _HAS_BRANCH = re.compile(r"\{%-?\s*if\b|\belse\b|\brun_query\b|\bstatement\b")
+_STAR = re.compile(r"(?:\b(?:select|distinct|all|top \d+)|[,.])\s*\*|(?<!count)\(\s*\*")
 _QUERY = re.compile(r"\(*(?:select|with)\b(?!.*\b(?:into|insert|update|delete|merge)\b)")
 
 
@@ -80,7 +81,7 @@ class OtherRuns:
             traced = {None: relation, **others}
             places = [(holds, traced[number]) for holds, number in branches.places if number in traced]
             on_targets = tuple(OnTarget(holds, each.columns, each.conditions) for holds, each in places)
-            relation = merged(relation, list(others.values()))
+            relation = merged(relation, list(others.values()), node.unique_id)
             relation = replace(relation, on_targets=on_targets if any(holds for holds, _ in places) else ())
         spots = list(self._of_statements(node, branches.statements))
         for each in dict.fromkeys(unseen):
@@ -88,7 +89,13 @@ class OtherRuns:
             reads = tuple(sorted({*self._names.declared(node), *each.parents} - {node.unique_id}))
             spots.append(
                 BlindSpot(
-                    node.unique_id, BlindSpotKind.UNSEEN_CODE, each.reason, reads, digest(each.code), columns=columns
+                    node.unique_id,
+                    BlindSpotKind.UNSEEN_CODE,
+                    each.reason,
+                    reads,
+                    digest(each.code),
+                    columns=columns,
+                    is_switched_off=each.is_switched_off,
                 )
             )
             relation = doubted(relation, columns)
@@ -134,7 +141,7 @@ class OtherRuns:
                 else "It runs SQL of its own while it compiles."
             )
             hidden = self._hooks.hidden_in(node, [statement._replace(does=Does.UNKNOWN)], reason, code)
-            words = re.findall(r"\w+|\*", statement.text.replace("count(*)", ""))
+            words = re.findall(r"\w+", statement.text) + [UNLISTED] * bool(_STAR.search(statement.text))
             if hidden:
                 reads = tuple(each for each in hidden.spot.reads if each != node.unique_id or not is_query)
                 yield replace(hidden.spot, reads=reads, columns=columns_behind(words, "") if is_query else None)

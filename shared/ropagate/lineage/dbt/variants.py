@@ -8,13 +8,15 @@ from msgspec import structs
 
 from ropagate.graph import reach
 from ropagate.lineage.dbt.columns import with_inputs
+from ropagate.lineage.dbt.variant_labels import joint_label, with_joint_unions
 from ropagate.lineage.model import MARKER, UNLISTED, Column, Condition, Input, Relation, Transform
 from ropagate.lineage.sql.values import merge
 
 _ALIAS = re.compile(r"([^,\n]*?(?:\([^\n]*\))?[^,\n]*?)\s+(?:as\s+)?[\"`]?(\w+)[\"`]?\s*(?=,|$|\bfrom\b)", re.MULTILINE)
 
 
-def merged(first: Relation, others: Sequence[Relation]) -> Relation:
+def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
+    first, *others = with_joint_unions([first, *others], node)
     variants, parts = [first], list(first.parts)
     for other in others:
         variants.append(_renumbered(other, len(parts)))
@@ -41,24 +43,15 @@ def merged(first: Relation, others: Sequence[Relation]) -> Relation:
 
 
 def _column(alike: Sequence[Column], *, is_own: bool) -> Column:
-    """Labels are numbered by variant, so they hold only where all variants have the same."""
     first = alike[0]
-    inputs = merge([route for column in alike for route in column.inputs])
-    if any(column.label != first.label or column.inputs != first.inputs for column in alike):
-        inputs = merge(
-            [
-                route._replace(branches=tuple(each._replace(is_in_place=False) for each in route.branches))
-                for route in inputs
-            ]
-        )
     return structs.replace(
         first,
-        inputs=inputs,
+        inputs=merge([route for column in alike for route in column.inputs]),
         expression=next((column.expression for column in alike if column.expression), ""),
         is_loose=first.is_loose or not is_own,
         looks_into=tuple(sorted({node for column in alike for node in column.looks_into})),
         markers=merge([route for column in alike for route in column.markers]),
-        label=first.label if all(column.label == first.label for column in alike) else None,
+        label=joint_label(alike),
         is_constant=all(column.is_constant for column in alike),
     )
 

@@ -21,7 +21,7 @@ Masks = dict[str, int]
 # Forgetting a union can only overstate a flow, and without a bound nested unions would multiply the routes.
 MOST_UNIONS = 3
 # The cache holds integers of 64 bits. A branch past this many is never dropped.
-_MOST_BRANCHES = 62
+MOST_BRANCHES = 62
 _NULL = Constant(0, 0, "null")
 NULL_LABEL = Label(frozenset((_NULL,)))
 
@@ -71,7 +71,7 @@ def recased(label: Label, *, is_lower: bool) -> Label:
 
 
 def in_branch(value: Value, union: str, place: int) -> Value:
-    own = Branches(union, 1 << place if place < _MOST_BRANCHES else -1 << _MOST_BRANCHES)
+    own = Branches(union, 1 << place if place < MOST_BRANCHES else -1 << MOST_BRANCHES)
     inputs = [route._replace(branches=(*route.branches[1 - MOST_UNIONS :], own)) for route in value.inputs]
     return value.with_routes(tuple(inputs), value.label)
 
@@ -158,16 +158,22 @@ def branches_matching(subject: exp.Expr, others: Sequence[exp.Expr], is_equal: b
     while is_equal and isinstance(subject, exp.Lower | exp.Upper):
         subject = subject.this
     parts = name_parts(subject.unnest() if isinstance(subject, exp.Paren) else subject, scope.context.grammar)
-    if not parts or not all(isinstance(other, exp.Literal | exp.Boolean) for other in others):
+    if not parts or not all(map(_is_written_out, others)):
         return {}
     value = _own_column(parts, scope)
     wanted = any_of([scope.value(other) for other in others]) if value and value.label else None
     if wanted is None or not value or not value.label:
         return {}
     return {
-        union: ~sum(1 << place for place, own in enumerate(sets[:_MOST_BRANCHES]) if _cannot(own, wanted, is_equal))
+        union: ~sum(1 << place for place, own in enumerate(sets[:MOST_BRANCHES]) if _cannot(own, wanted, is_equal))
         for union, sets in value.label.unions
     }
+
+
+def _is_written_out(node: exp.Expr) -> bool:
+    while isinstance(node, exp.Paren | exp.Cast):
+        node = node.this
+    return isinstance(node, exp.Literal | exp.Boolean)
 
 
 def _own_column(parts: Sequence[str], scope: Scope) -> Value | None:

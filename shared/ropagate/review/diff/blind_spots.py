@@ -70,11 +70,16 @@ def _open(pair: Pair, spot: BlindSpot) -> Change:
 def _read_by(pair: Pair, analysis: Analysis, spot: BlindSpot) -> dict[tuple[str, ...], str]:
     """Each origin that the blind spot may read, and each special category that shapes its input, to the category."""
     read: dict[tuple[str, ...], str] = {}
+    own = analysis.tables[spot.node].flows if spot.is_switched_off and spot.node in analysis.tables else ()
+    clear = {flow.origin for flow in own if flow.form is Form.RAW}
     for uid in spot.reads:
         if uid in analysis.tables:
             flows, categories = pair.personal_data(analysis.tables[uid])
             if spot.columns is not None:
                 flows = [flow for flow in flows if flow.column.lower() in (*spot.columns, UNLISTED)]
+                categories = {flow.category for flow in flows}
+            if spot.is_switched_off:
+                flows = [flow for flow in flows if flow.origin not in clear]
                 categories = {flow.category for flow in flows}
             read |= {flow.origin.folded: flow.category for flow in flows}
             read |= {(name,): name for name in categories}

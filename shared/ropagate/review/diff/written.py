@@ -1,36 +1,22 @@
 """Edits that dbt's artifacts do not show: of variables, and of properties that depend on the target."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.model import BlindSpotKind
 from ropagate.privacy.model import Table
 from ropagate.privacy.settings import HARMLESS, PLACING, key_of
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.edits import Edits
+from ropagate.review.variables import edited_variables, variables_in
 from ropagate.text import listing
 
 _Entries = Mapping[str, Mapping[str, str]]
 
-_VARIABLE = re.compile(r"""\bvar\s*\(\s*\\?["']([^"'\\]+)""")
 _DESCRIBING = frozenset(("owner", "label", "loader", "maturity", "url", "deprecation_date", "external"))
 _TESTS = frozenset(("tests", "data_tests"))
 # With these, an entry that is clean on this target may stand for any table on another.
 _POINTING = frozenset(("identifier", "depends_on"))
-
-
-def _edited_variables(base: Project, head: Project) -> dict[str, bool]:
-    """Each with whether its value depends on the target."""
-    if not (base.written and head.written):
-        return {}
-    before, after = base.written.variables, head.written.variables
-    return {
-        name: any(side[name][1] for side in (before, after) if name in side)
-        for name in before.keys() | after.keys()
-        if before.get(name) != after.get(name)
-    }
 
 
 def written_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
@@ -42,12 +28,12 @@ def written_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
 
 
 def _of_variables(pair: Pair, edits: Edits) -> Iterator[Change]:
-    head, edited = edits.head, _edited_variables(edits.base, edits.head)
+    head, edited = edits.head, edited_variables(edits.base, edits.head) or {}
     unseen = {spot.node for spot in pair.after.blind_spots if spot.kind is BlindSpotKind.UNSEEN_CODE}
     unseen |= {uid for uid, table in pair.after.tables.items() if table.on_targets}
     for uid, node in head.nodes.items() if edited and head.written else ():
-        in_hooks = _variables_in(head, node, (*node.hooks, str(node.config.get("sql_header"))))
-        in_code = _variables_in(head, node, [node.raw_code])
+        in_hooks = variables_in(head, node, (*node.hooks, str(node.config.get("sql_header"))))
+        in_code = variables_in(head, node, [node.raw_code])
         if node.has_query:
             # Where the compiled SQL differs, the edit shows there.
             is_hidden = bool(in_code & edited.keys()) and edits.compiles_alike(uid)
@@ -60,14 +46,6 @@ def _of_variables(pair: Pair, edits: Edits) -> Iterator[Change]:
             values = [head.written.variables.get(name) for name in names if head.written]
             what = f"the edited variable {listing(names)} in {where}"
             yield _change(pair, table, table.name if table else "The project", f"uses {what}", names, values)
-
-
-def _variables_in(project: Project, node: Node, texts: Sequence[str]) -> set[str]:
-    """With those of the macros that the texts call, directly or not."""
-    words = set(re.findall(r"\w+", " ".join(texts)))
-    called = tuple(uid for uid in node.macros if uid.rpartition(".")[2] in words)
-    macros = project.macros_of(Node("", node.kind, "", macros=called))
-    return set(_VARIABLE.findall(" ".join((*texts, *(project.macros[uid].code for uid in macros)))))
 
 
 def _of_properties(pair: Pair, before: _Entries, after: _Entries) -> Iterator[Change]:

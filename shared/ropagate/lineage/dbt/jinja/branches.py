@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from ropagate.artifacts.model import Node
@@ -63,14 +64,31 @@ def _explore(
     for run, is_first in [(own, True), *renderings(render, own, latent)]:
         found.statements += [filler.filled(each) for each in run.statements]
         holes = list(filler.unseen(run, is_stale=is_stale and node.package == library.project.name))
-        found.unseen += holes
+        is_off = not is_stale and _is_switched_off(run, own)
+        found.unseen += map(_switched_off, holes) if is_off else holes
         other = filler.filled(run.text)
         words = _words(sql if run.text == start.text and texts is not None else other)
         if words not in seen:
             seen[words] = len(found.variants)
             parents = tuple(hole.node for hole in run.holes_in(run.text) if hole.node)
-            found.variants.append(Variant(other, parents, _difference(start, run) if is_first else None))
+            unseen = replace(_difference(start, run), is_switched_off=is_off) if is_first else None
+            found.variants.append(Variant(other, parents, unseen))
         found.places.append((tuple(sorted(name for name, answer in run.place.items() if answer)), seen[words]))
+
+
+def _is_switched_off(run: Run, own: Run) -> bool:
+    """Whether it needs a variable, or the warehouse, to be otherwise than they are."""
+    return any(
+        not depends & BY_RUN and own.asked.get(question, (answer,))[0] != answer
+        for question, (answer, depends) in run.asked.items()
+    )
+
+
+def _switched_off(unseen: Unseen) -> Unseen:
+    """What a variable will say there shows once it is switched on."""
+    return replace(
+        unseen, names=unseen.names - (set() if "columns" in unseen.code else {UNLISTED}), is_switched_off=True
+    )
 
 
 def _words(sql: str) -> str:

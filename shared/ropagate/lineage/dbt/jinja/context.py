@@ -108,7 +108,7 @@ class _Names:
             **dict.fromkeys(("load_relation", "load_cached_relation", "load_result"), self._from_warehouse),
             "adapter": _Open(self._from_warehouse, dispatch=self._dispatch, get_columns_in_relation=self._columns_in,
                              quote=lambda name: name, type=lambda: adapter),
-            "api": Unknown(run, Hole("api")),
+            "api": {"Column": _Open(self._type), "Relation": Unknown(run, Hole("api.Relation"))},
             "builtins": SimpleNamespace(ref=self._ref, source=self._source),
             "config": _Config(node.config, run),
             "env_var": partial(self._setting, Depends.ENVIRONMENT),
@@ -201,6 +201,9 @@ class _Names:
         return Unknown(
             self._run, Hole(given.key, depends, given.names | (frozenset() if is_foreign else words), is_code=True)
         )
+
+    def _type(self, *described: object) -> Unknown:
+        return Unknown(self._run, Hole(f"type {described}", default="text"))
 
     def _of_model(self, name: str) -> Any:
         if name == "get":

@@ -156,7 +156,10 @@ class _Guards(NodeTransformer):
 
     def visit_For(self, node: nodes.For) -> list[nodes.Node]:
         body = " ".join(text for part in node.body for text in _texts(part))
-        changes_state = bool(node.find(nodes.ExprStmt) or node.find(nodes.NSRef))
+        own = {each.name for each in node.find_all(nodes.Name) if each.ctx == "store"}
+        changes_state = bool(node.find(nodes.ExprStmt)) or any(
+            each.name not in own for each in node.find_all(nodes.NSRef)
+        )
         self.generic_visit(node)
         self._loops += 1
         name = f"_items_{self._loops}"
