@@ -18,4 +18,7 @@ def gc_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # Out and back in, all that was made counts as old. Or the next allocation would have it all searched.
+        gc.freeze()
+        gc.unfreeze()
         gc.enable()

@@ -144,6 +144,7 @@ def test_a_missing_catalog_changes_no_logic(sql):
     ],
 )
 def test_a_string_that_was_rendered_in_is_noise(raw):
+    raw += " from {{ source('raw', 'users') }}"
     assert meaning(SALTED.format("dev"), raw=raw) == meaning(SALTED.format("prod"), raw=raw)
 
 

@@ -69,12 +69,6 @@ def is_personal(table: Table) -> bool:
     return not table.is_ephemeral and bool(categories_in(table) or keys_of(table))
 
 
-def tables_in_use(analysis: Analysis) -> list[Table]:
-    """Without those of other projects that nothing here reads: dbt-loom adds them all."""
-    read = {uid for table in analysis.tables.values() for uid in table.reads}
-    return [table for uid, table in analysis.tables.items() if uid in read or not table.is_borrowed]
-
-
 def is_left_behind(table: Table) -> bool:
     return bool(table.handle and table.handle.is_left_behind)
 

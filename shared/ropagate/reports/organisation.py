@@ -44,3 +44,9 @@ def linked_groups(analyses: Mapping[str, Analysis]) -> list[list[str]]:
     """The projects that read each other's tables, at once or through others."""
     links = {(reader[0], builder[0]) for reader, builder in builders(analyses).items()}
     return sorted(map(sorted, components(analyses, links)))
+
+
+def tables_in_use(analysis: Analysis) -> list[Table]:
+    """Without those of other projects that nothing here reads: dbt-loom adds them all."""
+    read = {uid for table in analysis.tables.values() for uid in table.reads}
+    return [table for uid, table in analysis.tables.items() if uid in read or not table.is_borrowed]

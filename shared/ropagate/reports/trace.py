@@ -10,8 +10,7 @@ from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Table
 from ropagate.privacy.open_items import open_items
 from ropagate.reports.escape import one_line
 from ropagate.reports.findings import folded
-from ropagate.reports.inventory import tables_in_use
-from ropagate.reports.organisation import onward_words, readers_of
+from ropagate.reports.organisation import onward_words, readers_of, tables_in_use
 from ropagate.review.wording import origin_named
 from ropagate.text import counted, listing
 

@@ -7,8 +7,8 @@ from ropagate import labels
 from ropagate.cli.decision_options import current_user, decision_options
 from ropagate.cli.files.compare import compare_targets, decisions_folder_of
 from ropagate.cli.files.decisions import write_decision
-from ropagate.cli.files.inputs import flow_statuses_of
 from ropagate.cli.files.sides import Sides, comparison_options
+from ropagate.cli.files.statuses import flow_statuses_of
 from ropagate.cli.output import note, print_text
 from ropagate.errors import UnusableInput
 from ropagate.privacy.obligations import declared_values

@@ -11,8 +11,9 @@ from ropagate.cli.client.api import project_path, read_as
 from ropagate.cli.client.settings import setting
 from ropagate.cli.decision_options import current_user
 from ropagate.cli.files.decisions import decisions_folder, write_decision
-from ropagate.cli.files.inputs import flow_statuses_of, policy_option
+from ropagate.cli.files.inputs import policy_option
 from ropagate.cli.files.others import others_options
+from ropagate.cli.files.statuses import flow_statuses_of
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.cli.record_source import Service, service_of
 from ropagate.errors import UnusableInput

@@ -1,6 +1,5 @@
 """The dbt project that a TARGET was compiled from."""
 
-import re
 from datetime import datetime
 from pathlib import Path
 
@@ -9,11 +8,8 @@ import click
 from ropagate.artifacts.evidence.runs import utc_time
 from ropagate.cli.files.dbt import manifest_metadata
 from ropagate.cli.files.project_files import SETTINGS, sources_of
-from ropagate.cli.files.target import read_file
 from ropagate.cli.git import Checkout
 from ropagate.errors import UnusableInput
-
-_NAME = re.compile(rb"""^name *: *["']?(\w+)""", re.MULTILINE)
 
 path_prefix_option = click.option(
     "--path-prefix",
@@ -30,13 +26,6 @@ def find_project(target: Path) -> Path | None:
     folders = [Path(name).parent for name in Checkout(Path()).paths("ls-files", "-z", f":(glob)**/{SETTINGS}")]
     outermost = [folder for folder in folders if not set(folder.parents).intersection(folders)]
     return outermost[0].resolve() if len(outermost) == 1 else None
-
-
-def name_of_project(folder: Path) -> str | None:
-    """None if the folder is no dbt project, or if only dbt could work its name out."""
-    settings = folder / SETTINGS
-    found = _NAME.search(read_file(settings)) if settings.is_file() else None
-    return found[1].decode() if found else None
 
 
 def required_project(target: Path) -> Path:

@@ -7,7 +7,6 @@ import click
 
 from ropagate.artifacts.load import load_artifacts
 from ropagate.cli.files.cache import disk_cache
-from ropagate.cli.files.decisions import decisions_folder, read_decisions
 from ropagate.cli.files.others import Given, linked, note_uncompiled, note_unlinked, policy_among_others
 from ropagate.cli.files.policy import find_policy, read_policy_files
 from ropagate.cli.files.target import artifact_folder, read_artifact_files
@@ -17,7 +16,6 @@ from ropagate.privacy.analyse import analyse
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.review.build import Build
-from ropagate.review.flow_status import FlowStatuses
 
 target_argument = click.argument("target", type=click.Path(path_type=Path), default=".")
 policy_option = click.option(
@@ -65,7 +63,3 @@ def analyse_target(target: Path, policy: Path | None, others: Sequence[Path] = (
     [state] = with_others([Given(target, read_build(target, policy))], others)
     with tracing_progress() as progress:
         return analyse(state.project, state.rules, disk_cache(), progress)
-
-
-def flow_statuses_of(target: Path, policy: Path | None, others: Sequence[Path] = ()) -> FlowStatuses:
-    return FlowStatuses(analyse_target(target, policy, others), read_decisions(decisions_folder(target, policy)))

@@ -11,9 +11,8 @@ import click
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.cli.files.cache import disk_cache
-from ropagate.cli.files.dbt_project import name_of_project
 from ropagate.cli.files.policy import find_policy
-from ropagate.cli.files.target import artifact_folder
+from ropagate.cli.files.target import artifact_folder, name_of_project
 from ropagate.cli.output import note
 from ropagate.errors import UnusableInput
 from ropagate.graph import reach

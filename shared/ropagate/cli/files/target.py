@@ -1,6 +1,7 @@
 """Finds and reads the artifacts that TARGET names."""
 
 import os
+import re
 from pathlib import Path
 
 from ropagate.artifacts import limits
@@ -10,6 +11,7 @@ from ropagate.artifacts.written import WRITTEN_NAME, note_written
 from ropagate.cli.files.project_files import SETTINGS, sources_of
 from ropagate.errors import UnusableInput
 
+_NAME = re.compile(rb"""^name *: *["']?(\w+)""", re.MULTILINE)
 _REMEDY = "Give dbt's target folder, the project's folder or the path of a manifest; `dbt compile` writes them."
 
 
@@ -118,3 +120,10 @@ def _configured_target_path(settings: Path) -> str | None:
 
 def _unreadable(path: Path, error: OSError) -> UnusableInput:
     return UnusableInput(f"{path} cannot be read: {error.strerror}.", "Check the path and its permissions.")
+
+
+def name_of_project(folder: Path) -> str | None:
+    """None if the folder is no dbt project, or if only dbt could work its name out."""
+    settings = folder / SETTINGS
+    found = _NAME.search(read_file(settings)) if settings.is_file() else None
+    return found[1].decode() if found else None

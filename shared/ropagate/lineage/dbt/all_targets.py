@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ropagate.artifacts.manifest import grantees_in, hooks_in
 from ropagate.artifacts.model import Node, NodeKind, Offstage, Project
 from ropagate.graph import reach
-from ropagate.lineage.dbt.left_out import LeftOut
+from ropagate.lineage.dbt.left_out import LeftOut, end_of_tag
 from ropagate.lineage.dbt.raw_code import RawCode, without_comments
 from ropagate.lineage.dbt.stand_ins import SOME_VALUE, STAND_IN, shown
 
@@ -22,7 +22,7 @@ _ALWAYS = re.compile(r"(?:true|false)\s*[,)}\n]|(?:true|false)\s*$", re.IGNORECA
 _OF_USE = ("grants", "grant_access_to", "materialized", "full_refresh", "access")
 _OF_TESTS = ("store_failures", "store_failures_as")
 _HOOKS = ("pre_hook", "post_hook", "pre-hook", "post-hook")
-_CONFIGURES_USE = re.compile(rf"\b(?:{'|'.join((*_OF_USE, *_HOOKS))}|\w*sql_header|\w*location\w*)\b")
+_CONFIGURES_USE = re.compile("|".join((*_OF_USE, *_HOOKS, "sql_header", "location")))
 # Least lasting first. Any other lasts longer.
 _MATERIALISATIONS = ("view", "table", "incremental")
 
@@ -76,7 +76,8 @@ class _Widener:
         if not node.holds_data or node.kind is NodeKind.SOURCE:
             return node
         configs: list[Mapping[str, Any]] = [{key: value} for key in _OF_USE for value in self._of_yaml(node, key)]
-        if _CONFIGURES_USE.search(node.raw_code) and self._configures_by_run(node):
+        may_configure = "config" in node.raw_code or "set_sql_header" in node.raw_code
+        if may_configure and _CONFIGURES_USE.search(node.raw_code) and self._configures_by_run(node):
             from ropagate.lineage.dbt.jinja.outside import configs_of
 
             configs += configs_of(node, self._library)
@@ -96,7 +97,13 @@ class _Widener:
         return any(config.get(key) not in (None, False, "ephemeral") for config in configs for key in _OF_TESTS)
 
     def _configures_by_run(self, node: Node) -> bool:
-        return self._left_out.varies_by_run(replace(node, raw_code=node.raw_code.replace("is_incremental", "")))
+        """Only the code up to the end of its last `config()` can bear on that."""
+        code = node.raw_code
+        if "set_sql_header" not in code and (last := code.rfind("config")) >= 0:
+            code = code[: end_of_tag(code, last)]
+        words = set(re.findall(r"\w+", code))
+        macros = tuple(uid for uid in node.macros if uid.rpartition(".")[2] in words)
+        return self._left_out.varies_by_run(replace(node, raw_code=code.replace("is_incremental", ""), macros=macros))
 
     def _of_yaml(self, node: Node, key: str) -> list[Any]:
         written = node.unrendered_config.get(key)

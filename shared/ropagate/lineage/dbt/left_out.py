@@ -64,6 +64,10 @@ def _tags(code: str) -> str:
     return " ".join(_TAG.findall(_PLAIN_FILTER.sub("", _COMMENT.sub("", code)))) if "{" in code else ""
 
 
+def end_of_tag(code: str, place: int) -> int:
+    return next((tag.end() for tag in _TAG.finditer(code) if tag.end() > place), len(code))
+
+
 class LeftOut:
     def __init__(self, project: Project, raw_code: RawCode) -> None:
         self._project, self._raw_code = project, raw_code

@@ -120,7 +120,7 @@ class OtherRuns:
         def find() -> Branches:
             from ropagate.lineage.dbt.jinja.branches import branches_of
 
-            return branches_of(node, sql, self._hooks.library, columns.get, **options)
+            return branches_of(node, sql, self._hooks.library, columns.get if columns else None, **options)
 
         key = key_of([uid, node.raw_code, sql, self._raw_code.macros_digest(node), columns, options, named, settings])
         found = cache.once(key, find)

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from msgspec import structs
 
 from ropagate.graph import reach
 from ropagate.lineage.dbt.columns import with_inputs
+from ropagate.lineage.dbt.raw_code import without_comments
 from ropagate.lineage.dbt.variant_labels import joint_label, with_joint_unions
 from ropagate.lineage.model import MARKER, UNLISTED, Column, Condition, Input, Relation, Transform
 from ropagate.lineage.sql.values import merge
 
-_ALIAS = re.compile(r"([^,\n]*?(?:\([^\n]*\))?[^,\n]*?)\s+(?:as\s+)?[\"`]?(\w+)[\"`]?\s*(?=,|$|\bfrom\b)", re.MULTILINE)
+_TOKEN = re.compile(r"\w+|[(),]")
 
 
 def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
@@ -103,10 +105,30 @@ def columns_behind(names: Collection[str], sql: str) -> tuple[str, ...] | None:
     """The names, and those that the model's aliases among them are made from. None if they may be any."""
     if UNLISTED in names:
         return None
+    return tuple(sorted(reach(names, _aliases(sql))))
+
+
+@lru_cache(maxsize=4)
+def _aliases(sql: str) -> dict[str, set[str]]:
+    """The last word of each item of a list, to the item's other words."""
     made_from: dict[str, set[str]] = {}
-    for expression, alias in _ALIAS.findall(sql.lower()):
-        made_from.setdefault(alias, set()).update(re.findall(r"\w+", expression))
-    return tuple(sorted(reach(names, made_from)))
+    items: list[list[str]] = [[]]
+    for token in _TOKEN.findall(without_comments(sql).lower()):
+        if token == "(":
+            items.append([])
+        elif token == ")" and len(items) > 1:
+            inner = items.pop()
+            # A subquery's words belong to the item around it, and a CTE's to no item.
+            items[-1] += inner if items[-1][-1:] != ["as"] else ()
+        elif token in (",", "from", "select"):
+            *words, alias = items[-1] or [""]
+            made_from.setdefault(alias, set()).update(words)
+            if len(items) > 1 and items[-2][-1:] != ["as"]:
+                items[-2] += items[-1]
+            items[-1] = []
+        else:
+            items[-1].append(token)
+    return made_from
 
 
 def doubted(relation: Relation, names: Collection[str] | None) -> Relation:

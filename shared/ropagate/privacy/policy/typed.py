@@ -9,7 +9,7 @@ from ropagate.privacy.spelling import did_you_mean, quoted, squash
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class KeyFault(ValueError):

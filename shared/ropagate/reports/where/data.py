@@ -27,8 +27,8 @@ from ropagate.reports.inventory import (
     review_counts,
     signatures_in,
     storage_of,
-    tables_in_use,
 )
+from ropagate.reports.organisation import tables_in_use
 from ropagate.reports.retention.checks import table_bindings
 from ropagate.reports.where.names import Holder, find_categories, find_holder
 from ropagate.review.flow_status import FlowStatuses

@@ -33,7 +33,7 @@ _COMPILE = "To show it, compile on the target that takes it: `dbt compile --targ
 
 
 def branches_of(
-    node: Node, sql: str, library: Library, columns: Columns, *, with_latent: bool, is_stale: bool
+    node: Node, sql: str, library: Library, columns: Columns | None, *, with_latent: bool, is_stale: bool
 ) -> Branches:
     """`sql` is the compiled code less ephemeral models' bodies. It is stale if an earlier build compiled it."""
     found = Branches()
@@ -50,11 +50,11 @@ def branches_of(
 
 
 def _explore(
-    found: Branches, node: Node, sql: str, library: Library, columns: Columns, with_latent: bool, is_stale: bool
+    found: Branches, node: Node, sql: str, library: Library, columns: Columns | None, with_latent: bool, is_stale: bool
 ) -> None:
     as_compiled = Renderer(library, node.raw_code, node)
     start, texts, _ = compiled_one(as_compiled, as_compiled.first(), sql)
-    render = Renderer(library, node.raw_code, node, columns)
+    render = Renderer(library, node.raw_code, node, columns) if columns else as_compiled
     render.holes = as_compiled.holes
     own = render({question: answer for question, (answer, _) in start.asked.items()})
     filler = _Filler(own, texts or {}, node)

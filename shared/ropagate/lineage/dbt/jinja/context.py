@@ -84,15 +84,16 @@ class Library:
 
     def render(self, code: str, node: Node, run: Run, columns: Columns = lambda _: None) -> Run:
         """Raises Impossible or Unrenderable."""
-        token = RUN.set(run)
+        token, names = RUN.set(run), _Names(self, node, run, columns)
         try:
-            run.text, _ = run_template(code, _Names(self, node, run, columns))
+            run.text, _ = run_template(code, names)
         except Impossible:
             raise
         except Exception:  # A template can fail in any way, and the error's text may quote it.
             raise Unrenderable from None
         finally:
             RUN.reset(token)
+            vars(names).clear()  # It refers to itself, and the garbage collector is paused.
         return run
 
 

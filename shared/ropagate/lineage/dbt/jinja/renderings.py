@@ -81,16 +81,22 @@ class Renderer:
     def __init__(self, library: Library, code: str, node: Node, columns: Columns = lambda _: None) -> None:
         self._render = partial(library.render, code, node, columns=columns)
         self.holes: dict[str, tuple[int, Hole]] = {}
+        self._runs: list[Run] = []
 
     def __call__(self, decisions: Decisions) -> Run:
-        return self._render(Run(decisions, self.holes))
+        for run in self._runs:
+            if all(decisions.get(question) == answer for question, (answer, _) in run.asked.items()):
+                return run
+        self._runs.append(self._render(Run(decisions, self.holes)))
+        return self._runs[-1]
 
     def first(self) -> Run:
         """One that the project's code does not refuse."""
         run = Run({}, self.holes)
         for _ in range(_MOST_DECISIONS):
             with suppress(Impossible):
-                return self._render(run)
+                self._runs.append(self._render(run))
+                return run
             if not run.asked:
                 break
             run = Run(_flipped(run, next(reversed(run.asked))), self.holes)

@@ -8,6 +8,7 @@ from sqlglot import exp
 from ropagate.lineage.model import Transform
 from ropagate.lineage.sql.expression import json_syntax, lambdas, members
 from ropagate.lineage.sql.expression.choices import choose
+from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.functions import (
     AGGREGATES,
     HASH_COMPANIONS,
@@ -15,7 +16,6 @@ from ropagate.lineage.sql.expression.functions import (
     SORTING,
     UNIQUE_VALUES,
     Role,
-    function_name,
     role_of,
 )
 from ropagate.lineage.sql.expression.names import resolve

@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from ropagate.lineage.model import Label
-from ropagate.lineage.sql.expression.functions import function_name
+from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.structs import MORE_FIELDS, as_document, rearranged, rename_fields, unite
 from ropagate.lineage.sql.expression.types import DOCUMENTS, layout_of, read_type
 from ropagate.lineage.sql.scope import Scope

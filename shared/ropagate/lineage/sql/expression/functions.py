@@ -7,8 +7,6 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from sqlglot import exp
-
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -227,12 +225,6 @@ PSEUDO_COLUMNS = words(
     localtimestamp nextval oid rowid rownum session_user sysdate system_user systimestamp tableoid user xmax xmin
     """
 )
-
-_NAMED_BY_SQL = (exp.Anonymous, exp.AnonymousAggFunc, exp.ParameterizedAgg)
-
-
-def function_name(node: exp.Expr) -> str:
-    return (node.name.lower() if isinstance(node, _NAMED_BY_SQL) else node.key).replace("_", "")
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,8 @@
 from sqlglot import exp
 
 from ropagate.lineage.sql.expression.calls import call_over
-from ropagate.lineage.sql.expression.functions import Role, function_name, role_of
+from ropagate.lineage.sql.expression.function_names import function_name
+from ropagate.lineage.sql.expression.functions import Role, role_of
 from ropagate.lineage.sql.expression.structs import blend
 from ropagate.lineage.sql.labels import Masks, branches_left, displaced, narrowed
 from ropagate.lineage.sql.scope import Scope

@@ -6,7 +6,7 @@ from copy import copy
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.sql.expression.functions import function_name
+from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.names import find_source, name_parts, resolve
 from ropagate.lineage.sql.expression.structs import entry_keys, entry_values
 from ropagate.lineage.sql.labels import displaced_rows

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.sql.expression.functions import function_name
+from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.query.from_items import column_aliases
 from ropagate.lineage.sql.query.joins import add_conditions
 from ropagate.lineage.sql.query.positions import renamed

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from ropagate.lineage.sql.expression.functions import function_name, words
+from ropagate.lineage.sql.expression.function_names import function_name
+from ropagate.lineage.sql.expression.functions import words
 from ropagate.lineage.sql.query.grouping import key_values
 from ropagate.lineage.sql.rows import Slot
 from ropagate.lineage.sql.scope import Context, Scope

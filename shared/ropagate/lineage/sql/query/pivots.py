@@ -6,7 +6,7 @@ from itertools import product, takewhile
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.sql.expression.functions import function_name
+from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.operands import spread
 from ropagate.lineage.sql.expression.structs import blend, unite
 from ropagate.lineage.sql.query.grouping import Groups

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import BlindSpotKind
-from ropagate.lineage.sql.expression.functions import function_name, words
+from ropagate.lineage.sql.expression.function_names import function_name
+from ropagate.lineage.sql.expression.functions import words
 from ropagate.lineage.sql.expression.names import defined, find_source, name_parts
 from ropagate.lineage.sql.expression.operands import spread
 from ropagate.lineage.sql.expression.structs import element, is_closed, members

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import Transform
-from ropagate.lineage.sql.expression.functions import function_name
+from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import element, entry_keys, entry_values, is_closed, read_field, unite
