@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ropagate.errors import UnusableInput
+from ropagate.gc_pause import gc_paused
 from ropagate.reports.organisation import linked_groups
 from ropagate.reports.record.build import Provenance, Record
 from ropagate.reports.record.merge import Part, merge_records
@@ -79,6 +80,7 @@ def where_in_all(service: Service, category: str | None, table: str | None, as_o
     return found | {"builds": builds, "as_of": as_of, "behind": _still_following(service, inventories, as_of)}
 
 
+@gc_paused()
 def scripts_for_all(service: Service, request: ScriptRequest) -> Scripts:
     inventories = inventories_of(service)
     groups = linked_groups({name: each.statuses.analysis for name, each in inventories.items()})
