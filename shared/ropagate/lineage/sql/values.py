@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from hashlib import blake2b
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from sqlglot import exp
 
 from ropagate.lineage.model import COMPUTING, MARKER, ROW_KEY, ColumnRef, Field, Input, Label, Transform
+
+if TYPE_CHECKING:
+    from sqlglot import exp
 
 Grouping = tuple[ColumnRef, ...]
 
@@ -33,7 +36,7 @@ class Value(Struct, eq=False):
     fields: tuple[Field, ...] = ()
     depth: int = 0
     # The last expression that did more than copy.
-    node: exp.Expr | None = None
+    node: "exp.Expr | None" = None
     # For a struct or an array just as the SQL spelled it out: its members with their exact names, or its elements.
     parts: Sequence[tuple[str, "Value"]] = ()
     label: Label | None = None
@@ -47,7 +50,7 @@ class Value(Struct, eq=False):
     def with_depth(self, depth: int) -> "Value":
         return Value(self.inputs, self.shape, self.fields, max(depth, 0), self.node)
 
-    def with_node(self, node: exp.Expr) -> "Value":
+    def with_node(self, node: "exp.Expr") -> "Value":
         return Value(self.inputs, self.shape, self.fields, self.depth, node, self.parts, self.label)
 
     def with_routes(self, inputs: tuple[Input, ...], label: Label | None) -> "Value":
