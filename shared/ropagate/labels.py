@@ -62,7 +62,6 @@ BLIND_SPOTS = Labels(
     uncompiled="Its code was not part of this build.",
     hook="It runs extra statements that may copy data elsewhere.",
     unseen_code="It has code or settings whose effect this build does not show.",
-    warehouse_columns="It takes its list of columns from the warehouse.",
     other_project="It belongs to another dbt project, whose marks are not known here.",
 )
 

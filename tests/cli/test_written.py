@@ -1,6 +1,7 @@
 """Edits that only the project's own files show. In each case dbt's artifacts are the same before and after."""
 
 import json
+import os
 
 import pytest
 
@@ -75,3 +76,11 @@ def test_an_upload_takes_the_digests_along_and_no_value(tmp_path):
     files = read_artifact_files(project(tmp_path, "{salt: hunter2}") / "target")
     assert b"hunter2" not in files["ropagate_written.json"]
     assert list(load_artifacts(pack(files, {})).project.written.variables) == ["salt"]
+
+
+def test_artifacts_that_are_older_than_the_projects_files_are_warned_of(tmp_path):
+    manifest = project(tmp_path) / "target/manifest.json"
+    for moment, is_warned in ((4e9, False), (1e9, True)):
+        for path in manifest.parent.iterdir():
+            os.utime(path, (moment, moment))
+        assert ("was edited after dbt wrote" in ropagate("trace", tmp_path).stderr) == is_warned

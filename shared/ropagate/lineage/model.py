@@ -167,7 +167,6 @@ class BlindSpotKind(StrEnum):
     UNCOMPILED = "uncompiled"
     HOOK = "hook"
     UNSEEN_CODE = "unseen_code"
-    WAREHOUSE_COLUMNS = "warehouse_columns"
     OTHER_PROJECT = "other_project"
 
 

@@ -9,6 +9,7 @@ from ropagate.artifacts.decode import decode_text
 from ropagate.artifacts.documents import Kind, kind_by_name, may_be_artifact
 from ropagate.artifacts.written import WRITTEN_NAME, note_written
 from ropagate.cli.files.project_files import SETTINGS, sources_of
+from ropagate.cli.output import note
 from ropagate.errors import UnusableInput
 
 _NAME = re.compile(rb"""^name *: *["']?(\w+)""", re.MULTILINE)
@@ -50,6 +51,11 @@ def read_artifact_files(folder: Path) -> dict[str, bytes]:
     project = next((each for each in (folder, parent) if (each / SETTINGS).is_file()), None)
     if project and (project is folder or target_folder(project).resolve() == folder.resolve()):
         files[WRITTEN_NAME] = written_in(project)
+        written_at = max(path.stat().st_mtime for path in paths)
+        if project is not folder and any(
+            path.is_file() and path.stat().st_mtime > written_at for path in sources_of(project)
+        ):
+            note(f"Warning: the project was edited after dbt wrote {folder}. Run `ropagate compile` first.")
     return files
 
 

@@ -97,6 +97,8 @@ def _added(pair: Pair, table: Table, flow: Flow) -> Change:
     predicate = f"now holds {_data_of(pair, flow)}, {FORMS[flow.form]}"
     if flow.form is Form.PSEUDONYMISED and (beside := table.columns[flow.column].reidentified_by):
         predicate += f", but re-identified by {beside} beside it"
+    elif hashes := [name for name, each in table.columns.items() if each.reidentified_by == flow.column]:
+        predicate += f", so {listing(hashes, 3)} beside it is re-identified"
     return _of_flow(pair, ChangeKind.FLOW_ADDED, action, table, flow, predicate)
 
 

@@ -58,6 +58,10 @@ def _reidentified(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
         was = column.reidentified_by and column_of(earlier, column.name)
         if not was or was.reidentified_by or not any(flow.form is Form.PSEUDONYMISED for flow in was.flows):
             continue
+        beside = table.columns[column.reidentified_by]
+        # A clear value that is new is asked about itself, and that question names the hash.
+        if beside.flows and not column_of(earlier, beside.name):
+            continue
         action = Action.REVIEW if _is_passed_on(pair, table) else Action.RECORD
         yield pair.change(
             ChangeKind.REIDENTIFIED,
