@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 from itertools import repeat
 from operator import add, itemgetter
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 from ropagate.lineage.model import ColumnRef
 
@@ -115,6 +115,19 @@ def _firsts(origins: tuple[Origin, ...], forms: tuple[Form, ...]) -> list[int]:
 def flows_of(place: ColumnRef, origins: tuple[Origin, ...], ways: tuple[Way, ...]) -> Sequence[Flow]:
     flows = ManyFlows(place, origins, ways)
     return flows if len(origins) > _FEW else tuple(flows)
+
+
+def shared(flows: Sequence[Flow]) -> Sequence[Flow]:
+    """One column's flows, which were made one by one."""
+    if len(flows) <= _FEW:
+        return tuple(flows)
+    origins, ways = tuple(map(itemgetter(2), flows)), map(itemgetter(slice(3, None)), flows)
+    return ManyFlows(ColumnRef(*flows[0][:2]), _first_equal(origins), tuple(map(_first_equal, ways)))
+
+
+@lru_cache(maxsize=4096)
+def _first_equal(value: tuple[Any, ...]) -> Any:
+    return value
 
 
 def samples(flows: Sequence[Flow]) -> Sequence[Flow]:

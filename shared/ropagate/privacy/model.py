@@ -11,7 +11,7 @@ from ropagate.privacy.flow import FORM_RANK as FORM_RANK
 from ropagate.privacy.flow import Flow as Flow
 from ropagate.privacy.flow import Form as Form
 from ropagate.privacy.flow import Origin as Origin
-from ropagate.privacy.flow import from_origins, samples
+from ropagate.privacy.flow import from_origins, samples, shared
 from ropagate.privacy.handles.model import Handle
 from ropagate.privacy.policy.model import Obligations, Policy
 
@@ -140,7 +140,7 @@ class ColumnFacts:
 
     def __post_init__(self) -> None:
         if type(self.flows) is list:  # As it is read from storage.
-            object.__setattr__(self, "flows", tuple(self.flows))
+            object.__setattr__(self, "flows", shared(self.flows))
 
 
 @dataclass(frozen=True, slots=True)

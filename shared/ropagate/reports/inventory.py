@@ -55,7 +55,7 @@ def in_column_order(groups: Iterable[Alike]) -> list[tuple[Flow, Alike]]:
 
 
 def categories_in(table: Table) -> set[str]:
-    return {*table.shaped_by, *(flow.category for flow in table.flows)}
+    return {*table.shaped_by, *(flow.category for flow in table.samples)}
 
 
 def keys_of(table: Table) -> list[str]:

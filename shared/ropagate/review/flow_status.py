@@ -87,6 +87,7 @@ class FlowStatuses:
             name = answer.activity and (current_name(analysis, answer.activity, answer.trace) or answer.activity)
             self._answers[name, answer.category].append(answer)
         self._grouper = Grouper(analysis, lambda flow: self.entry(flow).bindings)
+        self._groups: dict[str, list[Alike]] = {}
         self._settled: dict[tuple[int, tuple[int, ...], bool], Bindings] = {}
 
     def entries(self) -> Iterator[Entry]:
@@ -104,7 +105,12 @@ class FlowStatuses:
         tables = (table for table in self.analysis.tables.values() if table.needs_obligations)
         return [alike for table in tables for alike in self.groups_in(table)]
 
-    def groups_in(self, table: Table) -> Iterator[Alike]:
+    def groups_in(self, table: Table) -> list[Alike]:
+        if table.unique_id not in self._groups:
+            self._groups[table.unique_id] = list(self._grouped(table))
+        return self._groups[table.unique_id]
+
+    def _grouped(self, table: Table) -> Iterator[Alike]:
         for group in self._grouper.of(table):
             parts: dict[tuple[tuple[int, ...], bool], list[Flow]] = defaultdict(list)
             if table.unique_id in self._spoken_of:

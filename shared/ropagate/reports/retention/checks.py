@@ -12,7 +12,7 @@ from ropagate.privacy.model import Form, Table
 from ropagate.privacy.obligations import Binding, bind_table
 from ropagate.privacy.open_items import OpenItem
 from ropagate.privacy.problems import Problem
-from ropagate.reports.inventory import categories_in, holdings_of, is_left_behind, is_personal
+from ropagate.reports.inventory import categories_in, is_left_behind, is_personal
 from ropagate.reports.retention.model import RetentionCheck, RetentionState
 from ropagate.review.flow_status import FlowStatuses
 
@@ -29,7 +29,7 @@ _EXPORT = "Run `ropagate export --to retention-tests`"
 def table_bindings(ledger: FlowStatuses, table: Table) -> list[Binding]:
     """A table that is only linked to people has no flow, and goes by its activities and its own meta."""
     own = next((column.obligations for column in table.columns.values() if column.obligations), None)
-    bindings = [binding for holding in holdings_of(ledger, table) for binding in holding.bindings]
+    bindings = [binding for alike in ledger.groups_in(table) for binding in alike.group.bindings]
     return bindings or list(bind_table(ledger.analysis, table, UNSPECIFIED, own))
 
 
@@ -40,11 +40,14 @@ def periods_of(ledger: FlowStatuses, table: Table) -> Periods:
         row = max([row, *(activities[name].retention_days or 0 for name in table.activities)])
     dropped = [column.name for column in table.handle.dropped] if table.handle else []
     periods = {ROW: row} if row else {}
-    for holding in holdings_of(ledger, table):
-        flow, days = holding.flow, _longest(holding.bindings)
-        column = table.handle.stored_name(flow.column) if flow and table.handle else ""
-        if flow and days and column not in (ROW, UNLISTED, *dropped) and flow.form is not Form.AGGREGATED:
-            periods[column] = min(days, periods.get(column, days))
+    for group, _, _ in ledger.groups_in(table) if table.handle else ():
+        days = _longest(group.bindings)
+        names = (
+            {flow.column for flow in group.flows if flow.column and flow.form is not Form.AGGREGATED} if days else ()
+        )
+        for column in (table.handle.stored_name(name) for name in names if table.handle):
+            if days and column not in (ROW, UNLISTED, *dropped):
+                periods[column] = min(days, periods.get(column, days))
     return {column: days for column, days in sorted(periods.items()) if column == ROW or not row or days < row}
 
 
