@@ -5,9 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from ropagate.artifacts.documents import Json
+from ropagate.artifacts.model import Reference
 
 _CALL = re.compile(r"""\b(?:ref|source)\(\s*["']([^"']+)["'](?:\s*,\s*["']([^"']+)["'])?""")
 _COLUMN = re.compile(r"""\s*(?:([\w$]+)|["`\[]([^"`\]]+)["`\]])\s*""")
+_NAME_IN_EXPRESSION = re.compile(r"'[^']*'|\w+\s*\(|(?:\bas\s+|::)\w+|([A-Za-z_][\w$]*)", re.IGNORECASE)
+_COMBINATIONS = {
+    "unique_combination_of_columns": "combination_of_columns",
+    "expect_compound_columns_to_be_unique": "column_list",
+}
 
 
 class KeyIndex:
@@ -15,18 +21,33 @@ class KeyIndex:
         self._nodes = nodes
         self._tests: defaultdict[str, list[Json]] = defaultdict(list)
         for raw in nodes.values():
-            if _test_name(raw) in ("unique", "relationships") and (tested := self._tested_node(raw)):
+            if _test_name(raw) in ("unique", "relationships", *_COMBINATIONS) and (tested := self._tested_node(raw)):
                 self._tests[tested].append(raw)
 
     def keys(self, unique_id: str) -> tuple[str, ...]:
+        return tuple(sorted(set(filter(None, map(_single_column, self._unique(unique_id))))))
+
+    def composite_keys(self, unique_id: str) -> tuple[tuple[str, ...], ...]:
+        return tuple(sorted({names for each in self._unique(unique_id) if len(names := _columns(each)) > 1}))
+
+    def composite_references(self, unique_id: str) -> tuple[Reference, ...]:
         raw = self._nodes[unique_id]
-        declared = [
-            *(_tested_column(test) for test in self._tests.get(unique_id, ()) if _test_name(test) == "unique"),
+        found = (
+            Reference(_columns(columns), target, _columns(rule.get("to_columns")))
+            for columns, rule in _constraints(raw)
+            if rule.get("type") == "foreign_key" and (target := self._referred_to(rule.get("to"), _parents(raw)))
+        )
+        return tuple(each for each in found if len(each.columns) == len(each.referred) > 1)
+
+    def _unique(self, unique_id: str) -> list[object]:
+        raw, tests = self._nodes[unique_id], self._tests.get(unique_id, ())
+        return [
+            *(_tested_column(test) for test in tests if _test_name(test) == "unique"),
+            *(_arguments(test).get(name) for test in tests if (name := _COMBINATIONS.get(_test_name(test) or ""))),
             *(columns for columns, rule in _constraints(raw) if rule.get("type") in ("primary_key", "unique")),
             raw.get("primary_key"),
             (raw.get("config") or {}).get("unique_key"),
         ]
-        return tuple(sorted(set(filter(None, map(_single_column, declared)))))
 
     def foreign_keys(self, unique_id: str) -> dict[str, str]:
         raw = self._nodes[unique_id]
@@ -96,6 +117,15 @@ def _rules(holder: Json) -> list[Json]:
     """Before dbt 1.5 a project could put anything under this name."""
     rules = holder.get("constraints")
     return [rule for rule in rules if isinstance(rule, dict)] if isinstance(rules, list) else []
+
+
+def _columns(declared: object) -> tuple[str, ...]:
+    """Those of a list, or of an expression such as `tenant_id || '-' || id`."""
+    if isinstance(declared, list):
+        return tuple(name for each in declared for name in _columns(each))
+    if single := _single_column(declared):
+        return (single,)
+    return tuple(filter(None, _NAME_IN_EXPRESSION.findall(declared))) if isinstance(declared, str) else ()
 
 
 def _single_column(declared: object) -> str | None:

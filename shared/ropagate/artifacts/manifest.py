@@ -129,6 +129,8 @@ class _Reader:
             keys=self._keys.keys(unique_id),
             foreign_keys=self._keys.foreign_keys(unique_id),
             referred_columns=self._keys.referred_columns(unique_id),
+            composite_keys=self._keys.composite_keys(unique_id),
+            composite_references=self._keys.composite_references(unique_id),
             **_code(raw, self._external),
         )
 

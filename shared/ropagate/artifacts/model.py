@@ -50,6 +50,15 @@ class DocumentedColumn:
 
 
 @dataclass(frozen=True, slots=True)
+class Reference:
+    """A foreign key of several columns."""
+
+    columns: tuple[str, ...]
+    node: str
+    referred: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
     unique_id: str
     kind: NodeKind
@@ -82,6 +91,9 @@ class Node:
     foreign_keys: Mapping[str, str] = field(default_factory=dict)
     # For each of those columns, that node's column, where the declaration names it.
     referred_columns: Mapping[str, str] = field(default_factory=dict)
+    # Columns that pick one row only together.
+    composite_keys: tuple[tuple[str, ...], ...] = ()
+    composite_references: tuple[Reference, ...] = ()
 
     @property
     def is_ephemeral(self) -> bool:
