@@ -67,6 +67,9 @@ class Dialect:
             return f"nullif(format('%t', {self.quoted(column)}), 'NULL')"
         return f"cast({self.quoted(column)} as {self.text_type})"
 
+    def concatenated(self, texts: Sequence[str]) -> str:
+        return "(" + (" + " if self.name == "tsql" else " || ").join(texts) + ")"
+
 
 _CREATE = "create table {name} ({columns})"
 _TEMPORARY = ("drop table if exists {name}", "create temporary table {name} ({columns})")

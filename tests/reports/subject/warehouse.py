@@ -62,6 +62,17 @@ class Warehouse(DbtProject):
         }
         return self
 
+    def unique(self, table, *columns):
+        name = f"unique_{table}_{'_'.join(columns)}"
+        self.model(name, f"select 1 from {{{table}}}", kind="test")
+        test = {"name": "unique_combination_of_columns", "kwargs": {"combination_of_columns": list(columns)}}
+        self.nodes[name] |= {"attached_node": self.nodes[table]["unique_id"], "test_metadata": test}
+        return self
+
+    def constrained(self, table, **rule):
+        self.nodes[table].setdefault("constraints", []).append(rule)
+        return self
+
     def build(self):
         """As dbt does: what outlives a rebuild only ever gains rows."""
         stored = {name for (name,) in self.db.execute("select table_name from duckdb_tables()").fetchall()}
@@ -84,7 +95,8 @@ class Warehouse(DbtProject):
         }
 
     def contents(self, column="*"):
-        tables = self.db.execute("select schema_name, table_name from duckdb_tables() where not temporary").fetchall()
+        listed = "select schema_name, table_name from duckdb_tables() where database_name = 'warehouse'"
+        tables = self.db.execute(listed).fetchall()
         return {
             name: Counter(self.db.execute(f"select {column} from warehouse.{schema}.{name}").fetchall())
             for schema, name in tables

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,10 +13,16 @@ from ropagate.cli.files.target import read_file
 from ropagate.cli.files.warehouse import ONLY_THIS_BUILD, dialect_option
 from ropagate.cli.files.writing import write_whole
 from ropagate.cli.output import note, print_bytes
-from ropagate.cli.record_source import Files, Service, source_options
+from ropagate.cli.record_source import Files, Service, sources_options
 from ropagate.errors import UnusableInput
-from ropagate.reports.subject.plan import plan_request
+from ropagate.reports.sql import comment
+from ropagate.reports.subject.projects import plan_across
 from ropagate.reports.subject.scripts import SCRIPTS
+
+_MADE_FROM = (
+    "It is made from the dbt artifacts in TARGET, or in several, one for each project of a warehouse. "
+    "Without TARGET, it comes from the service."
+)
 
 
 @click.group("subject")
@@ -24,8 +31,8 @@ def command() -> None:
 
 
 def _subcommand(kind: str, summary: str) -> Callable[..., None]:
-    @command.command(kind, help=f"{summary}\n\nIt is made from TARGET. Without TARGET, it comes from the service.")
-    @source_options
+    @command.command(kind, help=f"{summary}\n\n{_MADE_FROM}")
+    @sources_options
     @click.option("--by", multiple=True, metavar="CATEGORY=VALUE", help="Who the person is. Repeatable.")
     @click.option(
         "--by-file",
@@ -62,11 +69,29 @@ def _script(source: Files | Service, kind: str, by: list[str], dialect: str) -> 
         if source.as_of:
             raise UnusableInput("A script is for the warehouse as it is now.", "Leave out --as-of.")
         request = {"kind": kind, "by": by, "dialect": dialect}
+        if source.is_of_several:
+            return _joined(source.api.post("/api/subject-scripts", request)["scripts"])
         return str(source.api.post(project_path(source.project, "subject-script"), request)["script"])
-    script = SCRIPTS[kind](plan_request(source.ledger(), by, dialect))
+    script = SCRIPTS[kind](plan_across(source.ledgers(), by, dialect))
     if not source.earlier:
         note(ONLY_THIS_BUILD)
     return script
+
+
+def _joined(groups: list[dict[str, Any]]) -> str:
+    """The service makes one for each group of linked projects."""
+    problems = [(", ".join(each["builds"]), each["problem"]) for each in groups if not each.get("script")]
+    scripts = [each["script"] for each in groups if each.get("script")]
+    if not groups:
+        raise UnusableInput("The service has no project yet.", "Send it a build with `ropagate upload`.")
+    if not scripts:
+        raise UnusableInput(problems[0][1]["message"], problems[0][1]["remedy"])
+    missed = [f"NOT SEARCHED: {names}. {problem['message']}" for names, problem in problems]
+    for line in missed:
+        note(line)
+    if len(scripts) > 1:
+        note(f"These are {len(scripts)} scripts, for projects that are not linked. Run each on its own warehouse.")
+    return "\n".join([*map(comment, missed), *scripts])
 
 
 def _lines(path: Path) -> list[str]:

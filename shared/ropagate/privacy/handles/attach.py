@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import astuple, replace
+from functools import partial
 
 from ropagate.artifacts.evidence.model import Evidence
 from ropagate.artifacts.model import CatalogEntry, Node, NodeKind
@@ -18,6 +19,8 @@ from ropagate.privacy.handles.model import Access, DroppedColumn, Handle, KeyKin
 from ropagate.privacy.handles.owners import Owners
 from ropagate.privacy.handles.pointers import Pointers
 from ropagate.privacy.handles.retention import retention_column, retention_runs
+from ropagate.privacy.handles.scopes import Scopes
+from ropagate.privacy.handles.unions import Unions
 from ropagate.privacy.marks.guess import guess_category
 from ropagate.privacy.model import Analysis, Form, Table
 
@@ -41,10 +44,13 @@ class _Maker:
         self._copies = Copies(self._lineage)
         categories = self._identifiers()
         links = Links(self._project, self._lineage, self._copies, categories, analysis.policy.keys)
-        self._owners = Owners(self._project, self._copies, links, categories)
-        self._pointers = Pointers(self._lineage, self._copies, links, self._owners)
+        scopes = Scopes(self._project, self._lineage, self._copies, links)
+        self._owners = Owners(self._project, self._copies, links, scopes, categories)
+        self._unions = Unions(self._project, self._lineage)
+        carry = partial(Pointers, self._lineage, self._copies, links, self._owners, self._unions)
+        self._pointers = carry()
         crossing = crossing_pointers(tracing.links)
-        self._crossed = Pointers(self._lineage, self._copies, links, self._owners, crossing) if crossing else None
+        self._crossed = carry(crossing) if crossing else None
         self._loose = {ref for node in self._copies.firsts for ref in self._owners.loose_keys(node)}
         self._runs = retention_runs(self._project, evidence)
 
@@ -55,7 +61,7 @@ class _Maker:
         refs = {ColumnRef(node.unique_id, folded): name for folded, name in columns.items()}
 
         def pointers_by(known: Pointers) -> tuple[Pointer, ...]:
-            own = (replace(found, column=name) for ref, name in refs.items() if (found := known.get(ref)))
+            own = (_stored(found, name, columns) for ref, name in refs.items() if (found := known.get(ref)))
             return (*own, *self._dropped_pointers(table, dropped))
 
         pointers = pointers_by(self._pointers)
@@ -74,6 +80,7 @@ class _Maker:
             pointers=pointers,
             crossed_pointers=None if crossed == pointers else crossed,
             loose_keys=tuple(name for ref, name in refs.items() if self._copies.root(ref) in self._loose),
+            read_elsewhere=tuple(self._project.nodes[uid].label for uid in self._unions.elsewhere[node.unique_id]),
             dropped=dropped,
             retention_from=start,
             lacks_retention_column=not is_there,
@@ -124,6 +131,11 @@ class _Maker:
             found = {replace(each, first_in="") for ref in above if (each := self._pointers.get(ref))}
             if len(found) == 1 and (pointer := found.pop()).kind is KeyKind.IDENTIFIER:
                 yield replace(pointer, column=column.name)
+
+
+def _stored(pointer: Pointer, name: str, columns: dict[str, str]) -> Pointer:
+    within = tuple(columns.get(each, "") for each in pointer.within)
+    return replace(pointer, column=name, within=within if all(within) else ())
 
 
 def _access(node: Node, entry: CatalogEntry | None) -> Access:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ropagate.lineage.model import UNLISTED, Column, ColumnRef, Condition, Input, Lineage, Transform
+from ropagate.lineage.model import UNLISTED, Column, ColumnRef, Condition, Input, Lineage, Relation, Transform
 from ropagate.lineage.sql.expression.functions import Role, role_of
 from ropagate.lineage.sql.values import shape_of
 
@@ -40,6 +40,12 @@ def compared(condition: Condition) -> tuple[ColumnRef, ColumnRef] | None:
     if condition.shape != _EQUALITY or len(routes) > 2 or any(each.field or each.groupings for each in routes):
         return None
     return ref_of(routes[0].node, routes[0].column), ref_of(routes[-1].node, routes[-1].column)
+
+
+def equalities(relation: Relation) -> Iterator[tuple[ColumnRef, ColumnRef]]:
+    for condition in relation.conditions:
+        if condition.clause in ("join", "where") and (sides := compared(condition)):
+            yield sides
 
 
 class Copies:

@@ -21,7 +21,13 @@ def in_organisation(project: str, handle: Handle) -> tuple[Pointer, ...]:
         return f"{project}: {name}" if "." in name and ": " not in name else name
 
     return tuple(
-        replace(each, domain=named(each.domain), first_in=named(each.first_in), hash_of=named(each.hash_of))
+        replace(
+            each,
+            domain=named(each.domain),
+            first_in=named(each.first_in),
+            hash_of=named(each.hash_of),
+            unites=tuple(map(named, each.unites)),
+        )
         for each in (handle.pointers if handle.crossed_pointers is None else handle.crossed_pointers)
     )
 
@@ -43,7 +49,7 @@ def with_pointers(summary: Published, analysis: Analysis, links: Links) -> Publi
 def crossing_pointers(links: Links) -> Mapping[ColumnRef, Pointer]:
     """Where several projects claim a table, none is believed: a wrong pointer would erase somebody else."""
     return {
-        ref_of(uid, pointer.column): replace(pointer, column="")
+        ref_of(uid, pointer.column): replace(pointer, column="", within=tuple(map(str.lower, pointer.within)))
         for uid, claims in links.upstream.items()
         if len(claims) == 1
         for pointer in claims[0][1].pointers

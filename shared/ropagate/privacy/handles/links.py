@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.lineage.model import ColumnRef, Lineage
-from ropagate.privacy.handles.copies import Copies, compared, ref_of
-from ropagate.privacy.handles.naming import PEOPLE, entity_of, key_stem
+from ropagate.privacy.handles.copies import Copies, equalities, ref_of
+from ropagate.privacy.handles.naming import PEOPLE, entity_of, key_stem, names_a_tenant
 from ropagate.privacy.policy.globs import glob
 from ropagate.privacy.policy.rule import KeySettings
 from ropagate.privacy.spelling import words
@@ -24,6 +24,7 @@ class Links:
         self._categories = categories
         self._firsts = {ref for refs in copies.firsts.values() for ref in refs if not self._fits(ref, said.not_person)}
         self._systems = self._systems_of_tables()
+        self.same_rows = self._with_the_rows_of_a_source()
         declared = list(self._between_firsts(self._declared()))
         self.joined = list(self._between_firsts(self._joined()))
         self.keys = self._own_keys(declared)
@@ -65,18 +66,24 @@ class Links:
                 keys = self._project.nodes[target].keys if target in self._project.nodes else ()
                 if referred := node.referred_columns.get(column) or (keys[0] if len(keys) == 1 else None):
                     yield ref_of(uid, column), ref_of(target, referred)
+            for each in node.composite_references:
+                # One of its columns is the key, and the others say within what.
+                entity = self.entity(each.node)
+                column, referred = max(
+                    reversed(list(zip(each.columns, each.referred, strict=True))),
+                    key=lambda pair: (key_stem(pair[1]) in ((), entity, entity[-1:]), not names_a_tenant(pair[1])),
+                )
+                yield ref_of(uid, column), ref_of(each.node, referred)
 
     def _joined(self) -> Iterator[Link]:
         for relation in self._lineage.relations.values():
-            for condition in relation.conditions:
-                if condition.clause in ("join", "where") and (sides := compared(condition)):
-                    yield sides
+            yield from equalities(relation)
 
     def _own_keys(self, declared: Iterable[Link]) -> set[ColumnRef]:
         referring, referred = {column for column, _ in declared}, {target for _, target in declared}
         keys = {ref for ref in self._firsts if self._stem(ref) in ((), self.entity(ref.node))}
         keys |= {ref for ref in referred if not PEOPLE.intersection(self._stem(ref) or ())}
-        keys |= {ref for ref in self._unique() if self._stem(ref) is None}
+        keys |= {ref for ref in self.unique() if self._stem(ref) is None}
         keyed = {key.node for key in keys}
         entities = {(self._systems[node], self.entity(node)) for node in keyed}
         for ref in self._firsts:
@@ -87,7 +94,7 @@ class Links:
             has_identifier = any(each in self._categories for each in self._copies.firsts[ref.node])
             if stem == self.entity(ref.node)[-1:] or (has_identifier and self._is_only_person_key(ref)):
                 keys.add(ref)
-        keys |= {ref for ref in self._unique() if ref.node not in keyed and self._names_no_other(ref, entities)}
+        keys |= {ref for ref in self.unique() if ref.node not in keyed and self._names_no_other(ref, entities)}
         return {key for key in keys - referring if self._categories.get(key, "person_id") == "person_id"}
 
     def _names_no_other(self, ref: ColumnRef, entities: set[tuple[str, tuple[str, ...]]]) -> bool:
@@ -99,15 +106,18 @@ class Links:
         named = [each for each in self._copies.firsts[ref.node] if PEOPLE.issuperset(self._stem(each) or "?")]
         return named == [ref] and not any(ref in link for link in self.joined)
 
-    def _unique(self) -> Iterator[ColumnRef]:
+    def unique(self) -> Iterator[ColumnRef]:
+        roots = (self._copies.root(ref_of(uid, key)) for uid in self.same_rows for key in self._project.nodes[uid].keys)
+        return (root for root in roots if root and root in self._firsts)
+
+    def _with_the_rows_of_a_source(self) -> set[str]:
         """A test on a staging model speaks for its source, but one on a grouped model does not."""
         same_rows: set[str] = set()
         for uid, relation in self._lineage.relations.items():
             parents = set(relation.reads) - {uid}
             if len(parents) <= 1 and parents <= same_rows and not relation.conditions:
                 same_rows.add(uid)
-                roots = (self._copies.root(ref_of(uid, key)) for key in self._project.nodes[uid].keys)
-                yield from (root for root in roots if root and root in self._firsts)
+        return same_rows
 
     def _by_joins(self) -> Iterator[Link]:
         for one, other in self.joined:
@@ -119,15 +129,31 @@ class Links:
 
     def _by_names(self) -> Iterator[Link]:
         """Within one system. Another system's `customer_id` may count other customers, unless the project says so."""
-        for ref in sorted(self._firsts - self.keys):
+        united = {roots for ref in self._copies.copies if len(roots := self._copies.roots(ref) & self.keys) > 1}
+        for ref in sorted(self._firsts - self.keys - self._joined_to_a_union()):
             stem = self._stem(ref)
             keys = [key for key in self._keys_by_stem.get(stem or (), ()) if key.node != ref.node]
             near = [key for key in keys if self._systems[key.node] == self._systems[ref.node]]
             is_vouched_for = self._categories.get(ref) == "person_id" or self._fits(ref, self._said.person)
             keys = near or (keys if is_vouched_for else [])
             keys = [key for key in keys if self.entity(key.node) == stem] or keys
+            keys = [each for key in keys for each in self._of_the_same_part(ref, key, united)]
             # `customer_uuid` is not `customers.id`.
             yield from ((ref, key) for key in keys if self._ending(key) == self._ending(ref))
+
+    def _joined_to_a_union(self) -> set[ColumnRef]:
+        """Such a column holds the keys of several tables, whichever it is named for."""
+        pairs = ((self._copies.root(a), b) for pair in self._joined() for a, b in (pair, pair[::-1]))
+        return {root for root, other in pairs if root and len(self._copies.roots(other) & self.keys) > 1}
+
+    def _of_the_same_part(self, ref: ColumnRef, key: ColumnRef, united: set[frozenset[ColumnRef]]) -> list[ColumnRef]:
+        """If `users` and `eu_users` are united, `eu_orders.user_id` means the latter."""
+        stem, own = set(self._stem(ref) or ()), set(self.entity(ref.node))
+        rivals = {each for keys in united if key in keys for each in keys} | {key}
+        rivals = {each for each in rivals if self._systems[each.node] == self._systems[key.node]}
+        parts = {each: set(self.entity(each.node)) - stem for each in rivals if stem <= set(self.entity(each.node))}
+        fitting = [each for each, part in parts.items() if part and part <= own]
+        return fitting or [key]
 
     def _by_linked_columns(self) -> Iterator[Link]:
         """A column that is joined to `orders.customer_id` holds the same keys."""

@@ -8,6 +8,10 @@ from enum import StrEnum
 PERSONAL = ("email", "national_id", "phone")
 # A column's meta that settles whether its row is that person's.
 ROW_SUBJECT = "row_subject"
+# In a key's scope: the column that says which branch of a union a row is from.
+LABEL = "the label of its union"
+# Among the keys that a union holds: those of a table that dbt does not describe.
+UNSEEN = "?"
 
 
 class KeyKind(StrEnum):
@@ -46,6 +50,17 @@ class Pointer:
     hash_of: str = ""
     # How many columns share the claim on the row, as a message's sender and recipient do.
     claimants: int = 1
+    # The columns within which the key is unique, as its own table names them. Then this table's, if it has them all.
+    scope: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
+    # If not, only a join or a name suggests it.
+    is_scope_declared: bool = False
+    # The domains whose keys a union has put in this column.
+    unites: tuple[str, ...] = ()
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.within) == len(self.scope)
 
     @property
     def is_own(self) -> bool:
@@ -101,6 +116,8 @@ class Handle:
     crossed_pointers: tuple[Pointer, ...] | None = None
     # Columns that are named like a person's key, with nothing to show whose.
     loose_keys: tuple[str, ...] = ()
+    # The parents whose namesakes in other schemas it reads too.
+    read_elsewhere: tuple[str, ...] = ()
     dropped: tuple[DroppedColumn, ...] = ()
     # The column that retention runs from, and whether the table has it.
     retention_from: str = ""

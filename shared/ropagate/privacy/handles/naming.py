@@ -52,6 +52,14 @@ _PLAIN_WORDS = _set("""
     verified work
 """)
 _TABLE_AFFIXES = _set("base data dim fct history int raw seed snapshot src stg tbl tmp")
+_TENANT = re.compile(r"(?:^|_)(?:tenant|source_(?:relation|system|schema|database))(?:_[a-z]+)?$")
+_MAYBE_TENANTS = _set(
+    "account company instance merchant org organisation organization portal shop site store workspace"
+)
+_VERSION_WORDS = _set("""
+    at batch date datetime day ds dt end hour month quarter revision start synced time timestamp ts updated valid
+    version week year
+""")
 
 
 class Standing(IntEnum):
@@ -86,6 +94,19 @@ def key_stem(column: str) -> tuple[str, ...] | None:
     if parts in (("code",), ("key",), ("number",), ("ref",)):  # Alone, these are as often shared by many rows.
         return None
     return tuple(map(_singular, parts[:-1])) if parts and parts[-1] in _KEY_WORDS else None
+
+
+def names_a_tenant(column: str) -> bool:
+    return bool(_TENANT.search("_".join(words(column))))
+
+
+def may_name_a_tenant(column: str) -> bool:
+    return "_".join(key_stem(column) or ()) in _MAYBE_TENANTS
+
+
+def names_a_version(column: str, data_type: str) -> bool:
+    """It tells apart the rows of one key over time."""
+    return bool(re.search("date|time", data_type, re.IGNORECASE)) or not _VERSION_WORDS.isdisjoint(words(column))
 
 
 def names_a_value(column: str) -> bool:

@@ -20,6 +20,7 @@ from ropagate.privacy.handles.naming import (
     names_a_value,
     standing_of,
 )
+from ropagate.privacy.handles.scopes import Scopes
 from ropagate.privacy.marks.meta_values import is_false
 from ropagate.privacy.spelling import words
 
@@ -30,8 +31,10 @@ Claims = dict[ColumnRef, Standing]
 
 
 class Owners:
-    def __init__(self, project: Project, copies: Copies, links: Links, categories: Mapping[ColumnRef, str]) -> None:
-        self._project, self._copies, self._links = project, copies, links
+    def __init__(
+        self, project: Project, copies: Copies, links: Links, scopes: Scopes, categories: Mapping[ColumnRef, str]
+    ) -> None:
+        self._project, self._copies, self._links, self._scopes = project, copies, links, scopes
         self._categories = dict(categories)
         for one, other in (*links.joined, *links.targets.items()):
             for marked, unmarked in ((one, other), (other, one)):
@@ -94,7 +97,7 @@ class Owners:
             kind = KeyKind.PERSON if node in self._people else KeyKind.THING
             keys = (ref for ref in columns if ref in self._links.keys and ref not in found)
             found |= {ref: Pointer("", kind, self._domain(ref), Role.KEY, node) for ref in keys}
-        return found
+        return {ref: each if ref in identifiers else self._scopes.scoped(ref, each) for ref, each in found.items()}
 
     def _identifier(self, ref: ColumnRef, role: Role) -> Pointer:
         """A mark cannot say that a source's column arrives hashed, but its name can."""

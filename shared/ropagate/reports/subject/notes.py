@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ropagate.artifacts.model import NodeKind
 from ropagate.graph import reach, reversed_edges
 from ropagate.privacy.handles.dropped import keeps_old_rows
-from ropagate.privacy.handles.model import ROW_SUBJECT, Access, KeyKind
+from ropagate.privacy.handles.model import LABEL, ROW_SUBJECT, Access, KeyKind, Pointer
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.reports import labels
@@ -16,6 +16,7 @@ from ropagate.reports.subject.plan import Part, Plan
 from ropagate.text import listing
 
 _MISSING = "NOT RECORDED"
+PERHAPS = "may be the person's, by part of a key"
 _SETTLE = f"If a row is that person's, give the source's column the meta {ROW_SUBJECT}: true."
 _NOT_WRITABLE = {
     Access.REFRESHED: "the warehouse fills it from a query. Refresh it.",
@@ -104,6 +105,7 @@ def not_searched(plan: Plan, *, for_erasure: bool) -> Iterator[str]:
             if part not in rebuilt and part.access is not Access.FILE
         ),
     )
+    yield from _keys_in_part(plan, [part for part in plan.parts if part.own and part.access is not Access.VIEW])
     yield from section(
         "Not searched, but the next dbt run rebuilds them from what is left:", (part.label for part in rebuilt)
     )
@@ -122,6 +124,36 @@ def not_searched(plan: Plan, *, for_erasure: bool) -> Iterator[str]:
     )
 
 
+def _keys_in_part(plan: Plan, parts: Iterable[Part]) -> Iterator[str]:
+    yield from section(
+        "Given in part. If any value of the key repeats, it may be ambiguous, and finds nobody:",
+        (
+            f"{each.domain}: give {_all(pointer.scope)} too."
+            for each in plan.request.given
+            for part in (plan.parts if each.is_part else ())
+            for pointer in part.place.handle.pointers
+            if pointer.domain == each.domain
+        ),
+    )
+    yield from section(
+        "Keys that may be ambiguous. No row is matched by one, unless the script finds that it never repeats:",
+        (f"{part.label}: {_lacking(each)}" for part in parts for each in _partial_keys(part)),
+    )
+
+
+def _partial_keys(part: Part) -> list[Pointer]:
+    """None if a whole key decides."""
+    own = [each for each in part.place.handle.pointers if each.is_own]
+    is_decided = any(each.is_whole and each.kind is KeyKind.PERSON and not each.unites for each in own)
+    return [] if is_decided else [each for each in own if not each.is_whole]
+
+
+def _lacking(key: Pointer) -> str:
+    if LABEL in key.scope:
+        return f"{key.column} holds the keys of several tables, and no column says which. It is never matched."
+    return f"{key.column} is not beside {_all(key.scope)}."
+
+
 def out_of_reach(plan: Plan, *, for_erasure: bool) -> list[str]:
     items = []
     for part in (part for part in plan.parts if part.is_about_individuals):
@@ -131,6 +163,11 @@ def out_of_reach(plan: Plan, *, for_erasure: bool) -> list[str]:
             for_erasure and part.table.kind is NodeKind.SEED and not (part.is_kept or part.place.handle.is_left_behind)
         ):
             items.append(f"{part.table.file}: take the person out of this seed file, or dbt loads them again.")
+    items += [
+        f"{part.label}: it also reads tables like {_all(names)} in other schemas. Declare those as sources."
+        for part in plan.parts
+        if (names := part.place.handle.read_elsewhere)
+    ]
     analysis = plan.statuses.analysis
     spots = (spot for spot in blind_spot_lines(analysis) if spot.categories)
     items += [f"{spot.table}: a blind spot. {labels.blind_spot_words(spot.kind)}" for spot in spots]
@@ -172,11 +209,13 @@ def _why_not(part: Part) -> str:
     own = [each for each in handle.pointers if each.is_own]
     if handle.loose_keys:
         return f"nothing shows whose key {_all(handle.loose_keys)} holds. Add a relationships test."
+    if partial := _partial_keys(part):
+        return f"its key is ambiguous. {' '.join(map(_lacking, partial))}"
     if not own and handle.pointers:
         return f"its columns seem only to mention people. {_SETTLE}"
     if doubted := [each.column for each in handle.pointers if each.kind is KeyKind.IDENTIFIER and not each.is_own]:
         return f"its {_all(doubted)} seems to be somebody else's. {_SETTLE}"
-    if ways := [each.domain for each in own if each.kind in (KeyKind.IDENTIFIER, KeyKind.PERSON)]:
+    if ways := [each.domain for each in own if each.kind in (KeyKind.IDENTIFIER, KeyKind.PERSON) and not each.unites]:
         return f"it can be searched by {_all(ways)}. Give that too, if you know it."
     if hashes := [each.column for each in own if each.kind is KeyKind.HASH]:
         return f"no table pairs the hash in {_all(hashes)} with a key."

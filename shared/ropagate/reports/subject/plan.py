@@ -12,8 +12,10 @@ from ropagate.privacy.obligations import Binding, StatedBy
 from ropagate.reports.inventory import is_personal
 from ropagate.reports.retention.checks import table_bindings
 from ropagate.reports.sql import Dialect, dialect_of
+from ropagate.reports.subject.composite import with_agreed_scopes
+from ropagate.reports.subject.places import Place
 from ropagate.reports.subject.request import Request, read_request
-from ropagate.reports.subject.search import Place, Search
+from ropagate.reports.subject.search import Search
 from ropagate.review.flow_status import FlowStatuses
 
 
@@ -23,9 +25,11 @@ class Part:
 
     place: Place
     bindings: tuple[Binding, ...]
-    # Conditions: for the person's own rows, and for any row with one of their keys. Empty if none can be written.
+    # Conditions, empty if none can be written: for the person's own rows, for any row with one of their keys, and
+    # for rows with only part of one.
     own: str
     anywhere: str
+    perhaps: str
 
     @property
     def table(self) -> Table:
@@ -93,14 +97,14 @@ def plan_request(
     places = [Place(table, table.handle) for table in analysis.tables.values() if table.handle]
     if not any(place.handle.adapter or place.handle.pointers for place in places):
         raise UnusableInput("This build does not say which warehouse it is for.", "Use a newer build.")
-    places = _one_for_each_relation(places)
-    request = read_request(analysis, [place.table for place in places], by)
+    places = with_agreed_scopes(_without_filled_sources(places))
+    request = read_request(analysis, places, by)
     sql = dialect_of(dialect or places[0].handle.adapter)
     search = Search(sql, places, request.given)
     twins: dict[str, list[Table]] = {}
     for table in analysis.tables.values():
         twins.setdefault(table.relation.lower(), []).append(table)
-    parts = []
+    parts: dict[str, Part] = {}
     for place in places:
         if not (is_personal(place.table) or place.handle.pointers):
             continue
@@ -108,15 +112,15 @@ def plan_request(
         pointers = () if place.handle.access is Access.FILE else place.handle.pointers
         # Its own key was gathered from these very rows, and says nothing more.
         telling = [p for p in pointers if not (p.kind is KeyKind.THING and p.role is Role.KEY and place.is_first(p))]
-        parts.append(Part(place, tuple(bindings), search.matcher.own(telling), search.matcher.anywhere(telling)))
-    return Plan(statuses, sql, request, search, parts)
+        match = search.matcher
+        part = Part(place, tuple(bindings), match.own(telling), match.anywhere(telling), match.perhaps(telling))
+        # Several projects may declare one source. Its keys are gathered for each, and it is searched once.
+        if not parts.setdefault(place.table.relation.lower(), part).own and part.own:
+            parts[place.table.relation.lower()] = part
+    return Plan(statuses, sql, request, search, list(parts.values()))
 
 
-def _one_for_each_relation(places: Sequence[Place]) -> list[Place]:
+def _without_filled_sources(places: Sequence[Place]) -> list[Place]:
     """A source may declare the table that a seed or model fills, which knows more of it."""
-    chosen: dict[str, Place] = {}
-    for place in places:
-        other = chosen.setdefault(place.table.relation.lower(), place)
-        if other.table.kind is NodeKind.SOURCE and place.table.kind is not NodeKind.SOURCE:
-            chosen[place.table.relation.lower()] = place
-    return list(chosen.values())
+    filled = {place.table.relation.lower() for place in places if place.table.kind is not NodeKind.SOURCE}
+    return [at for at in places if at.table.kind is not NodeKind.SOURCE or at.table.relation.lower() not in filled]

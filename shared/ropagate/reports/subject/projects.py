@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from ropagate.errors import UnusableInput
 from ropagate.privacy.handles.crossing import in_organisation
 from ropagate.privacy.model import Analysis, Table
 from ropagate.privacy.obligations import Binding
@@ -13,6 +14,7 @@ from ropagate.reports.organisation import builders, in_project
 from ropagate.reports.retention.checks import table_bindings
 from ropagate.reports.subject.plan import Plan, plan_request
 from ropagate.review.flow_status import FlowStatuses
+from ropagate.text import listing
 
 
 def plan_across(ledgers: Mapping[str, FlowStatuses], by: Iterable[str], dialect: str = "") -> Plan:
@@ -20,6 +22,12 @@ def plan_across(ledgers: Mapping[str, FlowStatuses], by: Iterable[str], dialect:
     if len(ledgers) == 1:
         return plan_request(next(iter(ledgers.values())), by, dialect)
     analyses = {project: each.analysis for project, each in sorted(ledgers.items())}
+    adapters = {table.handle.adapter for each in analyses.values() for table in each.tables.values() if table.handle}
+    if len(adapters - {""}) > 1 and not dialect:
+        raise UnusableInput(
+            f"One script runs on one warehouse, and these projects are on {listing(sorted(adapters - {''}))}.",
+            "Make a script for the projects of each. If one engine reads them all, name it with --dialect.",
+        )
     built = builders(analyses)
     behind: dict[str, list[TableId]] = defaultdict(list)
     for project, analysis in analyses.items():

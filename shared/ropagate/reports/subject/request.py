@@ -8,6 +8,8 @@ from ropagate.privacy import category_names
 from ropagate.privacy.handles.model import KeyKind, Pointer
 from ropagate.privacy.model import Analysis, Form, Table
 from ropagate.privacy.spelling import squash
+from ropagate.reports.subject.composite import as_one_text, in_part
+from ropagate.reports.subject.places import Place
 from ropagate.text import listing
 
 LONGEST_VALUE = 1000
@@ -19,6 +21,13 @@ class Given(NamedTuple):
     domain: str
     value: str
     is_identifier: bool
+    # For a key of several columns: its last column alone, and whether that is all that was given.
+    last_column: str = ""
+    is_part: bool = False
+
+    def gathered(self) -> dict[str, str]:
+        whole = {} if self.is_part else {self.domain: self.value}
+        return whole | ({in_part(self.domain): self.last_column} if self.last_column else {})
 
 
 class Request(NamedTuple):
@@ -27,16 +36,19 @@ class Request(NamedTuple):
     unused: list[str]
 
 
-def read_request(analysis: Analysis, tables: Sequence[Table], texts: Iterable[str]) -> Request:
-    pointers = [(table, each) for table in tables if table.handle for each in table.handle.pointers]
+def read_request(analysis: Analysis, places: Sequence[Place], texts: Iterable[str]) -> Request:
+    pointers = [(table, each) for table, handle in places for each in handle.pointers if not each.unites]
     usable = [(table, each) for table, each in pointers if each.kind in (KeyKind.IDENTIFIER, KeyKind.PERSON)]
     given, unused = [], []
-    for text in texts:
-        name, value = _split(text)
+    said = list(map(_split, texts))
+    scopes = [(name, value, column) for name, value in said if (column := _scope_named(usable, name))]
+    for name, value in said:
         category = next((each for each in analysis.categories if squash(each) == squash(name)), None)
         category = category or ("." not in name and category_names.find_category(name)) or ""
         if category not in _SHARED and (pointer := _find(usable, name, category)):
-            given.append(Given(pointer.domain, value, pointer.kind is KeyKind.IDENTIFIER))
+            given.append(_given(pointer, value, [(column, value) for _, value, column in scopes]))
+        elif _scope_named(usable, name):
+            continue
         elif category:
             unused.append(category)
         else:
@@ -47,6 +59,30 @@ def read_request(analysis: Analysis, tables: Sequence[Table], texts: Iterable[st
         raise UnusableInput(f"No column that finds a person holds {listing(lacking)} in the clear.", _choices(usable))
     cause = "A name or an address is shared by too many people." if unused else "Nothing says who the person is."
     raise UnusableInput(cause, f"Give something that is theirs alone. {_choices(usable)}")
+
+
+def _scope_named(usable: Sequence[tuple[Table, Pointer]], name: str) -> str:
+    """`customers.tenant_id` says within what a key is meant, and finds nobody by itself."""
+    columns = ((table, *pair) for table, each in usable for pair in zip(each.within, each.scope, strict=False))
+    wanted = f".{name.lower()}"
+    return next((scope for table, own, scope in columns if f".{table.name}.{own}".lower().endswith(wanted)), "")
+
+
+def _given(pointer: Pointer, value: str, scopes: Sequence[tuple[str, str]]) -> Given:
+    if not pointer.scope:
+        return Given(pointer.domain, value, pointer.kind is KeyKind.IDENTIFIER)
+    within = [{value for name, value in scopes if name == column} for column in pointer.scope]
+    if any(len(each) > 1 for each in within):
+        raise UnusableInput(f"There are several values for {listing(pointer.scope)}.", "Make a script for each.")
+    if all(within):
+        return Given(pointer.domain, as_one_text([min(each) for each in within], value), False, value)
+    if pointer.is_scope_declared:
+        table = pointer.domain.rpartition(".")[0]
+        raise UnusableInput(
+            f"{pointer.domain} is unique only together with {listing(pointer.scope)}.",
+            f"Give that too, as in {table}.{pointer.scope[0]}=VALUE.",
+        )
+    return Given(pointer.domain, "", False, value, is_part=True)
 
 
 def _split(text: str) -> tuple[str, str]:

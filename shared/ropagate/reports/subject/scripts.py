@@ -1,4 +1,4 @@
-"""Writes the two scripts. The person's identifiers appear once, as strings, and never in a comment."""
+"""Writes the two scripts. The person's identifiers appear only as strings, and never in a comment."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
@@ -71,9 +71,10 @@ def _script(plan: Plan, header: Iterable[str], *body: str) -> str:
 def _gathering(plan: Plan, conditions: Sequence[str]) -> Iterator[str]:
     sql = plan.sql
     yield comment("First, all of the person's keys.")
-    for domain, value, is_identifier in plan.request.given:
-        text = f"lower({sql.literal(value)})" if is_identifier else sql.literal(value)
-        yield f"insert into {sql.scratch}\nselect {sql.literal(domain)}, {text};"
+    for given in plan.request.given:
+        for kind, value in given.gathered().items():
+            text = f"lower({sql.literal(value)})" if given.is_identifier else sql.literal(value)
+            yield f"insert into {sql.scratch}\nselect {sql.literal(kind)}, {text};"
     yield from (f"{statement};" for statement in plan.search.statements(conditions))
 
 
@@ -90,6 +91,8 @@ def _what_is_left(plan: Plan) -> Iterator[str]:
         conditions = {"kept under a legal obligation" if part.is_kept else "NOT ERASED": part.own}
         if part.anywhere != part.own:
             conditions["mentions the person"] = all_of([part.anywhere, part.own and is_not(part.own)])
+        if part.perhaps:
+            conditions[notes.PERHAPS] = all_of([part.perhaps, part.own and is_not(part.own)])
         for reason, condition in conditions.items():
             if condition:
                 yield (

@@ -2,32 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from textwrap import indent
 from typing import NamedTuple
 
-from ropagate.privacy.handles.model import PERSONAL, Access, Handle, KeyKind, Pointer, Role
-from ropagate.privacy.model import Table
+from ropagate.privacy.handles.model import PERSONAL, Access, KeyKind, Pointer, Role
 from ropagate.reports.sql import Dialect
+from ropagate.reports.subject.composite import in_part, unrepeated, witnesses
 from ropagate.reports.subject.matching import Matcher, all_of, any_of, is_not
+from ropagate.reports.subject.places import Place
 from ropagate.reports.subject.request import Given
 
 # Whole offices share one, so it finds the rows that name nobody else, and no person.
 _NO_PERSON = frozenset({"ip_address"})
 _DESCRIBING = (Role.KEY, Role.EXTENDS)
-
-
-class Place(NamedTuple):
-    table: Table
-    handle: Handle
-
-    def is_first(self, pointer: Pointer) -> bool:
-        return pointer.first_in == self.table.unique_id and not self.handle.is_left_behind
-
-    def beside(self, key: Pointer) -> list[Pointer]:
-        """The other pointers that came from the same row as this one."""
-        pointers = self.handle.pointers if key.first_in else ()
-        return [
-            each for each in pointers if each.first_in == key.first_in and each.is_own and each.domain != key.domain
-        ]
 
 
 class Step(NamedTuple):
@@ -37,14 +24,16 @@ class Step(NamedTuple):
 
 class Search:
     def __init__(self, sql: Dialect, places: Sequence[Place], given: Sequence[Given]) -> None:
-        self.matcher = Matcher(sql, (each.domain for each in given))
-        self._sql, self._steps = sql, list[Step]()
         self._places = [place for place in places if place.handle.access is not Access.FILE]
+        checked = witnesses(self._places)
+        self.matcher, self._sql = Matcher(sql, given, checked), sql
+        self._steps = [self._check(domain, holders) for domain, holders in checked.items()]
         self._holders: dict[str, list[tuple[Place, Pointer]]] = defaultdict(list)
         for place in self._places:
             for pointer in place.handle.pointers:
-                # A view shows nothing that its tables lack, except the hashes that it computes.
-                if pointer.is_own and (place.handle.access is not Access.VIEW or pointer.kind is KeyKind.HASH):
+                # A view shows nothing that its tables lack, except the hashes and the labels that it computes.
+                adds = place.handle.access is not Access.VIEW or pointer.kind is KeyKind.HASH or pointer.unites
+                if pointer.is_own and adds and self.matcher.can_match(pointer):
                     self._holders[pointer.domain].append((place, pointer))
         for holders in self._holders.values():
             holders.sort(key=lambda each: (each[1].role not in _DESCRIBING, not each[0].is_first(each[1])))
@@ -63,7 +52,7 @@ class Search:
     def statements(self, conditions: Sequence[str]) -> list[str]:
         """Only those whose keys the conditions need, at once or through further keys."""
         kept: list[str] = []
-        domains = set(self.matcher.known)
+        domains = {step.domain for step in self._steps}
         needed = {each for each in domains if any(self.matcher.gathered(each) in text for text in conditions)}
         for domain, statement in reversed(self._steps):
             if domain in needed:
@@ -72,24 +61,49 @@ class Search:
         return kept[::-1]
 
     def _domains(self, kind: KeyKind) -> list[str]:
-        return [domain for domain, holders in self._holders.items() if holders[0][1].kind is kind]
+        """A union's come after those of its branches."""
+        firsts = [holders[0][1] for holders in self._holders.values() if holders and holders[0][1].kind is kind]
+        return [each.domain for each in sorted(firsts, key=lambda each: bool(each.unites))]
 
     def _home(self, domain: str) -> tuple[Place, Pointer] | None:
         return next(((at, key) for at, key in self._holders[domain] if key.role is Role.KEY and at.is_first(key)), None)
 
     def _gather(self, place: Place, pointer: Pointer, *conditions: str) -> None:
-        value, kind = self.matcher.value(pointer), self._sql.literal(pointer.domain)
         where = "\nand ".join(filter(None, (*conditions, self.matcher.is_filled(pointer))))
-        statement = (
-            f"insert into {self._sql.scratch}\nselect distinct {kind}, {value}\n"
-            f"from {self._sql.relation(place.handle.name)}\nwhere {where}"
-        )
-        self._steps.append(Step(pointer.domain, statement))
+        values = {pointer.domain: self.matcher.whole_value(pointer)} if pointer.is_whole else {}
+        values |= {in_part(pointer.domain): self.matcher.value(pointer)} if pointer.scope else {}
+        for kind, value in values.items():
+            statement = (
+                f"insert into {self._sql.scratch}\nselect distinct {self._sql.literal(kind)}, {value}\n"
+                f"from {self._sql.relation(place.handle.name)}\nwhere {where}"
+            )
+            self._steps.append(Step(kind, statement))
         self.matcher.known.add(pointer.domain)
+
+    def _check(self, domain: str, holders: Sequence[tuple[Place, Pointer]]) -> Step:
+        keys = "\nunion all\n".join(
+            f"select {self.matcher.value(key)} as last_column, {self.matcher.whole_value(key)} as whole_key\n"
+            f"from {self._sql.relation(place.handle.name)}"
+            for place, key in holders
+        )
+        counted = (
+            "select count(distinct whole_key) - count(distinct last_column) as repeats\n"
+            f"from (\n{indent(keys, '    ')}\n) as all_keys"
+        )
+        return Step(
+            unrepeated(domain),
+            f"insert into {self._sql.scratch}\nselect {self._sql.literal(unrepeated(domain))}, 'yes'\n"
+            f"from (\n{indent(counted, '    ')}\n) as counted\nwhere repeats = 0",
+        )
 
     def _absent(self, pointer: Pointer, place: Place, there: Pointer, where: str = "") -> str:
         rows = f"from {self._sql.relation(place.handle.name)} where {all_of([self.matcher.is_filled(there), where])}"
-        return f"{self.matcher.value(pointer)} not in (select {self.matcher.value(there)} {rows})"
+        absent = f"{self.matcher.value(pointer)} not in (select {self.matcher.value(there)} {rows})"
+        if not (pointer.within and there.within):
+            return absent
+        whole = f"{self.matcher.whole_value(pointer)} not in (select {self.matcher.whole_value(there)} {rows})"
+        alone = self.matcher.is_unique_alone(pointer)
+        return any_of([absent, all_of([is_not(alone), whole])]) if alone else whole
 
     def _find_persons(self, by: set[str]) -> None:
         def identifiers(place: Place, key: Pointer) -> list[Pointer]:
@@ -101,6 +115,9 @@ class Search:
             for place, key in self._holders[domain]:
                 if not (match := self.matcher.by_identifiers(identifiers(place, key))):
                     continue
+                if key.unites and self.matcher.known.issuperset(key.unites):
+                    # The branches' own tables know better who has an address now.
+                    match = all_of([match, self.matcher.has_a_branchs_key(key)])
                 unknown_at_home = self._absent(key, *home) if home and found_at_home else ""
                 if key.role is Role.OWNER:
                     # The address on an order may be a friend's, and all guests may share one key.
@@ -120,7 +137,7 @@ class Search:
             described = [
                 (place, key, each)
                 for place, key in self._holders[domain]
-                if key.role in _DESCRIBING
+                if key.role in _DESCRIBING and not key.unites
                 for each in place.beside(key)
                 if each.domain in PERSONAL
             ]
@@ -176,5 +193,5 @@ class Search:
                 yield each
 
     def _unshared(self, place: Place, pointer: Pointer, owners: Sequence[Pointer], match: str) -> str:
-        names_somebody = any_of(self.matcher.is_filled(each) for each in owners if each.domain in self.matcher.known)
+        names_somebody = any_of(self.matcher.is_filled(each) for each in owners if self.matcher.is_usable(each))
         return self._absent(pointer, place, pointer, all_of([names_somebody, is_not(match)]))

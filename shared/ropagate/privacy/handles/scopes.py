@@ -1,0 +1,102 @@
+"""The columns within which a key is unique, as an `id` may be only within its `tenant_id`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ropagate.artifacts.model import Project
+from ropagate.lineage.model import ColumnRef, Lineage
+from ropagate.privacy.handles.copies import Copies, equalities, ref_of
+from ropagate.privacy.handles.links import Link, Links
+from ropagate.privacy.handles.model import Pointer
+from ropagate.privacy.handles.naming import key_stem, may_name_a_tenant, names_a_tenant, names_a_version
+
+
+class Scopes:
+    """All columns are taken back to where they first appear."""
+
+    def __init__(self, project: Project, lineage: Lineage, copies: Copies, links: Links) -> None:
+        self._project, self._lineage, self._copies, self._links = project, lineage, copies, links
+        self._declared: dict[ColumnRef, list[set[str]]] = defaultdict(list)
+        self._matched: dict[ColumnRef, set[str]] = defaultdict(set)
+        # For a column that holds a key, and a column of the key's own table: its partner beside the former.
+        self._partners: dict[Link, str] = {}
+        self._unique = set(links.unique())
+        for uid, relation in lineage.relations.items():
+            node = project.nodes[uid]
+            for names in node.composite_keys:
+                self._read_key([ref_of(uid, name) for name in names], speaks_for_all_rows=uid in links.same_rows)
+            for each in node.composite_references:
+                sides = zip(each.columns, each.referred, strict=True)
+                self._read_pairs([(ref_of(uid, a), ref_of(each.node, b)) for a, b in sides], is_declared=True)
+            self._read_pairs(list(equalities(relation)), is_declared=False)
+
+    def scoped(self, ref: ColumnRef, pointer: Pointer) -> Pointer:
+        """`ref` is a key, or holds one."""
+        key = self._links.targets.get(ref, ref)
+        declared = sorted(min(self._declared.get(key, [set()]), key=lambda each: (len(each), sorted(each))))
+        scope = declared or sorted(self._suspected(key))
+        beside = (self._partners.get((ref, ColumnRef(key.node, name)), name) for name in scope)
+        within = tuple(name for name in beside if name in self._copies.spelled[ref.node] and name != ref.column)
+        return replace(
+            pointer,
+            scope=tuple(scope),
+            within=within if len(within) == len(scope) else (),
+            is_scope_declared=bool(declared) and key not in self._unique,
+        )
+
+    def _suspected(self, key: ColumnRef) -> set[str]:
+        """The script asks the data, so a wrong suspicion loses no row."""
+        columns = [each for each in self._lineage.relations[key.node].columns if each.name.lower() != key.column]
+        labels = {each.name.lower() for each in columns if each.is_constant and each.label and each.label.unions}
+        names = {name: spelled for name, spelled in self._copies.spelled[key.node].items() if name != key.column}
+        plain = labels | {name for name, spelled in names.items() if names_a_tenant(spelled)}
+        if key in self._unique or key in self._declared:
+            return plain
+        matched = self._matched[key]
+        return (
+            plain | {name for name in matched if key_stem(names[name])}
+            or matched
+            or {name for name, spelled in names.items() if may_name_a_tenant(spelled)}
+        )
+
+    def _read_key(self, columns: list[ColumnRef], *, speaks_for_all_rows: bool) -> None:
+        roots = {root for ref in columns for root in self._copies.roots(ref)}
+        for root in roots:
+            names = {each.column for each in roots if each.node == root.node and each != root}
+            if root in self._links.keys and speaks_for_all_rows:
+                self._declare(root, names)
+            elif (key := self._links.targets.get(root, root)) in self._links.keys:
+                self._matched[key] |= self._lasting(key, names)
+
+    def _read_pairs(self, pairs: list[Link], *, is_declared: bool) -> None:
+        by_tables: dict[tuple[str, str], set[Link]] = defaultdict(set)
+        for own, theirs in self._both_ways(pairs):
+            by_tables[own.node, theirs.node].add((own, theirs))
+        for together in by_tables.values():
+            for column, other in together:
+                key = self._links.targets.get(column)
+                if not key or key != self._links.targets.get(other, other):
+                    continue
+                partners = {theirs.column: own.column for own, theirs in sorted(together) if theirs != other}
+                self._partners |= {(column, ColumnRef(key.node, name)): own for name, own in partners.items()}
+                if is_declared and other == key:
+                    self._declare(key, set(partners))
+                else:
+                    self._matched[key] |= self._lasting(key, set(partners))
+
+    def _both_ways(self, pairs: list[Link]) -> Iterator[Link]:
+        for one, other in pairs:
+            if (first := self._copies.root(one)) and (second := self._copies.root(other)):
+                yield from ((first, second), (second, first))
+
+    def _declare(self, key: ColumnRef, names: set[str]) -> None:
+        """With nothing but a time beside it, the key is one person's in all of its rows."""
+        if names:
+            self._declared[key].append(self._lasting(key, names))
+
+    def _lasting(self, key: ColumnRef, names: set[str]) -> set[str]:
+        spelled, entry = self._copies.spelled[key.node], self._project.catalog.get(key.node)
+        types = {name.lower(): kind for name, kind in entry.columns.items()} if entry else {}
+        there = (name for name in names - {key.column} if name in spelled)
+        return {name for name in there if not names_a_version(spelled[name], types.get(name, ""))}
