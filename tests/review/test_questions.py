@@ -5,9 +5,11 @@ from itertools import permutations
 
 import pytest
 
+from ropagate.privacy.analyse import analyse
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.review.build import Build
 from ropagate.review.decisions import Outcome, decide, judge
+from ropagate.review.flow_status import FlowStatuses
 from ropagate.review.gate import compare
 from ropagate.review.questions import questions_of
 from tests.projects import PEOPLE, DbtProject, ropagate
@@ -226,3 +228,24 @@ def test_untraced_code_is_not_asked_about_again_when_only_its_macro_moves():
 
     assert not changes(unparsable("old.score"), unparsable("new.score"))
     assert asked(unparsable("old.score"), unparsable("new.score", "score all ((( {people}"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("retention_days: 30", "retention_days: 10", "approved"),
+        ("purpose: Sell", "purpose: SELL", "approved"),
+        ("shop:", "renamed:", "approved"),
+        ("retention_days: 30", "retention_days: 90", "not_reviewed"),
+        ("contract", "consent", "not_reviewed"),
+        ("transfer: none", "transfer: {country: US, mechanism: standard_contractual_clauses}", "not_reviewed"),
+        ("transfer: none", "transfer: none, recipients: [{name: Adverts, outside: true}]", "not_reviewed"),
+    ],
+)
+def test_a_flow_reads_approved_only_on_the_terms_that_were_approved(old, new, status):
+    def mailing(policy):
+        return shop(policy).model("a", "select email from {people}")
+
+    later = build(mailing(POLICY.replace(old, new)))
+    statuses = FlowStatuses(analyse(later.project, later.rules), [approval(shop(), mailing(POLICY))])
+    assert [entry.status for entry in statuses.entries() if entry.flow.node == "model.shop.a"] == [status]

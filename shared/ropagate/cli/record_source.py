@@ -13,6 +13,7 @@ from ropagate.cli.client.settings import setting
 from ropagate.cli.files.inputs import policy_option
 from ropagate.cli.files.others import others_options
 from ropagate.cli.files.policy import find_policy, read_policy_files
+from ropagate.cli.files.project_files import SETTINGS
 from ropagate.cli.files.target import artifact_folder
 from ropagate.cli.files.warehouse import earlier_option, read_warehouses
 from ropagate.errors import UnusableInput
@@ -110,6 +111,9 @@ def _call(
     all_projects: bool = False,
     **rest: Any,
 ) -> None:
+    asks_service = all_projects or project is not None or as_of is not None or setting("ROPAGATE_API_URL")
+    if not targets and not asks_service and Path(SETTINGS).is_file():
+        targets = (Path(),)
     if not targets:
         if earlier:
             raise UnusableInput("The service knows its own earlier builds.", "Give TARGET, or leave out --earlier.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ropagate.privacy.model import MEMBERSHIP, Analysis, ExposureFacts, Flow, Form, Origin, RowCondition, Storage, Table
-from ropagate.privacy.obligations import Binding, plain
+from ropagate.privacy.obligations import Binding, Recipient, plain
 from ropagate.privacy.policy.model import Obligations
 
 CONSENT = "consent"
@@ -139,12 +139,7 @@ def use_of(
     bindings: Collection[Binding],
 ) -> Use:
     """Without a table, as for a line of the policy, only the flows and their obligations count."""
-    parties = {
-        f"party.{plain(each.name)}{'.outside' * each.outside}"
-        for one in bindings
-        for each in one.recipients
-        if each.kind == "party"
-    }
+    parties = {party_key(each) for one in bindings for each in one.recipients if each.kind == "party"}
     return Use(
         table.storage if table else Storage.NONE,
         tuple(sorted({*parties, *(readers_of(analysis, table) if table else ())})),
@@ -153,6 +148,10 @@ def use_of(
         tuple(sorted(categories)),
         tuple(sorted(set(map(Held.of, flows)))),
     )
+
+
+def party_key(party: Recipient) -> str:
+    return f"party.{plain(party.name)}{'.outside' * party.outside}"
 
 
 def readers_of(analysis: Analysis, table: Table) -> dict[str, str]:

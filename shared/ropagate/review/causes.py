@@ -192,6 +192,8 @@ class _Finder:
             elif kind == "macro":
                 names = [macro.rpartition(".")[2] for macro in name.split()]
                 alike["The macro {} is edited.", "The macros {} are edited."] += names
+            elif kind == "rendering" and node and (variables := self._edits.variables(name)):
+                alike["The variable {} is edited.", "The variables {} are edited."] += variables
             elif kind == "rendering" and node:
                 ending = "otherwise, by a variable, a setting or what the warehouse holds."
                 alike[f"{{}} now compiles {ending}", f"{{}} now compile {ending}"].append(node.label)

@@ -10,6 +10,7 @@ from ropagate.lineage.dbt.raw_code import code_words
 from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import Renames
 from ropagate.review.unchanged import changed_macros
+from ropagate.review.variables import edited_variables, variables_in
 
 # Matching lines takes time with the square of their number.
 _MOST_LINES = 2000
@@ -92,6 +93,11 @@ class Edits:
         """The edited macros that the node calls, directly or not."""
         node = self.head.nodes.get(uid)
         return sorted(self.changed_macros & self.head.macros_of(node)) if node and self.changed_macros else []
+
+    def variables(self, uid: str) -> list[str]:
+        """The edited variables that the node uses, as far as that is known."""
+        node, edited = self.head.nodes.get(uid), edited_variables(self.base, self.head)
+        return sorted(variables_in(self.head, node, [node.raw_code]) & edited.keys()) if node and edited else []
 
     @cached_property
     def changed_macros(self) -> set[str]:

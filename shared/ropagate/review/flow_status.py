@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ropagate.privacy.groups import Bindings, Group, Grouper
 from ropagate.privacy.model import LINKED, Analysis, Flow, Table
-from ropagate.privacy.obligations import Binding, bind, parts_of
+from ropagate.privacy.obligations import REQUIRED, Binding, bind, parts_of, plain
 from ropagate.privacy.open_items import OpenItem, open_items
-from ropagate.privacy.policy.model import Obligations
+from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.privacy.problems import unmet
+from ropagate.privacy.uses import party_key
 from ropagate.review.activity_names import current_name
 from ropagate.review.answers import Answer as Answer
 from ropagate.review.answers import says_the_same
@@ -52,6 +53,34 @@ class Alike(NamedTuple):
         return self.status is FlowStatus.APPROVED and is_complete(self.group.bindings)
 
 
+class _Ruling(NamedTuple):
+    decision: Decision
+    declared: tuple[Obligations, ...]
+    # None where the decision does not say.
+    recipients: tuple[str, ...] | None
+
+    def saw(self, binding: Binding) -> bool:
+        """Whether the terms and the outside parties are still those that were approved, or narrower."""
+        outside = {party_key(each) for each in binding.recipients if each.outside}
+        terms = (*self.declared, self.decision.obligations)
+        return (self.recipients is None or outside <= {*self.recipients}) and all(
+            _is_within([each for each in terms if getattr(each, name) is not None], binding.obligations, name)
+            for name in REQUIRED
+        )
+
+
+def _is_within(said: list[Obligations], now: Obligations, name: str) -> bool:
+    value = getattr(now, name)
+    is_shorter = isinstance(value, int) and any(value <= getattr(each, name) for each in said)
+    return not said or value is None or is_shorter or any(_alike(getattr(each, name), value) for each in said)
+
+
+def _alike(one: object, other: object) -> bool:
+    if isinstance(one, Transfer) and isinstance(other, Transfer):
+        return {each.country for each in other.destinations} <= {each.country for each in one.destinations}
+    return plain(one) == plain(other) if isinstance(one, str) and isinstance(other, str) else one == other
+
+
 def is_complete(bindings: Bindings) -> bool:
     return not any(binding.missing or unmet(binding) for binding in bindings)
 
@@ -71,14 +100,15 @@ class FlowStatuses:
         self.answers = sorted(answers, key=lambda each: each.answered_at)
         self.pending = frozenset(pending)
         # Each decision with what was declared when it was made. A flow's history is its places in this list.
-        self._rulings: list[tuple[Decision, tuple[Obligations, ...]]] = []
+        self._rulings: list[_Ruling] = []
         self._histories: dict[str, tuple[int, ...]] = {}
         for decision in self.decisions:
-            places: dict[tuple[Obligations, ...], int] = {}
+            places: dict[object, int] = {}
             for change in decision.changes:
-                place = places.setdefault(change.declared, len(self._rulings))
+                seen = change.declared, change.parts.use.recipients if change.parts else None
+                place = places.setdefault(seen, len(self._rulings))
                 if place == len(self._rulings):
-                    self._rulings.append((decision, change.declared))
+                    self._rulings.append(_Ruling(decision, *seen))
                 for key in change.flows:
                     self._histories[key] = (*self._histories.get(key, ()), place)
         self._spoken_of = {key.partition("|")[0] for key in (*self._histories, *self.pending)}
@@ -96,8 +126,9 @@ class FlowStatuses:
 
     def entry(self, flow: Flow) -> Entry:
         history = self._histories.get(flow.key, ())
-        status, decision = self._status(history, flow.key in self.pending)
-        bindings = tuple(self._settle(each, flow.category, history, status) for each in bind(self.analysis, flow))
+        declared = bind(self.analysis, flow)
+        status, decision = self._status(history, flow.key in self.pending, declared)
+        bindings = tuple(self._settle(each, flow.category, history, status) for each in declared)
         return Entry(flow, bindings, status, decision)
 
     @cached_property
@@ -117,7 +148,7 @@ class FlowStatuses:
                 for flow in group.flows:
                     parts[self._histories.get(key := flow.key, ()), key in self.pending].append(flow)
             for (history, is_pending), flows in (parts or {((), False): group.flows}).items():
-                status, decision = self._status(history, is_pending)
+                status, decision = self._status(history, is_pending, group.bindings)
                 # The grouper keeps each tuple of bindings alive, so its id stands for it.
                 known = id(group.bindings), history, is_pending
                 if known not in self._settled:
@@ -170,25 +201,34 @@ class FlowStatuses:
         """The activities and categories that have had an answer."""
         return list(self._answers)
 
-    def _status(self, history: tuple[int, ...], is_pending: bool) -> tuple[FlowStatus, Decision | None]:
+    def _status(
+        self, history: tuple[int, ...], is_pending: bool, declared: Bindings
+    ) -> tuple[FlowStatus, Decision | None]:
         if is_pending or not history:
             return FlowStatus.PENDING if is_pending else FlowStatus.NOT_REVIEWED, None
-        latest = self._rulings[history[-1]][0]
+        latest = self._rulings[history[-1]].decision
+        approvals = [each for place in history if (each := self._rulings[place]).decision.outcome is Outcome.APPROVED]
+        if latest.outcome is Outcome.APPROVED and not all(any(one.saw(each) for one in approvals) for each in declared):
+            return FlowStatus.NOT_REVIEWED, None
         return FlowStatus(latest.outcome.value), latest
 
     def _settle(self, binding: Binding, category: str, history: tuple[int, ...], status: FlowStatus) -> Binding:
         """Applies approvals and answers in the order in which they were given."""
         declared = binding
-        said: list[tuple[Decision, tuple[Obligations, ...]] | Answer] = [self._rulings[place] for place in history]
+        said: list[_Ruling | Answer] = [self._rulings[place] for place in history]
         said += self.answers_to(binding.activity, category)
         answered: set[str] = set()
-        for each in sorted(said, key=lambda one: one.answered_at if isinstance(one, Answer) else one[0].decided_at):
+        for each in sorted(
+            said, key=lambda one: one.answered_at if isinstance(one, Answer) else one.decision.decided_at
+        ):
             if isinstance(each, Answer):
                 values = each.values_for(binding, answered)
                 answered |= values.keys()
             else:
                 # A review of existing flows shows the obligations with what reviewers have said of them.
-                values = _approved_values(*each, binding if binding.obligations in each[1] else declared)
+                values = _approved_values(
+                    each.decision, each.declared, binding if binding.obligations in each.declared else declared
+                )
                 answered -= {part for name in values for part in parts_of(name)}
             if values:
                 binding = binding.decided(Obligations().model_copy(update=values))

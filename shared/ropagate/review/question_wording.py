@@ -77,7 +77,7 @@ def _of_use(changes: Sequence[Change], said: str) -> Iterator[str]:
         {each for binding in bindings for each in binding.recipients}, key=lambda each: (not each.outside, each.name)
     )
     names = [each.name + " (outside the organisation)" * each.outside for each in recipients]
-    if any(each.name not in said for each in recipients):
+    if any(each.name.casefold() not in said.casefold() for each in recipients):
         yield f"It goes to {listing(names, 4)}."
     if other := next((each for each in bindings if each.collected_for and each.obligations.purpose), None):
         collected = listing((f"“{purpose}”" for purpose in other.collected_for), 2)

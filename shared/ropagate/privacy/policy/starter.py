@@ -52,7 +52,7 @@ rules:
   # special-data-stays-inside: {categories: [article_9, article_10], recipients: outside}
   # special-data-stays-in-the-eea: {categories: [article_9, article_10], transfer: outside_eea}
   # secrets-go-to-nobody: {categories: [credentials, payment_card], recipients: any}
-  # marts-hold-no-clear-identifiers: {categories: [identifier], select: ["path:models/marts"], forms: [assumed, raw]}
+  # marts-hash-identifiers: {categories: [identifier], select: ["path:models/marts"], forms: [assumed, raw, derived]}
 
 # How often each activity is reviewed again.
 # review_every: 1 year

@@ -88,7 +88,7 @@ class CheckReport:
             return ""
         if self.review_url:
             return f"A reviewer decides at {self.review_url}"
-        return "A reviewer approves with `ropagate accept`, given the same paths and a --reason."
+        return "A reviewer approves with `ropagate accept`, given the same arguments and a --reason."
 
     @cached_property
     def sections(self) -> list[tuple[str, list[Asked]]]:

@@ -111,7 +111,7 @@ def _altered(pair: Pair, table: Table, was: Flow, flow: Flow) -> Change | None:
         predicate = f"now holds {_data_of(pair, flow)} {FORMS[flow.form]}, no longer {FORMS[was.form]}"
         return _of_flow(pair, kind, action, table, flow, predicate)
     if is_made_differently(was, flow) and flow.treatment == was.treatment:
-        predicate = f"now takes in other columns beside the {_data_of(pair, flow)}"
+        predicate = f"is put together otherwise, but does the same things to the {_data_of(pair, flow)}"
         return _of_flow(pair, ChangeKind.LOGIC_CHANGED, Action.RECORD, table, flow, predicate)
     if is_made_differently(was, flow):
         action = Action.REVIEW if pair.matters(flow) else Action.RECORD
