@@ -74,7 +74,7 @@ def test_fides_knows_every_category_basis_and_condition(python, tmp_path):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_the_sql_parses_and_the_value_stays_one_string(dialect, python, tmp_path):
     # Small, as sqlfluff is slow, but with every kind of statement.
-    project = DbtProject().source("users", {"id": None, "email": "email", "phone": "phone"})
+    project = DbtProject().source("users", {"tenant_id": None, "id": None, "email": "email", "phone": "phone"})
     project.source("orders", {"id": None, "user_id": None}).source("order_lines", {"order_id": None})
     project.model("history", "select id, email, md5(email) as token from {users}", kind="snapshot")
     target = project.model("texts", "select phone from {users}", config={"materialized": "view"}).write(tmp_path)

@@ -20,6 +20,10 @@ create table shop.customers (id int primary key, "Email" text, full_name text, r
 create table shop."order" (id int primary key, customer_id int REFERENCES_CUSTOMER, note text);
 create table shop.order_lines (id int, order_id int REFERENCES_ORDER, product_id int, note text);
 create table shop.products (id int, note text);
+create table shop.members (club text, id int, email text);
+create table shop.visits (club text, member_id int, note text);
+insert into shop.members values ('a', 1, 'earlier.erased@example.org'), ('b', 1, 'stays@example.org');
+insert into shop.visits values ('a', 1, 'erased'), ('b', 1, 'stays');
 insert into shop.customers values
     (1, 'earlier.erased@example.org', 'Same Name', null, current_date - 400),
     (2, 'stays@example.org', 'Same Name', 1, current_date - 365);
@@ -40,6 +44,10 @@ sources:
       - name: order
       - name: order_lines
       - name: products
+      - name: members
+        columns: [{name: email, config: {meta: {gdpr_category: email}}}]
+        data_tests: [{unique_combination_of_columns: {arguments: {combination_of_columns: [club, id]}}}]
+      - name: visits
 seeds:
   - name: vips
     columns: [{name: email, config: {meta: {gdpr_category: email}}}]
@@ -77,6 +85,11 @@ FILES = {
     "models/invoices.sql": incremental("select id as order_id, note from {{ source('shop', 'order') }}"),
     "models/pairs.sql": incremental(f"select customer_id, {TOKEN} as token from {{{{ ref('people') }}}}"),
     "models/tokens.sql": incremental(f"select {TOKEN} as token, left(email, 14) as note from {{{{ ref('people') }}}}"),
+    "macros/unique.sql": "{% test unique_combination_of_columns(model, combination_of_columns) %} select 1 as n "
+    "from {{ model }} group by {{ combination_of_columns | join(', ') }} having count(*) > 1 {% endtest %}",
+    "models/visit_log.sql": incremental("select * from {{ source('shop', 'visits') }}"),
+    "models/everyone.sql": "{{ config(materialized='view') }} select 'shop' as origin, customer_id as id, email "
+    "from {{ ref('people') }} union all select 'club', id, email from {{ source('shop', 'members') }}",
     "tests/everybody.sql": "{{ config(store_failures=true, severity='warn') }} select email from {{ ref('people') }}",
 }
 

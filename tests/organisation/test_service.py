@@ -88,7 +88,11 @@ def test_the_command_line_asks_about_all_projects():
         stack.drain()
         where = ropagate("where", "--all-projects", "--category", "health")
         record = ropagate("record", "--all-projects", "--format", "json")
+        script = ropagate("subject", "erase", "--all-projects", "--by", "email=ann@example.org")
+        refused = ropagate("subject", "erase", "--all-projects", "--by", "name=Ann")
 
+    assert 'delete from "warehouse"."growth"."lookalikes"' in script.stdout
+    assert (refused.exit_code, "shared by too many" in refused.stderr) == (2, True)
     assert all(word in where.stdout for word in ("ad_audience", "inhaler_reminders", "Advertiser"))
     assert {each["project"] for each in json.loads(record.stdout)["activities"]} == set(NAMES)
     assert SECRET not in where.stdout + record.stdout

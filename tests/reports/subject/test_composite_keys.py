@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ropagate.errors import UnusableInput
@@ -67,6 +69,29 @@ def test_a_column_that_only_looks_like_a_tenant_loses_no_row():
     project = tenants("store_id", second_id=2)
     project.db.execute("insert into warehouse.raw.orders values ('b', 1), (null, 1)")
     assert len(erased(project)["orders"]) == 3
+
+
+def test_a_key_that_the_project_joins_on_alone_is_not_doubted_for_a_shop_beside_it():
+    project = tenants("store_id", second_id=2)
+    project.model("log", "select customer_id from {orders} join {customers} on customer_id = id", config=LASTING)
+    assert (erased(project)["log"], "ambiguous" in project.comments) == ([(1,)], False)
+
+
+def test_what_divides_the_customers_is_taken_to_divide_their_other_tables():
+    project = tenants().unique("customers", "realm", "id")
+    project.table("invoices", "realm, id, customer_id", ("a", 7, 1), ("b", 7, 1))
+    assert erased(project.table("payments", "realm, invoice_id", ("a", 7), ("b", 7)))["payments"] == [("a", 7)]
+
+
+@pytest.mark.parametrize("label", ["'{}' as origin, ", ""])
+def test_a_key_out_of_two_systems_documents_is_no_more_unique_than_a_column(label):
+    project = Warehouse()
+    for system, address in (("eu", ONE), ("us", TWO)):
+        project.table(f"{system}_dump", "body", (json.dumps({"id": 1, "email": address}),), system=system)
+    fields = "body ->> '$.id' as id, body ->> '$.email' as email"
+    sql = " union all ".join(f"select {label.format(each)}{fields} from {{{each}_dump}}" for each in ("eu", "us"))
+    project.model("users", sql, columns={"email": "email"})
+    assert [row[-1] for row in erased(project)["users"]] == [ONE]
 
 
 def test_a_time_in_a_key_makes_versions_of_one_person():

@@ -155,6 +155,19 @@ def test_a_person_is_found_through_a_table_of_their_addresses():
     }
 
 
+def test_a_table_that_is_named_for_the_identifier_may_call_it_value():
+    project = Warehouse().table("candidates", "id", (1,), (2,))
+    project.table("email_addresses", "candidate_id, value:email", (1, ONE), (2, TWO))
+    assert project.erase(f"email={ONE}") == {"candidates": [(1,)], "email_addresses": [(1, ONE)]}
+
+
+def test_a_kind_of_event_shares_the_events_key():
+    project = shop().table("events", "id, customer_id", (1, 2), (2, 1))
+    project.table("event_clicks", "id, ip:ip_address", (1, "10.0.0.1"), (2, "10.0.0.1"))
+    project.model("n", "select count(*) as n from {events} join {event_clicks} using (id)")
+    assert gone_besides(project) == {"events": [(2, 1)], "event_clicks": [(2, "10.0.0.1")]}
+
+
 def test_history_does_not_hand_over_an_address_or_an_order_that_changed_hands():
     project = (
         shop().table("order_items", "order_id", (2,)).model("history", "select * from {customers}", kind="snapshot")

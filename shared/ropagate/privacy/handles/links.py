@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.lineage.model import ColumnRef, Lineage
@@ -122,10 +123,13 @@ class Links:
     def _by_joins(self) -> Iterator[Link]:
         for one, other in self.joined:
             for column, key in ((one, other), (other, one)):
-                # A profile shares its person's key, but two tables of people each keep their own.
-                shares_key = self.entity(key.node)[-1] in PEOPLE and self.entity(column.node)[-1] not in PEOPLE
-                if key in self.keys and (column not in self.keys or shares_key):
+                if key in self.keys and (column not in self.keys or self._shares_key(column.node, key.node)):
                     yield column, key
+
+    def _shares_key(self, node: str, other: str) -> bool:
+        """A profile has its person's, and `event_clicks` that of `events`. Two tables of people each keep their own."""
+        own, theirs = self.entity(node), self.entity(other)
+        return own[-1] not in PEOPLE and (theirs[-1] in PEOPLE or own[:-1] == theirs)
 
     def _by_names(self) -> Iterator[Link]:
         """Within one system. Another system's `customer_id` may count other customers, unless the project says so."""
@@ -143,7 +147,9 @@ class Links:
 
     def _joined_to_a_union(self) -> set[ColumnRef]:
         """Such a column holds the keys of several tables, whichever it is named for."""
-        pairs = ((self._copies.root(a), b) for pair in self._joined() for a, b in (pair, pair[::-1]))
+        pairs = (
+            (self._copies.root(a), b) for pair in chain(self._declared(), self._joined()) for a, b in (pair, pair[::-1])
+        )
         return {root for root, other in pairs if root and len(self._copies.roots(other) & self.keys) > 1}
 
     def _of_the_same_part(self, ref: ColumnRef, key: ColumnRef, united: set[frozenset[ColumnRef]]) -> list[ColumnRef]:

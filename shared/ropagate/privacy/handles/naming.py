@@ -49,7 +49,7 @@ _PLAIN_WORDS = _set("""
     1 2 alt alternate alternative attribute billing business c canonical clean cleaned contact context current custom
     field former hash hashed home last login lower main md5 new norm normalised normalized old original personal
     preferred previous primary private profile properties property raw secondary sha sha1 sha256 signup traits
-    verified work
+    value verified work
 """)
 _TABLE_AFFIXES = _set("base data dim fct history int raw seed snapshot src stg tbl tmp")
 _TENANT = re.compile(r"(?:^|_)(?:tenant|source_(?:relation|system|schema|database))(?:_[a-z]+)?$")

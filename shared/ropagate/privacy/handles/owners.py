@@ -171,7 +171,7 @@ class Owners:
 
     def _extends(self, node: str, target: str) -> bool:
         rest = set(self._links.entity(node)) - set(self._links.entity(target))
-        return bool(rest) and rest <= DETAILS
+        return bool(rest) and (rest <= DETAILS or rest in ({"email", "address"}, {"phone", "number"}))
 
     def _is_owned(self, key: ColumnRef) -> bool:
         return key in self.pointers(key.node)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import ColumnRef, Lineage
 from ropagate.privacy.handles.copies import Copies, equalities, ref_of
 from ropagate.privacy.handles.links import Link, Links
-from ropagate.privacy.handles.model import Pointer
-from ropagate.privacy.handles.naming import key_stem, may_name_a_tenant, names_a_tenant, names_a_version
+from ropagate.privacy.handles.model import LABEL, Pointer
+from ropagate.privacy.handles.naming import PEOPLE, key_stem, may_name_a_tenant, names_a_tenant, names_a_version
 
 
 class Scopes:
@@ -21,6 +22,8 @@ class Scopes:
         self._matched: dict[ColumnRef, set[str]] = defaultdict(set)
         # For a column that holds a key, and a column of the key's own table: its partner beside the former.
         self._partners: dict[Link, str] = {}
+        # Keys that the project itself takes to be enough.
+        self._used_alone: set[ColumnRef] = set()
         self._unique = set(links.unique())
         for uid, relation in lineage.relations.items():
             node = project.nodes[uid]
@@ -30,12 +33,15 @@ class Scopes:
                 sides = zip(each.columns, each.referred, strict=True)
                 self._read_pairs([(ref_of(uid, a), ref_of(each.node, b)) for a, b in sides], is_declared=True)
             self._read_pairs(list(equalities(relation)), is_declared=False)
+        # What divides one table of people is likely to divide the other tables too.
+        people = [key for key in links.keys if links.entity(key.node)[-1] in PEOPLE]
+        self._tenants = {name for key in people for name in self._declared_for(key) or self._matched_for(key)}
 
     def scoped(self, ref: ColumnRef, pointer: Pointer) -> Pointer:
         """`ref` is a key, or holds one."""
         key = self._links.targets.get(ref, ref)
-        declared = sorted(min(self._declared.get(key, [set()]), key=lambda each: (len(each), sorted(each))))
-        scope = declared or sorted(self._suspected(key))
+        declared = sorted(self._declared_for(key))
+        scope = declared or sorted(self._suspected(key)) or [LABEL] * self._is_out_of_several_tables(key)
         beside = (self._partners.get((ref, ColumnRef(key.node, name)), name) for name in scope)
         within = tuple(name for name in beside if name in self._copies.spelled[ref.node] and name != ref.column)
         return replace(
@@ -53,12 +59,25 @@ class Scopes:
         plain = labels | {name for name, spelled in names.items() if names_a_tenant(spelled)}
         if key in self._unique or key in self._declared:
             return plain
-        matched = self._matched[key]
-        return (
-            plain | {name for name in matched if key_stem(names[name])}
-            or matched
-            or {name for name, spelled in names.items() if may_name_a_tenant(spelled)}
-        )
+        matched = self._matched_for(key)
+        found = plain | {name for name in matched if key_stem(names[name])} or matched or self._tenants & names.keys()
+        if found or key in self._used_alone:
+            return found
+        return {name for name, spelled in names.items() if may_name_a_tenant(spelled)}
+
+    def _declared_for(self, key: ColumnRef) -> set[str]:
+        return min(self._declared.get(key, [set()]), key=lambda each: (len(each), sorted(each)))
+
+    def _matched_for(self, key: ColumnRef) -> set[str]:
+        """A join on a ticket and its assignee says nothing of the ticket's key."""
+        holders = {name: self._links.targets.get(ColumnRef(key.node, name)) for name in self._matched[key]}
+        return {name for name, of in holders.items() if not of or self._links.entity(of.node)[-1] not in PEOPLE}
+
+    def _is_out_of_several_tables(self, key: ColumnRef) -> bool:
+        """It is taken from documents that a union has brought together."""
+        columns = (each for each in self._lineage.relations[key.node].columns if each.name.lower() == key.column)
+        routes = (route for each in columns for route in each.inputs if route.field and route.node != key.node)
+        return len({root.node for route in routes for root in self._copies.roots(ref_of(route.node, route.column))}) > 1
 
     def _read_key(self, columns: list[ColumnRef], *, speaks_for_all_rows: bool) -> None:
         roots = {root for ref in columns for root in self._copies.roots(ref)}
@@ -80,14 +99,16 @@ class Scopes:
                     continue
                 partners = {theirs.column: own.column for own, theirs in sorted(together) if theirs != other}
                 self._partners |= {(column, ColumnRef(key.node, name)): own for name, own in partners.items()}
-                if is_declared and other == key:
+                if not partners:
+                    self._used_alone.add(key)
+                elif is_declared and other == key:
                     self._declare(key, set(partners))
                 else:
                     self._matched[key] |= self._lasting(key, set(partners))
 
     def _both_ways(self, pairs: list[Link]) -> Iterator[Link]:
         for one, other in pairs:
-            if (first := self._copies.root(one)) and (second := self._copies.root(other)):
+            for first, second in product(self._copies.roots(one), self._copies.roots(other)):
                 yield from ((first, second), (second, first))
 
     def _declare(self, key: ColumnRef, names: set[str]) -> None:
