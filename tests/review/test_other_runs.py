@@ -1,7 +1,12 @@
 """Branches that this build did not compile, where they meet labelled unions, packages and variables."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from ropagate.privacy.analyse import analyse
+from ropagate.privacy.policy.bundle import PolicyBundle
+from tests.caches import unpacked
 from tests.projects import PEOPLE, DbtProject
 from tests.review.test_gate import stopped
 
@@ -28,3 +33,14 @@ def test_an_option_that_is_switched_off_is_asked_about_unless_it_is_a_packages(p
         return DbtProject().source("people", PEOPLE).model("a", "select plan from {people}", **fields)
 
     assert stopped(project(""), project("{% if var('wide', false) %}, email{% endif %}")) == asked
+
+
+def test_the_cache_gives_the_same_flows_by_target_and_holds_no_word_of_unseen_code():
+    branches = "{% if target.name == 'dev' %}email{% else %}{{ env_var('X') ~ 'hunter2' }} plan{% endif %}"
+    raw_code = f"select {branches} as v {FROM}"
+    project = DbtProject().source("people", PEOPLE).model("a", "select plan as v from {people}", raw_code=raw_code)
+    cache = SimpleNamespace(get=(blobs := {}).get, put=blobs.__setitem__)
+    cold, warm = (analyse(project.project(), PolicyBundle(), cache) for _ in range(2))
+    assert warm == cold
+    assert cold.blind_spots and cold.tables["model.shop.a"].on_targets
+    assert "hunter2" not in repr(cold) + repr(list(map(unpacked, blobs.values())))

@@ -7,9 +7,9 @@ from operator import attrgetter
 from isal import isal_zlib
 from msgspec import Struct, msgpack
 
-from ropagate.lineage.model import BlindSpot, Column, ColumnRef, Condition, Layout, Part, Relation
+from ropagate.lineage.model import BlindSpot, Column, ColumnRef, Condition, Layout, OnTarget, Part, Relation
 
-_Body = tuple[tuple[Column, ...], tuple[Condition, ...], tuple[Part, ...]]
+_Body = tuple[tuple[Column, ...], tuple[Condition, ...], tuple[Part, ...], tuple[OnTarget, ...]]
 
 _DEEPEST_FIELD = 100
 _read_body = msgpack.Decoder(_Body).decode
@@ -33,7 +33,9 @@ def pack(relation: Relation) -> Packed | None:
         level = [inner for field in level for inner in field.fields]
     if level:
         return None
-    body = isal_zlib.compress(msgpack.encode((relation.columns, relation.conditions, relation.parts)), 1)
+    body = isal_zlib.compress(
+        msgpack.encode((relation.columns, relation.conditions, relation.parts, relation.on_targets)), 1
+    )
     return Packed(
         relation.reads,
         relation.undeclared,
@@ -78,6 +80,10 @@ class _LazyRelation(Relation):
     @cached_property
     def parts(self) -> tuple[Part, ...]:
         return self._unpacked[2]
+
+    @cached_property
+    def on_targets(self) -> tuple[OnTarget, ...]:
+        return self._unpacked[3]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Relation) and (self is other or _contents(self) == _contents(other))

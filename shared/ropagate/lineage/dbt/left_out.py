@@ -19,6 +19,7 @@ _BY_RUN = re.compile(
 _IN_A_PACKAGE = re.compile(r"\btarget\s*\.\s*name\b|\b(?:env_var|is_incremental)\b|\bget_column_values\b")
 _LATENT = re.compile(r"\b(?:var|adapter\s*\.\s*(?!dispatch|quote)\w+|load_relation)\s*\(")
 _BY_ADAPTER = re.compile(r"\btarget\s*\.\s*type\b")
+_RUNS_SQL = re.compile(r"\b(?:run_query|statement)\b")
 _LISTS_COLUMNS = re.compile(r"\bget_columns_in_relation\b")
 # The usual incremental filter only drops rows that the table has already.
 _PLAIN_FILTER = re.compile(
@@ -78,6 +79,9 @@ class LeftOut:
     def has_latent_branches(self, node: Node) -> bool:
         patterns = (_LATENT, _BY_ADAPTER) if node.package == self._project.name else (_LATENT,)
         return any(pattern.search(code) for code in self._own(node) for pattern in patterns)
+
+    def runs_sql(self, node: Node) -> bool:
+        return any(map(_RUNS_SQL.search, (*self._own(node), *self._of_packages(node))))
 
     def lists_columns(self, node: Node) -> bool:
         return any(map(_LISTS_COLUMNS.search, (*self._own(node), *self._of_packages(node))))

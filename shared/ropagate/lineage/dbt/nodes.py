@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from msgspec import structs
 
@@ -23,6 +24,8 @@ from ropagate.lineage.dbt.upstream import NotYetTraced, ReadersView, Upstream
 from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation, Search
 from ropagate.lineage.sql.parse.dialects import grammar_of
 from ropagate.lineage.sql.parse.parsing import Unreadable, parse, release
+
+_Name = tuple[str, ...]
 
 _MAY_SHAPE_ROWS = re.compile(
     r"\b((pre)?where|join|having|qualify|group|distinct|except|minus|intersect|union(?!\s+all)|limit|top|offset|fetch"
@@ -54,9 +57,8 @@ class NodeTracer:
             reason = "The manifest has no compiled SQL for it; `dbt compile` writes that."
             relation = self._blind(node, BlindSpotKind.UNCOMPILED, reason, listing, upstream)
         else:
-            relation = self._from_sql(node, listing, upstream)
-            if self._other_runs.may_differ(node, upstream):
-                relation = self._with_other_runs(node, relation, listing, upstream)
+            may_differ = self._other_runs.may_differ(node, upstream)
+            relation = (self._of_all_runs if may_differ else self._from_sql)(node, listing, upstream)
         if node.kind is NodeKind.SNAPSHOT:
             relation = replace(relation, columns=tuple(with_snapshot_columns(relation.columns, node, self._grammar)))
         if node.is_stub:
@@ -82,10 +84,17 @@ class NodeTracer:
         filled = twin_columns(listed, [(filler, upstream.columns(filler)) for filler in fillers])
         return Relation(tuple(filled), reads=tuple(fillers))
 
-    def _from_sql(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
+    def _look_up(self, node: Node, upstream: Upstream, name: Sequence[str]) -> Answer:
+        found = self.names.find(name, node)
+        return {each: "" if each == node.unique_id else upstream.outline(each) for each in found}
+
+    def _from_sql(self, node: Node, listing: Listing, upstream: Upstream, named: set[_Name] | None = None) -> Relation:
+        """`named` collects the names of the tables that its SQL reads."""
+
         def look_up(name: Sequence[str]) -> Answer:
-            found = self.names.find(name, node)
-            return {each: "" if each == node.unique_id else upstream.outline(each) for each in found}
+            if named is not None:
+                named.add(tuple(name))
+            return self._look_up(node, upstream, name)
 
         key = key_of(self._dependencies(node, listing, upstream))
         if relation := self._cache.get(key, look_up):
@@ -110,15 +119,26 @@ class NodeTracer:
         self._cache.put(dangling_key if dangles else key, [(name, look_up(name)) for name in view.found], relation)
         return dangling.assumed(node.unique_id, relation, self._code(node)) if dangles else relation
 
-    def _with_other_runs(self, node: Node, relation: Relation, listing: Listing, upstream: Upstream) -> Relation:
-        def trace(sql: str, parents: Sequence[str]) -> Relation:
-            return self._from_sql(
-                replace(node, compiled_code=sql, parents=tuple(dict.fromkeys((*node.parents, *parents)))),
-                listing,
-                upstream,
-            )
+    def _of_all_runs(self, node: Node, listing: Listing, upstream: Upstream) -> Relation:
+        key = key_of([self._dependencies(node, listing, upstream), self._other_runs.dependencies(node, upstream)])
+        if relation := self._cache.get(key, partial(self._look_up, node, upstream)):
+            return relation
+        named: set[_Name] = set()
+        traced: list[Relation] = []
 
-        return self._other_runs.added(node, self._own_sql(node), relation, trace, upstream, self._cache)
+        def trace(sql: str, parents: Sequence[str]) -> Relation:
+            variant = replace(node, compiled_code=sql, parents=tuple(dict.fromkeys((*node.parents, *parents))))
+            traced.append(self._from_sql(variant, listing, upstream, named))
+            return traced[-1]
+
+        compiled = trace(node.compiled_code or "", ())
+        relation = self._other_runs.added(node, self._own_sql(node), compiled, trace, upstream, self._cache)
+        unseen = (self._project.nodes[uid].relation for spot in relation.blind_spots for uid in spot.reads)
+        named.update((each.schema, each.identifier) for each in unseen if each)
+        # What a dangling column may hold depends on more than the key.
+        if not any(spot.is_in_parent for each in traced for spot in each.blind_spots):
+            self._cache.put(key, [(name, self._look_up(node, upstream, name)) for name in sorted(named)], relation)
+        return relation
 
     def _dependencies(self, node: Node, listing: Listing, upstream: Upstream) -> object:
         """All that its lineage depends on, but for the tables that only parsing reveals."""

@@ -99,31 +99,36 @@ class OtherRuns:
                 )
             )
             relation = doubted(relation, columns)
-        return replace(relation, blind_spots=(*relation.blind_spots, *dict.fromkeys(spots))) if spots else relation
+        named = dict.fromkeys(_with_real_columns(spot, upstream) for spot in spots)
+        return replace(relation, blind_spots=(*relation.blind_spots, *named)) if spots else relation
+
+    def dependencies(self, node: Node, upstream: Upstream) -> object:
+        """All that its other runs depend on, besides what its compiled SQL does."""
+        uid, search = node.unique_id, self._search
+        # The SQL that it runs while it compiles may name any table.
+        tables = sorted(self._project.nodes) if self._left_out.runs_sql(node) else ()
+        settings = repr((node.materialized, node.config, node.meta, node.tags))
+        options = uid in search.latent, uid in search.stale, search.incremental_code.get(uid)
+        return self._columns(node, upstream), options, settings, tables
+
+    def _columns(self, node: Node, upstream: Upstream) -> dict[str, list[str]]:
+        if not self._left_out.lists_columns(node) or not (unbuilt := self._unbuilt(node, upstream)):
+            return {}
+        parents = self._names.parents(node)
+        return {each: [c.name for c in upstream.columns(each) if c.name != UNLISTED] for each in parents} | unbuilt
 
     def _branches(self, node: Node, sql: str, upstream: Upstream, cache: ModelCache) -> Branches:
-        uid = node.unique_id
-        columns = {}
-        if self._left_out.lists_columns(node) and (unbuilt := self._unbuilt(node, upstream)):
-            columns = {
-                each: [c.name for c in upstream.columns(each) if c.name != UNLISTED]
-                for each in self._names.parents(node)
-            } | unbuilt
-        options = {
-            "with_latent": uid in self._search.latent,
-            "is_stale": uid in self._search.stale and uid in self._search.latent,
-        }
-        named = [(name, self._project.nodes[each].unique_id) for name, each in enumerate(self._names.declared(node))]
-
-        settings = repr((node.materialized, node.config, node.meta, node.tags))
+        uid, columns = node.unique_id, self._columns(node, upstream)
+        is_latent = uid in self._search.latent
 
         def find() -> Branches:
             from ropagate.lineage.dbt.jinja.branches import branches_of
 
-            return branches_of(node, sql, self._hooks.library, columns.get if columns else None, **options)
+            listed, is_stale = columns.get if columns else None, is_latent and uid in self._search.stale
+            return branches_of(node, sql, self._hooks.library, listed, with_latent=is_latent, is_stale=is_stale)
 
-        key = key_of([uid, node.raw_code, sql, self._raw_code.macros_digest(node), columns, options, named, settings])
-        found = cache.once(key, find)
+        code = [uid, node.raw_code, sql, self._raw_code.macros_digest(node), self._names.declared(node)]
+        found = cache.once(key_of([code, self.dependencies(node, upstream)]), find)
         if any(each not in self._project.nodes for variant in found.variants for each in variant.parents):
             return find()
         return found
@@ -145,3 +150,11 @@ class OtherRuns:
             if hidden:
                 reads = tuple(each for each in hidden.spot.reads if each != node.unique_id or not is_query)
                 yield replace(hidden.spot, reads=reads, columns=columns_behind(words, "") if is_query else None)
+
+
+def _with_real_columns(spot: BlindSpot, upstream: Upstream) -> BlindSpot:
+    """The other words of its code may be a salt."""
+    if spot.columns is None:
+        return spot
+    real = {column.name.lower() for read in spot.reads if read != spot.node for column in upstream.columns(read)}
+    return replace(spot, columns=tuple(name for name in spot.columns if name in real))
