@@ -78,6 +78,14 @@ def test_an_upload_takes_the_digests_along_and_no_value(tmp_path):
     assert list(load_artifacts(pack(files, {})).project.written.variables) == ["salt"]
 
 
+def test_a_script_that_is_saved_beside_the_project_is_no_edit(tmp_path):
+    for path in (project(tmp_path) / "target").iterdir():
+        os.utime(path, (3e9, 3e9))
+    (tmp_path / "erase.sql").touch()
+    os.utime(tmp_path / "erase.sql", (4e9, 4e9))
+    assert "was edited" not in ropagate("trace", tmp_path).stderr
+
+
 def test_artifacts_that_are_older_than_the_projects_files_are_warned_of(tmp_path):
     manifest = project(tmp_path) / "target/manifest.json"
     for moment, is_warned in ((4e9, False), (1e9, True)):

@@ -150,6 +150,13 @@ def test_an_upstream_model_without_compiled_sql_is_assumed_to_hold_what_it_reads
     assert held(answer(f"trace growth {UPSTREAM}"), "ad_audience", "diagnosis")["health"] == "assumed"
 
 
+def test_one_erasure_for_several_targets_reaches_the_hashes_two_projects_away():
+    script = run("subject erase growth care pharmacy --by email=a@example.org").stdout
+    deleted = {line.split()[2].replace('"', "") for line in script.splitlines() if line.startswith("delete")}
+    assert {"warehouse.care.contacts", "warehouse.growth.lookalikes"} <= deleted
+    assert [name for name in deleted if ".pharmacy." in name] == []
+
+
 def test_an_erasure_leaves_another_projects_tables_to_that_project():
     script = run(f"subject erase growth {UPSTREAM} --by email=a@example.org").stdout
     assert [line for line in script.splitlines() if line.startswith("delete")] == [

@@ -36,8 +36,8 @@ class Files:
         [only] = self.ledgers().values()
         return only
 
-    def ledgers(self) -> dict[str, FlowStatuses]:
-        warehouses = read_warehouses(self.targets, self.policy, self.earlier, self.others)
+    def ledgers(self, *, with_keys: bool = False) -> dict[str, FlowStatuses]:
+        warehouses = read_warehouses(self.targets, self.policy, self.earlier, self.others, with_keys=with_keys)
         return {each.statuses.analysis.project: each.statuses for each in warehouses}
 
     def policy_files(self) -> dict[str, bytes]:

@@ -190,6 +190,17 @@ def test_a_name_does_not_lead_to_the_wrong_one_of_two_united_tables():
     assert set(erased(project)) == {"users", "visits"}
 
 
+def test_a_key_stays_whole_in_the_project_that_reads_it(tmp_path):
+    project = tenants().unique("customers", "realm", "id").model("people", "select * from {customers}").build()
+    reader = Warehouse().source("people", dict.fromkeys(("realm", "id", "email")))
+    reader.nodes["people"] |= {"schema": "analytics", "relation_name": "warehouse.analytics.people"}
+    reader.db = project.db
+    reader.model("log", "select realm as zone, id as who from {people}", config=LASTING).build()
+    targets = project.write(tmp_path / "first"), renamed(reader.write(tmp_path / "second"))
+    project.db.execute(ropagate("subject", "erase", *targets, "--by", f"email={ONE}").stdout)
+    assert list(project.contents()["log"]) == [("b", 1)]
+
+
 def renamed(target):
     for path in target.glob("*.json"):
         path.write_text(path.read_text().replace("shop", "other"))

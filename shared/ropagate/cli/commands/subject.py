@@ -72,7 +72,7 @@ def _script(source: Files | Service, kind: str, by: list[str], dialect: str) -> 
         if source.is_of_several:
             return _joined(source.api.post("/api/subject-scripts", request)["scripts"])
         return str(source.api.post(project_path(source.project, "subject-script"), request)["script"])
-    script = SCRIPTS[kind](plan_across(source.ledgers(), by, dialect))
+    script = SCRIPTS[kind](plan_across(source.ledgers(with_keys=source.is_of_several), by, dialect))
     if not source.earlier:
         note(ONLY_THIS_BUILD)
     return script

@@ -15,6 +15,8 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.policy.bundle import read_bundle
+from ropagate.privacy.projects.publish import publish
+from ropagate.privacy.projects.together import Summarise
 from ropagate.review.build import Build
 
 target_argument = click.argument("target", type=click.Path(path_type=Path), default=".")
@@ -52,9 +54,9 @@ def read_others(targets: Sequence[Path]) -> list[Given]:
     return found
 
 
-def with_others(own: Sequence[Given], targets: Sequence[Path]) -> list[Build]:
+def with_others(own: Sequence[Given], targets: Sequence[Path], summarise: Summarise = publish) -> list[Build]:
     others = read_others(targets)
-    builds = linked(own, others)
+    builds = linked(own, others, summarise)
     note_unlinked(own, others)
     return builds
 

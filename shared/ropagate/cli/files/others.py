@@ -18,7 +18,8 @@ from ropagate.errors import UnusableInput
 from ropagate.graph import reach
 from ropagate.privacy.projects.link import offered_names, wanted_name
 from ropagate.privacy.projects.model import Outline
-from ropagate.privacy.projects.together import settled
+from ropagate.privacy.projects.publish import publish
+from ropagate.privacy.projects.together import Summarise, settled
 from ropagate.reports.escape import one_line
 from ropagate.review.build import Build
 from ropagate.text import listing
@@ -62,10 +63,11 @@ def policy_among_others(target: Path, project: Project) -> Path | None:
     return policy
 
 
-def linked(own: Sequence[Given], others: Sequence[Given]) -> list[Build]:
+def linked(own: Sequence[Given], others: Sequence[Given], summarise: Summarise = publish) -> list[Build]:
     """Each of `own`, with what all the rest tell it. That is worked out anew each time, and never cached."""
     by_name = _by_name([*own, *others])
-    bundles = settled({name: (each.build.project, each.build.rules) for name, each in by_name.items()}, disk_cache())
+    builds = {name: (each.build.project, each.build.rules) for name, each in by_name.items()}
+    bundles = settled(builds, disk_cache(), summarise)
     return [replace(each.build, rules=bundles[each.name]) for each in own]
 
 

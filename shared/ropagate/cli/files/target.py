@@ -52,9 +52,9 @@ def read_artifact_files(folder: Path) -> dict[str, bytes]:
     if project and (project is folder or target_folder(project).resolve() == folder.resolve()):
         files[WRITTEN_NAME] = written_in(project)
         written_at = max(path.stat().st_mtime for path in paths)
-        if project is not folder and any(
-            path.is_file() and path.stat().st_mtime > written_at for path in sources_of(project)
-        ):
+        # A script at the top, such as the one that `subject` has just written, is no model.
+        sources = (path for path in sources_of(project) if path.is_file() and path != project / f"{path.stem}.sql")
+        if project is not folder and any(path.stat().st_mtime > written_at for path in sources):
             note(f"Warning: the project was edited after dbt wrote {folder}. Run `ropagate compile` first.")
     return files
 

@@ -20,8 +20,11 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.tracing import Tracing, trace_marks
 from ropagate.privacy.handles.attach import with_handles
+from ropagate.privacy.handles.crossing import with_pointers
 from ropagate.privacy.model import Analysis, Table
 from ropagate.privacy.policy.bundle import PolicyBundle, read_bundle
+from ropagate.privacy.projects.model import Published
+from ropagate.privacy.projects.publish import publish
 from ropagate.reports.escape import one_line
 from ropagate.reports.left_behind import as_stored, left_behind, with_history
 from ropagate.reports.sql import DIALECTS
@@ -59,7 +62,12 @@ def read_warehouse(
 
 
 def read_warehouses(
-    targets: Sequence[Path], given: Path | None, earlier: Sequence[Path] = (), others: Sequence[Path] = ()
+    targets: Sequence[Path],
+    given: Path | None,
+    earlier: Sequence[Path] = (),
+    others: Sequence[Path] = (),
+    *,
+    with_keys: bool = False,
 ) -> list[Warehouse]:
     """One for each project. An earlier build without a policy beside it is read with that of its project's TARGET."""
     artifacts = [_artifacts(target) for target in targets]
@@ -72,7 +80,8 @@ def read_warehouses(
         for target, each, policy in zip(targets, artifacts, policies, strict=True)
     ]
     warehouses, histories = [], _histories(own, earlier)
-    for (target, _), now, build in zip(own, artifacts, with_others(own, others), strict=True):
+    linked = with_others(own, others, _with_keys if with_keys else publish)
+    for (target, _), now, build in zip(own, artifacts, linked, strict=True):
         builds = []
         for path in histories[build.project.name]:
             policy = find_policy(artifact_folder(path), look_up=False)
@@ -85,6 +94,11 @@ def read_warehouses(
         statuses = FlowStatuses(as_stored(analysis, left), read_decisions(decisions_folder(target, given)))
         warehouses.append(Warehouse(statuses, tracing))
     return warehouses
+
+
+def _with_keys(tracing: Tracing, project: str) -> Published:
+    """Only a script for several projects needs to know whose keys another project's tables hold."""
+    return with_pointers(publish(tracing, project), with_handles(Analyser(tracing).analysis(), tracing), tracing.links)
 
 
 def _histories(own: Sequence[Given], earlier: Sequence[Path]) -> dict[str, list[Path]]:

@@ -66,10 +66,11 @@ class Unions:
 
     def relabelled(self, node: str, source: ColumnRef, pointer: Pointer) -> Pointer | None:
         """Fivetran's staging models work `source_relation` out from the label of the union."""
-        label = self._column(ColumnRef(node, _SHARED_LABEL))
-        if not (label and pointer.unites and len(pointer.within) == 1) or pointer.within == (_SHARED_LABEL,):
+        if not (pointer.unites and len(pointer.within) == 1) or pointer.within == (_SHARED_LABEL,):
             return None
-        if {ref_of(each.node, each.column) for each in label.inputs} != {ColumnRef(source.node, pointer.within[0])}:
+        label = self._column(ColumnRef(node, _SHARED_LABEL))
+        inputs = {ref_of(each.node, each.column) for each in label.inputs} if label else set()
+        if inputs != {ColumnRef(source.node, pointer.within[0])}:
             return None
         return replace(pointer, domain=_named_by(pointer.unites, _SHARED_LABEL, node), within=(_SHARED_LABEL,))
 

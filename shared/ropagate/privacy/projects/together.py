@@ -1,17 +1,21 @@
 """Links several projects whose artifacts are all at hand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import Cache
-from ropagate.privacy.flows.tracing import trace_marks
+from ropagate.privacy.flows.tracing import Tracing, trace_marks
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.projects.model import Published
 from ropagate.privacy.projects.publish import publish
 
+Summarise = Callable[[Tracing, str], Published]
 
-def settled(builds: Mapping[str, tuple[Project, PolicyBundle]], cache: Cache | None = None) -> dict[str, PolicyBundle]:
+
+def settled(
+    builds: Mapping[str, tuple[Project, PolicyBundle]], cache: Cache | None = None, summarise: Summarise = publish
+) -> dict[str, PolicyBundle]:
     """Each project's bundle with the others' summaries, made again until none of them changes."""
     if len(builds) < 2:
         return {name: rules for name, (_, rules) in builds.items()}
@@ -23,7 +27,7 @@ def settled(builds: Mapping[str, tuple[Project, PolicyBundle]], cache: Cache | N
     stale = list(builds)
     while stale:
         name = stale.pop(0)
-        summary = publish(trace_marks(builds[name][0], bundle(name), cache), name)
+        summary = summarise(trace_marks(builds[name][0], bundle(name), cache), name)
         if summary != summaries[name]:
             summaries[name], outline = summary, summary.outline
             stale += [
