@@ -5,6 +5,7 @@ import io
 import zipfile
 
 import pytest
+import yaml
 
 from ropagate.reports.where.text import held_text
 from tests.organisation.commands import answer, edit_manifest, names, run
@@ -95,7 +96,33 @@ def test_a_request_finds_each_copy_once_and_what_another_project_refills():
 def test_the_answer_to_a_breach_names_the_advertiser(name):
     found = answer(f"where {ALL} --table {name}")
     assert (found["project"], found["unique_id"]) == ("pharmacy", "model.pharmacy.conditions")
-    assert {"name": "Advertiser", "kind": "party", "outside": True} in found["recipients"]
+    assert ("Advertiser", True) in [(each["name"], each["outside"]) for each in found["recipients"]]
+
+
+def test_an_exposure_of_another_project_is_not_said_to_be_inside_the_organisation():
+    for line in (f"where {ALL} --table conditions", f"record {ALL}"):
+        said = " ".join(run(line).stdout.split())
+        assert "ad_platform (through the project growth)" in said
+        assert "inside the organisation" not in said
+
+
+def test_the_record_does_not_say_none_of_a_transfer_that_another_project_makes(targets):
+    policy = yaml.safe_load(policy_of("growth"))
+    policy["activities"]["advertising"]["transfer"] = {"country": "US", "mechanism": "scc"}
+    write("growth", targets, policy=yaml.safe_dump(policy))
+    rows = (row for row in csv_rows(f"record {ALL}") if row["Project"] == "pharmacy")
+    said = next(row["Transfers outside the EEA"] for row in rows if "health" in row["Category"])
+    assert said.startswith("none by this activity")
+    assert "the project growth sends it on to United States" in said
+
+
+@pytest.mark.parametrize(
+    ("projects", "table"), [("growth --upstream pharmacy", "ad_audience"), (ALL, "growth: ad_audience")]
+)
+def test_a_breach_at_a_recipient_leads_to_the_tables_that_it_gets(projects, table):
+    said = " ".join(run(f"where {projects} --table advertiser", 2).stderr.split())
+    assert '"advertiser" is a recipient' in said
+    assert table in said
 
 
 def test_an_answer_says_which_projects_have_still_to_follow():

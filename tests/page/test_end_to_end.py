@@ -51,8 +51,8 @@ def test_approving_from_the_inbox_lets_the_waiting_gate_pass(page, tmp_path):
             assert gate.poll() is None
 
             page.get_by_label("Reason").fill("They signed up for it.")
-            press(main, "Approve 1 question")
-            expect(main).to_contain_text("You approved 1 question.")
+            press(main, "Approve")
+            expect(main).to_contain_text("You approved this change. The record shows it once the engineers merge")
             assert gate.wait(timeout=120) == 0
         page.get_by_role("navigation").get_by_role("link", name="Inbox").click()
         expect(main).to_contain_text("Nothing is waiting for you")

@@ -126,7 +126,7 @@ def test_one_answer_closes_the_gaps_of_several_kinds_of_data(empty, visit):
     main.get_by_label("Retention", exact=True).fill("90")
     main.get_by_label("Reason").fill("The retention schedule.")
     main.get_by_role("button", name="Save answer").click()
-    expect(main).to_contain_text("Your answer closed 2 gaps.")
+    expect(main).to_contain_text("Your answer closed 1 gap.")
     assert [item["category"] for item in empty.get("open-items")["items"]] == ["health"]
 
 

@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import pytest
 from playwright.sync_api import expect
 
@@ -37,13 +39,32 @@ def test_the_first_review_then_the_one_a_year_later_then_the_pack(service, visit
     expect(main).to_contain_text("It is next due on")
     assert [each["has_ended"] for each in service.get("due")["standing_approvals"]] == [False]
     expect(visit("audit")).to_contain_text("reviews “Marketing” as a whole · renews 1 standing approval")
+    expect(main.get_by_role("listitem").filter(has_text="Still as it should be.")).to_contain_text(
+        "Regular review done"
+    )
     expect(visit("record")).to_contain_text("All reviewed")
     with page.expect_download() as download:
         press(main, "Auditor's pack")
     assert check_pack(download.value.path().read_bytes(), verify_export).decisions == 3
+    assert b"approves no flow" in ZipFile(download.value.path()).read("record.html")
+    expect(main).to_contain_text("Send it separately from the pack.")
 
 
-def test_a_regular_review_is_not_given_for_what_she_has_not_seen_and_her_words_stay(service, visit, page):
+def test_what_is_left_of_the_first_review_is_counted_in_the_inbox_and_the_overview(service, visit):
+    main = visit("due")
+    press(main, "Review existing flows")
+    main.get_by_role("button", name="Decide only this question").first.click()
+    main.get_by_label("Reason").fill("Not needed.")
+    press(main, "Reject 1 question")
+    expect(main).to_contain_text("ask the engineers to remove this use")
+    expect(visit("").get_by_text("Nobody has reviewed")).to_have_count(1)
+    expect(visit("organisation")).to_contain_text("1 about existing flows")
+
+
+def test_a_regular_review_is_not_given_for_what_she_has_not_seen_and_her_words_stay(
+    service, visit, page, expected_failures
+):
+    expected_failures.append(409)
     service.post("activity-reviews", activity="marketing", reason="The first.")
     service.travel(days=366)
     service.sweep()

@@ -30,6 +30,7 @@ def test_the_overview_leads_to_one_record_for_all(visit, page):
 
     main.get_by_role("link", name="Record", exact=True).click()
     expect(main.get_by_role("region", name="growth: Marketing")).to_contain_text(ADVERTISER)
+    expect(main).to_contain_text("the project growth (another dbt project)")
     expect(main.get_by_role("button", name="Auditor's pack")).to_have_count(0)
     check(page, "record")
     with page.expect_download() as download:
@@ -73,3 +74,17 @@ def test_the_page_waits_for_the_map_of_a_large_organisation(visit, stack, monkey
 
     eventually(lambda: stack.drain() or main.get_by_role("heading", name="5 tables").is_visible())
     assert Driver(stack).objects("exports/~all/")
+
+
+def test_a_question_and_the_record_name_a_transfer_that_another_project_makes(stack, visit):
+    abroad = growth()
+    abroad.policy = abroad.policy.replace("transfer: none", "transfer: {country: US, mechanism: scc}")
+    Driver(stack, "growth").main(abroad, commit_time=day(9))
+    stack.drain()
+    review = Driver(stack, "pharmacy").post("existing-reviews", activities=[]).json()["review"]
+    said = "The project growth sends it on to United States"
+
+    expect(visit("record?project=pharmacy")).to_contain_text(said)
+    main = visit(f"reviews/{review['id']}")
+    main.get_by_text("Evidence:").first.click()
+    expect(main).to_contain_text(said)

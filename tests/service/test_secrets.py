@@ -122,7 +122,7 @@ def test_the_service_keeps_secrets_to_the_uploads_and_the_ingests_own_states(emp
     assert [place for place, output in seen.items() if not output] == []
     assert leaks(seen | every_reply(service, builds)) == []
     objects = {key: wiring().bucket.get(key) for key in service.objects()}
-    assert {key.partition("/")[0] for key in objects} == {"incoming", "state", "archive", "cache"}
+    assert {key.partition("/")[0] for key in objects} == {"incoming", "state", "archive", "cache", "exports"}
     # A state holds SQL: the salt, and the hook that inserts the row.
     kept = {(key.partition("/")[0], secret) for key, secret in leaks(objects) if not key.startswith("incoming/")}
     assert kept == {("state", "planted-salt"), ("state", "planted-row-value")}

@@ -31,6 +31,9 @@ class Recipient:
     name: str
     kind: Literal["exposure", "grantee", "party"]
     outside: bool = False
+    # The other dbt project by way of which it gets the data, and where that project says the data is transferred.
+    through: str = ""
+    countries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +155,17 @@ def bind(analysis: Analysis, flow: Flow, *, is_local: bool = False) -> tuple[Bin
     return bind_table(analysis, table, flow.category, own, collection_of(analysis, flow.origin))
 
 
+def _onward_recipients(table: Table, category: str) -> list[Recipient]:
+    """Each once, and as a party whatever it is in its own project: approvals are bound to that."""
+    found: dict[tuple[str, bool], Recipient] = {}
+    for each in table.onward:
+        if category in each.categories and not each.rule:
+            key = each.recipient, each.outside
+            known = found.get(key) or Recipient(each.recipient, "party", each.outside, each.project)
+            found[key] = replace(known, countries=tuple(sorted({*known.countries, *each.countries})))
+    return list(found.values())
+
+
 def bind_table(
     analysis: Analysis, table: Table, category: str, own: Obligations | None = None, origin: Collection | None = None
 ) -> tuple[Binding, ...]:
@@ -165,12 +179,8 @@ def bind_table(
     readers = (
         *(Recipient(analysis.exposures[exposure].name, "exposure") for exposure in table.exposures),
         *(Recipient(grantee, "grantee") for grantee in table.grantees),
-        *dict.fromkeys(
-            Recipient(each.recipient, "party", each.outside)
-            for each in table.onward
-            if category in each.categories and not each.rule
-        ),
     )
+    onward = _onward_recipients(table, category)
     bindings = []
     for name in table.activities or (None,):
         activity = policy.activities[name] if name else None
@@ -182,14 +192,16 @@ def bind_table(
                 (StatedBy.CATEGORY, settings),
             )
         )
-        parties = (Recipient(party.name, "party", party.outside) for party in (activity.recipients if activity else ()))
+        parties = [Recipient(party.name, "party", party.outside) for party in (activity.recipients if activity else ())]
+        named = {(each.name, each.outside) for each in parties}
+        further = (each for each in onward if (each.name, each.outside) not in named)
         bindings.append(
             Binding(
                 name,
                 obligations,
                 sources,
                 activity.data_subjects if activity else (),
-                tuple(dict.fromkeys((*readers, *parties))),
+                tuple(dict.fromkeys((*readers, *further, *parties))),
                 _other_purposes(origin.purposes, obligations.purpose),
                 limits,
                 as_processor=bool(activity and activity.on_behalf_of),

@@ -1,6 +1,6 @@
 """Values in the words of someone who reads no SQL. The tables of words are in `ropagate.labels`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from iso3166 import countries
@@ -71,7 +71,7 @@ def retention_words(days: int) -> str:
 
 def transfer_words(transfer: Destination, is_gap: bool) -> str:
     code = transfer.country
-    country = f"{countries[code].name} ({code})" if code in countries else code
+    country = _country_words(code)
     if code in EEA:
         return f"none: {country} is in the EEA"
     # Only a country with an adequacy decision can lack a mechanism without that being a gap.
@@ -81,7 +81,20 @@ def transfer_words(transfer: Destination, is_gap: bool) -> str:
 
 
 def recipient_words(recipient: Recipient) -> str:
+    if recipient.through and not recipient.outside:
+        is_project = recipient.name == f"the project {recipient.through}"
+        return recipient.name if is_project else f"{recipient.name} (through the project {recipient.through})"
     return f"{recipient.name} ({labels.RECIPIENT_KINDS['outside' if recipient.outside else recipient.kind]})"
+
+
+def onward_transfer_words(recipients: Iterable[Recipient]) -> list[str]:
+    """What other dbt projects send out of the EEA. Their own activities state the safeguards."""
+    abroad = sorted({(each.through, code) for each in recipients for code in each.countries if code not in EEA})
+    return [f"the project {project} sends it on to {_country_words(code)}" for project, code in abroad]
+
+
+def _country_words(code: str) -> str:
+    return f"{countries[code].name} ({code})" if code in countries else code
 
 
 def contact_words(contact: Contact) -> str:

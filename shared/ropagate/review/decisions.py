@@ -117,6 +117,11 @@ class Decision(Strict):
     # The ids of the decisions whose standing approvals for those activities go on until their next review.
     renews: tuple[str, ...] = ()
 
+    @property
+    def is_regular_review(self) -> bool:
+        """It reviews activities as a whole, and approves no flow."""
+        return bool(self.reviewed_activities) and not any(change.flows for change in self.changes)
+
     def values_for(self, binding: Binding) -> dict[str, object]:
         """From format 2 on, a value that only the data's origin states counts as a gap too."""
         inherited = {name for name, source in binding.sources.items() if source is StatedBy.ORIGIN}

@@ -106,7 +106,7 @@ def _due(
         due_at=due_at,
         reviewed_at=review.decided_at if review else None,
         reviewer=review.reviewer if review else None,
-        changes=_differences(seen.aspects, _aspects(statuses, name)) if seen else None,
+        changes=_differences(seen.aspects, aspects_of(statuses, name)) if seen else None,
         decided_since=tuple(decision_id for _, decision_id in later),
         progress=progress_of(groups, [alike for alike, _ in statuses.linked_by_activity[name]]),
     )
@@ -141,13 +141,13 @@ def with_activities_seen(decision: Decision, statuses: FlowStatuses) -> Decision
     """Keeps how its `reviewed_activities` stand, for the next review to compare. `statuses` are those before it."""
     after = statuses.after(decision) if decision.changes else statuses
     seen = tuple(
-        ActivitySeen(name=name, trace=trace_of(after.analysis, name), aspects=_aspects(after, name))
+        ActivitySeen(name=name, trace=trace_of(after.analysis, name), aspects=aspects_of(after, name))
         for name in decision.reviewed_activities
     )
     return decision.model_copy(update={"seen": seen})
 
 
-def _aspects(statuses: FlowStatuses, name: str) -> dict[str, tuple[str, ...]]:
+def aspects_of(statuses: FlowStatuses, name: str) -> dict[str, tuple[str, ...]]:
     analysis = statuses.analysis
     activity = analysis.policy.activities[name]
     found: dict[str, set[str]] = {

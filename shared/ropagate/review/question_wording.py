@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ropagate import labels
-from ropagate.privacy.model import FORM_RANK, Form
+from ropagate.privacy.model import LINKED, Form
 from ropagate.privacy.obligations import REQUIRED
 from ropagate.privacy.problems import unmet
 from ropagate.review.changes import Action, Change, ChangeKind
@@ -32,16 +32,18 @@ def _of_flows(flows: Sequence[Change]) -> Iterator[str]:
     if len(flows) < 2:
         yield from (change.summary for change in flows)
         return
-    widest: dict[str, Form] = {}
+    widest: dict[str, str] = {}
+    rank = list(labels.FORM_PHRASES).index
     for change in flows:
+        is_implied = change.kind is ChangeKind.EXISTING and LINKED not in change.categories
+        form = change.form or ("shaped" if is_implied else Form.DERIVED)
         for name in change.category_labels or map(labels.spaced, change.categories):
-            form = change.form or Form.DERIVED
-            widest[name] = min(form, widest.get(name, form), key=FORM_RANK.__getitem__)
+            widest[name] = min(form, widest.get(name, form), key=rank)
     tables = list(dict.fromkeys(change.table for change in flows))
     where = listing(tables) if len(tables) < 3 else f"{counted(len(tables), 'table')}, such as {listing(tables[:2])}"
-    forms = sorted(set(widest.values()), key=FORM_RANK.__getitem__)
+    forms = sorted(set(widest.values()), key=rank)
     data = [
-        f"{listing(sorted(name for name in widest if widest[name] is form), 6)} {labels.FORM_PHRASES[form]}"
+        f"{listing(sorted(name for name in widest if widest[name] == form), 6)} {labels.FORM_PHRASES[form]}"
         for form in forms
     ]
     verb, preposition = ("This covers", "in") if flows[0].kind is ChangeKind.EXISTING else ("That brings", "to")

@@ -127,6 +127,8 @@ def review_activity(service: Service, project: str, person: Person, request: Act
     def step(transaction: Transaction) -> None:
         inventory = inventory_of(service, project)
         require_activities(inventory.statuses.analysis.policy, [request.activity])
+        if request.version is not None:
+            calendar.require_as_seen(inventory, request.activity, request.version, person.name)
         _decide(transaction, calendar.review_to_complete(transaction, inventory, request.activity), person, approval)
 
     change_project(service, project, step, _receipt(project, person, request))

@@ -326,6 +326,8 @@ class ActivityReviewRequest(Request):
     activity: str
     reason: Prose
     renews: list[str] = []
+    # The activity's, from `versions` of the schedule that the reviewer saw. If it has changed since, nothing is saved.
+    version: str | None = None
 
 
 class CommentRequest(Request):

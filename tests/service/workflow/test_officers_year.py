@@ -164,6 +164,40 @@ def test_a_review_that_is_done_early_and_revoked_leaves_the_old_date(service):
     assert (due(service)["due_at"], inbox(service)) == (before, [])
 
 
+def test_a_regular_review_is_refused_if_the_activity_is_no_longer_as_she_saw_it(service):
+    def complete(version, **more):
+        return service.post("activity-reviews", activity="marketing", reason="Checked.", version=version, **more)
+
+    seen = service.get("due")["versions"]["marketing"]
+    service.main(shop("mailing"))
+    refused = complete(seen)
+    assert (refused.status, due(service)["reviewed_at"]) == (409, None)
+    assert "it changed" in refused.json()["error"]["message"]
+    assert complete("").status == 409
+
+    seen = service.get("due")["versions"]["marketing"]
+    assert [complete(seen, request_id="sent-twice").status for _ in range(2)] == [200, 200]
+    assert complete(seen).json()["error"]["code"] == "already_yours"
+    assert len(service.get("record")["decisions"]) == 1
+
+
+def test_the_record_tells_a_regular_review_from_an_approval(service):
+    service.approve(existing(service))
+    service.travel(days=1)
+    service.post("activity-reviews", activity="marketing", reason="Checked.")
+    assert [each["is_regular_review"] for each in service.get("record")["decisions"]] == [False, True]
+
+
+def test_data_that_only_picks_the_rows_is_asked_about_as_implied(empty):
+    policy = "activities: {care: {select: [asthma, listed], purpose: Care}}"
+    empty.main(
+        shop(policy=policy)
+        .model("asthma", "select id from {people} where diagnosis = 'a'")
+        .model("listed", "select id from {asthma}")
+    )
+    assert "health data implied by its rows" in existing(empty, ["care"])["questions"][0]["summary"]
+
+
 def test_a_sweep_with_nothing_new_writes_nothing(service):
     service.sweep()
     version = find_project(service.ports, "shop").version

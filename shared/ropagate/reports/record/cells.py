@@ -85,9 +85,17 @@ def source_words(use: Use, field: str) -> str:
     return " and ".join(STATED_BY[source] for source in sources)
 
 
+def use_cell(use: Use, field: str) -> Cell:
+    """A bare "none" would hide that another dbt project takes the data abroad."""
+    cell = value_cell(use.obligations, field, use.gaps)
+    if field != "transfer" or not (onward := labels.onward_transfer_words(use.recipients)):
+        return cell
+    return (lines("none by this activity") if use.obligations.transfer == "none" else cell) + lines(*onward)
+
+
 def sourced_cell(use: Use, field: str) -> Cell:
     source = source_words(use, field)
-    return value_cell(use.obligations, field, use.gaps) + lines(source and f"from {source}", tone="quiet")
+    return use_cell(use, field) + lines(source and f"from {source}", tone="quiet")
 
 
 def conditions_cell(use: Use) -> Cell:
@@ -117,7 +125,7 @@ def summary_cell(entry: ActivityEntry, field: str) -> Cell:
         return value_cell(entry.declared, field, entry.gaps)
     by_value: dict[Cell, list[str]] = {}
     for use in entry.uses:
-        by_value.setdefault(value_cell(use.obligations, field, use.gaps), []).append(use.category.label)
+        by_value.setdefault(use_cell(use, field), []).append(use.category.label)
     if len(by_value) == 1:
         return next(iter(by_value))
     return tuple(
@@ -135,7 +143,7 @@ def stated_cell(entry: ActivityEntry, field: str, *texts: str | None) -> Cell:
 def recipients_cell(recipients: Sequence[Recipient], parties: Iterable[Party] = ()) -> Cell:
     processors = {Recipient(party.name, "party", outside=True) for party in parties if party.processor}
     names = (f"{each.name} (processor)" if each in processors else labels.recipient_words(each) for each in recipients)
-    return lines(*names) or NONE_RECORDED
+    return lines(*dict.fromkeys(names)) or NONE_RECORDED
 
 
 def review_cell(counts: Mapping[FlowStatus, int]) -> Cell:

@@ -166,10 +166,12 @@ def decisions_grid(record: Record) -> Grid:
     def row(decision: Signature) -> Facts:
         names = decision.reviewed_activities or [title_of(entry) for entry in decided[decision.id]]
         why = decision.compatibility if decision.compatibility != decision.reason else None
+        outcome, scope = decision.outcome.value, "activity as a whole" if decision.reviewed_activities else None
+        if decision.is_regular_review:
+            outcome, scope = "regular review", "approves no flow"
         return {
             "Date": lines(labels.day_words(decision.decided_at)),
-            "Decision": lines(decision.outcome.value)
-            + lines("activity as a whole" if decision.reviewed_activities else None, tone="quiet"),
+            "Decision": lines(outcome) + lines(scope, tone="quiet"),
             "Reviewer": lines(decision.reviewer),
             "Reason": lines(decision.reason) + lines(why and f"why the purposes are compatible: {why}", tone="quiet"),
             "Activities": lines(", ".join(names)),

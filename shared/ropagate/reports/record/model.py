@@ -74,6 +74,8 @@ class Signature:
     expires_at: datetime | None = None
     compatibility: str | None = None
     reviewed_activities: tuple[str, ...] = ()
+    # It says that those activities were looked at again, and approves no flow.
+    is_regular_review: bool = False
 
 
 @dataclass(frozen=True, slots=True)

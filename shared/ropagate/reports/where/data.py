@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from ropagate.privacy.handles.dropped import keeps_old_rows
 from ropagate.privacy.model import Analysis, Category, ColumnFacts, ExposureFacts, Form, Storage, Table
+from ropagate.privacy.obligations import Binding
 from ropagate.reports.inventory import (
     FORMS,
     Holding,
@@ -99,7 +100,7 @@ def held_by(holder: Holder, tables: Sequence[tuple[FlowStatuses, Table]]) -> Jso
         "owner": holder.owner if isinstance(holder, ExposureFacts) else "",
         "categories": _categories(categories, holdings),
         "data_subjects": sorted({who for each in holdings for bound in each.bindings for who in bound.data_subjects}),
-        "recipients": [asdict(each) for each in recipients_in(bound for each in holdings for bound in each.bindings)],
+        "recipients": _recipients(bound for each in holdings for bound in each.bindings),
         "tables": [
             _identity(table) | {"holds": [_held(analysis, one) for one in each]} for analysis, table, each in held
         ],
@@ -176,7 +177,7 @@ def _copy(ledger: FlowStatuses, table: Table, wanted: Sequence[str], refilled_fr
         "mentions": _mentions(table),
         "outlives_rebuild": _outlives(table) or (REFILLED if refilled_from else None),
         "refilled_from": refilled_from,
-        "recipients": [asdict(recipient) for recipient in recipients_in(bindings)],
+        "recipients": _recipients(bindings),
         "retention_days": sorted(filter(None, {bound.obligations.retention_days for bound in bindings})),
         "retention_criteria": sorted(filter(None, {bound.obligations.retention_criterion for bound in bindings})),
     }
@@ -240,3 +241,7 @@ def _upstream(analysis: Analysis, tables: Iterable[Table]) -> set[str]:
             found.add(node)
             pending.extend(analysis.tables[node].reads)
     return found
+
+
+def _recipients(bindings: Iterable[Binding]) -> list[Json]:
+    return [asdict(each) | {"countries": list(each.countries)} for each in recipients_in(bindings)]

@@ -5,9 +5,11 @@ from difflib import get_close_matches
 
 from ropagate.errors import UnusableInput
 from ropagate.privacy import category_names
-from ropagate.privacy.model import Analysis, ExposureFacts, Table
+from ropagate.privacy.model import LINKED, Analysis, ExposureFacts, Table
+from ropagate.privacy.obligations import bind_table
 from ropagate.reports.escape import one_line
 from ropagate.reports.inventory import categories_in, category_of, is_left_behind
+from ropagate.text import listing
 
 Holder = Table | ExposureFacts
 
@@ -43,7 +45,7 @@ def find_holder(analysis: Analysis, name: str) -> Holder:
             f"Ask for one of: {', '.join(sorted(each.unique_id for each in matches))}.",
         )
     if not matches:
-        raise no_holder(analysis, name)
+        raise no_holder(analysis, name, sent_to(analysis, name))
     return matches[0]
 
 
@@ -63,7 +65,11 @@ def best_matches(holders: list[Holder], name: str) -> list[Holder]:
     return [each for each in matches if not (isinstance(each, Table) and is_left_behind(each))] or matches
 
 
-def no_holder(analysis: Analysis, name: str) -> UnusableInput:
+def no_holder(analysis: Analysis, name: str, tables: list[str]) -> UnusableInput:
+    """`tables` go to a recipient of that name, as a breach at a vendor is known by the vendor's."""
+    if tables:
+        message = f'"{one_line(name)}" is a recipient, and not a table or exposure.'
+        return UnusableInput(message, f"Ask about what it gets: {one_line(listing(tables, 20))}.")
     holders = holders_in(analysis)
     spellings = {_unquoted(each.name).rpartition(".")[2]: each.name for each in holders}
     spellings |= {_unquoted(each.name): each.name for each in holders}
@@ -71,6 +77,19 @@ def no_holder(analysis: Analysis, name: str) -> UnusableInput:
         f'This build has no table or exposure "{one_line(name)}".',
         _did_you_mean(_unquoted(name), spellings)
         + "If it was renamed or deleted, ask the service about a date on which it existed.",
+    )
+
+
+def sent_to(analysis: Analysis, recipient: str) -> list[str]:
+    return sorted(
+        table.name
+        for table in analysis.tables.values()
+        if any(
+            _unquoted(each.name) == _unquoted(recipient)
+            for category in categories_in(table) or [LINKED] * bool(table.linked)
+            for binding in bind_table(analysis, table, category)
+            for each in binding.recipients
+        )
     )
 
 

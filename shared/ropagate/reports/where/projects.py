@@ -16,7 +16,7 @@ from ropagate.reports.escape import one_line
 from ropagate.reports.inventory import anonymity_claims, blind_spot_lines, category_of
 from ropagate.reports.organisation import builders, in_project, is_among
 from ropagate.reports.where.data import FORMAT_VERSION, REFILLED, Json, copies_of, feeders_of, held_by, plain
-from ropagate.reports.where.names import Holder, best_matches, find_categories, holders_in, no_holder
+from ropagate.reports.where.names import Holder, best_matches, find_categories, holders_in, no_holder, sent_to
 from ropagate.review.flow_status import FlowStatuses
 
 Ledgers = Mapping[str, FlowStatuses]
@@ -112,7 +112,8 @@ def _find(analyses: Mapping[str, Analysis], built: Mapping[TableId, TableId], na
             f"Ask for one of: {', '.join(sorted(f'{project}:{uid}' for project, uid in found))}.",
         )
     if not found:
-        raise no_holder(_as_one(analyses), name)
+        tables = [in_project(project, table) for project, each in analyses.items() for table in sent_to(each, name)]
+        raise no_holder(_as_one(analyses), name, tables)
     return found.pop()
 
 

@@ -111,9 +111,10 @@ def _column(column: Json) -> str:
 
 
 def _recipients(holder: Json) -> list[str]:
-    return [
-        labels.recipient_words(Recipient(each["name"], each["kind"], each["outside"])) for each in holder["recipients"]
-    ]
+    recipients = (
+        Recipient(each["name"], each["kind"], each["outside"], each.get("through", "")) for each in holder["recipients"]
+    )
+    return list(dict.fromkeys(map(labels.recipient_words, recipients)))
 
 
 def _decision(decision: Json) -> str:

@@ -1,5 +1,6 @@
 """Where each project stands: its open questions, its gaps and its reviews due."""
 
+from collections import Counter
 from datetime import datetime
 
 from pydantic import AwareDatetime, BaseModel
@@ -41,6 +42,8 @@ class Standing(BaseModel):
 class OverviewLine(ProjectView):
     # Of the pending reviews of changes.
     open_questions: int
+    # Of the pending reviews of existing flows, which block nothing.
+    existing_questions: int
     # Whether it has still to follow another project's merge.
     is_behind: bool
     standing: Standing | None
@@ -58,16 +61,18 @@ def list_overview(service: Service, paging: Paging) -> Page[OverviewLine]:
         standing = _kept_standing(service, item)
         if item.newest and not standing:
             standing, tables_read = _new_standing(service, item), tables_read + item.newest.table_count
-        facts = {"open_questions": _open_questions(service, item), "is_behind": item.project in late}
+        facts = {**_question_counts(service, item), "is_behind": item.project in late}
         lines.append(OverviewLine.model_validate({**dict(show_project(item)), **facts, "standing": standing}))
     return Page(items=lines)
 
 
-def _open_questions(service: Service, item: ProjectItem) -> int:
+def _question_counts(service: Service, item: ProjectItem) -> dict[str, int]:
     listing = Review.listing(ReviewStatus.PENDING)
     rows = service.table.query(listing, prefix=f"{item.project}#", index=True) if item.pending_reviews else ()
-    reviews = (each for each in map(Review.of, rows) if each.kind is ReviewKind.CHANGES)
-    return sum(each.question_count - sum(not left for left, _ in each.progress.values()) for each in reviews)
+    counts = Counter[ReviewKind]()
+    for review in map(Review.of, rows):
+        counts[review.kind] += review.question_count - sum(not left for left, _ in review.progress.values())
+    return {"open_questions": counts[ReviewKind.CHANGES], "existing_questions": counts[ReviewKind.EXISTING]}
 
 
 def _key(item: ProjectItem, now: datetime) -> str:

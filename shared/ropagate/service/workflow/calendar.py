@@ -12,11 +12,14 @@ from ropagate.review.activity_names import require_activities
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.decisions import Decision
 from ropagate.review.due import Due, DueStatus, due_status, with_activities_seen
+from ropagate.service.errors import AlreadyYours, Conflict
 from ropagate.service.queries.inventory import Inventory, inventory_of
+from ropagate.service.queries.schedule import ActivityVersion
 from ropagate.service.schemas import ReviewKind
 from ropagate.service.store.items import ProjectItem, Review
 from ropagate.service.store.project_state import DEFAULT_BRANCH
 from ropagate.service.store.transaction import Transaction
+from ropagate.service.wording import moment
 from ropagate.service.workflow.existing import refresh_existing
 from ropagate.service.workflow.reviews import announce_request, ask, recount, reword
 
@@ -47,10 +50,24 @@ def keep_calendar(transaction: Transaction) -> None:
     item.next_due_at = min((due.due_at for due in dues if due.due_at and due.activity not in overdue), default=None)
 
 
+def require_as_seen(inventory: Inventory, activity: str, version: str, reviewer: str) -> None:
+    """The next review starts from how the activity stands now, so that has to be what she saw."""
+    due = _due_of(inventory, activity)
+    seen, now = ActivityVersion.read(version), ActivityVersion.of(inventory.statuses, due)
+    if seen == now:
+        return
+    cause = "it changed"
+    if due.reviewed_at and seen.review != now.review:
+        if due.reviewer == reviewer:
+            said = f"Your review of {moment(due.reviewed_at)} is saved. What you changed afterwards is not."
+            raise AlreadyYours(said, "To add to it, review the activity again.")
+        cause = f"{due.reviewer} reviewed it"
+    raise Conflict(f"Nothing was saved. While you were reading, {cause}.", "Look at the activity again.")
+
+
 def review_to_complete(transaction: Transaction, inventory: Inventory, activity: str) -> Review:
     """Its task, or for an activity that has none a review of which nobody is told."""
-    due = next(each for each in inventory.schedule.activities if each.activity == activity)
-    return _tasks(transaction).get(activity) or _ask(transaction, inventory, due)
+    return _tasks(transaction).get(activity) or _ask(transaction, inventory, _due_of(inventory, activity))
 
 
 def as_regular_review(transaction: Transaction, decision: Decision, activity: str, renews: Sequence[str]) -> Decision:
@@ -77,6 +94,10 @@ def follow_review(transaction: Transaction, review: Review, decision: Decision) 
     for review_id in transaction.state.reviews_about(topics):
         recount(transaction, transaction.review(review_id))
     transaction.outdate_branches(topics)
+
+
+def _due_of(inventory: Inventory, activity: str) -> Due:
+    return next(each for each in inventory.schedule.activities if each.activity == activity)
 
 
 def _tasks(transaction: Transaction) -> dict[str, Review]:

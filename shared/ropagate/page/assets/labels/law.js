@@ -29,3 +29,10 @@ export function suppliedWords(obligations) {
   const said = Object.keys(OBLIGATIONS).filter((name) => obligations?.[name] != null);
   return said.map((name) => [obligationName(name), obligationWords(name, obligations[name])]);
 }
+
+/** What other dbt projects send out of the EEA. Their own activities state the safeguards. */
+export function onwardTransfers(recipients) {
+  const abroad = ({ countries = [] }) => countries.filter((code) => !EEA.includes(code));
+  const words = (each) => abroad(each).map((code) => `The project ${each.through} sends it on to ${countryName(code)}`);
+  return [...new Set(recipients.flatMap(words))];
+}

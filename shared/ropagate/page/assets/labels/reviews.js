@@ -12,7 +12,11 @@ export function changeTitle({ kind, categories }) {
 
 export const askedBy = (review) => listing(review.authors.map(personName), 3) || "an unnamed author";
 
-export function eventName(type, outcome) {
+/** A regular review is stored as an approval, but approves no flow. */
+export const reviewStatusName = ({ kind, status }) => (kind === "due" && status === "approved" ? "Done" : statusName(status));
+
+export function eventName(type, outcome, kind) {
+  if (type === "review.decided" && kind === "due") return "Regular review done";
   return type === "review.decided" && outcome ? statusName(outcome) : capitalLabel(EVENTS, type);
 }
 

@@ -9,7 +9,10 @@ export const flowStatusName = (status) => capitalLabel(FLOW_STATUSES, status);
 
 export const storageWords = (storage) => capitalLabel(TABLE_KINDS, storage);
 
-export const recipientKind = ({ kind, outside }) => label(RECIPIENT_KINDS, outside ? "outside" : kind);
+export function recipientKind({ name, kind, outside, through }) {
+  if (outside || !through) return label(RECIPIENT_KINDS, outside ? "outside" : kind);
+  return name === `the project ${through}` ? "another dbt project" : `through the project ${through}`;
+}
 
 export const recipientWords = (recipient) => `${recipient.name} (${recipientKind(recipient)})`;
 

@@ -1,6 +1,6 @@
 // The obligations on which data is used, and where each came from.
 
-import { obligationName, obligationWords } from "../labels/law.js";
+import { obligationName, obligationWords, onwardTransfers } from "../labels/law.js";
 import { OBLIGATIONS, STATED_BY } from "../labels/tables.js";
 import { activityName, label, period } from "../labels/text.js";
 import { advisable, lacks, transferFault, unmet } from "../requirements.js";
@@ -25,7 +25,11 @@ export function obligationsOf(declared, supplied = {}) {
     h("h3", activity ? `Obligations of the activity “${activityName(activity)}”` : "Obligations"),
     !activity && h("p.hint", "No activity accounts for this table."),
     binding.as_processor && h("p.hint", "It is carried out for another controller, who answers for its purpose."),
-    facts([...Object.keys(OBLIGATIONS).map(row), ["Collected for", purposes.join("; ")]]),
+    facts([
+      ...Object.keys(OBLIGATIONS).map(row),
+      ["Further transfer", onwardTransfers(binding.recipients).join("; ")],
+      ["Collected for", purposes.join("; ")],
+    ]),
   );
 }
 

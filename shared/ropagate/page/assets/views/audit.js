@@ -48,7 +48,7 @@ function entry({ sequence, at, type, actor, reason, details }) {
     h("div", h("time", { datetime: at }, moment(at)), h("small", `Entry ${sequence}`)),
     h(
       "div",
-      h("strong", eventName(type, details.outcome)),
+      h("strong", eventName(type, details.outcome, details.review_kind)),
       actor !== SERVICE && [" by ", h("bdi", actor)],
       reason && (actor === SERVICE ? h("p", reason) : h("blockquote", reason)),
       h("small", about(details).filter(Boolean).join(" · ")),
@@ -77,7 +77,7 @@ function about(details) {
             ? `Branch “${branch}”`
             : "A branch"),
     author && `written by ${personName(author)}`,
-    changes && counted(changes.count, "change"),
+    changes && details.review_kind !== "due" && counted(changes.count, "change"),
     category && `${capital(categoryName(category))} · ${activityName(activity)}`,
     standing?.length && "also covers later changes like this",
     whole?.length && `reviews ${listing(whole.map((name) => `“${activityName(name)}”`), 5)} as a whole`,

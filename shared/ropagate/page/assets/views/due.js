@@ -2,7 +2,7 @@
 
 import { get, ofProject, post } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
-import { activityName, capital, counted, day, distinct, listing, moment, number } from "../labels/text.js";
+import { activityName, capital, counted, day, distinct, listing, number } from "../labels/text.js";
 import { formWord } from "../labels/warehouse.js";
 import { linkTo, reviewLink } from "../routes.js";
 import { writeDraft } from "../session/storage.js";
@@ -10,7 +10,7 @@ import { fill, focusOn, h } from "../ui/dom.js";
 import { actions, areFilledIn, checkbox, draftDisclosure, draftForm, field, prose } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
 import { badge, facts, gap, inPortions, lines, table } from "../ui/lists.js";
-import { news, notice } from "../ui/states.js";
+import { explain, news, notice } from "../ui/states.js";
 import { withoutDefaultBranch } from "./map/common.js";
 
 export async function render(context) {
@@ -72,7 +72,7 @@ function existingButton(project, activities, spec, label) {
 export function activityCard(me, schedule, due, draft, onDone) {
   const { project } = schedule;
   const [title, isDue] = [activityName(due.activity), due.status === "due"];
-  const form = () => reviewForm(me, schedule, due, draft, onDone);
+  const form = () => reviewForm(schedule, due, draft, onDone);
   const changes = due.changes && (due.changes.length ? lines(due.changes) : "Nothing");
   const isPart = schedule.activities.length > 1 && !isComplete(due.progress);
   return h(
@@ -92,7 +92,7 @@ export function activityCard(me, schedule, due, draft, onDone) {
   );
 }
 
-function reviewForm(me, { project, standing_approvals: approvals }, due, draft, onDone) {
+function reviewForm({ project, versions, standing_approvals: approvals }, due, draft, onDone) {
   const { activity } = due;
   const dueIn = (schedule) => schedule.activities.find((each) => each.activity === activity);
   const [reason, requestId] = [prose("reason"), crypto.randomUUID()];
@@ -106,12 +106,16 @@ function reviewForm(me, { project, standing_approvals: approvals }, due, draft, 
   });
   async function send() {
     if (!areFilledIn([reason])) return;
-    const current = await get(ofProject(project, "due"));
-    const trouble = overtaken(me, due, dueIn(current) ?? due);
-    if (trouble) return onDone(notice("warn", trouble), current);
     const renews = ids.filter((_, at) => ticks[at].control.checked);
-    const body = { activity, reason: reason.value, renews, request_id: requestId };
-    const updated = await post(ofProject(project, "activity-reviews"), body);
+    const body = { activity, reason: reason.value, renews, version: versions[activity], request_id: requestId };
+    let updated;
+    try {
+      updated = await post(ofProject(project, "activity-reviews"), body);
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      const words = `${explain(error)} The page still has what you typed.`;
+      return onDone(notice("warn", words), await get(ofProject(project, "due")));
+    }
     const words = `You reviewed “${activityName(activity)}”. It is next due on ${day(dueIn(updated).due_at)}.`;
     writeDraft(draft, null);
     await onDone(notice("good", words), updated);
@@ -122,15 +126,6 @@ function reviewForm(me, { project, standing_approvals: approvals }, due, draft, 
     ticks,
     actions(["button.primary", "Mark as reviewed", send]),
   );
-}
-
-/** The next review starts from how the activity stands now, so that has to be what she saw. */
-function overtaken(me, seen, now) {
-  const isReviewed = now.reviewed_at !== seen.reviewed_at;
-  if (isReviewed && now.reviewer === me.name)
-    return `Your review of ${moment(now.reviewed_at)} is saved. What you changed afterwards is not.`;
-  const cause = isReviewed ? `${now.reviewer} reviewed it` : String(now.changes) !== String(seen.changes) && "it changed";
-  return cause && `Nothing was saved. While you were reading, ${cause}. The page still has what you typed.`;
 }
 
 export function standingCard({ standing_reviews: reviews }, approvals) {

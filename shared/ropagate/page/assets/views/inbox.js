@@ -2,7 +2,7 @@
 
 import { get, getAll, getBuild } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
-import { askedBy, hasAuthor, statusName } from "../labels/reviews.js";
+import { askedBy, hasAuthor, reviewStatusName, statusName } from "../labels/reviews.js";
 import { ACTIONS } from "../labels/tables.js";
 import { activityName, ago, capital, capitalLabel, counted, listing, moment } from "../labels/text.js";
 import { linkTo, reviewLink, setQuery } from "../routes.js";
@@ -141,7 +141,9 @@ async function closedReviews(q, status) {
 }
 
 function row(review) {
-  const { questions, question_count: count } = review;
+  // Those that wait come first, so if a decided one is listed, all that wait are.
+  const questions = review.questions.filter((each) => review.status !== "pending" || !OUTCOMES.includes(each.status));
+  const count = questions.length < review.questions.length ? questions.length : review.question_count;
   const summaries = questions.length ? questions.slice(0, MOST_QUESTIONS).map((each) => each.summary) : [review.title];
   return h(
     "li",
@@ -167,7 +169,7 @@ function badgesOf(review) {
   const isMixed = counts.some(([outcome]) => outcome !== status);
   const isOverridden = status === "pending" && new Date(override?.expires_at) > Date.now();
   return [
-    status !== "pending" && !(isMixed && OUTCOMES.includes(status)) && statusBadge(status),
+    status !== "pending" && !(isMixed && OUTCOMES.includes(status)) && statusBadge(status, reviewStatusName(review)),
     isMixed && counts.map(([outcome, count]) => statusBadge(outcome, `${counted(count, "change")} ${outcome}`)),
     review.kind === "forbidden" && statusBadge("forbidden"),
     riskBadges({ isSpecial: review.is_special, categories, goesOutside: review.leaves_company }),

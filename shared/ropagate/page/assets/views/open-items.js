@@ -46,6 +46,13 @@ export async function render(context) {
       cards.length
         ? cards
         : empty("No open items", "Every marked use of personal data has its obligations documented."),
+      h(
+        "p.hint",
+        "The ",
+        h("a", { href: linkTo("record", { project }) }, "record"),
+        " may have other gaps, such as an impact assessment or the security measures. Tell your data team the answers: ",
+        "they write them into the project's policy.",
+      ),
       answersCard(context, answers, onAnswered),
     );
     focusOn(result);
@@ -58,7 +65,9 @@ export async function render(context) {
 /** A reply to a request that was sent before has no effect to tell. */
 function outcome(effects) {
   const all = (part) => effects.flatMap((effect) => effect?.[part] ?? []);
-  const [closed, opened, kept] = [all("closed").length, all("opened"), all("not_applied")];
+  // As in the record, what several categories lack is one gap.
+  const closed = distinct(all("closed").map((each) => each.message)).length;
+  const [opened, kept] = [all("opened"), all("not_applied")];
   const names = listing(kept.map((name) => label(OBLIGATIONS, name)));
   return news(
     notice(
@@ -133,7 +142,7 @@ function retentionCard(items) {
   return h(
     "section.card.stack",
     { "aria-label": title },
-    h("div", h("h2", title), h("p.quiet", "No answer closes these. Your data team does, with a test that passes.")),
+    h("div", h("h2", title), h("p.quiet", "Nothing shows that these tables lose their old rows on time. Pass this on to your data team, who close it with a test.")),
     lines(distinct(items.flatMap((item) => item.problems.map((problem) => problem.message)))),
   );
 }

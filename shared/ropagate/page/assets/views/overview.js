@@ -1,7 +1,7 @@
 // All projects side by side: what each one waits for, lacks and has due.
 
 import { ALL_PROJECTS, getAll } from "../api.js";
-import { activityName, counted, day, joined, listing } from "../labels/text.js";
+import { activityName, counted, day, joined, listing, number } from "../labels/text.js";
 import { linkTo } from "../routes.js";
 import { h, named } from "../ui/dom.js";
 import { pageHead } from "../ui/frame.js";
@@ -44,7 +44,8 @@ function overview(projects) {
   ];
 }
 
-function cells({ project, standing, open_questions: questions, live_rejected_reviews: rejected, is_behind: isBehind }) {
+function cells({ project, standing, live_rejected_reviews: rejected, is_behind: isBehind, ...line }) {
+  const [questions, existing] = [line.open_questions + line.existing_questions, line.existing_questions];
   const to = (view, ...content) => h("a", { href: linkTo(view, { project }) }, content);
   const name = [
     h("strong", named(project)),
@@ -53,6 +54,7 @@ function cells({ project, standing, open_questions: questions, live_rejected_rev
   ];
   const waiting = [
     questions ? h("a", { href: linkTo("") }, counted(questions, "question")) : "None",
+    existing && h("small", `${number(existing)} about existing flows`),
     rejected.length && h("div", badge("Rejected changes are live", "bad")),
   ];
   if (!standing) return [name, waiting, "No default-branch build yet", "None", "No flows"];
@@ -62,7 +64,7 @@ function cells({ project, standing, open_questions: questions, live_rejected_rev
     waiting,
     [
       gaps ? to("record", counted(gaps, "gap")) : "None",
-      items && h("small", to("open-items", `${counted(items, "open item")} to answer`)),
+      items && h("small", to("open-items", "See the open items")),
     ],
     [due.length ? to("due", listing(due.map(activityName))) : "None", next && h("small", `Next on ${day(next)}`)],
     to("due", progressWords(progress)),

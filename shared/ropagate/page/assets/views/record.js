@@ -2,17 +2,17 @@
 
 import { ALL_PROJECTS, download, get, ofProject } from "../api.js";
 import { dataNamed, learnCategories } from "../labels/categories.js";
-import { obligationName, obligationWords } from "../labels/law.js";
-import { activityName, capital, counted, day, joined, listing, moment, spaced, today } from "../labels/text.js";
+import { obligationName, obligationWords, onwardTransfers } from "../labels/law.js";
+import { activityName, capital, counted, day, distinct, joined, listing, moment, spaced, today } from "../labels/text.js";
 import { formWord, recipientWords } from "../labels/warehouse.js";
 import { lacks } from "../requirements.js";
 import { linkTo, setQuery } from "../routes.js";
-import { h, named } from "../ui/dom.js";
+import { fill, h, named } from "../ui/dom.js";
 import { actions, dateField, lookupForm } from "../ui/forms.js";
 import { pageHead } from "../ui/frame.js";
 import { glossary } from "../ui/glossary.js";
 import { badge, category, facts, flowBadge, gap, groupBy, lines, table } from "../ui/lists.js";
-import { empty, notice, region } from "../ui/states.js";
+import { empty, news, notice, region } from "../ui/states.js";
 import { progressWords } from "./due.js";
 import { caveats, ifTooEarly, inProject, reviewBadges, withoutDefaultBranch } from "./map/common.js";
 
@@ -35,8 +35,13 @@ export async function render(context) {
     results.load(() => get(path, { as_of: asOf, flows: "false" }).then((record) => recordOf(project, record), ifTooEarly));
   };
   ask(query);
-  const save = (format) =>
-    download(path, { format, as_of: asOf }, `${isAll ? "all-projects" : project}-record${asOf ? `-${asOf}` : ""}.${format === "pack" ? "zip" : format}`);
+  const outcome = news();
+  async function save(format) {
+    const [kind, ending] = format === "pack" ? ["pack", "zip"] : ["record", format];
+    const name = [isAll ? "all-projects" : project, kind, asOf].filter(Boolean).join("-");
+    await download(path, { format, as_of: asOf }, `${name}.${ending}`);
+    if (format === "pack") fill(outcome, packNotice(project));
+  }
   const formats = Object.entries(FORMATS).filter(([format]) => !isAll || format !== "pack");
   const buttons = formats.map(([format, label]) => ["button", label, () => save(format)]);
   const downloads = h(
@@ -49,9 +54,19 @@ export async function render(context) {
     "div.page",
     head,
     lookupForm(ask, dateField("As of (today if empty)", query.as_of), downloads),
+    isAll && h("p.hint", "An auditor's pack is of one project. Choose the project to get it."),
+    outcome,
     results.element,
   );
 }
+
+const packNotice = (project) =>
+  notice(
+    "good",
+    "The pack is made. Its digest, a code with which the auditor checks that nothing was altered, is in the ",
+    h("a", { href: linkTo("audit", { project }) }, "audit log"),
+    ". Send it separately from the pack.",
+  );
 
 function recordOf(project, record) {
   learnCategories(Object.values(record.categories));
@@ -148,7 +163,7 @@ function activityCard(entry, record) {
         ? `${capital(dataNamed(each.categories))}: ${each.message}`
         : each.message,
     );
-  const alike = [...groupBy(entry.uses, (use) => JSON.stringify(use.obligations)).values()];
+  const alike = [...groupBy(entry.uses, (use) => JSON.stringify([use.obligations, onwardTransfers(use.recipients)])).values()];
   return h(
     "section.card.stack",
     { "aria-label": title },
@@ -166,14 +181,14 @@ function activityCard(entry, record) {
       ["Recipients", listing(entry.recipients.map(recipientWords)) || "None recorded"],
       ["Collected from", entry.data_source],
       ["Owner", entry.owner],
-      ["Further security", measures.length && lines(measures)],
+      [record.security_measures.length ? "Further security" : "Security measures", measures.length && lines(measures)],
       ["Reviewed by", listing(entry.decisions.map((each) => each.reviewer))],
       [
         "Next review",
         entry.due?.due_at &&
           (entry.due.status === "due" ? gap(`Due since ${day(entry.due.due_at)}`) : day(entry.due.due_at)),
       ],
-      ["Collected for", listing(entry.uses.flatMap((use) => use.collected_for))],
+      ["Collected for", distinct(entry.uses.flatMap((use) => use.collected_for)).join("; ")],
       ["Why that is compatible", listing(entry.uses.flatMap((use) => use.compatibility).filter(Boolean))],
       ["Contracts", listing(entry.parties.filter((each) => each.contract).map((each) => `${each.name}: ${each.contract}`))],
       ...furtherFacts(entry.details),
@@ -190,7 +205,7 @@ function activityCard(entry, record) {
 }
 
 function cells(uses, isProcessor) {
-  const { obligations } = uses[0];
+  const [{ obligations }, onward] = [uses[0], onwardTransfers(uses[0].recipients)];
   const absent = (name) => (isProcessor && name !== "transfer" ? "For the controller to state" : gap());
   const value = (name) =>
     lacks(obligations, name) ? absent(name) : obligations[name] && obligationWords(name, obligations[name]);
@@ -200,6 +215,6 @@ function cells(uses, isProcessor) {
     lines(uses.map((use) => [category(use.category.id), h("span.quiet", " · ", joined(use.forms.map(formWord)))])),
     [value("legal_basis"), notes("article_9_condition", "authorising_law", "balancing_test")],
     [value("retention_days"), notes("retention_criterion", "longer_retention_reason")],
-    value("transfer"),
+    lines([onward.length && obligations.transfer === "none" ? "None by this activity" : value("transfer"), ...onward]),
   ];
 }

@@ -18,7 +18,7 @@ from ropagate.reports.record.cells import (
     lines,
     source_words,
     title_of,
-    value_cell,
+    use_cell,
 )
 from ropagate.reports.record.fields import activity_facts, controller_facts, edition_facts, use_facts
 from ropagate.reports.record.further_fields import FURTHER_LABELS, further_facts, purpose_facts
@@ -118,7 +118,7 @@ def _use_columns(record: Record, entry: ActivityEntry, use: Use) -> Facts:
     general = [gap for gap in entry.gaps if gap.message not in of_uses and category in (gap.categories or (category,))]
     spots = [spot for spot in record.blind_spots if category in spot.categories]
     return {
-        **{label: value_cell(use.obligations, field, use.gaps) for field, label in _OBLIGATIONS.items()},
+        **{label: use_cell(use, field) for field, label in _OBLIGATIONS.items()},
         "Category id": lines(category),
         "Retention in days": lines(None if days is None else str(days)),
         "Values come from": lines(

@@ -15,7 +15,11 @@ export function approvalFields() {
     "p.quiet",
     "To approve, supply these. What fills a gap leaves the stated obligations of other changes as they are.",
   );
-  const override = checkbox({ name: "override" }, "Approve on other obligations");
+  const override = checkbox(
+    { name: "override" },
+    "Approve on other obligations",
+    h("small", "Such as a shorter time to keep the data than is stated."),
+  );
   const compatibility = limited(h("textarea", { name: "compatibility", rows: 2 }), 4000);
   const hint = "The data was collected for another purpose. Say why this one fits it, unless your reason does.";
   const compatibilityField = field("Compatibility, Art. 6(4)", compatibility, hint);

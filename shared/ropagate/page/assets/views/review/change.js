@@ -34,7 +34,10 @@ export function obligationsAmong(review, views) {
     review.decisions.find((each) => each.id === id && each.outcome === "approved")?.obligations;
   const pairs = views.flatMap((view) => view.change.bindings.map((binding) => [binding, supplied(view)]));
   const keyOf = ([binding, given]) => JSON.stringify([binding.activity, binding.obligations, unmet(binding), given]);
-  return [...groupBy(pairs, keyOf).values()].map(([pair]) => obligationsOf(...pair));
+  return [...groupBy(pairs, keyOf).values()].map((alike) => {
+    const [[binding, given]] = alike;
+    return obligationsOf({ ...binding, recipients: alike.flatMap(([each]) => each.recipients) }, given);
+  });
 }
 
 function whatHappens({ change, is_live: isLive }) {

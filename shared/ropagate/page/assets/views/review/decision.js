@@ -48,7 +48,7 @@ function decisionForm(page) {
       request_id: requestId,
     };
     const onSaved = (updated) =>
-      `You ${outcome} ${review.changes.length > 1 ? amountOf(questions, chosen) : "this change"}.${restOf(updated)}`;
+      `You ${outcome} ${review.changes.length > 1 ? amountOf(questions, chosen) : "this change"}.${restOf(updated)}${sequel(review, isApproval)}`;
     return page.act("decisions", { ...body, ...(isApproval && approval) }, draft, onSaved);
   }
 
@@ -109,6 +109,11 @@ function scopeWords({ review, questions, selection }) {
 
 const canStand = ({ change }) =>
   OPEN_TO_STANDING.includes(change.kind) && change.form !== "assumed" && change.bindings.some((each) => each.activity);
+
+function sequel({ kind, is_live: isLive }, isApproval) {
+  if (isApproval) return kind === "changes" && !isLive ? " The record shows it once the engineers merge their change." : "";
+  return kind === "existing" ? " Rejecting stops nothing by itself: ask the engineers to remove this use." : "";
+}
 
 function restOf(review) {
   const left = review.changes.filter(isUndecided);

@@ -13,7 +13,7 @@ export function historyCard({ review, act }) {
   return h(
     "section.card.stack",
     h("h2", "History"),
-    h("ol.timeline", review.history.map(entry)),
+    h("ol.timeline", review.history.map((event) => entry(event, review.kind))),
     draftForm(
       draft,
       field("Comment", text, "A question or advice. It decides nothing."),
@@ -22,10 +22,10 @@ export function historyCard({ review, act }) {
   );
 }
 
-function entry(event) {
+function entry(event, kind) {
   return h(
     "li",
-    h("strong", eventName(event.type, event.outcome)),
+    h("strong", eventName(event.type, event.outcome, kind)),
     event.actor && [" by ", h("bdi", event.actor)],
     event.expires_at && `, until ${moment(event.expires_at)}`,
     h("small", moment(event.at)),

@@ -1,6 +1,6 @@
 // Where a review stands.
 
-import { hasAuthor } from "../../labels/reviews.js";
+import { hasAuthor, reviewStatusName } from "../../labels/reviews.js";
 import { REVIEW_STATUSES } from "../../labels/tables.js";
 import { counted, distinct, label, moment } from "../../labels/text.js";
 import { reviewLink } from "../../routes.js";
@@ -13,7 +13,7 @@ import { statusOf } from "./questions.js";
 export function reviewStatusBadges(review, questions) {
   const statuses = questions.map(({ views }) => distinct(views.map(statusOf)));
   if (distinct(statuses.flat()).length < 2 || ["superseded", "withdrawn"].includes(review.status)) {
-    return statusBadge(review.status);
+    return statusBadge(review.status, reviewStatusName(review));
   }
   const isWhole = statuses.every((each) => each.length === 1);
   return countedStatuses(isWhole ? statuses.flat() : review.changes.map(statusOf), isWhole ? "question" : "change");
