@@ -11,11 +11,12 @@ import zipfile
 from pathlib import Path
 
 from ropagate.local.stack import LocalStack
-from tests.compatibility.story import shop
+from tests.compatibility.story import clinic, outreach, shop
 from tests.projects import ropagate
 from tests.service.driver import Driver, day
 
 RETENTION = {"retention_days": 30}
+SHORT_LIVED = ("incoming/", "cache/", "exports/")
 
 
 def play(service):
@@ -29,14 +30,26 @@ def play(service):
     service.reject(service.push(shop("mailing").exposure("ads", "mailing"), "ads", build="rejected"))
 
 
+def play_company(stack):
+    """Leaves two linked projects, and an approved review of the flows that cross."""
+    reader = Driver(stack, "outreach")
+    reader.main(outreach(), commit_time=day(0))
+    Driver(stack, "clinic").main(clinic(), commit_time=day(0))
+    stack.drain()
+    review = reader.post("existing-reviews", activities=[]).json()["review"]
+    reader.approve({"review_id": review["id"]}, obligations=RETENTION)
+    reader.messages()
+
+
 def record_service(folder):
     with LocalStack(pump=False) as stack:
+        play_company(stack)
         service = Driver(stack)
         play(service)
         items = stack.client("dynamodb").scan(TableName=stack.env["ROPAGATE_TABLE"])["Items"]
         (folder / "items.jsonl").write_text("".join(json.dumps(item, sort_keys=True) + "\n" for item in items))
         with zipfile.ZipFile(folder / "objects.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-            for key in service.objects("archive/") + service.objects("state/"):
+            for key in (each for each in service.objects() if not each.startswith(SHORT_LIVED)):
                 archive.writestr(key, service.s3.get_object(Bucket=service.bucket, Key=key)["Body"].read())
         (folder / "audit.jsonl").write_bytes(service.fetch("audit/export").data)
 
@@ -47,6 +60,7 @@ def record_decision(folder):
         flags = ["--reason", "Agreed", "--retention-days", "30", "--reviewer", "dpo@example.org", "--standing"]
         flags += ["--article-9-condition", "explicit_consent"]
         shutil.copy(ropagate("accept", head, "--base", base, *flags).stdout.strip(), folder / "decision.json")
+        shutil.copytree(head / ".ropagate/fingerprints", folder / "fingerprints")
 
 
 if __name__ == "__main__":

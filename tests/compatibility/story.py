@@ -1,6 +1,7 @@
 """The builds that the samples were made from. Changing them would void the samples."""
 
 from tests.projects import PEOPLE, DbtProject
+from tests.service.links.company import Named
 
 POLICY = """
 gate: {decision_days: 36500}
@@ -25,3 +26,12 @@ def shop(*models):
     for name in models:
         project.model(name, MODELS[name])
     return project
+
+
+def clinic(columns="id, email"):
+    project = Named("clinic").source("visitors", PEOPLE).policy(POLICY)
+    return project.model("patients", f"select {columns} from {{visitors}}")
+
+
+def outreach():
+    return Named("outreach").reads("clinic.patients").policy(POLICY).model("audience", "select * from {patients}")

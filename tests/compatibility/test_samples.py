@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 
 from ropagate.local.stack import LocalStack
-from tests.compatibility.story import shop
+from tests.compatibility.story import clinic, shop
 from tests.projects import ropagate
 from tests.service.driver import Driver, day
 
+SAMPLES = sorted(Path(__file__).parent.glob("format_*"))
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format_*")), ids=lambda folder: folder.name)
+
+@pytest.fixture(params=SAMPLES, ids=lambda folder: folder.name)
 def sample(request):
     return request.param
 
@@ -55,6 +57,19 @@ def test_an_old_review_can_be_decided_and_the_audit_chain_goes_on(restored, samp
     assert restored.audit()[: len(earlier)] == earlier
 
 
+@pytest.mark.parametrize("sample", SAMPLES[1:], ids=lambda folder: folder.name)
+def test_projects_stay_linked_and_follow_the_next_merge(restored):
+    def held():
+        flows = Driver(restored.stack, "outreach").get("flows", table="audience")["items"]
+        return {each["column"]: each["status"] for each in flows}
+
+    assert held() == {"email": "approved"}
+    builder = Driver(restored.stack, "clinic")
+    builder.approve(builder.main(clinic("id, email, full_name"), commit_time=day(1)), obligations={"retention_days": 9})
+    restored.stack.drain()
+    assert held() == {"email": "approved", "full_name": "not_reviewed"}
+
+
 def test_an_audit_export_verifies(sample):
     assert ropagate("audit", "verify", sample / "audit.jsonl").exit_code == 0
 
@@ -63,7 +78,10 @@ def test_a_decision_file_still_covers_each_of_its_changes(sample, tmp_path):
     head, base = shop("mailing", "greeting", "care").write(tmp_path / "head"), shop().write(tmp_path / "base")
     (head / ".ropagate/decisions").mkdir(parents=True)
     shutil.copy(sample / "decision.json", head / ".ropagate/decisions")
+    details = next(sample.glob("fingerprints/*"), sample / "decision.json")
+    if details.parent != sample:
+        shutil.copytree(details.parent, head / ".ropagate/fingerprints")
     report = json.loads(ropagate("check", head, "--base", base, "--format", "json").stdout)
-    decided = json.loads((sample / "decision.json").read_text())["changes"]
+    decided = json.loads(details.read_text())["changes"]
     assert report["verdict"] == "passed"
     assert {each["fingerprint"] for each in report["changes"]} == {each["fingerprint"] for each in decided}
