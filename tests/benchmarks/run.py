@@ -12,7 +12,7 @@ from statistics import median
 
 from ropagate.local.stack import LocalStack
 from tests.benchmarks import organisation, peers, service, shapes
-from tests.benchmarks.measure import measure_ropagate, median_of
+from tests.benchmarks.measure import measure, measure_ropagate, median_of
 from tests.benchmarks.projects import IS_REAL, MODELS_PER_COPY, write_project
 from tests.service.driver import Driver, shop
 
@@ -29,11 +29,12 @@ class Benchmark:
         self._project = cache(self._write_project)
 
     def trace(self):
-        yield "Models", "Cold `trace`", "dlin", "dbt-colibri", "Share of dlin's time", "Share of dbt-colibri's"
+        others = {"The floor": _floor, "dlin": peers.dlin, "dbt-colibri": peers.colibri}
+        yield "Models", "Cold `trace`", *others, *(f"Ratio to {name.lower()}" for name in others)
         for models in self._sizes:
             project = self._project(models)
             ours, *theirs = self._medians(
-                lambda project=project: (self._cold_trace(project), peers.dlin(project), peers.colibri(project))
+                lambda project=project: (self._cold_trace(project), *(each(project) for each in others.values()))
             )
             yield f"{models:,}", ours, *theirs, *(_share(ours, each) for each in theirs)
 
@@ -173,6 +174,10 @@ class Benchmark:
 
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_")]
+
+
+def _floor(project):
+    return measure([sys.executable, "-P", Path(__file__).with_name("floor.py"), project])
 
 
 def _share(part, whole):

@@ -1,7 +1,6 @@
 """What a compilation left out of a model, and a quick test of whether it can have. Few can, and rendering is slow."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -21,12 +20,15 @@ _LATENT = re.compile(r"\b(?:var|adapter\s*\.\s*(?!dispatch|quote)\w+|load_relati
 _BY_ADAPTER = re.compile(r"\btarget\s*\.\s*type\b")
 _RUNS_SQL = re.compile(r"\b(?:run_query|statement)\b")
 _LISTS_COLUMNS = re.compile(r"\bget_columns_in_relation\b")
+_SIGNS = (_BY_RUN, _IN_A_PACKAGE, _LATENT, _BY_ADAPTER, _RUNS_SQL, _LISTS_COLUMNS)
 # The usual incremental filter only drops rows that the table has already.
 _PLAIN_FILTER = re.compile(
     r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}\s*(?:where|and)\s+[\w.]+\s*>=?\s*"
     r"\(\s*select\s+max\(\s*[\w.]+\s*\)\s+from\s+\{\{\s*this\s*\}\}\s*\)\s*\{%-?\s*endif\s*-?%\}",
     re.IGNORECASE,
 )
+
+_Signs = frozenset[re.Pattern[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +63,9 @@ class Branches:
 
 
 @lru_cache(maxsize=4096)
-def _tags(code: str) -> str:
-    return " ".join(_TAG.findall(_PLAIN_FILTER.sub("", _COMMENT.sub("", code)))) if "{" in code else ""
+def _signs_in(code: str) -> _Signs:
+    tags = " ".join(_TAG.findall(_PLAIN_FILTER.sub("", _COMMENT.sub("", code)))) if "{" in code else ""
+    return frozenset(sign for sign in _SIGNS if sign.search(tags))
 
 
 def end_of_tag(code: str, place: int) -> int:
@@ -72,27 +75,32 @@ def end_of_tag(code: str, place: int) -> int:
 class LeftOut:
     def __init__(self, project: Project, raw_code: RawCode) -> None:
         self._project, self._raw_code = project, raw_code
+        self._of_macros: dict[tuple[str, ...], tuple[_Signs, _Signs]] = {}
 
     def varies_by_run(self, node: Node) -> bool:
-        return any(map(_BY_RUN.search, self._own(node))) or any(map(_IN_A_PACKAGE.search, self._of_packages(node)))
+        own, of_packages = self._signs(node)
+        return _BY_RUN in own or _IN_A_PACKAGE in of_packages
 
     def has_latent_branches(self, node: Node) -> bool:
-        patterns = (_LATENT, _BY_ADAPTER) if node.package == self._project.name else (_LATENT,)
-        return any(pattern.search(code) for code in self._own(node) for pattern in patterns)
+        own, _ = self._signs(node)
+        return _LATENT in own or (_BY_ADAPTER in own and node.package == self._project.name)
 
     def runs_sql(self, node: Node) -> bool:
-        return any(map(_RUNS_SQL.search, (*self._own(node), *self._of_packages(node))))
+        return any(_RUNS_SQL in signs for signs in self._signs(node))
 
     def lists_columns(self, node: Node) -> bool:
-        return any(map(_LISTS_COLUMNS.search, (*self._own(node), *self._of_packages(node))))
+        return any(_LISTS_COLUMNS in signs for signs in self._signs(node))
 
-    def _own(self, node: Node) -> Iterable[str]:
-        return [_tags(node.raw_code), *self._macros(node, are_own=True)]
+    def _signs(self, node: Node) -> tuple[_Signs, _Signs]:
+        """In its own code and its project's macros; and in other packages' macros."""
+        key = node.package, *node.macros
+        if key not in self._of_macros:
+            self._of_macros[key] = self._in_macros(node, are_own=True), self._in_macros(node, are_own=False)
+        own, of_packages = self._of_macros[key]
+        return own | _signs_in(node.raw_code), of_packages
 
-    def _of_packages(self, node: Node) -> Iterable[str]:
-        return self._macros(node, are_own=False)
-
-    def _macros(self, node: Node, *, are_own: bool) -> list[str]:
+    def _in_macros(self, node: Node, *, are_own: bool) -> _Signs:
         own = f"macro.{node.package}.", f"macro.{self._project.name}."
         macros = (uid for uid in self._raw_code.macros_of(node) if not self._raw_code.is_dbts_own(uid))
-        return [_tags(self._project.macros[uid].code) for uid in macros if uid.startswith(own) == are_own]
+        codes = (self._project.macros[uid].code for uid in macros if uid.startswith(own) == are_own)
+        return frozenset().union(*map(_signs_in, codes))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.digest import digest
@@ -106,10 +107,14 @@ class OtherRuns:
         """All that its other runs depend on, besides what its compiled SQL does."""
         uid, search = node.unique_id, self._search
         # The SQL that it runs while it compiles may name any table.
-        tables = sorted(self._project.nodes) if self._left_out.runs_sql(node) else ()
+        tables = self._all_nodes if self._left_out.runs_sql(node) else ""
         settings = repr((node.materialized, node.config, node.meta, node.tags))
         options = uid in search.latent, uid in search.stale, search.incremental_code.get(uid)
         return self._columns(node, upstream), options, settings, tables
+
+    @cached_property
+    def _all_nodes(self) -> str:
+        return key_of(sorted(self._project.nodes))
 
     def _columns(self, node: Node, upstream: Upstream) -> dict[str, list[str]]:
         if not self._left_out.lists_columns(node) or not (unbuilt := self._unbuilt(node, upstream)):

@@ -116,7 +116,8 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
             for node, column, before, field, into, groupings, logic, branches in value.inputs:
                 after = before if before > transform else transform
                 landing = into if keeps_fields else ()
-                inputs.append(_input((node, column, after, field, landing, groupings, logic | entered, branches)))
+                steps = logic | entered if logic else entered
+                inputs.append(_input((node, column, after, field, landing, groupings, steps, branches)))
     return Value(merge(inputs), shape)
 
 

@@ -134,6 +134,8 @@ class Lookups:
 
     def _picked_by(self, node: str) -> Contents:
         """The Article 9 and 10 data in the conditions of the node, and of all above it."""
+        if not self._special:
+            return {}
         pending = [node]
         while pending:
             here = pending[-1]

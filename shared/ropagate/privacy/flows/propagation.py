@@ -31,7 +31,9 @@ class Propagation:
         certain = (mark for mark in placement.marks if mark.form is not Form.ASSUMED)
         with_identifiers = {mark.column.node for mark in certain if mark.origin.category in self._identifiers}
         self.person_keys = PersonKeys(project, lineage, with_identifiers, tracing.keys, tracing.rules.policy.keys)
-        self.lookups = Lookups(project, lineage.relations, categories, self.person_keys, self.through)
+        flagged = (name for flag in placement.of_nodes.values() for name in flag.categories)
+        in_use = {name: categories[name] for name in {*flagged, *(mark.origin.category for mark in placement.marks)}}
+        self.lookups = Lookups(project, lineage.relations, in_use, self.person_keys, self.through)
         # Only nodes and columns that hold something are listed.
         self.held: dict[str, dict[str, Contents]] = {}
         self.ended: dict[ColumnRef, Contents] = {}

@@ -72,6 +72,7 @@ class Library:
         for uid in project.macros:
             _, package, name = [*uid.split(".", 2), "", ""][:3]
             self.macros.setdefault(name, {})[package] = uid
+        self._words: dict[str, frozenset[str]] = {}
         self.packages = {package for each in self.macros.values() for package in each}
 
     @cached_property
@@ -81,6 +82,14 @@ class Library:
             tuple(node.label.split(".", 1)) if node.kind is NodeKind.SOURCE else (node.name,): node
             for node in sorted(nodes, key=lambda node: node.unique_id.startswith("model."))
         }
+
+    def words_of(self, macro: str) -> frozenset[str]:
+        """Those of a macro and of the macros that it calls, less dbt's own."""
+        if macro not in self._words:
+            called = self.raw_code.macros_of(Node("", NodeKind.OPERATION, "", macros=(macro,)))
+            code = " ".join(self.project.macros[uid].code for uid in called if not self.raw_code.is_dbts_own(uid))
+            self._words[macro] = frozenset(words_in(code))
+        return self._words[macro]
 
     def render(self, code: str, node: Node, run: Run, columns: Columns = lambda _: None) -> Run:
         """Raises Impossible or Unrenderable."""
@@ -101,6 +110,7 @@ class _Names:
     def __init__(self, library: Library, node: Node, run: Run, columns: Columns) -> None:
         self._library, self._node, self._run, self._columns = library, node, run, columns
         self._depth = 0
+        self._macros: dict[str, Callable[..., Any]] = {}
         adapter = library.project.adapter
         self._given: dict[str, Any] = {
             **GLOBALS,
@@ -168,7 +178,9 @@ class _Names:
         try:
             if self._depth > _DEEPEST_CALL:
                 raise Unrenderable
-            return run_template(self._library.project.macros[uid].code, self)[1][name](*args, **kwargs)
+            if uid not in self._macros:
+                self._macros[uid] = run_template(self._library.project.macros[uid].code, self)[1][name]
+            return self._macros[uid](*args, **kwargs)
         except _Returned as returned:
             return returned.value
         except Exception as error:
@@ -186,14 +198,7 @@ class _Names:
         self, uid: str, args: Sequence[object], kwargs: Mapping[str, object], *, is_foreign: bool
     ) -> Unknown:
         given = self._run.made_from(uid, *args, *[each for each in kwargs.items() if each[0] != "caller"])
-        macros = self._library.project.macros
-        caller = Node("", NodeKind.OPERATION, "", macros=(uid,))
-        code = " ".join(
-            macros[each].code
-            for each in self._library.raw_code.macros_of(caller)
-            if not self._library.raw_code.is_dbts_own(each)
-        )
-        words = frozenset(words_in(code))
+        words = self._library.words_of(uid)
         depends = given.depends | (
             Depends.WAREHOUSE if words & {"run_query", "statement", "get_columns_in_relation"} else Depends.NOTHING
         )
