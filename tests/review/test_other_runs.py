@@ -36,7 +36,8 @@ def test_an_option_that_is_switched_off_is_asked_about_unless_it_is_a_packages(p
 
 
 def test_the_cache_gives_the_same_flows_by_target_and_holds_no_word_of_unseen_code():
-    branches = "{% if target.name == 'dev' %}email{% else %}{{ env_var('X') ~ 'hunter2' }} plan{% endif %}"
+    unseen = "{% elif target.name == 'prod' %}{{ env_var('X') ~ 'hunter2' }} plan"
+    branches = f"{{% if target.name == 'dev' %}}email{unseen}{{% else %}}plan{{% endif %}}"
     raw_code = f"select {branches} as v {FROM}"
     project = DbtProject().source("people", PEOPLE).model("a", "select plan as v from {people}", raw_code=raw_code)
     cache = SimpleNamespace(get=(blobs := {}).get, put=blobs.__setitem__)
@@ -44,3 +45,43 @@ def test_the_cache_gives_the_same_flows_by_target_and_holds_no_word_of_unseen_co
     assert warm == cold
     assert cold.blind_spots and cold.tables["model.shop.a"].on_targets
     assert "hunter2" not in repr(cold) + repr(list(map(unpacked, blobs.values())))
+
+
+def spots_and_columns(project):
+    analysis = analyse(project.project(), PolicyBundle())
+    columns = analysis.tables["model.shop.a"].columns
+    return [spot.reason for spot in analysis.blind_spots], {name for name, each in columns.items() if each.flows}
+
+
+IN_PRODUCTION = "{% if target.name == 'prod' %}, email{% endif %}"
+
+
+def test_a_branch_is_traced_below_a_chain_of_ephemeral_models():
+    project = DbtProject().source("people", PEOPLE)
+    project.model("first", "select * from {people} where plan <> ')' -- )\n", config={"materialized": "ephemeral"})
+    project.model("second", "select * from {first}", config={"materialized": "ephemeral"})
+    project.model("a", "select plan from {second}", raw_code=f"select plan {IN_PRODUCTION} from {{{{ var('t') }}}}")
+    assert spots_and_columns(project) == ([], {"email"})
+
+
+def test_a_loop_keeps_the_space_that_parts_it_from_the_next_word():
+    loop = "{% for each in var('columns') %}, {{ each }} {% endfor -%}"
+    raw_code = f"select id {IN_PRODUCTION} {loop} {FROM}"
+    project = DbtProject().source("people", PEOPLE).model("a", "select id , plan from {people}", raw_code=raw_code)
+    assert spots_and_columns(project) == ([], {"email"})
+
+
+@pytest.mark.parametrize(("pattern", "spots", "columns"), [("[ -]+", 0, {"e_mail"}), ("( +)+", 1, {"some_name"})])
+def test_a_regular_expression_is_run_unless_it_may_not_end(pattern, spots, columns):
+    branch = f"{{% if target.name == 'prod' %}}, email as {{{{ modules.re.sub('{pattern}', '_', 'e mail') }}}}"
+    raw_code = f"select plan {branch}{{% endif %}} {FROM}"
+    project = DbtProject().source("people", PEOPLE).model("a", "select plan from {people}", raw_code=raw_code)
+    reasons, found = spots_and_columns(project)
+    assert (bool(reasons), found) == (bool(spots), columns)
+
+
+def test_decisions_that_are_not_turned_do_not_count_against_the_limit():
+    options = "{% for n in range(100) %}{% if var('column_' ~ n, false) %}, {{ n }}{% endif %}{% endfor %}"
+    raw_code = f"select plan {options} {IN_PRODUCTION} {FROM}"
+    project = DbtProject().source("people", PEOPLE).model("a", "select plan from {people}", raw_code=raw_code)
+    assert spots_and_columns(project) == ([], {"email"})

@@ -9,6 +9,7 @@ from functools import cached_property
 from ropagate.artifacts.model import Node, Project
 from ropagate.digest import digest
 from ropagate.lineage.cache.keys import key_of
+from ropagate.lineage.dbt.table_names import EPHEMERAL_PREFIX
 
 _STRING = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
 # Each branch starts with a plain character, which lets the search skip ahead.
@@ -22,12 +23,27 @@ _TARGET_TESTS = re.compile(
     rf"{_TARGET}\s*(?:(?:[=!]=|(?:not\s+)?in\b)\s*(?:{_STRING}|[\[(][^\])]*[\])])|\.\w+{_ARGUMENTS})"
     rf"|(?:{_STRING})\s*(?:[=!]=|(?:not\s+)?in\b)\s*{_TARGET}"
 )
+_EPHEMERAL_OR_BRACKET = re.compile(rf"{_STRING}|\b{EPHEMERAL_PREFIX}\w+\s+as\s*(\()|(\()|(\))(?:\s*,)?")
 
 
 def without_comments(code: str) -> str:
     parts = _STRING_OR_COMMENT.split(code)
     parts[1::2] = [part if part[0] in "'\"" else " " for part in parts[1::2]]
     return "".join(parts)
+
+
+def without_ephemerals(sql: str) -> str:
+    """Compiled SQL less its comments, and the CTEs that dbt put in for ephemeral models."""
+    sql = without_comments(sql)
+    kept, start, depth = [], 0, 0
+    for found in _EPHEMERAL_OR_BRACKET.finditer(sql) if EPHEMERAL_PREFIX in sql else ():
+        if depth:
+            depth += bool(found[1] or found[2]) - bool(found[3])
+            start = found.end()
+        elif found[1]:
+            kept.append(sql[start : found.start()])
+            start, depth = found.end(), 1
+    return "".join([*kept, sql[start:]])
 
 
 def _quoted(code: str) -> frozenset[str]:

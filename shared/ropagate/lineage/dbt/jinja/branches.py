@@ -21,24 +21,24 @@ from ropagate.lineage.dbt.jinja.unknowns import (
     words_in,
 )
 from ropagate.lineage.dbt.left_out import Branches, Unseen, Variant
-from ropagate.lineage.dbt.raw_code import code_words, without_comments
+from ropagate.lineage.dbt.raw_code import code_words, without_comments, without_ephemerals
 from ropagate.lineage.model import UNLISTED
 
-_INJECTED = re.compile(r"\b__dbt__cte__\w+\s+as\s+\(\s*select\s*\)\s*,?", re.IGNORECASE)
 # After these stands a value, not a column.
 _BEFORE_VALUE = re.compile(
     r"(?:[<>=+/%-]|\b(?:limit|top|offset|interval|between|like|in\s*\(|sample\s*\w*\s*\(?)|\d\s*\*)\s*$", re.IGNORECASE
 )
+_BEFORE_NAME = re.compile(r"(?:_|\bas\s+)$", re.IGNORECASE)
 _COMPILE = "To show it, compile on the target that takes it: `dbt compile --target NAME`."
 
 
 def branches_of(
     node: Node, sql: str, library: Library, columns: Columns | None, *, with_latent: bool, is_stale: bool
 ) -> Branches:
-    """`sql` is the compiled code less ephemeral models' bodies. It is stale if an earlier build compiled it."""
+    """`sql` is the compiled code. It is stale if an earlier build compiled it."""
     found = Branches()
     try:
-        _explore(found, node, _INJECTED.sub("", sql), library, columns, with_latent, is_stale)
+        _explore(found, node, without_ephemerals(sql), library, columns, with_latent, is_stale)
     except Unrenderable:
         macros = [
             uid for uid in library.raw_code.macros_of(node) if uid.split(".")[1] in (node.package, library.project.name)
@@ -163,8 +163,8 @@ def _doubt(hole: Hole, compiled: str | None, name: str, *, is_stale: bool) -> st
 
 
 def _is_name(found: re.Match[str]) -> bool:
-    before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() : found.end() + 1]
-    return after in (".", "_") or before == "_"
+    before, after = found.string[max(found.start() - 40, 0) : found.start()], found.string[found.end() :]
+    return after.startswith((".", "_")) or bool(_BEFORE_NAME.search(before))
 
 
 def _is_value(found: re.Match[str]) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn, Self
 
 from ropagate.artifacts.model import Node, NodeKind, Project
 from ropagate.lineage.dbt.hooks import THIS
+from ropagate.lineage.dbt.jinja.modules import module_named
 from ropagate.lineage.dbt.jinja.sandbox import GLOBALS, RUN, run_template
 from ropagate.lineage.dbt.jinja.unknowns import (
     Depends,
@@ -28,7 +29,7 @@ from ropagate.lineage.dbt.table_names import EPHEMERAL_PREFIX
 Columns = Callable[[str], Sequence[str] | None]
 
 _OF_THE_RUN = (
-    "flags graph invocation_args_dict invocation_id modules results run_started_at schemas database_schemas "
+    "flags graph invocation_args_dict invocation_id results run_started_at schemas database_schemas "
     "selected_resources dbt_version thread_id"
 )
 _QUIET = ("log", "print", "_is_relation", "_is_ephemeral")
@@ -128,6 +129,7 @@ class _Names:
             "fromjson": self._from_json,
             "is_incremental": self._is_incremental,
             "model": _Package(self._of_model),
+            "modules": _Package(partial(module_named, run)),
             "project_name": library.project.name,
             "ref": self._ref,
             "return": _return,

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def renderings(render: Render, start: Run, latent: Depends) -> Iterator[Renderin
     """All but `start`. A latent branch is one that the project's variables or the warehouse's contents decide."""
     taken = {(question, answer) for question, (answer, _) in start.asked.items()}
     tried = {frozenset(taken)}
-    pending, combinations = deque([start]), 0
+    pending, firsts, combinations = deque([start]), 0, 0
     while pending:
         run = pending.popleft()
         is_elsewhere = run.place != start.place
@@ -55,7 +55,8 @@ def renderings(render: Render, start: Run, latent: Depends) -> Iterator[Renderin
             decisions, is_first = _flipped(run, question), (question, not answer) not in taken
             if frozenset(decisions.items()) in tried or (not is_first and combinations >= _MOST_COMBINATIONS):
                 continue
-            if len(taken) > 2 * _MOST_DECISIONS:
+            firsts += is_first
+            if firsts > _MOST_DECISIONS:
                 raise Unrenderable
             tried.add(frozenset(decisions.items()))
             taken.add((question, not answer))
@@ -150,9 +151,19 @@ def _match(run: Run, sql: str, squeezed: str, places: list[int]) -> Match:
         end = (len(squeezed) - len(after) if squeezed.endswith(after) else -1) if is_last else squeezed.find(after, at)
         if end < at:
             return Match(run, None, score + _longest_start(after, squeezed[at:]))
-        texts.setdefault(int(number), sql[places[at] : places[end - 1] + 1] if end > at else "")
+        texts.setdefault(int(number), _text_of(run.numbered(number), sql, places[at:end]))
         at, score = end + len(after), score + len(after)
     return Match(run, texts if at == len(squeezed) else None, score)
+
+
+def _text_of(hole: Hole, sql: str, places: Sequence[int]) -> str:
+    """A loop or a macro may bring the only space that parts it from its neighbours."""
+    if not places:
+        return ""
+    start, end = places[0], places[-1] + 1
+    if hole.is_code:
+        start, end = start - sql[start - 1 : start].isspace(), end + sql[end : end + 1].isspace()
+    return sql[start:end]
 
 
 def _longest_start(text: str, within: str) -> int:

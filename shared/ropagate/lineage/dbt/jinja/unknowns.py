@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Flag, auto
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 HOLE = re.compile("\ue000(\\d+)\ue001")
@@ -109,8 +110,10 @@ class Run:
         return f"\ue000{number}\ue001"
 
     def holes_in(self, text: str) -> list[Hole]:
-        known = [hole for _, hole in self.holes.values()] if "\ue000" in text else []
-        return [known[int(number)] for number in HOLE.findall(text)]
+        return list(map(self.numbered, HOLE.findall(text)))
+
+    def numbered(self, number: str) -> Hole:
+        return next(islice(self.holes.values(), int(number), None))[1]
 
     def derived(self, operation: str, *operands: object) -> "Unknown":
         """The result of an operation on something unknown."""
@@ -121,7 +124,7 @@ class Run:
         holes = self.holes_in(unescaped(text))
         for hole in holes:
             depends |= hole.depends
-        names = frozenset(words_in(f"{operands!r}")).union(*(hole.names for hole in holes))
+        names = frozenset(words_in(unescaped(repr(operands)))).union(*(hole.names for hole in holes))
         return Hole(text, depends, names)
 
 
