@@ -53,6 +53,7 @@ def spots_and_columns(project):
     return [spot.reason for spot in analysis.blind_spots], {name for name, each in columns.items() if each.flows}
 
 
+FEW = "{% if var('few', false) %}limit 10{% endif %}"
 IN_PRODUCTION = "{% if target.name == 'prod' %}, email{% endif %}"
 
 
@@ -85,3 +86,14 @@ def test_decisions_that_are_not_turned_do_not_count_against_the_limit():
     raw_code = f"select plan {options} {IN_PRODUCTION} {FROM}"
     project = DbtProject().source("people", PEOPLE).model("a", "select plan from {people}", raw_code=raw_code)
     assert spots_and_columns(project) == ([], {"email"})
+
+
+@pytest.mark.parametrize(("option", "asked"), [("", []), ("{% if var('wide', false) %} || email{% endif %}", ["a"])])
+def test_a_flow_is_not_new_because_an_option_that_hid_it_is_gone(option, asked):
+    def project(option):
+        raw_code = f"select lower(full_name) {option} as v from {{{{ ref('stg') }}}} {FEW}"
+        project = DbtProject().source("people", PEOPLE).model("stg", "select full_name, email from {people}")
+        return project.model("a", "select lower(full_name) as v from {stg}", raw_code=raw_code)
+
+    hiding = project("{% if var('united', false) %} || not_there{% endif %}")
+    assert sorted({node for _, node in stopped(hiding, project(option))}) == asked

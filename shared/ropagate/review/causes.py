@@ -194,6 +194,8 @@ class _Finder:
                 alike["The macro {} is edited.", "The macros {} are edited."] += names
             elif kind == "rendering" and node and (variables := self._edits.variables(name)):
                 alike["The variable {} is edited.", "The variables {} are edited."] += variables
+            elif kind == "rendering" and node and not node.has_query:
+                alike["{} has other columns.", "{} have other columns."].append(node.label)
             elif kind == "rendering" and node:
                 ending = "otherwise, by a variable, a setting or what the warehouse holds."
                 alike[f"{{}} now compiles {ending}", f"{{}} now compile {ending}"].append(node.label)

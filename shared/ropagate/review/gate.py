@@ -20,9 +20,9 @@ from ropagate.review.align.source_columns import SourceColumns
 from ropagate.review.align.twins import with_origins_of_head
 from ropagate.review.build import Build, align, complete
 from ropagate.review.causes import with_causes
-from ropagate.review.changes import Action, Change
+from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.diff.claims import claim_changes
-from ropagate.review.diff.flows import flow_changes
+from ropagate.review.diff.flows import flow_changes, meaning_of
 from ropagate.review.diff.linked import linked_changes
 from ropagate.review.diff.macros import macro_changes
 from ropagate.review.diff.marks import mark_changes
@@ -93,8 +93,7 @@ def compare(
     latent = latent_nodes(sides.aligned.project, state.project, uncompiled)
     if comparison.is_unmarked or not (latent.edited or latent.uncompiled):
         return comparison
-    changes = _with_latent(comparison.changes, _compared(sides, policies, latent, None).changes)
-    return replace(comparison, changes=changes)
+    return replace(comparison, changes=_with_latent(comparison, _compared(sides, policies, latent, None)))
 
 
 class _Sides(NamedTuple):
@@ -136,12 +135,32 @@ def _compared(sides: _Sides, policies: Sequence[Policy], latent: Latent, progres
     )
 
 
-def _with_latent(changes: Sequence[Change], with_latent: Sequence[Change]) -> tuple[Change, ...]:
+def _with_latent(plain: Comparison, wider: Comparison) -> tuple[Change, ...]:
     """A change that latent code widens is asked about in its wider form."""
-    asked = {change.subjects[0]: change for change in with_latent if change.action in (Action.FORBID, Action.REVIEW)}
+
+    def is_judged(change: Change) -> bool:
+        """Latent code adds nothing to this flow in the head. It seems new because such code hid it in the base."""
+        compiled = _flow_in(plain, change) if change.kind is ChangeKind.FLOW_ADDED else None
+        return compiled is not None and compiled == _flow_in(wider, change)
+
+    changes, stopping = plain.changes, (Action.FORBID, Action.REVIEW)
+    known = {change.fingerprint for change in changes}
+    asked = {
+        each.subjects[0]: each
+        for each in wider.changes
+        if each.action in stopping and (each.fingerprint in known or not is_judged(each))
+    }
     fingerprints = {change.fingerprint for change in asked.values()}
     others = [each for each in changes if each.subjects[0] not in asked and each.fingerprint not in fingerprints]
     return tuple(sorted((*asked.values(), *others), key=_urgency))
+
+
+def _flow_in(comparison: Comparison, change: Change) -> object:
+    table = comparison.analysis.tables.get(change.node)
+    if table is None or change.column not in table.columns:
+        return None
+    meanings = [meaning_of(flow) for flow in table.columns[change.column].flows if flow.key in change.flows]
+    return (meanings, table.on_targets) if meanings else None
 
 
 def _changes(
