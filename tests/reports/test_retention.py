@@ -112,6 +112,23 @@ def test_a_result_counts_only_for_the_test_that_the_policy_asks_for(days, edit, 
     assert ("history: checked on" in text, not gaps) == (counts, counts)
 
 
+@pytest.mark.parametrize(
+    ("config", "status", "words"),
+    [
+        ({"warn_if": ">100", "error_if": ">100"}, "pass", "not checked"),
+        ({"warn_if": ">100", "severity": "WARN"}, "pass", "not checked"),
+        ({"warn_if": ">100"}, "pass", "history: checked on"),
+        ({"error_if": ">100", "warn_if": "> 0"}, "pass", "history: checked on"),
+        ({"warn_if": ">100", "error_if": ">100"}, "fail", "history: overdue"),
+    ],
+)
+def test_a_pass_counts_only_if_one_overdue_row_would_have_shown(config, status, words, tmp_path):
+    project = after_run(crm(), export(crm(), tmp_path)[0][TEST], status)
+    project.nodes[TEST]["config"] |= config
+    text, gaps = recorded(project, tmp_path)
+    assert (words in text, not gaps) == (True, "checked on" in words)
+
+
 def test_a_lasting_table_without_a_test_is_a_gap(tmp_path):
     [gap] = recorded(crm(), tmp_path)[1]
     assert gap.startswith("history outlives a rebuild, and its retention is not checked. Run `ropagate export")

@@ -16,6 +16,7 @@ from ropagate.privacy.spelling import squash, unquoted
 TEST_PREFIX = "ropagate_retention_"
 _META_KEYS = ("retentionfrom", "gdprretentionfrom")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_ANY_ROW = ("!=0", "<>0", ">0", ">=1")
 _ENDED = (NodeState.PASSED, NodeState.WARNED, NodeState.FAILED)
 
 
@@ -46,14 +47,21 @@ def retention_runs(project: Project, evidence: Evidence | None) -> dict[str, Ret
         if node.kind is not NodeKind.TEST or not node.name.startswith(TEST_PREFIX) or len(node.parents) != 1:
             continue
         run, result = RetentionRun(code_digest(node.raw_code)), evidence.nodes.get(uid) if evidence else None
-        # With these settings, which a folder can hand down, a test passes without counting every row.
-        is_whole = node.config.get("limit") != 0 and node.config.get("fail_calc", "count(*)") == "count(*)"
-        if result and result.state in _ENDED and result.artifact not in empty_runs and is_whole:
+        if result and result.state in _ENDED and result.artifact not in empty_runs and _is_telling(node, result.state):
             overdue = result.failures or int(result.state is not NodeState.PASSED)
             run = RetentionRun(run.digest, result.completed_at, overdue)
         if node.parents[0] not in runs or runs[node.parents[0]].ran_at < run.ran_at:
             runs[node.parents[0]] = run
     return runs
+
+
+def _is_telling(test: Node, state: NodeState) -> bool:
+    """A folder can hand down settings with which a test passes on overdue rows. dbt then reports no failures."""
+    config = test.config
+    thresholds = ("warn_if",) if str(config.get("severity")).lower() == "warn" else ("warn_if", "error_if")
+    notices_one = any("".join(str(config.get(each, "!=0")).split()) in _ANY_ROW for each in thresholds)
+    counts_rows = config.get("limit") != 0 and config.get("fail_calc", "count(*)") == "count(*)"
+    return counts_rows and (notices_one or state is not NodeState.PASSED)
 
 
 def _said(meta: Mapping[str, object]) -> object:

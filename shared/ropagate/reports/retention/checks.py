@@ -102,7 +102,7 @@ def retention_check(ledger: FlowStatuses, table: Table) -> RetentionCheck:
     elif run.digest != code_digest(retention_test(table, periods)):
         reason = f"Its test was edited, or is for another period or column. {_EXPORT} again."
     elif not run.ran_at:
-        reason = "The run results do not show that its test ran against real rows."
+        reason = "The run results do not show that its test ran against real rows, and would fail on one."
     else:
         state = RetentionState.OVERDUE if run.overdue_rows else RetentionState.CHECKED
         found = (run.ran_at[:10], run.overdue_rows)
