@@ -67,6 +67,14 @@ class Dialect:
             return f"nullif(format('%t', {self.quoted(column)}), 'NULL')"
         return f"cast({self.quoted(column)} as {self.text_type})"
 
+    def number_as_text(self, column: str) -> str:
+        """Without the zeros after the point, which these two warehouses leave out themselves."""
+        if self.name in ("bigquery", "clickhouse"):
+            return self.as_text(column)
+        name = self.quoted(column)
+        whole = f"cast(cast({name} as decimal(38, 0)) as {self.text_type})"
+        return f"case when {name} = floor({name}) then {whole} else {self.as_text(column)} end"
+
     def concatenated(self, texts: Sequence[str]) -> str:
         return "(" + (" + " if self.name == "tsql" else " || ").join(texts) + ")"
 

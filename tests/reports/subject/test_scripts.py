@@ -109,6 +109,28 @@ def test_a_comment_is_its_authors_and_not_the_posters(person):
     assert gone == {f"{person}s": [(1, ONE)], "posts": [(1, 1)], "post_comments": [(2, 1)]}
 
 
+@pytest.mark.parametrize("name", ["replies", "post_replies"])
+@pytest.mark.parametrize("writer", ["author_name:name", "author_id", "liker_id", "commenter_email:email"])
+def test_what_somebody_else_wrote_on_the_persons_post_stays(name, writer):
+    project = shop().table("posts", "id, customer_id", (1, 1)).table(name, f"post_id, {writer}", (1, TWO))
+    project.table("post_files", "post_id, author_count", (1, 1))
+    assert gone_besides(project) == {"posts": [(1, 1)], "post_files": [(1, 1)]}
+    assert f"raw.{name}: " in project.comments
+
+
+@pytest.mark.parametrize("kind", ["double", "decimal(18, 2)"])
+def test_a_key_that_is_stored_with_decimals_is_the_same_key(kind):
+    project = shop().model("copy", f"select cast(id as {kind}) as customer_id from {{customers}}", config=LASTING)
+    project.build().db.execute("insert into warehouse.analytics.copy values (1.25), (10)")
+    assert gone_besides(project) == {"copy": [(1,)]}
+
+
+def test_identifiers_that_a_searched_table_is_not_searched_by_are_named():
+    project = shop().model("copy", "select id, to_json([email]) as addresses, phone from {customers}", config=LASTING)
+    assert list(gone_besides(project)) == ["copy"]
+    assert "only there is missed: copy: addresses " in project.comments
+
+
 def test_a_columns_meta_settles_whose_row_it_is():
     project = shop().table("rewards", "referrer_id", (1,), (2,)).refers("rewards", "referrer_id", "customers")
     assert "raw.rewards: its columns seem only to mention people" in script_of(project, "erase", f"email={ONE}")

@@ -1,7 +1,7 @@
 """Gives every table of an analysis its handle. The gate needs none, so this is a step of its own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, replace
 from functools import partial
 
@@ -25,6 +25,7 @@ from ropagate.privacy.marks.guess import guess_category
 from ropagate.privacy.model import Analysis, Form, Table
 
 _BARE_NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
+_FRACTIONAL = re.compile(r"(?:double|float|real|decimal|numeric|number)(?!.*(?:, ?0\)|\[))", re.IGNORECASE)
 _REFRESHED = re.compile(r"materiali[sz]ed.?view|dynamic.table|streaming.table", re.IGNORECASE)
 
 
@@ -59,9 +60,10 @@ class _Maker:
         columns = self._stored_columns(node, entry)
         dropped = dropped_columns(self._analysis, table, entry)
         refs = {ColumnRef(node.unique_id, folded): name for folded, name in columns.items()}
+        types = entry.columns if entry else {columns.get(k.lower(), k): v.data_type for k, v in table.columns.items()}
 
         def pointers_by(known: Pointers) -> tuple[Pointer, ...]:
-            own = (_stored(found, name, columns) for ref, name in refs.items() if (found := known.get(ref)))
+            own = (_stored(found, name, columns, types) for ref, name in refs.items() if (found := known.get(ref)))
             return (*own, *self._dropped_pointers(table, dropped))
 
         pointers = pointers_by(self._pointers)
@@ -133,9 +135,10 @@ class _Maker:
                 yield replace(pointer, column=column.name)
 
 
-def _stored(pointer: Pointer, name: str, columns: dict[str, str]) -> Pointer:
+def _stored(pointer: Pointer, name: str, columns: dict[str, str], types: Mapping[str, str]) -> Pointer:
     within = tuple(columns.get(each, "") for each in pointer.within)
-    return replace(pointer, column=name, within=within if all(within) else ())
+    is_fractional = bool(_FRACTIONAL.match(types.get(name, "")))
+    return replace(pointer, column=name, within=within if all(within) else (), is_fractional=is_fractional)
 
 
 def _access(node: Node, entry: CatalogEntry | None) -> Access:

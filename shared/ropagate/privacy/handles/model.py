@@ -57,6 +57,8 @@ class Pointer:
     is_scope_declared: bool = False
     # The domains whose keys a union has put in this column.
     unites: tuple[str, ...] = ()
+    # Its type has decimals, so that the key 7 reads "7.0" as text.
+    is_fractional: bool = False
 
     @property
     def is_whole(self) -> bool:

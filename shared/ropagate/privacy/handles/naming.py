@@ -35,9 +35,11 @@ _OTHERS = _set("""
     prescriber referee referer referral referrer rep representative reports salesperson sponsor spouse supervisor
     support tutor witness
 """)
-_ACTORS = _set("""
-    attendee caller cardholder commenter from holder participant payer poster purchaser recipient reporter requester
-    respondent sender submitter to
+# What they write is theirs, on whoever's post or thread it stands.
+_WRITERS = _set("author commenter follower liker poster replier sender voter writer")
+_ACTORS = _WRITERS | _set("""
+    attendee caller cardholder from holder participant payer purchaser recipient reporter requester respondent
+    submitter to
 """)
 _DOING = re.compile(r"(placed|ordered|bought|purchased|booked|submitted|requested|written|posted)_by")
 _KEY_WORDS = _set("id key uuid guid uid pk fk sk no nr num number ref code")
@@ -111,6 +113,10 @@ def names_a_version(column: str, data_type: str) -> bool:
 
 def names_a_value(column: str) -> bool:
     return not _VALUE_WORDS.isdisjoint(words(column))
+
+
+def names_a_writer(column: str) -> bool:
+    return not _WRITERS.isdisjoint(words(column))
 
 
 def names_a_hash(column: str) -> bool:

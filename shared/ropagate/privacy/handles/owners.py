@@ -18,6 +18,7 @@ from ropagate.privacy.handles.naming import (
     key_stem,
     names_a_hash,
     names_a_value,
+    names_a_writer,
     standing_of,
 )
 from ropagate.privacy.handles.scopes import Scopes
@@ -119,7 +120,7 @@ class Owners:
             has_own_key = any(ref in self._links.keys for ref in self._copies.firsts[node])
             linked = {ref for ref in persons if persons[ref] is Standing.PLAIN}
             return plain if has_own_key and self._any_personal(plain) else plain | linked
-        parents = self._parents(node, things)
+        parents = set() if self._names_its_writer(node) else self._parents(node, things)
         best = self._best_persons(node, persons, self._any_personal(plain))
         if best and (persons[min(best)] <= Standing.ACTOR or not parents):
             return best | plain
@@ -157,6 +158,11 @@ class Owners:
         others = {ref for ref in things if targets[ref].node != node and things[ref] is not Standing.OTHER}
         others = {ref for ref in others if self._stands_for_somebody(targets[ref].node)} or others
         return {ref for ref in others if self._links.entity(targets[ref].node)[-1] in entity} or others
+
+    def _names_its_writer(self, node: str) -> bool:
+        """Even where nothing shows who that is."""
+        names = {ref: self._links.spelled(ref) for ref in self._copies.firsts[node]}
+        return any(names_a_writer(name) and (key_stem(name) or ref in self._categories) for ref, name in names.items())
 
     def _stands_for_somebody(self, node: str) -> bool:
         """Its rows have an identifier and no other owner, so it may list people under a name that is not known."""

@@ -43,6 +43,8 @@ class Matcher:
         self.certain = {*self.known, *CERTAIN}
 
     def value(self, pointer: Pointer) -> str:
+        if pointer.is_fractional:
+            return self.sql.number_as_text(pointer.column)
         text = self.sql.as_text(pointer.column, may_be_bytes=pointer.kind is KeyKind.HASH)
         return f"lower(trim({text}))" if pointer.kind is KeyKind.IDENTIFIER else text
 

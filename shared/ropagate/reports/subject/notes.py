@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from ropagate.artifacts.model import NodeKind
 from ropagate.graph import reach, reversed_edges
 from ropagate.privacy.handles.dropped import keeps_old_rows
-from ropagate.privacy.handles.model import LABEL, ROW_SUBJECT, Access, KeyKind, Pointer
+from ropagate.privacy.handles.model import LABEL, PERSONAL, ROW_SUBJECT, Access, KeyKind, Pointer
+from ropagate.privacy.model import Form
 from ropagate.privacy.obligations import Binding
 from ropagate.privacy.policy.model import Obligations, Transfer
 from ropagate.reports import labels
@@ -105,7 +106,16 @@ def not_searched(plan: Plan, *, for_erasure: bool) -> Iterator[str]:
             if part not in rebuilt and part.access is not Access.FILE
         ),
     )
-    yield from _keys_in_part(plan, [part for part in plan.parts if part.own and part.access is not Access.VIEW])
+    searched = [part for part in plan.parts if part.own and part.access is not Access.VIEW]
+    yield from section(
+        "Searched, but not by the identifiers in these columns. A row that has the person only there is missed:",
+        (
+            f"{part.label}: {_all(columns)}"
+            for part in searched
+            if not (for_erasure and (part.is_kept or _is_rebuilt(part))) and (columns := _unmatched_identifiers(part))
+        ),
+    )
+    yield from _keys_in_part(plan, searched)
     yield from section(
         "Not searched, but the next dbt run rebuilds them from what is left:", (part.label for part in rebuilt)
     )
@@ -122,6 +132,13 @@ def not_searched(plan: Plan, *, for_erasure: bool) -> Iterator[str]:
             and (mentions := [each.column for each in part.place.handle.pointers if not each.is_own])
         ),
     )
+
+
+def _unmatched_identifiers(part: Part) -> list[str]:
+    """Those in a document or a list, or taken from another row."""
+    matched = {each.column.lower() for each in part.place.handle.pointers}
+    clear = (flow for flow in part.table.flows if flow.form is Form.RAW and flow.category in PERSONAL)
+    return [flow.column for flow in clear if flow.column and flow.column.lower() not in matched]
 
 
 def _keys_in_part(plan: Plan, parts: Iterable[Part]) -> Iterator[str]:
