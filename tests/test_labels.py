@@ -12,7 +12,8 @@ from ropagate.review.changes import Action, ChangeKind
 from ropagate.review.decisions import Outcome
 from ropagate.review.flow_status import FlowStatus
 from ropagate.service.messages import MessageType
-from ropagate.service.schemas import BuildStatus, ReviewStatus
+from ropagate.service.schemas.builds import BuildStatus
+from ropagate.service.schemas.reviews import ReviewStatus
 
 CODES = {
     "FORMS": Form,

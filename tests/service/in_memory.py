@@ -17,7 +17,7 @@ from ropagate.service.links.requests import project_to_follow
 from ropagate.service.marker import LINKS, BranchKind, BuildKey
 from ropagate.service.ports import Audience
 from ropagate.service.publish import drain_outbox
-from ropagate.service.schemas import Person
+from ropagate.service.schemas.common import Person
 from ropagate.service.sweep import sweep
 from tests.service.driver import Driver, day, shop
 from tests.service.fakes import memory_service

@@ -13,7 +13,8 @@ from ropagate.service.errors import Conflict
 from ropagate.service.ingest.ingest import ingest
 from ropagate.service.marker import BranchKind, BuildKey
 from ropagate.service.queries.builds import show_build
-from ropagate.service.schemas import DecisionRequest, Person, Role
+from ropagate.service.schemas.common import Person, Role
+from ropagate.service.schemas.requests import DecisionRequest
 from tests.service.driver import Driver, day, shop
 
 PULLS = ["mailing", "greeting", "care"] * 2

@@ -17,7 +17,8 @@ from ropagate.service.queries.builds import show_build
 from ropagate.service.queries.inventory import inventory_of
 from ropagate.service.queries.projects import export_audit, find_project
 from ropagate.service.queries.reviews import show_review
-from ropagate.service.schemas import DecisionRequest, Person, RevocationRequest
+from ropagate.service.schemas.common import Person
+from ropagate.service.schemas.requests import DecisionRequest, RevocationRequest
 from ropagate.service.store.audit import verify_export
 from ropagate.service.store.decisions import DecisionStore
 from tests.service.driver import day, shop

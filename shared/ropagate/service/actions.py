@@ -18,22 +18,20 @@ from ropagate.service.ports import Service
 from ropagate.service.queries.inventory import default_build, inventory_of
 from ropagate.service.queries.projects import find_project
 from ropagate.service.queries.reviews import find_review
-from ropagate.service.schemas import (
+from ropagate.service.schemas.common import Person, Role
+from ropagate.service.schemas.judgement import Override
+from ropagate.service.schemas.requests import (
     ActivityReviewRequest,
     AnswerRequest,
     CommentRequest,
     DecisionRequest,
     DroppedRequest,
     ExistingRequest,
-    Override,
     OverrideRequest,
-    Person,
     Request,
-    ReviewKind,
-    ReviewStatus,
     RevocationRequest,
-    Role,
 )
+from ropagate.service.schemas.reviews import ReviewKind, ReviewStatus
 from ropagate.service.store.archive import LeftBehind, fetch_document
 from ropagate.service.store.audit import name_changes, name_terms
 from ropagate.service.store.commit import transact

@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from ropagate.service.marker import Commit
-from ropagate.service.schemas import QuestionSummary, ReviewKind
+from ropagate.service.schemas.judgement import QuestionSummary
+from ropagate.service.schemas.reviews import ReviewKind
 
 MAX_SUMMARIES = 10
 

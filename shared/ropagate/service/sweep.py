@@ -12,7 +12,7 @@ from ropagate.service.messages import MessageType
 from ropagate.service.ports import Service
 from ropagate.service.queries.projects import all_projects
 from ropagate.service.retention import prune_archive
-from ropagate.service.schemas import ReviewKind, ReviewStatus
+from ropagate.service.schemas.reviews import ReviewKind, ReviewStatus
 from ropagate.service.store.commit import migrated, transact
 from ropagate.service.store.items import LEASES, BuildItem, Lease, ProjectItem, Review
 from ropagate.service.store.transaction import Transaction

@@ -9,7 +9,7 @@ from ropagate.review.decisions import Decision
 from ropagate.review.questions import questions_of
 from ropagate.review.wording import OBLIGATIONS, obligation_value
 from ropagate.service.messages import MAX_SUMMARIES
-from ropagate.service.schemas import ChangeStatus, QuestionSummary
+from ropagate.service.schemas.judgement import ChangeStatus, QuestionSummary
 
 # Ten of these keep a review far under the size of a table item.
 MAX_SENTENCE = 1000

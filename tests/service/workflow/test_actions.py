@@ -3,7 +3,8 @@ from threading import Barrier
 
 from ropagate.service.actions import decide_review
 from ropagate.service.errors import Conflict
-from ropagate.service.schemas import DecisionRequest, Person
+from ropagate.service.schemas.common import Person
+from ropagate.service.schemas.requests import DecisionRequest
 from ropagate.service.store import transaction
 from tests.service.driver import OBLIGATIONS, day, shop
 

@@ -9,7 +9,7 @@ from typing import Any
 from ropagate.aws.settings import Settings
 from ropagate.errors import RopagateError
 from ropagate.service.errors import Forbidden
-from ropagate.service.schemas import Person, Role
+from ropagate.service.schemas.common import Person, Role
 
 _JWT = re.compile(r"(?:bearer +)?[\w=-]+\.([\w=-]+)\.[\w=-]*", re.IGNORECASE | re.ASCII)
 

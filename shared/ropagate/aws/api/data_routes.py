@@ -13,7 +13,9 @@ from ropagate.service.actions import answer_open_items, confirm_dropped
 from ropagate.service.queries import data_map
 from ropagate.service.queries.data_map import DataMap, FlowView, Search
 from ropagate.service.queries.inventory import inventory_of, read_moment
-from ropagate.service.schemas import Answered, AnswerRequest, DroppedRequest, Page, Script, ScriptRequest
+from ropagate.service.schemas.common import Page
+from ropagate.service.schemas.projects import Answered, Script
+from ropagate.service.schemas.requests import AnswerRequest, DroppedRequest, ScriptRequest
 from ropagate.service.store.paging import Paging, page_of_list
 
 

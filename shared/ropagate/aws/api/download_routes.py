@@ -9,7 +9,7 @@ from ropagate.service import downloads
 from ropagate.service.downloads import JSON_LINES, RECORD_TYPES, Download
 from ropagate.service.queries.inventory import read_moment
 from ropagate.service.queries.projects import find_project
-from ropagate.service.schemas import Accepted
+from ropagate.service.schemas.common import Accepted
 from ropagate.service.store.archive import fetch
 
 RECORD_MEDIA = [each.partition(";")[0] for each in RECORD_TYPES.values()]

@@ -21,7 +21,7 @@ _PUBLISHED = {
     "ReviewStatus": "ReviewState",
     "BranchKind": "Scope",
     "StatedBy": "Source",
-    "ropagate__service__schemas__Problem": "ropagate__service__views__Problem",
+    "ropagate__service__schemas__common__Problem": "ropagate__service__views__Problem",
 }
 
 

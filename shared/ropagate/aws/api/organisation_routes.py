@@ -13,7 +13,8 @@ from ropagate.service.queries.inventory import read_moment
 from ropagate.service.queries.organisation import Scripts, scripts_for_all
 from ropagate.service.queries.organisation_map import OrganisationMap
 from ropagate.service.queries.overview import OverviewLine, list_overview
-from ropagate.service.schemas import Accepted, Page, ScriptRequest
+from ropagate.service.schemas.common import Accepted, Page
+from ropagate.service.schemas.requests import ScriptRequest
 from ropagate.service.store.paging import Paging
 
 

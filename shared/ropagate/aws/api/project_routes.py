@@ -7,16 +7,10 @@ from ropagate.aws.wiring import wiring
 from ropagate.service.marker import BranchKind
 from ropagate.service.queries import builds as build_reads
 from ropagate.service.queries import projects
-from ropagate.service.schemas import (
-    AuditEntry,
-    BuildSummary,
-    BuildView,
-    DecisionView,
-    Page,
-    Person,
-    ProjectSettings,
-    ProjectView,
-)
+from ropagate.service.schemas.builds import BuildSummary, BuildView
+from ropagate.service.schemas.common import Page, Person
+from ropagate.service.schemas.judgement import DecisionView
+from ropagate.service.schemas.projects import AuditEntry, ProjectSettings, ProjectView
 from ropagate.service.store.paging import Paging
 
 

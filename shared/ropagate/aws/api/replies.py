@@ -16,7 +16,7 @@ from ropagate.aws.telemetry import log_failure
 from ropagate.aws.wiring import Wiring
 from ropagate.errors import RopagateError, ServiceUnavailable, UnusableInput
 from ropagate.service.errors import AlreadyYours, Conflict, Expired, Forbidden, NotFound
-from ropagate.service.schemas import ErrorReply, Problem
+from ropagate.service.schemas.common import ErrorReply, Problem
 
 JSON = "application/json"
 # Lambda returns 6 MB, and base64 adds a third.

@@ -5,16 +5,9 @@ from ropagate.review.decisions import Outcome
 from ropagate.service import actions
 from ropagate.service.queries import reviews as review_reads
 from ropagate.service.queries.reviews import Order, ReviewFilter
-from ropagate.service.schemas import (
-    CommentRequest,
-    DecisionRequest,
-    OverrideRequest,
-    Page,
-    ReviewStatus,
-    ReviewSummary,
-    ReviewView,
-    RevocationRequest,
-)
+from ropagate.service.schemas.common import Page
+from ropagate.service.schemas.requests import CommentRequest, DecisionRequest, OverrideRequest, RevocationRequest
+from ropagate.service.schemas.reviews import ReviewStatus, ReviewSummary, ReviewView
 from ropagate.service.store.paging import Paging
 
 

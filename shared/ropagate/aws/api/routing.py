@@ -15,7 +15,7 @@ from pydantic_core import to_json
 from ropagate.aws.api.replies import JSON, File, Link, error_response
 from ropagate.aws.wiring import wiring
 from ropagate.service.ports import Service
-from ropagate.service.schemas import Accepted, ErrorReply, Person
+from ropagate.service.schemas.common import Accepted, ErrorReply, Person
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 Limit = Annotated[int, Query(ge=1, le=200)]

@@ -6,7 +6,10 @@ from ropagate.service.queries import schedule
 from ropagate.service.queries.inventory import inventory_of
 from ropagate.service.queries.reviews import show_review
 from ropagate.service.queries.schedule import ScheduleView
-from ropagate.service.schemas import ActivityReviewRequest, AnswerView, ExistingRequest, Opened, Page
+from ropagate.service.schemas.common import Page
+from ropagate.service.schemas.projects import AnswerView
+from ropagate.service.schemas.requests import ActivityReviewRequest, ExistingRequest
+from ropagate.service.schemas.reviews import Opened
 from ropagate.service.store.paging import Paging, page_of_list
 
 

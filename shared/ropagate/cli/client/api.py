@@ -15,7 +15,7 @@ from ropagate.cli.client.login.flow import stored_token
 from ropagate.cli.client.retry import polls
 from ropagate.cli.client.settings import api_url, checked_token, setting
 from ropagate.errors import ServiceUnavailable, UnusableInput
-from ropagate.service.schemas import Accepted, ErrorReply, Page, Problem
+from ropagate.service.schemas.common import Accepted, ErrorReply, Page, Problem
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -7,7 +7,7 @@ import click
 from ropagate.cli.client.api import Api, read_as, review_path
 from ropagate.cli.client.review_text import counts_of, status_of
 from ropagate.reports.escape import one_line
-from ropagate.service.schemas import ReviewView
+from ropagate.service.schemas.reviews import ReviewView
 
 review_argument = click.argument("review_id", metavar="ID")
 question_option = click.option(

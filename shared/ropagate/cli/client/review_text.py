@@ -15,15 +15,8 @@ from ropagate.review.changes import Action
 from ropagate.review.decisions import Judged
 from ropagate.review.questions import pick
 from ropagate.review.wording import obligation_value
-from ropagate.service.schemas import (
-    Judgement,
-    QuestionView,
-    ReviewEvent,
-    ReviewKind,
-    ReviewStatus,
-    ReviewSummary,
-    ReviewView,
-)
+from ropagate.service.schemas.judgement import Judgement, QuestionView
+from ropagate.service.schemas.reviews import ReviewEvent, ReviewKind, ReviewStatus, ReviewSummary, ReviewView
 from ropagate.service.wording import moment
 from ropagate.text import counted
 

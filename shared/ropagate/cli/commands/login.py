@@ -9,7 +9,7 @@ from ropagate.cli.client.login.flow import sign_in
 from ropagate.cli.client.login.token_file import login_path, save_login
 from ropagate.cli.client.settings import api_url, setting
 from ropagate.cli.output import note, print_text
-from ropagate.service.schemas import Person
+from ropagate.service.schemas.common import Person
 
 
 @click.command()

@@ -6,7 +6,7 @@ from ropagate.cli.client.api import project_path, read_as
 from ropagate.cli.client.review_text import review_text
 from ropagate.cli.output import format_option, print_json, print_text
 from ropagate.cli.record_source import service_of
-from ropagate.service.schemas import Opened
+from ropagate.service.schemas.reviews import Opened
 
 
 @click.command("review-existing")

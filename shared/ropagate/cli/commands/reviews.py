@@ -9,7 +9,7 @@ from ropagate.cli.client.review_text import review_text, reviews_text
 from ropagate.cli.output import format_option, note, print_json, print_text
 from ropagate.errors import UnusableInput
 from ropagate.review.decisions import Outcome
-from ropagate.service.schemas import ReviewStatus, ReviewSummary, ReviewView
+from ropagate.service.schemas.reviews import ReviewStatus, ReviewSummary, ReviewView
 
 
 @click.command()

@@ -32,7 +32,7 @@ from ropagate.service.links.requests import ask_to_follow
 from ropagate.service.marker import BranchKind, BuildKey
 from ropagate.service.ports import Key, Row, Service
 from ropagate.service.retention import prune_states
-from ropagate.service.schemas import BuildRef
+from ropagate.service.schemas.builds import BuildRef
 from ropagate.service.store.audit import name_changes
 from ropagate.service.store.builds import activity_starts, choose_bases, order_of
 from ropagate.service.store.decision_record import new_flow_keys

@@ -4,7 +4,8 @@ from ropagate.errors import RopagateError
 from ropagate.service.marker import BranchKind
 from ropagate.service.messages import MessageType
 from ropagate.service.ports import Audience, ItemStore, Service
-from ropagate.service.schemas import BuildRef, Problem
+from ropagate.service.schemas.builds import BuildRef
+from ropagate.service.schemas.common import Problem
 from ropagate.service.store.commit import transact
 from ropagate.service.store.items import BuildItem, Lease
 from ropagate.service.store.transaction import Transaction

@@ -6,7 +6,7 @@ from datetime import UTC
 from ropagate.reports.escape import one_line
 from ropagate.service.marker import BranchKind, Commit
 from ropagate.service.messages import MAX_SUMMARIES, Message, MessageType
-from ropagate.service.schemas import ReviewKind
+from ropagate.service.schemas.reviews import ReviewKind
 from ropagate.text import counted
 
 _HEADINGS = {

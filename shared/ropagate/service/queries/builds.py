@@ -11,7 +11,9 @@ from ropagate.service.marker import BranchKind, BuildKey, is_build_name, is_name
 from ropagate.service.ports import Row, Service
 from ropagate.service.queries.judgement import judgement_of
 from ropagate.service.queries.projects import find_project
-from ropagate.service.schemas import BuildStatus, BuildSummary, BuildView, Override, Page, Problem
+from ropagate.service.schemas.builds import BuildStatus, BuildSummary, BuildView
+from ropagate.service.schemas.common import Page, Problem
+from ropagate.service.schemas.judgement import Override
 from ropagate.service.store.archive import (
     Findings,
     StoredEvidence,

@@ -18,7 +18,7 @@ from ropagate.reports.inventory import is_left_behind
 from ropagate.reports.retention.checks import retention_items
 from ropagate.review.flow_status import Entry, FlowStatus, FlowStatuses
 from ropagate.service.queries.inventory import Inventory
-from ropagate.service.schemas import BuildRef
+from ropagate.service.schemas.builds import BuildRef
 
 MAX_MAP_TABLES = 300
 

@@ -9,7 +9,7 @@ from ropagate.review.changes import Action, Change
 from ropagate.review.decisions import Judged
 from ropagate.review.questions import Question, question_id, questions_of
 from ropagate.service.ports import Service
-from ropagate.service.schemas import ChangeStatus, ChangeView, DecisionDetails, Judgement, QuestionView
+from ropagate.service.schemas.judgement import ChangeStatus, ChangeView, DecisionDetails, Judgement, QuestionView
 from ropagate.service.store.decisions import DecisionStore
 from ropagate.service.store.project_state import ProjectState
 from ropagate.service.wording import replacements, summarise

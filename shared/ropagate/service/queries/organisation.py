@@ -22,7 +22,9 @@ from ropagate.service.ports import Service
 from ropagate.service.queries.inventory import Inventory, default_build, inventory_of
 from ropagate.service.queries.projects import all_projects
 from ropagate.service.queries.upstream import Upstream
-from ropagate.service.schemas import BuildRef, Problem, ScriptRequest
+from ropagate.service.schemas.builds import BuildRef
+from ropagate.service.schemas.common import Problem
+from ropagate.service.schemas.requests import ScriptRequest
 from ropagate.service.store.items import ProjectItem, StoredBuild
 from ropagate.service.store.publications import behind, publications_in
 from ropagate.text import listing

@@ -21,7 +21,7 @@ from ropagate.service.queries.data_map import (
     find_tables,
 )
 from ropagate.service.queries.inventory import Inventory
-from ropagate.service.schemas import BuildRef
+from ropagate.service.schemas.builds import BuildRef
 
 
 class ProjectNode(MapNode):

@@ -15,7 +15,9 @@ from ropagate.service.ports import Service
 from ropagate.service.queries.data_map import list_open_items
 from ropagate.service.queries.inventory import inventory_of
 from ropagate.service.queries.projects import find_project, show_project
-from ropagate.service.schemas import Page, ProjectView, ReviewKind, ReviewStatus
+from ropagate.service.schemas.common import Page
+from ropagate.service.schemas.projects import ProjectView
+from ropagate.service.schemas.reviews import ReviewKind, ReviewStatus
 from ropagate.service.store.items import PROJECTS, ProjectItem, Review
 from ropagate.service.store.paging import Paging, cursor_of
 from ropagate.service.store.publications import behind, publications_in

@@ -3,7 +3,9 @@
 from ropagate.service.errors import NotFound
 from ropagate.service.marker import is_name
 from ropagate.service.ports import Row, Service
-from ropagate.service.schemas import AuditEntry, DecisionView, Page, ProjectView
+from ropagate.service.schemas.common import Page
+from ropagate.service.schemas.judgement import DecisionView
+from ropagate.service.schemas.projects import AuditEntry, ProjectView
 from ropagate.service.store.audit import write_export
 from ropagate.service.store.commit import migrated
 from ropagate.service.store.decision_record import DecisionRecord

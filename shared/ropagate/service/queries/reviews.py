@@ -11,7 +11,8 @@ from ropagate.service.marker import is_name
 from ropagate.service.ports import Row, Service
 from ropagate.service.queries.judgement import in_baseline, judgement_of, missing_from
 from ropagate.service.queries.projects import find_project
-from ropagate.service.schemas import Page, Person, ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
+from ropagate.service.schemas.common import Page, Person
+from ropagate.service.schemas.reviews import ReviewEvent, ReviewStatus, ReviewSummary, ReviewView
 from ropagate.service.store.archive import fetch_changes, fetch_state
 from ropagate.service.store.commit import migrated
 from ropagate.service.store.decisions import DecisionStore

@@ -13,7 +13,8 @@ from ropagate.service.ports import Service
 from ropagate.service.queries.inventory import inventory_of
 from ropagate.service.queries.projects import find_project
 from ropagate.service.queries.reviews import find_review
-from ropagate.service.schemas import AnswerView, ReviewKind
+from ropagate.service.schemas.projects import AnswerView
+from ropagate.service.schemas.reviews import ReviewKind
 from ropagate.service.store.archive import fetch_state
 from ropagate.service.store.decisions import DecisionStore
 

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from ropagate.digest import canonical_json, digest
 from ropagate.errors import RopagateError, UnusableInput
-from ropagate.service.schemas import AuditEntry
+from ropagate.service.schemas.projects import AuditEntry
 from ropagate.service.store.items import ProjectItem, sortable
 
 # Keeps an entry well under the size of a table item.

@@ -7,7 +7,7 @@ from datetime import datetime
 from ropagate.errors import UnusableInput
 from ropagate.service.marker import BranchKind
 from ropagate.service.ports import ItemStore
-from ropagate.service.schemas import BuildRef
+from ropagate.service.schemas.builds import BuildRef
 from ropagate.service.store.items import (
     BuildInputs,
     ProjectItem,

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel
 from ropagate.digest import digest
 from ropagate.review.changes import Change
 from ropagate.review.decisions import DecidedChange, Decision, Outcome
-from ropagate.service.schemas import QuestionSummary
+from ropagate.service.schemas.judgement import QuestionSummary
 
 
 class Revocation(BaseModel):

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, AliasChoices, AwareDatetime, BaseModel, Fie
 from ropagate.privacy.policy.model import Gate, Policy
 from ropagate.service.marker import BranchKind, BuildKey, Commit
 from ropagate.service.ports import Audience, ItemStore, Key, Row
-from ropagate.service.schemas import BuildRef, Problem, ReviewEvent, ReviewKind, ReviewStatus, ReviewSummary
+from ropagate.service.schemas.builds import BuildRef
+from ropagate.service.schemas.common import Problem
+from ropagate.service.schemas.reviews import ReviewEvent, ReviewKind, ReviewStatus, ReviewSummary
 
 PROJECTS = "PROJECTS"
 OUTBOX = "OUTBOX"

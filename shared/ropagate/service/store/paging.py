@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ropagate.errors import UnusableInput
 from ropagate.service.ports import ItemStore, Row
-from ropagate.service.schemas import Page
+from ropagate.service.schemas.common import Page
 
 Source = TypeVar("Source")
 Shown = TypeVar("Shown")

@@ -7,7 +7,8 @@ from pydantic import AwareDatetime, BaseModel
 
 from ropagate.review.changes import Change
 from ropagate.review.flow_status import Answer
-from ropagate.service.schemas import Override, ReviewKind
+from ropagate.service.schemas.judgement import Override
+from ropagate.service.schemas.reviews import ReviewKind
 from ropagate.service.store.items import Stored, StoredBuild
 from ropagate.service.store.topics import brief, scopes_of, topics_of_changes
 

@@ -6,7 +6,7 @@ from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.decisions import DecidedChange, Outcome
 from ropagate.service.marker import BranchKind
 from ropagate.service.ports import Key
-from ropagate.service.schemas import BuildRef
+from ropagate.service.schemas.builds import BuildRef
 from ropagate.service.store.items import StoredBuild, default_builds
 from ropagate.service.store.project_state import DEFAULT_BRANCH, ProjectState, identities_of, is_among
 from ropagate.service.store.transaction import Transaction

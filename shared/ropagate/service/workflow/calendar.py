@@ -15,7 +15,7 @@ from ropagate.review.due import Due, DueStatus, due_status, with_activities_seen
 from ropagate.service.errors import AlreadyYours, Conflict
 from ropagate.service.queries.inventory import Inventory, inventory_of
 from ropagate.service.queries.schedule import ActivityVersion
-from ropagate.service.schemas import ReviewKind
+from ropagate.service.schemas.reviews import ReviewKind
 from ropagate.service.store.items import ProjectItem, Review
 from ropagate.service.store.project_state import DEFAULT_BRANCH
 from ropagate.service.store.transaction import Transaction

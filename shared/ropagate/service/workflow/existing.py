@@ -8,7 +8,7 @@ from ropagate.review.due import with_activities_seen
 from ropagate.review.existing import existing_changes, first_reviewed
 from ropagate.service.messages import MessageType
 from ropagate.service.queries.inventory import Inventory, inventory_of
-from ropagate.service.schemas import ReviewKind
+from ropagate.service.schemas.reviews import ReviewKind
 from ropagate.service.store.audit import name_changes
 from ropagate.service.store.project_state import DEFAULT_BRANCH, fingerprints_of, identities_of
 from ropagate.service.store.transaction import Transaction

@@ -11,7 +11,7 @@ from ropagate.review.decisions import Judged, Outcome
 from ropagate.review.questions import question_id
 from ropagate.review.stored import dump_changes
 from ropagate.service.messages import MAX_SUMMARIES, MessageType
-from ropagate.service.schemas import ReviewKind, ReviewStatus
+from ropagate.service.schemas.reviews import ReviewKind, ReviewStatus
 from ropagate.service.store.archive import reviews_prefix, store
 from ropagate.service.store.audit import name_changes
 from ropagate.service.store.decisions import DecisionStore

@@ -8,7 +8,7 @@ from ropagate.cli.client.aws import ONE_TRY, aws_session, call_aws, plain_errors
 from ropagate.cli.client.settings import FROM_THE_STACK, setting
 from ropagate.errors import UnusableInput
 from ropagate.service.marker import MARKER_NAME, BuildKey, Marker, is_name
-from ropagate.service.schemas import ProjectSettings
+from ropagate.service.schemas.projects import ProjectSettings
 
 
 def send_build(bucket: str, key: BuildKey, files: Mapping[str, bytes], marker: Marker) -> None:

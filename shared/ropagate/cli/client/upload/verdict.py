@@ -4,7 +4,7 @@ from ropagate.cli.client.api import Api, Refused, project_path, read_as
 from ropagate.cli.client.retry import polls
 from ropagate.cli.output import note
 from ropagate.service.marker import BuildKey
-from ropagate.service.schemas import BuildStatus, BuildView
+from ropagate.service.schemas.builds import BuildStatus, BuildView
 
 
 def find_build(api: Api, key: BuildKey) -> BuildView | None:

@@ -12,7 +12,7 @@ from ropagate.reports.check.sarif import check_sarif
 from ropagate.reports.check.verdict import CheckReport, check_json, check_text
 from ropagate.reports.escape import markdown_text, one_line
 from ropagate.service.marker import BuildKey
-from ropagate.service.schemas import BuildStatus, BuildView
+from ropagate.service.schemas.builds import BuildStatus, BuildView
 from ropagate.service.wording import moment
 from ropagate.text import counted
 

@@ -1,6 +1,6 @@
 """Each review gets its place in the list by date, and what its own decisions say of the outcome and who decided."""
 
-from ropagate.service.schemas import ReviewStatus
+from ropagate.service.schemas.reviews import ReviewStatus
 from ropagate.service.store.archive import in_parallel
 from ropagate.service.store.items import Review
 from ropagate.service.store.transaction import Transaction
