@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ropagate.errors import UnusableInput
+from ropagate.reports.left_behind import with_history
 from ropagate.reports.where.data import where_category, where_held
 from ropagate.reports.where.text import category_text, held_text
 from tests.projects import ropagate
@@ -151,6 +152,24 @@ def test_an_earlier_build_knows_what_a_dropped_column_held(catalog, held):
     statuses = statuses_of(project.listed("history", catalog) if catalog else project, earlier)
     holds = where_held(statuses, "history")["tables"][0]["holds"]
     assert [(each["column"], each["category"]) for each in holds] == [(name, "health") for name in held]
+
+
+@pytest.mark.parametrize(
+    ("kind", "note", "held"),
+    [("snapshot", {}, True), ("model", {}, False), ("snapshot", {"gdpr_anonymised": "Wiped"}, False)],
+)
+def test_a_blanked_column_of_a_lasting_table_is_listed_until_it_is_claimed_clean(kind, note, held):
+    earlier = located(shop().model("history", "select id, diagnosis as note from {people}", kind=kind))
+    project = shop().model("history", "select id, null as note from {people}", kind=kind, columns={"note": note})
+    for before in (earlier, with_history(earlier, located(project))):
+        assert ("history" in by_name(where_category(statuses_of(project, before), "health"))) is held
+
+
+def test_a_mark_that_is_taken_back_leaves_nothing_in_old_rows():
+    def project(mark):
+        return shop().source("notes", {"body": mark}).model("history", "select body from {notes}", kind="snapshot")
+
+    assert "history" not in by_name(where_category(statuses_of(project(None), located(project("health"))), "health"))
 
 
 def test_a_model_that_moves_leaves_its_old_table_and_another_target_leaves_none():

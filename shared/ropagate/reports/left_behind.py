@@ -1,13 +1,13 @@
 """What earlier builds left in the warehouse. dbt drops no table whose model is gone, renamed or moved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.category_names import UNSPECIFIED
 from ropagate.privacy.handles.dropped import keeps_old_rows
-from ropagate.privacy.handles.model import DroppedColumn, Handle
+from ropagate.privacy.handles.model import DroppedColumn, Handle, KeyKind
 from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Table
 from ropagate.reports.inventory import categories_in, category_of, is_personal
 
@@ -31,8 +31,11 @@ def with_history(before: Analysis, after: Analysis) -> Analysis:
         if old and new.handle and old.relation.lower() == new.relation.lower():
             run, last = new.handle.retention_run, old.handle.retention_run if old.handle else None
             run = last if run and last and run.digest == last.digest and last.ran_at > run.ran_at else run
-            dropped = _dropped(old, new, new.handle) if keeps_old_rows(new) else ()
-            tables[uid] = replace(new, handle=replace(new.handle, dropped=dropped, retention_run=run))
+            handle = replace(new.handle, retention_run=run)
+            if keeps_old_rows(new):
+                handle = replace(handle, dropped=(*_dropped(old, new, handle), *_blanked(old, new, after)))
+                handle = _with_old_pointers(old, new, handle)
+            tables[uid] = replace(new, handle=handle)
     return replace(after, tables=tables)
 
 
@@ -46,6 +49,39 @@ def _dropped(old: Table, new: Table, handle: Handle) -> tuple[DroppedColumn, ...
         if name in listed or (may_remain and name not in (*written, UNLISTED)):
             listed[name] = column
     return tuple(listed.values())
+
+
+def _blanked(old: Table, new: Table, after: Analysis) -> Iterator[DroppedColumn]:
+    """Columns that are still written, without a category that old rows keep. A mark taken back was never true."""
+    written = {name.lower(): each for name, each in new.columns.items() if each.anonymised is None}
+    held = {each.name.lower(): set(each.categories) for each in old.handle.dropped} if old.handle else {}
+    for flow in old.flows:
+        if flow.form not in (Form.ASSUMED, Form.AGGREGATED) and not _is_unmarked(flow.origin, after):
+            held.setdefault(flow.column.lower(), set()).add(flow.category)
+    for name, column in written.items():
+        if lost := held.get(name, set()) - {flow.category for flow in column.flows}:
+            yield DroppedColumn(column.name, column.data_type, tuple(sorted(lost)))
+
+
+def _is_unmarked(origin: Origin, analysis: Analysis) -> bool:
+    table = analysis.tables.get(origin.node)
+    column = table.columns.get(origin.column) if table else None
+    return column is not None and all(flow.category != origin.category for flow in column.flows)
+
+
+def _with_old_pointers(old: Table, new: Table, handle: Handle) -> Handle:
+    """Old rows are still found by an identifier that the model now drops, blanks, masks or hashes."""
+    stored = {name.lower() for name in (*new.columns, *(each.name for each in handle.dropped))}
+    clear = {(flow.column.lower(), flow.category) for flow in new.flows if flow.form is Form.RAW}
+    clear |= {(each.column.lower(), each.domain) for each in handle.pointers}
+    kept = tuple(
+        replace(each, first_in="")
+        for each in (old.handle.pointers if old.handle else ())
+        if each.kind is KeyKind.IDENTIFIER and each.column.lower() in stored
+        if (each.column.lower(), each.domain) not in clear
+    )
+    crossed = handle.crossed_pointers and (*handle.crossed_pointers, *kept)
+    return replace(handle, pointers=(*handle.pointers, *kept), crossed_pointers=crossed)
 
 
 def as_stored(analysis: Analysis, left: Iterable[Table] = ()) -> Analysis:
@@ -92,7 +128,8 @@ def _with_old_columns(table: Table) -> Table:
     for old in table.handle.dropped:
         categories = old.categories or (UNSPECIFIED,)
         flows = (Flow(uid, old.name, Origin(uid, old.name, category), Form.ASSUMED) for category in categories)
-        columns[old.name] = ColumnFacts(old.name, old.data_type, flows=tuple(flows))
+        column = columns.get(old.name) or ColumnFacts(old.name, old.data_type)
+        columns[old.name] = replace(column, flows=tuple(dict.fromkeys((*column.flows, *flows))))
     return replace(table, columns=columns)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from ropagate.errors import UnusableInput
 from tests.projects import ropagate
-from tests.reports.subject.warehouse import Warehouse, script_of
+from tests.reports.subject.warehouse import Warehouse, located, script_of
 
 ONE, TWO = "one@example.org", "two@example.org"
 LASTING = {"materialized": "incremental"}
@@ -232,6 +232,14 @@ def test_a_column_that_was_dropped_from_the_model_still_finds_old_rows():
     project = shop().model("log", "select email, 1 as n from {customers}", config=LASTING).build()
     project.model("log", "select 1 as n from {customers}", config=LASTING)
     assert project.erase(f"email={ONE}")["log"] == [(ONE, 1)]
+
+
+@pytest.mark.parametrize("now", ["", "null as contact,", "md5(email) as contact,", "left(email, 1) as contact,"])
+def test_old_rows_are_found_by_an_identifier_that_the_model_no_longer_writes_in_the_clear(now):
+    project = shop().model("log", "select email as contact, 1 as n from {customers}", config=LASTING).build()
+    earlier = located(project)
+    project.model("log", f"select {now} 1 as n from {{customers}}", config=LASTING)
+    assert project.erase(f"email={ONE}", earlier=earlier)["log"] == [(ONE, 1)]
 
 
 POLICY = """

@@ -82,7 +82,7 @@ class Access(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class DroppedColumn:
-    """The model no longer writes it, and the table keeps its old values. Its categories may be unknown."""
+    """The model no longer writes these categories to it, and old rows keep them. They may be unknown."""
 
     name: str
     data_type: str = ""
