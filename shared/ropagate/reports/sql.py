@@ -73,7 +73,8 @@ class Dialect:
             return self.as_text(column)
         name = self.quoted(column)
         whole = f"cast(cast({name} as decimal(38, 0)) as {self.text_type})"
-        return f"case when {name} = floor({name}) then {whole} else {self.as_text(column)} end"
+        # NaN equals its own floor, and cannot be cast.
+        return f"case when {name} - floor({name}) = 0 then {whole} else {self.as_text(column)} end"
 
     def concatenated(self, texts: Sequence[str]) -> str:
         return "(" + (" + " if self.name == "tsql" else " || ").join(texts) + ")"

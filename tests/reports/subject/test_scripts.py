@@ -121,8 +121,8 @@ def test_what_somebody_else_wrote_on_the_persons_post_stays(name, writer):
 @pytest.mark.parametrize("kind", ["double", "decimal(18, 2)"])
 def test_a_key_that_is_stored_with_decimals_is_the_same_key(kind):
     project = shop().model("copy", f"select cast(id as {kind}) as customer_id from {{customers}}", config=LASTING)
-    project.build().db.execute("insert into warehouse.analytics.copy values (1.25), (10)")
-    assert gone_besides(project) == {"copy": [(1,)]}
+    project.build().db.execute(f"insert into warehouse.analytics.copy values (1.25), (10), (try_cast('nan' as {kind}))")
+    assert project.access(f"email={ONE}")["copy"] == [(1,)]
 
 
 def test_identifiers_that_a_searched_table_is_not_searched_by_are_named():
