@@ -2,7 +2,7 @@ import pytest
 
 from ropagate.errors import UnusableInput
 from tests.projects import ropagate
-from tests.reports.subject.warehouse import Warehouse, script_of
+from tests.reports.subject.warehouse import Warehouse, located, script_of
 
 ONE, TWO = "one@example.org", "two@example.org"
 LASTING = {"materialized": "incremental"}
@@ -109,6 +109,28 @@ def test_a_comment_is_its_authors_and_not_the_posters(person):
     assert gone == {f"{person}s": [(1, ONE)], "posts": [(1, 1)], "post_comments": [(2, 1)]}
 
 
+@pytest.mark.parametrize("name", ["replies", "post_replies"])
+@pytest.mark.parametrize("writer", ["author_name:name", "author_id", "liker_id", "commenter_email:email"])
+def test_what_somebody_else_wrote_on_the_persons_post_stays(name, writer):
+    project = shop().table("posts", "id, customer_id", (1, 1)).table(name, f"post_id, {writer}", (1, TWO))
+    project.table("post_files", "post_id, author_count", (1, 1))
+    assert gone_besides(project) == {"posts": [(1, 1)], "post_files": [(1, 1)]}
+    assert f"raw.{name}: " in project.comments
+
+
+@pytest.mark.parametrize("kind", ["double", "decimal(18, 2)"])
+def test_a_key_that_is_stored_with_decimals_is_the_same_key(kind):
+    project = shop().model("copy", f"select cast(id as {kind}) as customer_id from {{customers}}", config=LASTING)
+    project.build().db.execute(f"insert into warehouse.analytics.copy values (1.25), (10), (try_cast('nan' as {kind}))")
+    assert project.access(f"email={ONE}")["copy"] == [(1,)]
+
+
+def test_identifiers_that_a_searched_table_is_not_searched_by_are_named():
+    project = shop().model("copy", "select id, to_json([email]) as addresses, phone from {customers}", config=LASTING)
+    assert list(gone_besides(project)) == ["copy"]
+    assert "only there is missed: copy: addresses " in project.comments
+
+
 def test_a_columns_meta_settles_whose_row_it_is():
     project = shop().table("rewards", "referrer_id", (1,), (2,)).refers("rewards", "referrer_id", "customers")
     assert "raw.rewards: its columns seem only to mention people" in script_of(project, "erase", f"email={ONE}")
@@ -210,6 +232,14 @@ def test_a_column_that_was_dropped_from_the_model_still_finds_old_rows():
     project = shop().model("log", "select email, 1 as n from {customers}", config=LASTING).build()
     project.model("log", "select 1 as n from {customers}", config=LASTING)
     assert project.erase(f"email={ONE}")["log"] == [(ONE, 1)]
+
+
+@pytest.mark.parametrize("now", ["", "null as contact,", "md5(email) as contact,", "left(email, 1) as contact,"])
+def test_old_rows_are_found_by_an_identifier_that_the_model_no_longer_writes_in_the_clear(now):
+    project = shop().model("log", "select email as contact, 1 as n from {customers}", config=LASTING).build()
+    earlier = located(project)
+    project.model("log", f"select {now} 1 as n from {{customers}}", config=LASTING)
+    assert project.erase(f"email={ONE}", earlier=earlier)["log"] == [(ONE, 1)]
 
 
 POLICY = """

@@ -57,6 +57,8 @@ class Pointer:
     is_scope_declared: bool = False
     # The domains whose keys a union has put in this column.
     unites: tuple[str, ...] = ()
+    # Its type has decimals, so that the key 7 reads "7.0" as text.
+    is_fractional: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -80,7 +82,7 @@ class Access(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class DroppedColumn:
-    """The model no longer writes it, and the table keeps its old values. Its categories may be unknown."""
+    """The model no longer writes these categories to it, and old rows keep them. They may be unknown."""
 
     name: str
     data_type: str = ""
