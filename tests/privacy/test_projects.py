@@ -171,3 +171,51 @@ def test_a_summary_holds_no_sql_and_is_stored_whole():
     assert "hunter2" not in repr(summary)
     assert "md5" not in repr(summary)
     assert load_published(dump_published(summary)) == summary
+
+
+@pytest.mark.parametrize("setting", ["exclude: [pharmacy]", "projects: [finance]"])
+def test_excluding_a_project_is_asked_about_before_any_of_its_tables_is_read(setting):
+    def alone(policy):
+        return {"pharmacy": pharmacy(), "growth": growth(policy=policy, schema="elsewhere")}
+
+    (question,) = questions("growth", alone(ADS), alone(f"{ADS}upstream: {{{setting}}}"))
+    assert "Marks of another project would no longer count" in question.summary
+
+
+def test_a_mapped_name_clears_no_mark():
+    mapping = "upstream: {names: {warehouse.pharmacy: warehouse.nowhere}}"
+    assert held(audience(pharmacy=pharmacy(), growth=growth("*", mapping))) == {("email", "email", "raw")}
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        "warehouse.pharmacy.patients",
+        '"Warehouse"."PHARMACY"."patients" as p',
+        "pharmacy.patients",
+        "(select 1) as one cross join pharmacy.patients",
+        "calendar as c,\n pharmacy.patients p",
+    ],
+)
+@pytest.mark.parametrize("is_builder_first", [True, False])
+def test_a_rule_holds_for_a_table_that_is_read_by_a_hard_coded_name(tables, is_builder_first):
+    def company(*models):
+        reader = DbtProject(schema="growth").policy(ADS).model("calendar", "select 1 as day")
+        for sql in models:
+            reader.model("audience", sql)
+        projects = {"pharmacy": pharmacy("diagnosis", CARE + RULE), "growth": reader}
+        return projects if is_builder_first else dict(reversed(projects.items()))
+
+    (question,) = questions("growth", company(), company(f"select diagnosis from {tables}"))
+    assert question.action == "forbid"
+
+
+def test_a_dropped_consent_filter_names_who_gets_the_rows_in_another_project():
+    def company(rest):
+        return {
+            "pharmacy": pharmacy("email", rest=rest).source("people", PEOPLE | {"opted_in": "consent"}),
+            "growth": growth(),
+        }
+
+    (question,) = questions("pharmacy", company("where opted_in"), company(""))
+    assert "Adverts (outside the organisation)" in question.summary

@@ -92,7 +92,8 @@ def test_decisions_that_are_not_turned_do_not_count_against_the_limit():
 def test_a_flow_is_not_new_because_an_option_that_hid_it_is_gone(option, asked):
     def project(option):
         raw_code = f"select lower(full_name) {option} as v from {{{{ ref('stg') }}}} {FEW}"
-        project = DbtProject().source("people", PEOPLE).model("stg", "select full_name, email from {people}")
+        project = DbtProject().source("people", PEOPLE)
+        project.model("stg", "select full_name, email from {people}", config={"materialized": "incremental"})
         return project.model("a", "select lower(full_name) as v from {stg}", raw_code=raw_code)
 
     hiding = project("{% if var('united', false) %} || not_there{% endif %}")

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ropagate.privacy.model import Form, Hop
-from ropagate.privacy.obligations import REQUIRED, Binding
+from ropagate.privacy.obligations import REQUIRED, Binding, Recipient
 from ropagate.review.fingerprint import Parts
 
 
@@ -101,6 +101,8 @@ class Change:
     # Those of its table, also where it binds no obligations.
     activities: tuple[str, ...] = ()
     barred: tuple[Barred, ...] = ()
+    # For a condition on rows, which binds no obligations: who gets those rows, from its table or one below.
+    audience: tuple[Recipient, ...] = ()
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -118,5 +120,9 @@ class Change:
         return tuple(name for name in REQUIRED if name in lacking)
 
     @property
+    def recipients(self) -> set[Recipient]:
+        return {*self.audience, *(each for binding in self.bindings for each in binding.recipients)}
+
+    @property
     def leaves_company(self) -> bool:
-        return any(recipient.outside for binding in self.bindings for recipient in binding.recipients)
+        return any(recipient.outside for recipient in self.recipients)

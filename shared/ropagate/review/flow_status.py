@@ -127,7 +127,7 @@ class FlowStatuses:
     def entry(self, flow: Flow) -> Entry:
         history = self._histories.get(flow.key, ())
         declared = bind(self.analysis, flow)
-        status, decision = self._status(history, flow.key in self.pending, declared)
+        status, decision = self._status(history, flow.key in self.pending, declared, flow.category)
         bindings = tuple(self._settle(each, flow.category, history, status) for each in declared)
         return Entry(flow, bindings, status, decision)
 
@@ -148,7 +148,7 @@ class FlowStatuses:
                 for flow in group.flows:
                     parts[self._histories.get(key := flow.key, ()), key in self.pending].append(flow)
             for (history, is_pending), flows in (parts or {((), False): group.flows}).items():
-                status, decision = self._status(history, is_pending, group.bindings)
+                status, decision = self._status(history, is_pending, group.bindings, group.category)
                 # The grouper keeps each tuple of bindings alive, so its id stands for it.
                 known = id(group.bindings), history, is_pending
                 if known not in self._settled:
@@ -202,13 +202,21 @@ class FlowStatuses:
         return list(self._answers)
 
     def _status(
-        self, history: tuple[int, ...], is_pending: bool, declared: Bindings
+        self, history: tuple[int, ...], is_pending: bool, declared: Bindings, category: str
     ) -> tuple[FlowStatus, Decision | None]:
         if is_pending or not history:
             return FlowStatus.PENDING if is_pending else FlowStatus.NOT_REVIEWED, None
         latest = self._rulings[history[-1]].decision
         approvals = [each for place in history if (each := self._rulings[place]).decision.outcome is Outcome.APPROVED]
-        if latest.outcome is Outcome.APPROVED and not all(any(one.saw(each) for one in approvals) for each in declared):
+
+        def is_seen(binding: Binding) -> bool:
+            """As it is declared, or with what reviewers have said of it, which a review of existing flows shows."""
+            if any(one.saw(binding) for one in approvals):
+                return True
+            settled = self._settle(binding, category, history, FlowStatus.NOT_REVIEWED)
+            return any(one.saw(settled) for one in approvals)
+
+        if latest.outcome is Outcome.APPROVED and not all(map(is_seen, declared)):
             return FlowStatus.NOT_REVIEWED, None
         return FlowStatus(latest.outcome.value), latest
 

@@ -76,7 +76,7 @@ def _of_others(changes: Sequence[Change]) -> Iterator[str]:
 def _of_use(changes: Sequence[Change], said: str) -> Iterator[str]:
     bindings = [binding for change in changes for binding in change.bindings]
     recipients = sorted(
-        {each for binding in bindings for each in binding.recipients}, key=lambda each: (not each.outside, each.name)
+        {each for change in changes for each in change.recipients}, key=lambda each: (not each.outside, each.name)
     )
     names = [each.name + " (outside the organisation)" * each.outside for each in recipients]
     if any(each.name.casefold() not in said.casefold() for each in recipients):

@@ -268,3 +268,15 @@ def test_on_the_stack_the_queue_makes_a_project_follow():
         above.main(pharmacy())
 
         assert [each["column"] for each in below.get("flows", table="audience")["items"]] == ["email"]
+
+
+def test_a_hard_coded_name_links_two_projects_as_a_source_does(empty):
+    def reader(columns):
+        return Named("growth").policy(POLICY).model("audience", f"select {columns} from warehouse.pharmacy.customers")
+
+    empty.merge(reader("*"))
+    empty.merge(pharmacy())
+
+    assert empty.held("growth", "audience") == {EMAIL: UNREVIEWED}
+    assert "the project growth" in empty.recipients("pharmacy", "customers")
+    assert empty.growth.push(reader("email, email as copy"))["status"] == "review_required"

@@ -6,6 +6,7 @@ from ropagate.reports.pack import check_pack
 from ropagate.service.queries.projects import find_project
 from ropagate.service.store.audit import verify_export
 from tests.page.reviewer import NO_HEALTH, office
+from tests.projects import PEOPLE
 from tests.service.driver import POLICY, shop
 
 ALL = ("mailing", "greeting", "care")
@@ -284,3 +285,13 @@ def test_the_pack_verifies_offline_and_the_log_keeps_its_digest(empty):
     checked = check_pack(pack, verify_export, logged["details"]["digest"])
     assert (logged["type"], logged["actor"]) == ("pack.exported", "officer@example.com")
     assert (checked.decisions, checked.head) == (2, logged["previous"])
+
+
+def test_a_flow_whose_inherited_retention_was_answered_can_be_reviewed(empty):
+    people = PEOPLE | {"email": {"gdpr_category": "email", "retention_days": 365}}
+    empty.main(shop("mailing", policy=POLICY.replace("    retention_days: 365\n", ""), people=people))
+    answer = {"activity": "marketing", "category": "email", "obligations": {"retention_days": 90}, "reason": "Less."}
+    assert empty.post("answers", **answer).status == 200
+    empty.approve(existing(empty), obligations={"retention_days": 50})
+    progress = empty.get("record")["progress"]
+    assert (progress["reviewed"], existing(empty)) == (progress["flows"], None)

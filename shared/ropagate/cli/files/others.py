@@ -16,8 +16,7 @@ from ropagate.cli.files.target import artifact_folder, name_of_project
 from ropagate.cli.output import note
 from ropagate.errors import UnusableInput
 from ropagate.graph import reach
-from ropagate.privacy.projects.link import offered_names, wanted_name
-from ropagate.privacy.projects.model import Outline
+from ropagate.privacy.projects.link import offered_names, outline_of
 from ropagate.privacy.projects.publish import publish
 from ropagate.privacy.projects.together import Summarise, settled
 from ropagate.reports.escape import one_line
@@ -85,7 +84,11 @@ def note_uncompiled(other: Given) -> None:
 
 def note_unlinked(own: Sequence[Given], others: Sequence[Given]) -> None:
     """Without it, artifacts from targets that name the same table differently would pass for clean."""
-    outlines = {each.name: _outline(each) for each in (*own, *others)} if others else {}
+    outlines = (
+        {each.name: outline_of(each.name, each.build.project, each.build.rules.policy) for each in (*own, *others)}
+        if others
+        else {}
+    )
     touching = {name: [two.project for two in outlines.values() if one.touches(two)] for name, one in outlines.items()}
     reached = reach((each.name for each in own), touching)
     for other in (each for each in others if each.name not in reached):
@@ -118,10 +121,3 @@ def _by_name(projects: Sequence[Given]) -> dict[str, Given]:
                 "Give its artifacts with --upstream.",
             )
     return by_name
-
-
-def _outline(given: Given) -> Outline:
-    nodes, policy = given.build.project.nodes.values(), given.build.rules.policy
-    offers = frozenset(name for node in nodes for name in offered_names(node))
-    wants = frozenset(name for node in nodes if (name := wanted_name(node, policy)))
-    return Outline(given.name, offers, wants, policy.upstream.policy_from)

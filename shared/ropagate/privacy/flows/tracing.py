@@ -18,7 +18,13 @@ from ropagate.privacy.model import Category
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.globs import is_glob
 from ropagate.privacy.projects.crossing import crossing_keys, crossing_marks, crossing_names
-from ropagate.privacy.projects.link import Links, find_links, with_shared_policy, with_upstream_columns
+from ropagate.privacy.projects.link import (
+    Links,
+    find_links,
+    with_hard_coded_sources,
+    with_shared_policy,
+    with_upstream_columns,
+)
 
 Names = Mapping[str, Collection[str]]
 Progress = Callable[[int, int], None]
@@ -44,6 +50,7 @@ def trace_marks(
 ) -> Tracing:
     models, search = model_cache(cache, project.name), search or Search()
     project, rules = on_all_targets(project, search.latent), with_shared_policy(rules)
+    project = with_hard_coded_sources(project, rules)
     links = find_links(project, rules)
     project = with_upstream_columns(project, links)
     marks = read_marks(project, rules)

@@ -10,14 +10,18 @@ from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.model import Category, Finding
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.model import Policy
+from ropagate.privacy.projects.hard_coded import undeclared_sources
 from ropagate.privacy.projects.model import OfferedColumn, OfferedTable, Outline, Published, Taken
 from ropagate.text import listing
+
+# A project's name, and its table.
+_Claim = tuple[str, OfferedTable]
 
 
 @dataclass(frozen=True, slots=True)
 class Links:
     # By source or stub: the project and its table. Where several claim it, all count, so none can clear a mark.
-    upstream: Mapping[str, tuple[tuple[str, OfferedTable], ...]] = field(default_factory=dict)
+    upstream: Mapping[str, tuple[_Claim, ...]] = field(default_factory=dict)
     downstream: Mapping[str, tuple[Taken, ...]] = field(default_factory=dict)
     categories: Mapping[str, Category] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
@@ -37,42 +41,62 @@ def offered_names(node: Node) -> tuple[str, ...]:
     return tuple(sorted({*own_id, *(str(each).lower() for each in (node.relation, *node.other_relations))}))
 
 
-def wanted_name(node: Node, policy: Policy) -> str | None:
+def wanted_names(node: Node, policy: Policy) -> tuple[str, ...]:
+    """A mapped name counts beside the table's own, so that no mapping can clear a mark."""
     if node.is_stub:
-        return node.unique_id
+        return (node.unique_id,)
     if node.kind is not NodeKind.SOURCE or not node.relation:
-        return None
+        return ()
     name = str(node.relation).lower()
-    for own, theirs in sorted(policy.upstream.names.items(), key=lambda pair: -len(pair[0])):
-        if f"{name}.".startswith(f"{own.lower()}."):
-            return theirs.lower() + name[len(own) :]
-    return name
-
-
-def is_needed(outline: Outline, project: Project, policy: Policy) -> bool:
-    return outline.project == policy.upstream.policy_from or any(
-        wanted_name(node, policy) in outline.offers or not outline.wants.isdisjoint(offered_names(node))
-        for node in project.nodes.values()
+    mapped = (
+        theirs.lower() + name[len(own) :]
+        for own, theirs in policy.upstream.names.items()
+        if f"{name}.".startswith(f"{own.lower()}.")
     )
+    return tuple(sorted({name, *mapped}))
 
 
-def find_links(project: Project, rules: PolicyBundle) -> Links:
-    if not rules.others:
-        return Links()
+def outline_of(name: str, project: Project, policy: Policy) -> Outline:
+    """Disabled nodes count, as they may run on another target."""
+    disabled = project.offstage.disabled.values() if project.offstage else ()
+    nodes = [*project.nodes.values(), *disabled, *undeclared_sources(project)]
+    offers = frozenset(each for node in nodes for each in offered_names(node))
+    wants = frozenset(each for node in nodes for each in wanted_names(node, policy))
+    return Outline(name, offers, wants, policy.upstream.policy_from)
+
+
+def with_hard_coded_sources(project: Project, rules: PolicyBundle) -> Project:
+    if not (offered := _offered(rules)):
+        return project
+    found = (node for node in undeclared_sources(project) if _claims(node, rules.policy, offered))
+    return replace(project, nodes={**{node.unique_id: node for node in found}, **project.nodes})
+
+
+def _offered(rules: PolicyBundle) -> dict[str, list[_Claim]]:
     said = rules.policy.upstream
-    offered: dict[str, list[tuple[str, OfferedTable]]] = defaultdict(list)
-    taken: dict[str, list[Taken]] = defaultdict(list)
+    offered: dict[str, list[_Claim]] = defaultdict(list)
     for other in sorted(rules.others, key=lambda each: each.project):
         is_allowed = other.project not in said.exclude and (not said.projects or other.project in said.projects)
         for table in other.tables if is_allowed else ():
             for name in table.names:
                 offered[name].append((other.project, table))
+    return offered
+
+
+def _claims(node: Node, policy: Policy, offered: Mapping[str, list[_Claim]]) -> tuple[_Claim, ...]:
+    found = (claim for name in wanted_names(node, policy) for claim in offered.get(name, ()))
+    return tuple({(project, table.unique_id): (project, table) for project, table in found}.values())
+
+
+def find_links(project: Project, rules: PolicyBundle) -> Links:
+    if not rules.others:
+        return Links()
+    offered, nodes = _offered(rules), project.nodes
+    taken: dict[str, list[Taken]] = defaultdict(list)
+    for other in sorted(rules.others, key=lambda each: each.project):
         for each in other.taken:
             taken[each.name].append(each)
-    nodes = project.nodes
-    upstream = {
-        uid: tuple(found) for uid in nodes if (found := offered.get(wanted_name(nodes[uid], rules.policy) or ""))
-    }
+    upstream = {uid: found for uid, node in nodes.items() if (found := _claims(node, rules.policy, offered))}
     readers = {uid: tuple(each for name in offered_names(nodes[uid]) for each in taken.get(name, ())) for uid in nodes}
     read = {name for found in upstream.values() for name, _ in found}
     categories = [each for other in rules.others if other.project in read for each in other.categories.values()]
@@ -84,7 +108,7 @@ def find_links(project: Project, rules: PolicyBundle) -> Links:
     )
 
 
-def _ambiguous(node: Node, found: tuple[tuple[str, OfferedTable], ...]) -> Finding:
+def _ambiguous(node: Node, found: tuple[_Claim, ...]) -> Finding:
     tables = listing(f"{table.unique_id} of {name}" for name, table in found)
     return Finding(
         "ambiguous_upstream",

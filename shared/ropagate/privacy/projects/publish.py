@@ -13,7 +13,8 @@ from ropagate.privacy.obligations import bind_table, collection_of
 from ropagate.privacy.policy.model import Policy, Transfer
 from ropagate.privacy.policy.rule import Rule
 from ropagate.privacy.projects.crossing import offered_in
-from ropagate.privacy.projects.link import offered_names, wanted_name
+from ropagate.privacy.projects.hard_coded import undeclared_sources
+from ropagate.privacy.projects.link import offered_names, wanted_names
 from ropagate.privacy.projects.model import Offered, OfferedColumn, OfferedTable, Published, Taken
 from ropagate.privacy.rules import forbidden_countries, forbidden_recipients, is_met
 
@@ -27,13 +28,17 @@ def publish(tracing: Tracing, name: str) -> Published:
     rules |= {
         key: rule for below in tracing.links.downstream.values() for each in below for key, rule in each.rules.items()
     }
-    wanted = {uid: wanted_name(nodes[uid], policy) for uid in analysis.tables}
+    taken = [
+        _taken(known_as, table, outlets[uid], rules)
+        for uid, table in analysis.tables.items()
+        for known_as in wanted_names(nodes[uid], policy)
+    ]
+    # Where these go is known only once another project offers them.
+    taken += [Taken(each, {}) for node in undeclared_sources(tracing.project) for each in wanted_names(node, policy)]
     return Published(
         name,
         tuple(_offered_table(tracing, analysis, table, name) for table in built),
-        tuple(
-            _taken(known_as, analysis.tables[uid], outlets[uid], rules) for uid, known_as in wanted.items() if known_as
-        ),
+        tuple(taken),
         analysis.categories,
         policy.controller,
         {key: rule for key, rule in policy.rules.items() if _full_name(name, key, policy) != key},

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ropagate.digest import digest
+from ropagate.graph import reach, reversed_edges
 from ropagate.privacy.flow import from_origins, origins_of, without
-from ropagate.privacy.model import FORM_RANK, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
-from ropagate.privacy.obligations import Binding, bind, bind_table, merged
+from ropagate.privacy.model import FORM_RANK, LINKED, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
+from ropagate.privacy.obligations import Binding, Recipient, bind, bind_table, merged
 from ropagate.privacy.uses import Tests, use_of
 from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.fingerprint import Parts
@@ -85,6 +86,20 @@ class Pair:
             found += bind_table(self.after, table, category)
         return merged(found)
 
+    @cached_property
+    def _readers(self) -> Mapping[str, Iterable[str]]:
+        return reversed_edges({uid: table.reads for uid, table in self.after.tables.items()})
+
+    def _audience(self, node: str) -> tuple[Recipient, ...]:
+        tables = (self.after.tables[uid] for uid in reach([node], self._readers) if uid in self.after.tables)
+        bindings = (
+            binding
+            for table in tables
+            for category in (*self.categories_in(table), *[LINKED] * bool(table.linked))
+            for binding in bind_table(self.after, table, category)
+        )
+        return tuple(sorted({each for binding in bindings for each in binding.recipients}, key=repr))
+
     def change(
         self,
         kind: ChangeKind,
@@ -115,6 +130,7 @@ class Pair:
             parts = Parts(digest([kind, node, meaning if subject is None else subject]), use)
         return Change(
             parts=parts,
+            audience=self._audience(node) if kind is ChangeKind.CONDITION_CHANGED else (),
             cause=cause,
             activities=table.activities if table else (),
             kind=kind,

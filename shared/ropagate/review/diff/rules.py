@@ -181,15 +181,12 @@ def rule_loosenings(pair: Pair) -> Iterator[Change]:
         _parties(before, outside=True) & _parties(after, outside=False) - _parties(before, outside=False)
     ):
         found.append((["inside", party], f"The recipient {quoted(party)} would count as inside the organisation."))
+    # Asked even where no table is linked yet, or the next pull request could read one unseen.
     was, now = before.upstream, after.upstream
     if (
         {*now.exclude} - {*was.exclude}
         or (now.projects and (not was.projects or {*was.projects} - {*now.projects}))
-        or now.names != was.names
-    ) and any(
-        table.upstream != pair.after.tables.get(uid, table).upstream
-        for uid, table in pair.before.tables.items()
-        if table.upstream
+        or was.names.items() - now.names.items()
     ):
         found.append((["upstream", now.model_dump(mode="json")], "Marks of another project would no longer count."))
     return (pair.change(ChangeKind.POLICY_LOOSENED, Action.REVIEW, meaning, summary) for meaning, summary in found)

@@ -21,7 +21,7 @@ from ropagate.review.stored import dump_analysis, dump_build, dump_changes, load
 from ropagate.service.errors import Expired
 from ropagate.service.ingest.uploads import Upload
 from ropagate.service.links.brought import brought_flows
-from ropagate.service.links.neighbours import Neighbours, beside, outline_of
+from ropagate.service.links.neighbours import Neighbours, beside, short_outline
 from ropagate.service.links.publishing import summary_objects
 from ropagate.service.links.reviewed_rules import with_lost, with_reviewed_rules
 from ropagate.service.marker import BranchKind
@@ -93,7 +93,7 @@ class Examiner:
             stem = f"{archive.states_prefix(project)}{self._folder}state"
             objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
             # What it publishes is its own outline, without the names that only its base has.
-            neighbours = neighbours.with_outline(outline_of(project, [comparison.state]))
+            neighbours = neighbours.with_outline(short_outline(project, [comparison.state]))
             if before and neighbours.changed_since(bases.nearest):
                 brought = brought_flows(before, analysis, comparison.changes)
         contents["analysis"] = dump_analysis(analysis)
@@ -123,7 +123,7 @@ class Examiner:
     def _neighbours(self, builds: list[Build]) -> Neighbours:
         service, project = self._service, self._key.project
         publications = publications_in(service.table)
-        return Neighbours(project, outline_of(project, builds), publications, service.bucket, not self._is_default)
+        return Neighbours(project, short_outline(project, builds), publications, service.bucket, not self._is_default)
 
     def _judges(self, base: StoredBuild, bases: Bases) -> list[Build]:
         others = {each.inputs.policy: each for each in bases.judges if each.inputs.policy != base.inputs.policy}

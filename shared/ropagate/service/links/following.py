@@ -10,7 +10,7 @@ from ropagate.privacy.handles.attach import with_handles
 from ropagate.reports.left_behind import with_history
 from ropagate.review.stored import dump_analysis, load_analysis, load_build
 from ropagate.service.links.brought import brought_flows, note_links
-from ropagate.service.links.neighbours import Neighbours, beside, outline_of
+from ropagate.service.links.neighbours import Neighbours, beside, short_outline
 from ropagate.service.links.publishing import put_publication, summary_objects
 from ropagate.service.links.requests import ask_to_follow
 from ropagate.service.marker import BranchKind, BuildKey
@@ -46,7 +46,9 @@ def _follow(transaction: Transaction, outcomes: dict[tuple[object, ...], _Outcom
     publications = publications_in(service.table)
     own = publications.get(item.project) if build.offered else None
     # A build from before projects were linked has published nothing.
-    outline = own.outline if own else outline_of(item.project, [load_build(archive.fetch(service.bucket, build.state))])
+    outline = (
+        own.outline if own else short_outline(item.project, [load_build(archive.fetch(service.bucket, build.state))])
+    )
     neighbours = Neighbours(item.project, outline, publications, service.bucket)
     if own and own.read == neighbours.versions:
         return

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ropagate.digest import digest
-from ropagate.privacy.projects.link import offered_names, wanted_name
-from ropagate.privacy.projects.model import Outline, Published
+from ropagate.privacy.projects.link import outline_of
+from ropagate.privacy.projects.model import Published
 from ropagate.review.build import Build
 from ropagate.review.stored import dump_published, load_published
 from ropagate.service.ports import Bucket
@@ -16,16 +16,8 @@ from ropagate.service.store.items import StoredBuild
 from ropagate.service.store.publications import Publication, ShortOutline, versions_needed
 
 
-def outline_of(project: str, builds: Iterable[Build]) -> ShortOutline:
-    """Disabled nodes count, as they may run on another target."""
-    outlines = []
-    for build in builds:
-        policy, offstage = build.rules.policy, build.project.offstage
-        nodes = [*build.project.nodes.values(), *(offstage.disabled.values() if offstage else ())]
-        offers = frozenset(name for node in nodes for name in offered_names(node))
-        wants = frozenset(filter(None, (wanted_name(node, policy) for node in nodes)))
-        outlines.append(Outline(project, offers, wants, policy.upstream.policy_from))
-    return ShortOutline.of(outlines)
+def short_outline(project: str, builds: Iterable[Build]) -> ShortOutline:
+    return ShortOutline.of(outline_of(project, each.project, each.rules.policy) for each in builds)
 
 
 @dataclass(frozen=True)
