@@ -7,7 +7,7 @@ from ropagate.service import downloads
 from tests.page.reviewer import press
 from tests.page.test_accessibility import check
 from tests.service.driver import Driver, day
-from tests.service.links.company import ADVERTISER, finance, growth, pharmacy
+from tests.service.links.company import ADVERTISER, ADVERTISING, finance, growth, pharmacy
 from tests.stack import eventually
 
 pytestmark = pytest.mark.browser
@@ -77,8 +77,7 @@ def test_the_page_waits_for_the_map_of_a_large_organisation(visit, stack, monkey
 
 
 def test_a_question_and_the_record_name_a_transfer_that_another_project_makes(stack, visit):
-    abroad = growth()
-    abroad.policy = abroad.policy.replace("transfer: none", "transfer: {country: US, mechanism: scc}")
+    abroad = growth(policy=ADVERTISING.replace("transfer: none", "transfer: {country: US, mechanism: scc}"))
     Driver(stack, "growth").main(abroad, commit_time=day(9))
     stack.drain()
     review = Driver(stack, "pharmacy").post("existing-reviews", activities=[]).json()["review"]

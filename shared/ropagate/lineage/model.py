@@ -156,6 +156,9 @@ class Condition(Struct, frozen=True, array_like=True):
     # How many union branches and outer joins bring in rows that it does not apply to.
     bypasses: int = 0
     markers: tuple[Input, ...] = ()
+    # Where the rows that it picks are only a list that others are looked up in: a digest of each way in which that
+    # decides about the others. `not in`, `not exists`, EXCEPT and an anti join are one and the same way.
+    senses: tuple[int, ...] = ()
 
 
 class BlindSpotKind(StrEnum):
@@ -233,6 +236,8 @@ class Relation:
     pinned: tuple[ColumnRef, ...] = ()
     # Where it differs by target. This build's comes first.
     on_targets: tuple[OnTarget, ...] = ()
+    # As in a condition, for each node in `reads` that is such a list.
+    senses: tuple[tuple[str, int], ...] = ()
 
     @cached_property
     def layout(self) -> Layout:

@@ -106,6 +106,7 @@ class Analyser:
                 conditions=conditions[uid],
                 reads=relation.reads,
                 bypasses=relation.bypasses,
+                senses=relation.senses,
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.
                 grantees=() if node.is_ephemeral else tuple(sorted({*node.grantees, *lineage.grantees.get(uid, ())})),

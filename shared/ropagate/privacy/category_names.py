@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ropagate.privacy.spelling import by_spelling, closest, squash, words
 
 UNSPECIFIED = "unspecified"
+CONSENT = "consent"
 
 SYNONYMS = {
     "name": "names full_name first_name last_name middle_name given_name family_name maiden_name surname forename "

@@ -153,6 +153,8 @@ class RowCondition:
     is_incremental: bool = False
     # How many union branches and outer joins bring in rows that it does not apply to.
     bypasses: int = 0
+    # Where it picks the rows of a list: each way in which being on that list decides about the table's rows.
+    senses: tuple[int, ...] = ()
 
     @property
     def category(self) -> str:
@@ -213,6 +215,8 @@ class Table:
     on_targets: tuple[HeldOnTarget, ...] = ()
     # Another project's table that this one only reads: that project answers for what it holds.
     is_borrowed: bool = False
+    # As in a condition, for each table in `reads` that is such a list.
+    senses: tuple[tuple[str, int], ...] = ()
 
     @property
     def storage(self) -> Storage:

@@ -1,22 +1,30 @@
 """How a table puts personal data to use: how it keeps it, who gets it, and which people it is kept to."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ropagate.digest import digest
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import MEMBERSHIP, Analysis, ExposureFacts, Flow, Form, Origin, RowCondition, Storage, Table
 from ropagate.privacy.obligations import Binding, Recipient, plain
 from ropagate.privacy.policy.model import Obligations
 
-CONSENT = "consent"
 # These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
 _ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
+_BY_LIST = "list "
 
 
 class Test(NamedTuple):
     origin: Origin
     logic: str
     is_test: bool
+
+    @property
+    def is_by_list(self) -> bool:
+        """It stands for what is done with a list that tests of the origin picked, such as leaving its people out."""
+        return self.logic.startswith(_BY_LIST)
 
 
 class Guard(NamedTuple):
@@ -98,9 +106,12 @@ class Tests:
         self.all: dict[str, set[Test]] = {}
         # For each test of consent: how many union branches and outer joins lead around it.
         self.bypasses: dict[str, dict[Test, int]] = {}
+        # The watched tests that every row has passed.
+        self._passed: dict[str, set[Test]] = {}
         for uid, table in analysis.tables.items():
             conditions = [each for each in table.conditions if not each.is_incremental]
-            self.own[uid] = set(map(_test, conditions))
+            self._passed[uid] = self._passed_by_all(table, conditions)
+            self.own[uid] = {*map(_test, conditions), *self._by_lists(analysis, table, conditions)}
             self.bypasses[uid] = self._bypasses(table, conditions)
             self.parents[uid] = {
                 parent
@@ -109,14 +120,39 @@ class Tests:
                 for parent in (self.parents[read] if analysis.tables[read].is_ephemeral else (read,))
             }
             inherited = [self.all[parent] for parent in self.parents[uid]]
-            self.all[uid] = inherited[0] if len(inherited) == 1 and not conditions else self.own[uid].union(*inherited)
+            self.all[uid] = (
+                inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
+            )
 
     def guards(self, uid: str) -> tuple[Guard, ...]:
         return tuple(
             Guard("|".join(test.origin), test.logic, self.bypasses[uid].get(test, 0))
             for test in sorted(self.all[uid])
-            if test.is_test and (test.origin.category == CONSENT or self._categories[test.origin.category].article)
+            if self._is_watched(test)
         )
+
+    def _is_watched(self, test: Test) -> bool:
+        category = test.origin.category
+        return test.is_test and (category == CONSENT or bool(self._categories[category].article))
+
+    def _passed_by_all(self, table: Table, conditions: list[RowCondition]) -> set[Test]:
+        own = filter(self._is_watched, (_test(each) for each in conditions if not each.bypasses))
+        bypassed = dict(table.bypasses)
+        return set(own).union(*(self._passed.get(read, ()) for read in table.reads if read not in bypassed))
+
+    def _by_lists(self, analysis: Analysis, table: Table, conditions: list[RowCondition]) -> Iterator[Test]:
+        """One for each sense and origin. A test that all rows passed anyway is not what makes the list."""
+        listing = [(sense, _test(each)) for each in conditions for sense in each.senses]
+        listing += [(sense, test) for read, sense in table.senses for test in self.all.get(read, ())]
+        logics: dict[tuple[int, Origin], set[str]] = defaultdict(set)
+        for sense, test in listing:
+            if self._is_watched(test) and test not in self._passed[table.unique_id]:
+                logics[sense, test.origin].add(test.logic)
+        for (sense, origin), found in logics.items():
+            yield Test(origin, _BY_LIST + digest([sense, sorted(found)])[:16], True)
+        for read in table.reads:
+            if read in self.own and analysis.tables[read].is_ephemeral:
+                yield from (test for test in self.own[read] if test.is_by_list)
 
     def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[Test, int]:
         of_reads = dict(table.bypasses)

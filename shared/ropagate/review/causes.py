@@ -183,6 +183,7 @@ class _Finder:
         alike: dict[tuple[str, str], list[str]] = defaultdict(list)
         for kind, name in roots:
             node = self._edits.head.nodes.get(name) or self._edits.base.nodes.get(name)
+            earlier = self._edits.base.nodes.get(name, node)
             gained, lost = self._edits.parents(name)
             if kind == "named":
                 yield from filter(None, [self._named[name]])
@@ -194,6 +195,8 @@ class _Finder:
                 alike["The macro {} is edited.", "The macros {} are edited."] += names
             elif kind == "rendering" and node and (variables := self._edits.variables(name)):
                 alike["The variable {} is edited.", "The variables {} are edited."] += variables
+            elif kind == "rendering" and node and earlier and (earlier.file, earlier.tags) != (node.file, node.tags):
+                alike["{} is moved or tagged otherwise.", "{} are moved or tagged otherwise."].append(node.label)
             elif kind == "rendering" and node and not node.has_query:
                 alike["{} has other columns.", "{} have other columns."].append(node.label)
             elif kind == "rendering" and node:

@@ -22,6 +22,7 @@ class Packed(Struct, array_like=True):
     blind_spots: tuple[BlindSpot, ...]
     bypasses: tuple[tuple[str, int], ...]
     pinned: tuple[ColumnRef, ...]
+    senses: tuple[tuple[str, int], ...]
     layout: Layout
     body: bytes
 
@@ -42,6 +43,7 @@ def pack(relation: Relation) -> Packed | None:
         relation.blind_spots,
         relation.bypasses,
         relation.pinned,
+        relation.senses,
         relation.layout,
         body,
     )
@@ -56,6 +58,7 @@ def unpack(packed: Packed) -> Relation:
         blind_spots=packed.blind_spots,
         bypasses=packed.bypasses,
         pinned=packed.pinned,
+        senses=packed.senses,
         layout=packed.layout,
         body=packed.body,
     )

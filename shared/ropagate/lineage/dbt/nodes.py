@@ -172,9 +172,8 @@ class NodeTracer:
         spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]
         bypasses = tuple((read, effects.reads[read]) for read in reads if effects.reads[read])
         undeclared = self._undeclared(node, reads)
-        return Relation(
-            tuple(columns), tuple(conditions), tuple(reads), undeclared, tuple(spots), bypasses, parts, pinned
-        )
+        found = tuple(columns), tuple(conditions), tuple(reads), undeclared, tuple(spots), bypasses, parts, pinned
+        return Relation(*found, senses=tuple(sorted(effects.senses)))
 
     def _own_sql(self, node: Node) -> str:
         """With the text of its ephemeral parents cut out where it is found whole, which saves tokenizing that."""

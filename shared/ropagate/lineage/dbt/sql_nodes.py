@@ -90,8 +90,7 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
     terms: dict[object, Term] = {}
     for term in effects.terms.values():
         key = term.clause, term.meaning
-        if key not in terms or term.bypasses < terms[key].bypasses:
-            terms[key] = term
+        terms[key] = terms.get(key, term).joined(term)
     conditions = (
         Condition(
             term.clause,
@@ -100,6 +99,7 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
             any(route.node == own_id for route in term.value.inputs),
             term.bypasses,
             markers_of(term.value.inputs) if term.is_test else (),
+            tuple(sorted(term.senses)),
         )
         for term in terms.values()
     )

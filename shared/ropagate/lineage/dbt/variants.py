@@ -1,6 +1,7 @@
 """A model can compile in several ways. Its lineage is that of all of them, as if they were branches of a union."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -12,7 +13,7 @@ from ropagate.lineage.dbt.columns import with_inputs
 from ropagate.lineage.dbt.raw_code import without_comments
 from ropagate.lineage.dbt.variant_labels import joint_label, with_joint_unions
 from ropagate.lineage.model import MARKER, UNLISTED, Column, Condition, Input, Relation, Transform
-from ropagate.lineage.sql.values import merge
+from ropagate.lineage.sql.values import merge, shape_of
 
 _TOKEN = re.compile(r"\w+|[(),]")
 
@@ -41,6 +42,7 @@ def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
         tuple((read, number) for read, number in bypasses.items() if number),
         tuple(parts),
         tuple(sorted({column for variant in variants for column in variant.pinned})),
+        senses=_senses(variants),
     )
 
 
@@ -63,7 +65,7 @@ def _conditions(variants: Sequence[Relation]) -> tuple[Condition, ...]:
     found: dict[object, list[Condition]] = {}
     for variant in variants:
         own = {
-            (each.clause, each.shape, frozenset(route[:7] for route in each.inputs)): each
+            (each.clause, each.shape, each.senses, frozenset(route[:7] for route in each.inputs)): each
             for each in variant.conditions
         }
         for key, condition in own.items():
@@ -71,6 +73,14 @@ def _conditions(variants: Sequence[Relation]) -> tuple[Condition, ...]:
     return tuple(
         structs.replace(alike[0], bypasses=max(each.bypasses for each in alike) + (len(alike) < len(variants)))
         for alike in found.values()
+    )
+
+
+def _senses(variants: Sequence[Relation]) -> tuple[tuple[str, int], ...]:
+    having = Counter(each for variant in variants for each in variant.senses)
+    return tuple(
+        (node, sense if count == len(variants) else shape_of("on some runs", sense))
+        for (node, sense), count in sorted(having.items())
     )
 
 

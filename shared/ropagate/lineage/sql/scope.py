@@ -45,6 +45,13 @@ class Term(Struct, frozen=True):
     bypasses: int = 0
     # It tests values, as against matching two tables, arranging rows or asking for null.
     is_test: bool = False
+    senses: frozenset[int] = frozenset()
+
+    def joined(self, other: "Term") -> "Term":
+        """The same term, met on another way."""
+        if self is other:
+            return self
+        return replace(other if other.bypasses < self.bypasses else self, senses=self.senses | other.senses)
 
     @property
     def meaning(self) -> object:
@@ -62,6 +69,8 @@ class PartDraft(Struct):
     keys: list[Value] = field(default_factory=list)
     equals: dict[str, list[Value]] = field(default_factory=dict)
     is_optional: bool = False
+    # Those of the table alone, without the join's.
+    effects: "Effects | None" = None
 
 
 class Effects(Struct):
@@ -72,14 +81,18 @@ class Effects(Struct):
     reads: dict[str, int] = field(default_factory=dict)
     # The kind, the reason, and the nodes whose data is assumed to pass.
     doubts: dict[tuple[BlindSpotKind, str, tuple[str, ...]], None] = field(default_factory=dict)
+    # As in a relation.
+    senses: frozenset[tuple[str, int]] = frozenset()
 
     def add(self, other: "Effects", *, with_terms: bool = True) -> None:
         for node, bypasses in other.reads.items():
             self.reads[node] = min(bypasses, self.reads.get(node, bypasses))
         self.doubts |= other.doubts
+        if other.senses:
+            self.senses |= other.senses
         for key, term in other.terms.items() if with_terms else ():
-            if key not in self.terms or term.bypasses < self.terms[key].bypasses:
-                self.terms[key] = term
+            known = self.terms.get(key)
+            self.terms[key] = term if known is None else known.joined(term)
 
     def add_bypass(self) -> None:
         """An outer join keeps rows that none of this applies to."""
@@ -97,7 +110,7 @@ class Effects(Struct):
                 for key, term in branch.terms.items()
             }
             reads = {node: bypasses + len(branches) - having[node] for node, bypasses in branch.reads.items()}
-            self.add(Effects(terms, reads, branch.doubts))
+            self.add(Effects(terms, reads, branch.doubts, branch.senses))
 
 
 class Cte(NamedTuple):

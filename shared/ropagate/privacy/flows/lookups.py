@@ -11,6 +11,7 @@ from typing import Protocol
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.graph import reach
 from ropagate.lineage.model import MARKER, PRESENCE, Input, Part, Relation, Transform
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.arrivals import Arrival, Contents, Place, form_after, gather
 from ropagate.privacy.flows.person_keys import PersonKeys
 from ropagate.privacy.model import Category, Form
@@ -38,6 +39,7 @@ class Lookups:
     ) -> None:
         self._nodes, self._relations, self._keys, self._through = project.nodes, relations, keys, through
         self._special = {name for name, category in categories.items() if category.article}
+        self._watched = self._special | ({CONSENT} & categories.keys())
         self._identifiers = {name for name, category in categories.items() if category.identifier}
         self._known: dict[tuple[str, str, str, bool], Contents] = {}
         self._matched: dict[str, dict[str, Contents]] = {}
@@ -63,10 +65,14 @@ class Lookups:
                 logic, whole = earlier.logic | marker.logic, earlier.whole_logic | marker.logic
                 yield (origin, marker.into), earlier._replace(form=form, logic=logic, whole_logic=whole, masks=())
 
-    def found_in(self, nodes: Iterable[str]) -> Arrivals:
+    def found_in(self, lists: Collection[str], reader: str) -> Arrivals:
         """Being found in a list of patients is health data. Ordinary categories shape too many tables to mean much."""
-        for node in sorted(nodes):
-            yield from self._picked_by(node).items()
+        others = [read for read in self._relations[reader].reads if read != reader and read not in lists]
+        for node in sorted(set(lists) - {reader}):
+            for place, arrival in self._picked_by(node).items():
+                # Among people who have all consented, a list says nothing more of that.
+                if place[0].category != CONSENT or not any(place in self._picked_by(read) for read in others):
+                    yield place, arrival
 
     def _told(self, node: str, marker: Input) -> Contents:
         part = self._relations[node].parts[int(marker.node[1:])]
@@ -121,8 +127,8 @@ class Lookups:
         yield from _of_categories(self._contents(node, part.hints), self._special)
         # Two tables about people that meet on an identifier only shape each other's rows.
         yield from ((place, each) for place, each in _personal(matched) if place[0].category not in self._identifiers)
+        yield from self.found_in(part.reads, node)
         for read in set(part.reads) - {node}:
-            yield from self._picked_by(read).items()
             if self._nodes[read].is_ephemeral or any(column.label for column in self._relations[read].columns):
                 yield from _personal(self._through(self._tests_of(read, "where")))
 
@@ -133,8 +139,8 @@ class Lookups:
         )
 
     def _picked_by(self, node: str) -> Contents:
-        """The Article 9 and 10 data in the conditions of the node, and of all above it."""
-        if not self._special:
+        """The consent, and the Article 9 and 10 data, in the conditions of the node, and of all above it."""
+        if not self._watched:
             return {}
         pending = [node]
         while pending:
@@ -144,7 +150,7 @@ class Lookups:
                 pending += waiting[:1]
                 continue
             if here not in self._picking:
-                own = gather({}, _of_categories(self._through(self._tests_of(here)), self._special))
+                own = gather({}, _of_categories(self._through(self._tests_of(here)), self._watched))
                 self._picking[here] = gather(
                     own, (each for read in reads for each in self._picking.get(read, {}).items())
                 )

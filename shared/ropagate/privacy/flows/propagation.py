@@ -93,7 +93,7 @@ class Propagation:
         if column.markers:
             gather(contents, self.lookups.of(node, column.markers))
         if column.looks_into:
-            gather(contents, self.lookups.found_in(set(column.looks_into) - {node}))
+            gather(contents, self.lookups.found_in(column.looks_into, node))
         return contents
 
     def _start(self, held: dict[str, Contents], mark: Mark) -> None:

@@ -29,6 +29,7 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
                 _logic_of(condition.shape, arrival.logic),
                 condition.is_incremental,
                 condition.bypasses,
+                condition.senses,
             )
             for condition in relation.conditions
             for (origin, _), arrival in gather(

@@ -62,6 +62,11 @@ class Pair:
         held = {flow.category for flow in table.samples if self.matters(flow)}
         return held.union(filter(self.is_special, table.shaped_by))
 
+    def is_near_data(self, table: Table) -> bool:
+        """Whether it holds personal data, or reads a table that does."""
+        parents = (self.after.tables[uid] for uid in table.reads if uid in self.after.tables)
+        return any(map(self.categories_in, (table, *parents)))
+
     @cached_property
     def origins(self) -> tuple[set[Origin], set[Origin]]:
         """Of the base and of the head."""

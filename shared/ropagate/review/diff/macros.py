@@ -44,8 +44,10 @@ def macro_changes(pair: Pair, edits: Edits) -> Iterator[Change]:
             action, what = Action.REVIEW, "takes the place of dbt's own for every model, and what it does is not known"
         elif uid not in called and _RUNS_SQL.search(code) and _MOVES_DATA.search(code):
             action, what = Action.NOTIFY, "runs SQL that may read or move personal data, whenever somebody runs it"
-        elif uid not in called and "__" in name and f"macro.{head.name}.{name.partition('__')[2]}" in called:
-            action, what = Action.NOTIFY, "is used only on another kind of warehouse, so its SQL was not traced"
+        elif uid not in called and (dispatcher := f"macro.{head.name}.{name.partition('__')[2]}") in called:
+            users = (each for node, each in pair.after.tables.items() if dispatcher in head.macros_of(head.nodes[node]))
+            action = Action.REVIEW if any(map(pair.is_near_data, users)) else Action.NOTIFY
+            what = "is used only on another kind of warehouse, so its SQL was not traced"
         else:
             continue
         shown = re.sub(r"^materialization_(\w+)_[^_]+$", r"for the materialisation \1", name)

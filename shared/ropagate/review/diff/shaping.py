@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import Table
-from ropagate.privacy.uses import CONSENT, Test, Tests
+from ropagate.privacy.uses import Test, Tests
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.wording import data_named, origin_named
@@ -79,7 +80,7 @@ def _of(category: str, terms: Iterable[Test]) -> list[Test]:
 
 def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Test]) -> Iterator[Change]:
     for category in sorted(filter(pair.is_special, categories)):
-        conditions = [term for term in _of(category, terms) if term.origin.column]
+        conditions = [term for term in _of(category, terms) if term.origin.column and not term.is_by_list]
         if not conditions and any(flow.category == category for flow in table.samples):
             continue
         sources = listing(origin_named(pair.after, term.origin) for term in conditions or _of(category, terms))

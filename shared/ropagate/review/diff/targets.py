@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import Flow, Form, HeldOnTarget, Origin, Table
-from ropagate.privacy.uses import CONSENT
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.wording import FORMS, data_named, origin_named

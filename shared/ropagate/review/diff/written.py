@@ -13,7 +13,7 @@ from ropagate.text import listing
 
 _Entries = Mapping[str, Mapping[str, str]]
 
-_DESCRIBING = frozenset(("owner", "label", "loader", "maturity", "url", "deprecation_date", "external"))
+_DESCRIBING = frozenset(("owner", "label", "loader", "maturity", "deprecation_date", "external"))
 _TESTS = frozenset(("tests", "data_tests"))
 # With these, an entry that is clean on this target may stand for any table on another.
 _POINTING = frozenset(("identifier", "depends_on"))
@@ -41,7 +41,7 @@ def _of_variables(pair: Pair, edits: Edits) -> Iterator[Change]:
         elif not uid.startswith("operation."):
             continue
         table = pair.after.tables.get(uid)
-        if (names := sorted((in_hooks | in_code) & edited.keys())) and (not table or _is_near_data(pair, table)):
+        if (names := sorted((in_hooks | in_code) & edited.keys())) and (not table or pair.is_near_data(table)):
             where = "a hook" if in_hooks & edited.keys() else "SQL that this build did not compile"
             values = [head.written.variables.get(name) for name in names if head.written]
             what = f"the edited variable {listing(names)} in {where}"
@@ -55,11 +55,19 @@ def _of_properties(pair: Pair, before: _Entries, after: _Entries) -> Iterator[Ch
         if not keys:
             continue
         name = entry.partition("/")[2]
-        table = next((each for each in pair.after.tables.values() if each.name == name), None)
+        table = next((each for each in _tables_of(pair, entry) if pair.is_near_data(each)), None)
         may_point_anywhere = any(key in new and key.split("/")[0] in _POINTING for key in keys)
-        if may_point_anywhere or (table and _is_near_data(pair, table)):
+        if may_point_anywhere or table:
             what = f"has an edit to {listing((key.replace('/', '.') for key in keys), 3)}, which depends on the target"
             yield _change(pair, table, name, what, [entry], [(key, new.get(key)) for key in keys])
+
+
+def _tables_of(pair: Pair, entry: str) -> list[Table]:
+    section, _, name = entry.partition("/")
+    if section != "exposures":
+        return [each for each in pair.after.tables.values() if each.name == name]
+    exposures = (each for each in pair.after.exposures.values() if each.name == name)
+    return [pair.after.tables[uid] for each in exposures for uid in each.tables]
 
 
 def _matters(path: str) -> bool:
@@ -69,11 +77,6 @@ def _matters(path: str) -> bool:
     # A disabled node is in the manifest all the same.
     own = keys[2:] if keys[0] == "columns" else keys
     return not any(key in each for key in own[:2] for each in (HARMLESS, PLACING, _DESCRIBING, ("enabled", "tags")))
-
-
-def _is_near_data(pair: Pair, table: Table) -> bool:
-    parents = (pair.after.tables[uid] for uid in table.reads if uid in pair.after.tables)
-    return any(map(pair.categories_in, (table, *parents)))
 
 
 def _change(pair: Pair, table: Table | None, name: str, what: str, causes: list[str], values: object) -> Change:

@@ -9,6 +9,7 @@ from ropagate.lineage.sql.expression.structs import element, unite
 from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
 from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
 from ropagate.lineage.sql.query.from_items import column_aliases, read_source
+from ropagate.lineage.sql.query.lists import note_lists, use_as_list
 from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.positions import renamed
@@ -55,6 +56,7 @@ def _part(
     rows, sources = _filtered(rows, sources, where, scope)
     if len(sources) == 1 and (effects.reads or not any(of_columns(slot.value.inputs) for slot in rows.slots)):
         part = new_part(node, rows, effects.reads, effects.terms.values(), scope.context)
+        part.effects = Effects(dict(effects.terms), dict(effects.reads), senses=effects.senses)
         scope.parts[part.marker] = part
         rows = marked(rows, part, scope.context)
         return rows, [sources[0]._replace(rows=rows)]
@@ -122,6 +124,8 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
     if kind in ("SEMI", "ANTI"):
         if context.grammar.dialect != "clickhouse":
             scope.rows = right if side == "RIGHT" else left
+        if kind == "ANTI":
+            use_as_list(context.effects if side == "RIGHT" else effects)
     else:
         if side in ("LEFT", "FULL"):
             effects.add_bypass()
@@ -213,5 +217,6 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
             is_match = bool(scope.parts) and note_match(value, sides, scope)
             if len(scope.correlated) > outer_uses:
                 scope.correlated.append(value)
+            note_lists(term, value, scope)
             asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
             scope.context.shape_rows(clause, value, is_test=not is_match and not asks_for_null)

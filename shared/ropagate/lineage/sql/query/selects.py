@@ -10,6 +10,7 @@ from ropagate.lineage.sql.expression.structs import unite
 from ropagate.lineage.sql.labels import displaced_rows
 from ropagate.lineage.sql.query.grouping import Groups, group_keys, key_values
 from ropagate.lineage.sql.query.joins import add_conditions, read_from
+from ropagate.lineage.sql.query.lists import bypass_unmatched
 from ropagate.lineage.sql.query.match_recognize import match_recognize
 from ropagate.lineage.sql.query.ordering import limit_rows
 from ropagate.lineage.sql.query.pivots import pivoted
@@ -28,6 +29,7 @@ def select(node: exp.Select, scope: Scope) -> Rows:
         rows, plain = select_list(node.expressions, scope)
         keys = _pick_rows(node, rows.slots, plain, scope)
     slots = list(rows.slots)
+    bypass_unmatched(effects, slots, scope)
     pinned = _pinned(node, scope)
     if scope.aggregates or scope.has_windows:
         # A count over nothing but an outer row's array is a fact about that row.

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from ropagate.lineage.sql.expression.structs import unite
 from ropagate.lineage.sql.labels import NULL_LABEL, displaced_rows, in_branch, tells_apart, united_label
+from ropagate.lineage.sql.query.lists import use_as_list
 from ropagate.lineage.sql.query.parts import flag_of, is_constant
 from ropagate.lineage.sql.query.positions import Uniter, by_name, by_position
 from ropagate.lineage.sql.rows import Rows, Slot
@@ -41,6 +42,8 @@ def set_operations(node: exp.SetOperation, scope: Scope) -> Rows:
     for (kind, _), run in groupby(spine, lambda operation: (operation.key, operation.args.get("by_name"))):
         operations = list(run)
         branches = [result, *[_branch(operation.expression, scope) for operation in operations]]
+        for each in branches[1:] if kind == "except" else ():
+            use_as_list(each.effects)
         with context.apart() as effects:
             for group in [branches] if kind == "union" else [[each] for each in branches]:
                 effects.add_union([each.effects for each in group])

@@ -1,0 +1,80 @@
+"""Tables that are only a list in which rows are looked up, as in `id not in (select id from refusers)`.
+
+The list's conditions stay the same when `not in` becomes `in`, and yet the opposite people are kept. So each way of
+using a list has a digest, its *sense*. Only keeping the rows that are on it has none.
+"""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from ropagate.lineage.model import MARKER, PRESENCE
+from ropagate.lineage.sql.rows import Slot
+from ropagate.lineage.sql.scope import Effects, Scope
+from ropagate.lineage.sql.values import ROWS, Value, shape_of
+
+LEFT_OUT = shape_of("left out")
+
+_CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
+
+
+def use_as_list(effects: Effects, sense: int = LEFT_OUT) -> Effects:
+    """Changes the effects of a query whose rows decide about others, and do not themselves come out."""
+
+    def within(earlier: Collection[int]) -> int:
+        return shape_of("within", sense, *sorted(earlier)) if earlier else sense
+
+    effects.terms = {key: replace(term, senses=frozenset([within(term.senses)])) for key, term in effects.terms.items()}
+    effects.senses = frozenset(
+        (node, within([how for read, how in effects.senses if read == node])) for node in effects.reads
+    )
+    effects.add_bypass()
+    return effects
+
+
+def keeps_those_listed(subquery: exp.Expr) -> bool:
+    """Whether it stands in an `in` or an `exists` that every row must pass."""
+    test = subquery.parent
+    while isinstance(test, exp.Subquery | exp.Paren):
+        test = test.parent
+    if not isinstance(test, exp.In | exp.Exists) or test.args.get("negate"):
+        return False
+    clause = test.parent
+    while isinstance(clause, exp.And | exp.Paren):
+        clause = clause.parent
+    return isinstance(clause, _CLAUSES)
+
+
+def note_lists(term: exp.Expr, value: Value, scope: Scope) -> None:
+    """For a term of a condition: the subqueries in it, and the outer joins that it asks for a match."""
+    tables = {route.node for route in value.inputs if route.column == ROWS}
+    markers = {route.node for route in value.inputs if route.node[0] == MARKER and route.field[:1] == PRESENCE}
+    if not tables and not markers:
+        return
+    context, is_negated = scope.context, False
+    while type(term) in (exp.Not, exp.Paren):
+        term, is_negated = term.this, is_negated != (type(term) is exp.Not)
+    is_negated ^= bool(term.args.get("negate"))
+    is_lookup = isinstance(term, exp.In | exp.Exists)
+    if is_negated or not is_lookup:
+        context.effects.senses |= {(node, LEFT_OUT if is_lookup else value.shape) for node in tables}
+    is_unmatched = type(term) is exp.Is and type(term.this) is exp.Column and not is_negated
+    for part in context.parts.values() if markers else ():
+        if part.marker in markers and part.is_optional and part.effects:
+            context.effects.add(use_as_list(replace(part.effects), LEFT_OUT if is_unmatched else value.shape))
+
+
+def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) -> None:
+    """A joined table that is matched on nothing, and shows nothing, keeps nobody out."""
+    unmatched = [part for part in scope.parts.values() if not part.keys and not part.is_optional]
+    if len(scope.parts) < 2 or not unmatched:
+        return
+    shown = {route.node for slot in outputs for route in slot.value.inputs}
+    idle = {part.marker for part in unmatched} - shown
+    own, others = Effects(), Effects()
+    for part in scope.parts.values():
+        (own if part.marker in idle else others).add(part.effects or Effects())
+    effects.reads |= {node: effects.reads[node] + 1 for node in own.reads if node not in others.reads}
+    for key in own.terms.keys() & effects.terms.keys() - others.terms.keys():
+        effects.terms[key] = replace(effects.terms[key], bypasses=effects.terms[key].bypasses + 1)
