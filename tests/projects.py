@@ -36,6 +36,7 @@ class DbtProject:
     def __init__(self, adapter="duckdb", schema="analytics"):
         self.adapter, self.schema = adapter, schema
         self.nodes, self.exposures, self.catalog, self.extra_files = {}, {}, {}, {}
+        self.macros = {}
 
     def _identity(self, kind, unique_id, schema, name, path):
         return {
@@ -98,6 +99,19 @@ class DbtProject:
         }
         return self
 
+    def macro(self, name, body, *calls):
+        self.macros[f"macro.shop.{name}"] = {
+            "resource_type": "macro",
+            "unique_id": f"macro.shop.{name}",
+            "name": name,
+            "package_name": "shop",
+            "path": "macros/all.sql",
+            "original_file_path": "macros/all.sql",
+            "macro_sql": f"{{% macro {name}(value) %}}{body}{{% endmacro %}}",
+            "depends_on": {"macros": [f"macro.shop.{each}" for each in calls]},
+        }
+        return self
+
     def listed(self, name, columns):
         """Give the node a catalog entry: a list of names, or names with their types."""
         node = self.nodes[name]
@@ -124,10 +138,11 @@ class DbtProject:
             sources = {uid: value for uid, value in by_id.items() if uid.startswith("source.")}
             return {"sources": sources, "nodes": {uid: value for uid, value in by_id.items() if uid not in sources}}
 
-        empty = "macros docs metrics groups selectors disabled parent_map child_map group_map saved_queries"
+        empty = "docs metrics groups selectors disabled parent_map child_map group_map saved_queries"
         manifest = {key: {} for key in [*empty.split(), "semantic_models", "unit_tests"]} | {
             "metadata": metadata("manifest/v12") | {"adapter_type": self.adapter, "project_name": "shop"},
             "exposures": self.exposures,
+            "macros": self.macros,
             **split({node["unique_id"]: node for node in self.nodes.values()}),
         }
         artifacts = {"manifest.json": manifest}

@@ -23,7 +23,7 @@ def project(folder, variables="{}", properties=""):
     branch = "{% if target.name == 'prod' and var('wide') %}, email{% endif %}"
     shop.model("wide", "select plan from {people}", raw_code=f"select plan {branch} from {PEOPLE_REF}")
     shop.model("picked", "select plan from {people}", raw_code=f"select {{{{ var('column') }}}} from {PEOPLE_REF}")
-    shop.write(folder / "target")
+    shop.exposure("report", "granted").exposure("prices", "clean").write(folder / "target")
     (folder / "dbt_project.yml").write_text(f"name: shop\nvars: {variables}\n")
     (folder / "models").mkdir()
     (folder / "models/properties.yml").write_text(properties)
@@ -56,6 +56,8 @@ def test_an_edited_variable_is_asked_about_where_the_sql_cannot_show_it(tmp_path
         (f"models: [{{name: granted, data_tests: [{{unique: {{config: {{store_failures: {BY_TARGET}}}}}}}]}}]", 1),
         (f"sources: [{{name: raw, tables: [{{name: plans, identifier: {BY_TARGET}}}]}}]", 1),
         (f"exposures: [{{name: adverts, depends_on: [{BY_TARGET}]}}]", 1),
+        (f"exposures: [{{name: report, url: {BY_TARGET}}}]", 1),
+        (f"exposures: [{{name: prices, url: {BY_TARGET}}}]", 0),
         (f"models: [{{name: clean, config: {{grants: {{select: {BY_TARGET}}}}}}}]", 0),
         (f"models: [{{name: granted, description: {BY_TARGET}, config: {{schema: {BY_TARGET}}}}}]", 0),
         (f"sources: [{{name: raw, database: {BY_TARGET}, tables: [{{name: people}}]}}]", 0),

@@ -1,7 +1,9 @@
 """The gate, where only settings, tests or declarations change."""
 
+import pytest
+
 from tests.projects import PEOPLE, DbtProject
-from tests.review.test_gate import EPHEMERAL, shop, stopped, told, uncompiled
+from tests.review.test_gate import EPHEMERAL, changes, shop, stopped, told, uncompiled
 
 
 def granted(schema, grantee, written):
@@ -58,3 +60,23 @@ def test_declaring_a_models_table_as_a_source_puts_no_data_to_use():
 
     twin = {"schema": "analytics", "identifier": "a", "relation_name": "warehouse.analytics.a"}
     assert told(project(), project().source("again", {"email": None}, **twin)) == []
+
+
+@pytest.mark.parametrize(("table", "action"), [("people", "review"), ("plans", "notify")])
+def test_a_macro_for_another_warehouse_is_asked_about_where_personal_data_may_pass_it(table, action):
+    def project(body):
+        made = shop().source("plans", {"email": None}).model("a", f"select md5(email) as code from {{{table}}}")
+        made.nodes["a"]["depends_on"]["macros"] = ["macro.shop.hide"]
+        made.macro("hide", "{{ adapter.dispatch('hide')(value) }}", "default__hide")
+        return made.macro("default__hide", "md5({{ value }})").macro("snowflake__hide", body)
+
+    assert told(project("sha2({{ value }})"), project("{{ value }}")) == [("blind_spot", action, "")]
+
+
+def test_a_model_that_moves_into_an_activitys_folder_is_said_to_have_moved():
+    def project(folder):
+        vendor = "{select: ['path:models/vendor'], recipients: [{name: Vendor, outside: true}]}"
+        return shop().model("a", "select email from {people}", folder=folder).policy(f"activities: {{sold: {vendor}}}")
+
+    causes = {each.cause.summary for each in changes(project("marts"), project("vendor")) if each.action == "review"}
+    assert causes == {"a is moved or tagged otherwise."}

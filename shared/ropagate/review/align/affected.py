@@ -43,7 +43,10 @@ def within(tracing: Tracing, scope: Collection[str]) -> Tracing:
 def _said_of_project(tracing: Tracing) -> object:
     """What bears on every table. A table with a mark does: keys that are named after it pick out a person."""
     marked = {(mark.column.node, mark.origin.category) for mark in tracing.placement.marks}
-    return tracing.rules.policy, marked, tracing.lineage.blind_spots
+    # No node depends on what `adapter.dispatch` would pick on another kind of warehouse.
+    own = f"macro.{tracing.project.name}."
+    by_adapter = {uid: each.code for uid, each in tracing.project.macros.items() if uid.startswith(own) and "__" in uid}
+    return tracing.rules.policy, marked, tracing.lineage.blind_spots, by_adapter
 
 
 def _said_of_tables(tracing: Tracing) -> dict[str, list[object]]:
