@@ -107,6 +107,7 @@ class Analyser:
                 reads=relation.reads,
                 bypasses=relation.bypasses,
                 senses=relation.senses,
+                list_filters=_list_filters(relation, tables),
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.
                 grantees=() if node.is_ephemeral else tuple(sorted({*node.grantees, *lineage.grantees.get(uid, ())})),
@@ -207,6 +208,14 @@ def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]
     own = {each.shape for each in relation.conditions if each.clause in _FILTERING and not each.is_incremental}
     inlined = (tables[read].filters for read in relation.reads if read in tables and tables[read].is_ephemeral)
     return tuple(sorted(own.union(*inlined)))
+
+
+def _list_filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[tuple[int, int], ...]:
+    own = {(sense, each.shape) for each in relation.conditions if each.clause in _FILTERING for sense in each.senses}
+    # A table that the rows come from as well is not filtered for the list's sake.
+    bypassed = dict(relation.bypasses)
+    lists = [(tables[read], sense) for read, sense in relation.senses if read in bypassed and read in tables]
+    return tuple(sorted(own.union((sense, shape) for table, sense in lists for shape in table.filters)))
 
 
 def _flows(column: ColumnRef, contents: Contents) -> Sequence[Flow]:

@@ -217,6 +217,8 @@ class Table:
     is_borrowed: bool = False
     # As in a condition, for each table in `reads` that is such a list.
     senses: tuple[tuple[str, int], ...] = ()
+    # Each sense, with a digest of each filter on its lists. A shorter list of refusers lets more people through.
+    list_filters: tuple[tuple[int, int], ...] = ()
 
     @property
     def storage(self) -> Storage:

@@ -149,7 +149,8 @@ class Tests:
             if self._is_watched(test) and test not in self._passed[table.unique_id]:
                 logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
-            yield Test(origin, _BY_LIST + digest([sense, sorted(found)])[:16], True)
+            filters = [shape for its_sense, shape in table.list_filters if its_sense == sense]
+            yield Test(origin, _BY_LIST + digest([sense, sorted(found), filters])[:16], True)
         for read in table.reads:
             if read in self.own and analysis.tables[read].is_ephemeral:
                 yield from (test for test in self.own[read] if test.is_by_list)

@@ -113,3 +113,22 @@ def test_a_list_that_counts_only_in_production_is_followed_there():
         return shop("select 1 as one").model("texts", "select email from {people}", raw_code=raw_code)
 
     assert ("condition_changed", "texts") in stopped(project("not in"), project("in"))
+
+
+@pytest.mark.parametrize("kind", ["table", "ephemeral", "cte"])
+@pytest.mark.parametrize("sql", LEAVING_OUT.values(), ids=LEAVING_OUT)
+def test_an_ordinary_filter_that_shortens_a_list_of_refusers_is_asked_about(sql, kind):
+    shorter = shop(sql, "not opted_in and score > 1", kind)
+    assert ("condition_changed", "texts") in stopped(shop(sql, kind=kind), shorter)
+
+
+@pytest.mark.parametrize(
+    ("sql", "more"),
+    [(LEAVING_OUT["not in"], " where id > 9)"), (LEAVING_OUT["not exists"], " and l.email is not null)")],
+)
+def test_so_is_such_a_filter_in_the_subquery(sql, more):
+    assert is_asked(sql, sql.removesuffix(")") + more)
+
+
+def test_so_is_such_a_filter_in_the_join():
+    assert is_asked(LEAVING_OUT["is null"], f"{JOINED} and l.id > 9 where l.id is null")

@@ -71,6 +71,8 @@ class PartDraft(Struct):
     is_optional: bool = False
     # Those of the table alone, without the join's.
     effects: "Effects | None" = None
+    # Digests of the filters in its join's ON.
+    filters: tuple[str, ...] = ()
 
 
 class Effects(Struct):

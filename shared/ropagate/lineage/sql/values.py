@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Grouping = tuple[ColumnRef, ...]
 
-# While a query is evaluated, an input of this name stands for which rows its node has.
+# While a query is evaluated, an input of this name stands for which rows its node has. Its `field` has a digest of
+# each filter on them.
 ROWS = "#rows"
 
 _LARGEST_DIGEST = 2**63 - 1

@@ -7,7 +7,7 @@ from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend
 from ropagate.lineage.sql.labels import displaced
-from ropagate.lineage.sql.query.lists import keeps_those_listed
+from ropagate.lineage.sql.query.lists import filters_among, keeps_those_listed
 from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.values import ROWS, Value, compute
@@ -21,7 +21,8 @@ def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value], tuple[Input, 
         effects.add_bypass()
     context.effects.add(effects, with_terms=False)
     conditions = sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
-    return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED) for read in effects.reads)
+    filters = filters_among(term for term in effects.terms.values() if term.clause in ("where", "having", "qualify"))
+    return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED, filters) for read in effects.reads)
 
 
 def scalar(node: exp.Expr, scope: Scope) -> Value:

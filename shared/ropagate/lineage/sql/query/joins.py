@@ -9,7 +9,7 @@ from ropagate.lineage.sql.expression.structs import element, unite
 from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
 from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
 from ropagate.lineage.sql.query.from_items import column_aliases, read_source
-from ropagate.lineage.sql.query.lists import note_lists, use_as_list
+from ropagate.lineage.sql.query.lists import filters_among, note_lists, sense_with, use_as_list
 from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.positions import renamed
@@ -117,15 +117,17 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
             add_conditions("join", join.args.get(key), scope)
     is_outer = side in ("LEFT", "FULL") or node.args.get("outer") or node.args.get("cross_apply") is False
     optional = list(scope.parts.values())[len(on_the_left) :] if is_outer else []
+    on_terms = list(effects.terms.values())[known_terms:]
+    filters = filters_among(on_terms) if is_outer or side or kind == "ANTI" else ()
     for part in optional + (on_the_left if side in ("RIGHT", "FULL") else []):
-        part.is_optional = True
-        for term in list(effects.terms.values())[known_terms:]:
+        part.is_optional, part.filters = True, (*part.filters, *filters)
+        for term in on_terms:
             (part.tests if term.is_test else part.hints).append(term.value)
     if kind in ("SEMI", "ANTI"):
         if context.grammar.dialect != "clickhouse":
             scope.rows = right if side == "RIGHT" else left
         if kind == "ANTI":
-            use_as_list(context.effects if side == "RIGHT" else effects)
+            use_as_list(context.effects if side == "RIGHT" else effects, sense_with(filters))
     else:
         if side in ("LEFT", "FULL"):
             effects.add_bypass()

@@ -4,18 +4,19 @@ The list's conditions stay the same when `not in` becomes `in`, and yet the oppo
 using a list has a digest, its *sense*. Only keeping the rows that are on it has none.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import MARKER, PRESENCE
+from ropagate.lineage.model import MARKER, PRESENCE, FieldPath
 from ropagate.lineage.sql.rows import Slot
-from ropagate.lineage.sql.scope import Effects, Scope
+from ropagate.lineage.sql.scope import Effects, Scope, Term
 from ropagate.lineage.sql.values import ROWS, Value, shape_of
 
 LEFT_OUT = shape_of("left out")
 
+_PLAIN_MATCH = shape_of("eq this expression", 0, 0)
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
 
 
@@ -33,22 +34,33 @@ def use_as_list(effects: Effects, sense: int = LEFT_OUT) -> Effects:
     return effects
 
 
+def filters_among(terms: Iterable[Term]) -> FieldPath:
+    """Digests of those that do more than set two columns equal. They shorten a list, so they are part of its sense."""
+    return tuple(sorted(str(term.value.shape) for term in terms if term.value.shape != _PLAIN_MATCH))
+
+
+def sense_with(filters: FieldPath, sense: int = LEFT_OUT) -> int:
+    return shape_of(" ".join(filters), sense) if filters else sense
+
+
 def keeps_those_listed(subquery: exp.Expr) -> bool:
     """Whether it stands in an `in` or an `exists` that every row must pass."""
-    test = subquery.parent
-    while isinstance(test, exp.Subquery | exp.Paren):
-        test = test.parent
+    test = _around(subquery, (exp.Subquery, exp.Paren))
     if not isinstance(test, exp.In | exp.Exists) or test.args.get("negate"):
         return False
-    clause = test.parent
-    while isinstance(clause, exp.And | exp.Paren):
-        clause = clause.parent
-    return isinstance(clause, _CLAUSES)
+    return isinstance(_around(test, (exp.And, exp.Paren)), _CLAUSES)
+
+
+def _around(node: exp.Expr, wrappers: tuple[type[exp.Expr], ...]) -> exp.Expr | None:
+    parent = node.parent
+    while isinstance(parent, wrappers):
+        parent = parent.parent
+    return parent
 
 
 def note_lists(term: exp.Expr, value: Value, scope: Scope) -> None:
     """For a term of a condition: the subqueries in it, and the outer joins that it asks for a match."""
-    tables = {route.node for route in value.inputs if route.column == ROWS}
+    tables = {(route.node, route.field) for route in value.inputs if route.column == ROWS}
     markers = {route.node for route in value.inputs if route.node[0] == MARKER and route.field[:1] == PRESENCE}
     if not tables and not markers:
         return
@@ -58,11 +70,14 @@ def note_lists(term: exp.Expr, value: Value, scope: Scope) -> None:
     is_negated ^= bool(term.args.get("negate"))
     is_lookup = isinstance(term, exp.In | exp.Exists)
     if is_negated or not is_lookup:
-        context.effects.senses |= {(node, LEFT_OUT if is_lookup else value.shape) for node in tables}
+        context.effects.senses |= {
+            (node, sense_with(filters) if is_lookup else value.shape) for node, filters in tables
+        }
     is_unmatched = type(term) is exp.Is and type(term.this) is exp.Column and not is_negated
     for part in context.parts.values() if markers else ():
         if part.marker in markers and part.is_optional and part.effects:
-            context.effects.add(use_as_list(replace(part.effects), LEFT_OUT if is_unmatched else value.shape))
+            sense = sense_with(part.filters, LEFT_OUT if is_unmatched else value.shape)
+            context.effects.add(use_as_list(replace(part.effects), sense))
 
 
 def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) -> None:
