@@ -131,6 +131,7 @@ class _Reader:
             referred_columns=self._keys.referred_columns(unique_id),
             composite_keys=self._keys.composite_keys(unique_id),
             composite_references=self._keys.composite_references(unique_id),
+            checksum=(raw.get("checksum") or {}).get("checksum", "") if kind is NodeKind.SEED else "",
             **_code(raw, self._external),
         )
 

@@ -94,6 +94,8 @@ class Node:
     # Columns that pick one row only together.
     composite_keys: tuple[tuple[str, ...], ...] = ()
     composite_references: tuple[Reference, ...] = ()
+    # For a seed, dbt's digest of its file.
+    checksum: str = ""
 
     @property
     def is_ephemeral(self) -> bool:

@@ -159,6 +159,10 @@ class Condition(Struct, frozen=True, array_like=True):
     # Where the rows that it picks are only a list that others are looked up in: a digest of each way in which that
     # decides about the others. `not in`, `not exists`, EXCEPT and an anti join are one and the same way.
     senses: tuple[int, ...] = ()
+    # Its shape and inputs in the one spelling that all its spellings have, if that is another.
+    plainly: tuple[int, tuple[Input, ...]] | None = None
+    # It picks among rows by their order or their version, as for each person's latest.
+    is_ranking: bool = False
 
 
 class BlindSpotKind(StrEnum):

@@ -11,11 +11,12 @@ from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.lineage.model import BlindSpot, BlindSpotKind, Cache, Column, ColumnRef, Relation
 from ropagate.privacy.categories import unknown_category
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
-from ropagate.privacy.flows.shaping import row_conditions, shaped_by
+from ropagate.privacy.flows.shaping import rankings, row_conditions, shaped_by
 from ropagate.privacy.flows.targets import held_on_targets
 from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
 from ropagate.privacy.model import (
@@ -107,6 +108,7 @@ class Analyser:
                 reads=relation.reads,
                 bypasses=relation.bypasses,
                 senses=relation.senses,
+                rankings=rankings(relation, lineage, self.spread) if CONSENT in self.spread.in_use else (),
                 list_filters=_list_filters(relation, tables),
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.

@@ -155,6 +155,8 @@ class RowCondition:
     bypasses: int = 0
     # Where it picks the rows of a list: each way in which being on that list decides about the table's rows.
     senses: tuple[int, ...] = ()
+    # As `logic`, but the same for every spelling, and over the whole route from the origin.
+    meaning: str = ""
 
     @property
     def category(self) -> str:
@@ -219,6 +221,8 @@ class Table:
     senses: tuple[tuple[str, int], ...] = ()
     # Each sense, with a digest of each filter on its lists. A shorter list of refusers lets more people through.
     list_filters: tuple[tuple[int, int], ...] = ()
+    # A digest of each condition that picks among records of consent by their order or version, with their origin.
+    rankings: tuple[tuple[Origin, str], ...] = ()
 
     @property
     def storage(self) -> Storage:

@@ -13,7 +13,7 @@ from ropagate.privacy.policy.model import Obligations
 
 # These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
 _ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
-_BY_LIST = "list "
+_INDIRECT = "by "
 
 
 class Test(NamedTuple):
@@ -22,9 +22,9 @@ class Test(NamedTuple):
     is_test: bool
 
     @property
-    def is_by_list(self) -> bool:
-        """It stands for what is done with a list that tests of the origin picked, such as leaving its people out."""
-        return self.logic.startswith(_BY_LIST)
+    def is_indirect(self) -> bool:
+        """It stands for what decides beside a test: the use of a list that it picked, or which record it reads."""
+        return self.logic.startswith(_INDIRECT)
 
 
 class Guard(NamedTuple):
@@ -108,10 +108,14 @@ class Tests:
         self.bypasses: dict[str, dict[Test, int]] = {}
         # The watched tests that every row has passed.
         self._passed: dict[str, set[Test]] = {}
+        self._rankings: dict[str, set[tuple[Origin, str]]] = {}
+        self._as_written: dict[str, dict[Test, str]] = {}
         for uid, table in analysis.tables.items():
             conditions = [each for each in table.conditions if not each.is_incremental]
             self._passed[uid] = self._passed_by_all(table, conditions)
             self.own[uid] = {*map(_test, conditions), *self._by_lists(analysis, table, conditions)}
+            self.own[uid] |= self._by_rankings(table, conditions)
+            self._as_written[uid] = self._spellings(table, conditions)
             self.bypasses[uid] = self._bypasses(table, conditions)
             self.parents[uid] = {
                 parent
@@ -130,6 +134,25 @@ class Tests:
             for test in sorted(self.all[uid])
             if self._is_watched(test)
         )
+
+    def watched(self, uid: str) -> bool:
+        """Whether the table itself tests consent, or Article 9 or 10 data."""
+        return any(map(self._is_watched, self.own.get(uid, ())))
+
+    def as_written(self, uid: str, tests: Iterable[Test]) -> list[Test]:
+        """As fingerprints have had them since format 1."""
+        return sorted({test._replace(logic=self._as_written[uid].get(test, test.logic)) for test in tests})
+
+    def _spellings(self, table: Table, conditions: list[RowCondition]) -> dict[Test, str]:
+        above = (each for read in table.reads for each in self._as_written.get(read, {}).items())
+        own = ((test, each.logic) for each in conditions if (test := _test(each)).logic != each.logic)
+        return dict(sorted([*above, *own]))
+
+    def _by_rankings(self, table: Table, conditions: list[RowCondition]) -> set[Test]:
+        above = (self._rankings.get(read, ()) for read in table.reads)
+        found = self._rankings[table.unique_id] = set(table.rankings).union(*above)
+        tested = {test.origin for test in map(_test, conditions) if test.is_test} if found else ()
+        return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}
 
     def _is_watched(self, test: Test) -> bool:
         category = test.origin.category
@@ -150,10 +173,10 @@ class Tests:
                 logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
             filters = [shape for its_sense, shape in table.list_filters if its_sense == sense]
-            yield Test(origin, _BY_LIST + digest([sense, sorted(found), filters])[:16], True)
+            yield Test(origin, _INDIRECT + digest([sense, sorted(found), filters])[:16], True)
         for read in table.reads:
             if read in self.own and analysis.tables[read].is_ephemeral:
-                yield from (test for test in self.own[read] if test.is_by_list)
+                yield from (test for test in self.own[read] if test.is_indirect)
 
     def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[Test, int]:
         of_reads = dict(table.bypasses)
@@ -164,7 +187,8 @@ class Tests:
 
 
 def _test(condition: RowCondition) -> Test:
-    return Test(condition.origin.folded, condition.logic, not condition.clause.startswith(_ARRANGING))
+    logic = condition.meaning or condition.logic
+    return Test(condition.origin.folded, logic, not condition.clause.startswith(_ARRANGING))
 
 
 def use_of(

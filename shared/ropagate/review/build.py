@@ -68,6 +68,7 @@ def _as_format_2(base: Project, head: Project) -> Project:
     hosts = {uid: replace(each, host=head.exposures.get(uid, each).host) for uid, each in base.exposures.items()}
     nodes = dict(base.nodes)
     for uid in nodes.keys() & head.nodes.keys():
+        nodes[uid] = replace(nodes[uid], checksum=head.nodes[uid].checksum)
         if rules := {column.name: column.constraints for column in head.nodes[uid].columns if column.constraints}:
             columns = tuple(replace(each, constraints=rules.get(each.name, ())) for each in nodes[uid].columns)
             nodes[uid] = replace(nodes[uid], columns=columns)

@@ -198,7 +198,7 @@ class _Finder:
             elif kind == "rendering" and node and earlier and (earlier.file, earlier.tags) != (node.file, node.tags):
                 alike["{} is moved or tagged otherwise.", "{} are moved or tagged otherwise."].append(node.label)
             elif kind == "rendering" and node and not node.has_query:
-                alike["{} has other columns.", "{} have other columns."].append(node.label)
+                alike["{} has other columns or rows.", "{} have other columns or rows."].append(node.label)
             elif kind == "rendering" and node:
                 ending = "otherwise, by a variable, a setting or what the warehouse holds."
                 alike[f"{{}} now compiles {ending}", f"{{}} now compile {ending}"].append(node.label)

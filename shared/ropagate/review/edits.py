@@ -70,12 +70,16 @@ class Edits:
             before[each].name for each in sorted(old - new) if each in before
         ]
 
-    def compiles_alike(self, uid: str) -> bool:
+    def compiles_alike(self, uid: str, *, but_for_strings: bool = False) -> bool:
         """Whether both builds compiled the node to the same SQL, but for the names of databases and schemas."""
         node, earlier = self.head.nodes.get(uid), self.earlier(uid)
         if not (node and earlier and node.compiled_code and earlier.compiled_code) or node.language != "sql":
             return False
-        return self._words(node.compiled_code) == self._words(earlier.compiled_code)
+        one, other = (
+            [word for word in self._words(sql) if not (but_for_strings and word.startswith("'"))]
+            for sql in (node.compiled_code, earlier.compiled_code)
+        )
+        return one == other
 
     def _words(self, sql: str) -> list[str]:
         words = code_words(sql)

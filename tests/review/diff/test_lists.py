@@ -19,13 +19,13 @@ KEEPING = {
     "in": "select email from {people} where id in (select id from LIST)",
     "semi join": "select email from {people} semi join LIST using (id)",
     "join": "select p.email from {people} p join LIST l on l.id = p.id",
+    "is not null": f"{JOINED} where l.id is not null",
     "intersect": "select email from {people} intersect select email from LIST",
 }
 LOOSE = {
     "left join": JOINED,
     "or": "select email from {people} where score > 1 or id not in (select id from LIST)",
     "is null or": f"{JOINED} where l.id is null or p.score > 1",
-    "is not null": f"{JOINED} where l.id is not null",
 }
 COUNTED = "select email from {people} p where (select count(*) from LIST l where l.id = p.id) "
 PICKS = {"consent": "not opted_in", "health": "diagnosis = 'asthma'"}

@@ -100,6 +100,8 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
             term.bypasses,
             markers_of(term.value.inputs) if term.is_test else (),
             tuple(sorted(term.senses)),
+            (term.plainly.shape, of_columns(term.plainly.inputs)) if term.plainly else None,
+            term.is_ranking,
         )
         for term in terms.values()
     )

@@ -46,6 +46,8 @@ class Term(Struct, frozen=True):
     # It tests values, as against matching two tables, arranging rows or asking for null.
     is_test: bool = False
     senses: frozenset[int] = frozenset()
+    plainly: Value | None = None
+    is_ranking: bool = False
 
     def joined(self, other: "Term") -> "Term":
         """The same term, met on another way."""
@@ -69,8 +71,8 @@ class PartDraft(Struct):
     keys: list[Value] = field(default_factory=list)
     equals: dict[str, list[Value]] = field(default_factory=dict)
     is_optional: bool = False
-    # Those of the table alone, without the join's.
-    effects: "Effects | None" = None
+    # Those that decide which of its rows are found.
+    effects: "Effects" = field(default_factory=lambda: Effects())
     # Digests of the filters in its join's ON.
     filters: tuple[str, ...] = ()
 
@@ -150,9 +152,12 @@ class Context(Struct):
         """Within it, effects are gathered afresh."""
         return _Apart(self, self.effects)
 
-    def shape_rows(self, clause: str, value: Value, *, is_test: bool = False) -> None:
-        if value.inputs:
-            self.effects.terms[next(self.term_numbers)] = Term(clause, value, 0, is_test)
+    def shape_rows(self, clause: str, value: Value, *, is_ranking: bool = False) -> None:
+        self.add_term(Term(clause, value, is_ranking=is_ranking))
+
+    def add_term(self, term: Term) -> None:
+        if term.value.inputs:
+            self.effects.terms[next(self.term_numbers)] = term
 
     def multiply_rows(self, made: Sequence[Value]) -> None:
         """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""

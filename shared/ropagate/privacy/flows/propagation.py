@@ -32,7 +32,8 @@ class Propagation:
         with_identifiers = {mark.column.node for mark in certain if mark.origin.category in self._identifiers}
         self.person_keys = PersonKeys(project, lineage, with_identifiers, tracing.keys, tracing.rules.policy.keys)
         flagged = (name for flag in placement.of_nodes.values() for name in flag.categories)
-        in_use = {name: categories[name] for name in {*flagged, *(mark.origin.category for mark in placement.marks)}}
+        self.in_use = {*flagged, *(mark.origin.category for mark in placement.marks)}
+        in_use = {name: categories[name] for name in self.in_use}
         self.lookups = Lookups(project, lineage.relations, in_use, self.person_keys, self.through)
         # Only nodes and columns that hold something are listed.
         self.held: dict[str, dict[str, Contents]] = {}

@@ -1,14 +1,20 @@
 """Finds the categories that pick, group or order each relation's rows."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from ropagate.artifacts.model import Project
 from ropagate.digest import digest
-from ropagate.lineage.model import Lineage
+from ropagate.lineage.model import Condition, Lineage, Relation
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.arrivals import gather
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import MEMBERSHIP, Form, Origin, RowCondition
+
+_WINDOW = re.compile(r"\bover\b", re.IGNORECASE)
 
 
 def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[RowCondition, ...]]:
@@ -22,27 +28,57 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
             if project.nodes[parent].is_ephemeral
             for each in found.get(parent, ())
         ]
-        own = [
-            RowCondition(
-                origin,
-                condition.clause,
-                _logic_of(condition.shape, arrival.logic),
-                condition.is_incremental,
-                condition.bypasses,
-                condition.senses,
-            )
-            for condition in relation.conditions
-            for (origin, _), arrival in gather(
-                spread.through(condition.inputs), spread.lookups.of(node, condition.markers)
-            ).items()
-            # Keeping the plans with over ten e-mail addresses says nothing about any person.
-            if arrival.form is not Form.AGGREGATED
-        ]
+        own = [each for condition in relation.conditions for each in _by_origin(node, condition, project, spread)]
         if spread.person_keys.keys[node]:
             own += [RowCondition(origin, MEMBERSHIP, "") for origin in below.get(node, ())]
         own += [RowCondition(Origin(node, "", name), MEMBERSHIP, "") for name in tracing.links.shaped_by(node)]
         found[node] = tuple(dict.fromkeys(inlined + own))
     return found
+
+
+def _by_origin(node: str, condition: Condition, project: Project, spread: Propagation) -> Iterator[RowCondition]:
+    arrivals = gather(spread.through(condition.inputs), spread.lookups.of(node, condition.markers))
+    if not arrivals:
+        return
+    shape, routes = condition.plainly or (condition.shape, ())
+    plain = spread.through(routes)
+    # The codes that a seed lists are as much part of the condition as those that stand in its SQL.
+    seeds = {project.nodes[route.node].checksum for route in condition.inputs if not condition.bypasses} - {""}
+    for place, arrival in arrivals.items():
+        # Keeping the plans with over ten e-mail addresses says nothing about any person.
+        if arrival.form is not Form.AGGREGATED:
+            meaning = _logic_of(shape, plain.get(place, arrival).whole_logic)
+            yield RowCondition(
+                place[0],
+                condition.clause,
+                _logic_of(condition.shape, arrival.logic),
+                condition.is_incremental,
+                condition.bypasses,
+                condition.senses,
+                digest([meaning, sorted(seeds)])[:16] if seeds else meaning,
+            )
+
+
+def rankings(relation: Relation, lineage: Lineage, spread: Propagation) -> tuple[tuple[Origin, str], ...]:
+    """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
+    found = set()
+    for condition in (each for each in relation.conditions if not each.is_incremental):
+        windows = sorted(
+            column.shape
+            for route in condition.inputs
+            for column in (lineage.relations[route.node].columns if route.node in spread.held else ())
+            if column.name == route.column and _WINDOW.search(column.expression)
+        )
+        if condition.is_ranking or windows:
+            keys = {origin for origin, _ in spread.through(condition.inputs)}
+            tables = (spread.held.get(route.node, {}) for route in condition.inputs)
+            held = {origin for columns in tables for contents in columns.values() for origin, _ in contents}
+            found |= {
+                (origin.folded, digest([condition.shape, windows, origin in keys])[:16])
+                for origin in held
+                if origin.category == CONSENT
+            }
+    return tuple(sorted(found))
 
 
 @lru_cache(maxsize=256)

@@ -52,9 +52,10 @@ def with_moved_conditions(before: Analysis, moves: dict[Origin, Origin]) -> Anal
             conditions=tuple(
                 replace(each, origin=successors.get(each.origin.folded, each.origin)) for each in table.conditions
             ),
+            rankings=tuple((successors.get(origin, origin), logic) for origin, logic in table.rankings),
         )
         for uid, table in before.tables.items()
-        if any(each.origin.folded in successors for each in table.conditions)
+        if table.rankings or any(each.origin.folded in successors for each in table.conditions)
     }
     return replace(before, tables={**before.tables, **tables})
 

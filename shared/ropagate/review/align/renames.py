@@ -196,6 +196,7 @@ def _renamed_table(table: Table, renames: Renames) -> Table:
         columns={column.name: column for column in columns},
         conditions=tuple(replace(each, origin=renames.origin(each.origin)) for each in table.conditions),
         reads=tuple(map(renames.node, table.reads)),
+        rankings=tuple((renames.origin(origin).folded, logic) for origin, logic in table.rankings),
         senses=tuple((renames.node(uid), sense) for uid, sense in table.senses),
         bypasses=tuple((renames.node(uid), number) for uid, number in table.bypasses),
     )

@@ -46,5 +46,6 @@ def _flipped(table: Table, flips: dict[Origin, Origin]) -> Table:
             name: replace(each, flows=flipped(each.flows), ended=flipped(each.ended))
             for name, each in table.columns.items()
         },
+        rankings=tuple((flips.get(origin, origin), logic) for origin, logic in table.rankings),
         conditions=tuple(replace(each, origin=flips.get(each.origin.folded, each.origin)) for each in table.conditions),
     )

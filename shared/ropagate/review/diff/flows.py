@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ropagate.lineage.model import UNLISTED
-from ropagate.privacy.category_names import UNSPECIFIED
+from ropagate.privacy.category_names import CONSENT, UNSPECIFIED
 from ropagate.privacy.model import Flow, Form, Table
 from ropagate.review.align.pair import Pair, column_of
 from ropagate.review.changes import Action, Change, ChangeKind
@@ -110,7 +110,7 @@ def _altered(pair: Pair, table: Table, was: Flow, flow: Flow) -> Change | None:
         )
         predicate = f"now holds {_data_of(pair, flow)} {FORMS[flow.form]}, no longer {FORMS[was.form]}"
         return _of_flow(pair, kind, action, table, flow, predicate)
-    if is_made_differently(was, flow) and flow.treatment == was.treatment:
+    if is_made_differently(was, flow) and flow.treatment == was.treatment and not _guards_others(table, flow):
         predicate = f"is put together otherwise, but does the same things to the {_data_of(pair, flow)}"
         return _of_flow(pair, ChangeKind.LOGIC_CHANGED, Action.RECORD, table, flow, predicate)
     if is_made_differently(was, flow):
@@ -118,6 +118,12 @@ def _altered(pair: Pair, table: Table, was: Flow, flow: Flow) -> Change | None:
         predicate = f"is now worked out in another way, and may reveal more of the {_data_of(pair, flow)}"
         return _of_flow(pair, ChangeKind.LOGIC_CHANGED, action, table, flow, predicate)
     return None
+
+
+def _guards_others(table: Table, flow: Flow) -> bool:
+    """As in `case when opted_in then email end`, where consent decides whether other data is shown."""
+    column = table.columns.get(flow.column) if flow.category == CONSENT and flow.form is Form.DERIVED else None
+    return bool(column and any(each.category != CONSENT and each.form is not Form.AGGREGATED for each in column.flows))
 
 
 def _untraced(pair: Pair, earlier: Table | None, table: Table, flows: list[Flow]) -> Change:
@@ -153,6 +159,8 @@ def _removed(pair: Pair) -> Iterator[Change]:
         ]
         if not gone:
             continue
+        if table:
+            yield from _unguarded(pair, earlier, table, gone)
         categories = {flow.category for flow in gone}
         data = data_named(pair.before, categories)
         if table:
@@ -165,6 +173,14 @@ def _removed(pair: Pair) -> Iterator[Change]:
         yield pair.change(
             ChangeKind.FLOW_REMOVED, Action.RECORD, keys, summary, table or earlier, categories=categories
         )
+
+
+def _unguarded(pair: Pair, earlier: Table, table: Table, gone: list[Flow]) -> Iterator[Change]:
+    for flow in (each for each in gone if _guards_others(earlier, each) and _guards_others(table, each)):
+        if all(each.category != CONSENT for each in table.columns[flow.column].flows):
+            summary = f"{table.name}.{flow.column} no longer depends on consent, so it may show other people's data."
+            kind, meaning = ChangeKind.CONDITION_CHANGED, ["unguarded", flow.key]
+            yield pair.change(kind, Action.REVIEW, meaning, summary, table, column=flow.column, categories=[CONSENT])
 
 
 def _gone(pair: Pair, earlier: Table, table: Table | None) -> list[Flow]:

@@ -42,7 +42,7 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
         for category in sorted(_categories(added | removed) - new_categories):
             is_watched = pair.is_special(category) or (category == CONSENT and category in _categories(removed))
             if is_watched:
-                yield _changed(pair, table, category, _of(category, removed), _of(category, added))
+                yield _changed(pair, before, table, category, _of(category, removed), _of(category, added))
 
 
 def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator[Change]:
@@ -51,7 +51,8 @@ def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator
         return now - before.bypasses[uid].get(term, now)
 
     uid = table.unique_id
-    parents = before.parents[uid] & after.parents[uid]
+    # A parent that holds personal data is asked about itself.
+    parents = [each for each in before.parents[uid] & after.parents[uid] if pair.categories_in(pair.after.tables[each])]
     terms = {
         term: number
         for term, number in after.bypasses[uid].items()
@@ -62,7 +63,7 @@ def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator
         yield pair.change(
             ChangeKind.CONDITION_CHANGED,
             Action.REVIEW,
-            ["bypassed", sorted(terms.items())],
+            ["bypassed", sorted((*after.as_written(uid, [term]), number) for term, number in terms.items())],
             f"{table.name} now also takes in rows to which its condition on {sources} does not apply, "
             "so people who have not consented may be in it.",
             table,
@@ -80,7 +81,7 @@ def _of(category: str, terms: Iterable[Test]) -> list[Test]:
 
 def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Test]) -> Iterator[Change]:
     for category in sorted(filter(pair.is_special, categories)):
-        conditions = [term for term in _of(category, terms) if term.origin.column and not term.is_by_list]
+        conditions = [term for term in _of(category, terms) if term.origin.column and not term.is_indirect]
         if not conditions and any(flow.category == category for flow in table.samples):
             continue
         sources = listing(origin_named(pair.after, term.origin) for term in conditions or _of(category, terms))
@@ -93,7 +94,7 @@ def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Tes
         yield pair.change(
             ChangeKind.SHAPING_ADDED,
             Action.REVIEW,
-            conditions or _of(category, terms),
+            pair.tests.as_written(table.unique_id, conditions or _of(category, terms)),
             f"{table.name} now {how}, so being in it can reveal that data.",
             table,
             categories=[category],
@@ -104,13 +105,14 @@ def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Tes
         yield pair.change(ChangeKind.SHAPING_ADDED, Action.RECORD, ordinary, summary, table, categories=ordinary)
 
 
-def _changed(pair: Pair, table: Table, category: str, removed: list[Test], added: list[Test]) -> Change:
+def _changed(pair: Pair, before: Tests, table: Table, category: str, removed: list[Test], added: list[Test]) -> Change:
+    written = [before.as_written(table.unique_id, removed), pair.tests.as_written(table.unique_id, added)]
     verb = "changes" if added and removed else "adds" if added else "drops"
     sources = listing(origin_named(pair.after, term.origin) for term in (*removed, *added))
     return pair.change(
         ChangeKind.CONDITION_CHANGED,
         Action.REVIEW,
-        [removed, added],
+        written if written[0] != written[1] else [removed, added],
         f"{table.name} {verb} a condition on {data_named(pair.after, [category])} from {sources}, "
         "so other people may be in it.",
         table,

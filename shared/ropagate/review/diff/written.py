@@ -33,16 +33,21 @@ def _of_variables(pair: Pair, edits: Edits) -> Iterator[Change]:
     unseen |= {uid for uid, table in pair.after.tables.items() if table.on_targets}
     for uid, node in head.nodes.items() if edited and head.written else ():
         in_hooks = variables_in(head, node, (*node.hooks, str(node.config.get("sql_header"))))
-        in_code = variables_in(head, node, [node.raw_code])
-        if node.has_query:
-            # Where the compiled SQL differs, the edit shows there.
-            is_hidden = bool(in_code & edited.keys()) and edits.compiles_alike(uid)
-            in_code = {name for name in in_code if is_hidden and (edited.get(name) or uid in unseen)}
+        in_code, where = (
+            variables_in(head, node, [node.raw_code]) & edited.keys(),
+            "SQL that this build did not compile",
+        )
+        if node.has_query and in_code and edits.compiles_alike(uid):
+            in_code = {name for name in in_code if edited.get(name) or uid in unseen}
+        elif node.has_query:
+            # The compiled SQL shows the edit, unless it is in a string: those that are rendered in count as noise.
+            is_hidden = in_code and pair.tests.watched(uid) and edits.compiles_alike(uid, but_for_strings=True)
+            in_code, where = in_code if is_hidden else set(), "SQL that picks rows by consent or by special data"
         elif not uid.startswith("operation."):
             continue
         table = pair.after.tables.get(uid)
         if (names := sorted((in_hooks | in_code) & edited.keys())) and (not table or pair.is_near_data(table)):
-            where = "a hook" if in_hooks & edited.keys() else "SQL that this build did not compile"
+            where = "a hook" if in_hooks & edited.keys() else where
             values = [head.written.variables.get(name) for name in names if head.written]
             what = f"the edited variable {listing(names)} in {where}"
             yield _change(pair, table, table.name if table else "The project", f"uses {what}", names, values)

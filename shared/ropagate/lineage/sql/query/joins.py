@@ -12,14 +12,15 @@ from ropagate.lineage.sql.query.from_items import column_aliases, read_source
 from ropagate.lineage.sql.query.lists import filters_among, note_lists, sense_with, use_as_list
 from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
+from ropagate.lineage.sql.query.plain_terms import EQUATION, plainly
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
-from ropagate.lineage.sql.scope import Effects, Scope
+from ropagate.lineage.sql.scope import Effects, Scope, Term
 from ropagate.lineage.sql.values import Grouping, Value, compute, of_columns
 
 # `(select * from a) union ...` and `(a join b on ...)` both parse as a Subquery.
 _JOINABLE = (exp.Table, exp.Unnest, exp.Lateral, exp.TableFromRows)
-_EQUATION = "eq this expression"
+_VERSIONS = ("dbt_valid_to", "dbt_is_deleted")
 _Side = tuple[Rows, list[FromItem]]
 
 
@@ -117,11 +118,12 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
             add_conditions("join", join.args.get(key), scope)
     is_outer = side in ("LEFT", "FULL") or node.args.get("outer") or node.args.get("cross_apply") is False
     optional = list(scope.parts.values())[len(on_the_left) :] if is_outer else []
-    on_terms = list(effects.terms.values())[known_terms:]
-    filters = filters_among(on_terms) if is_outer or side or kind == "ANTI" else ()
+    on_terms = dict(list(effects.terms.items())[known_terms:])
+    filters = filters_among(on_terms.values()) if is_outer or side or kind == "ANTI" else ()
     for part in optional + (on_the_left if side in ("RIGHT", "FULL") else []):
         part.is_optional, part.filters = True, (*part.filters, *filters)
-        for term in on_terms:
+        part.effects.terms |= on_terms
+        for term in on_terms.values():
             (part.tests if term.is_test else part.hints).append(term.value)
     if kind in ("SEMI", "ANTI"):
         if context.grammar.dialect != "clickhouse":
@@ -183,7 +185,7 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
         )
 
     sides = {"LEFT": side_of(left), "RIGHT": side_of(right)}
-    term = compute(_EQUATION, sides.values())
+    term = compute(EQUATION, sides.values())
     note_match(term, list(sides.values()), scope)
     scope.context.shape_rows("join", term)
     return Slot(name, sides.get(join.text("side").upper()) or unite(list(sides.values())))
@@ -215,10 +217,19 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
         else:
             outer_uses = len(scope.correlated)
             sides = [scope.value(term.this), scope.value(term.expression)] if type(term) is exp.EQ else []
-            value = compute(_EQUATION, sides) if sides else scope.value(term)
+            value = compute(EQUATION, sides) if sides else scope.value(term)
             is_match = bool(scope.parts) and note_match(value, sides, scope)
             if len(scope.correlated) > outer_uses:
                 scope.correlated.append(value)
             note_lists(term, value, scope)
             asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
-            scope.context.shape_rows(clause, value, is_test=not is_match and not asks_for_null)
+            is_test, is_ranking = not is_match and not asks_for_null, _is_ranking(clause, term, value, scope)
+            plain = None if is_match else plainly(term, scope)
+            scope.context.add_term(Term(clause, value, is_test=is_test, plainly=plain, is_ranking=is_ranking))
+
+
+def _is_ranking(clause: str, term: exp.Expr, value: Value, scope: Scope) -> bool:
+    if clause == "qualify" or any(route.column.lower() in _VERSIONS for route in value.inputs):
+        return True
+    is_limit = type(term) in (exp.EQ, exp.LT, exp.LTE) and type(term.expression) is exp.Literal
+    return is_limit and type(term.this) is exp.Column and isinstance(scope.value(term.this).node, exp.Window)

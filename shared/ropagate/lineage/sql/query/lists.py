@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import MARKER, PRESENCE, FieldPath
+from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Slot
 from ropagate.lineage.sql.scope import Effects, Scope, Term
 from ropagate.lineage.sql.values import ROWS, Value, shape_of
 
 LEFT_OUT = shape_of("left out")
 
-_PLAIN_MATCH = shape_of("eq this expression", 0, 0)
+_PLAIN_MATCH = shape_of(EQUATION, 0, 0)
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
 
 
@@ -73,11 +74,12 @@ def note_lists(term: exp.Expr, value: Value, scope: Scope) -> None:
         context.effects.senses |= {
             (node, sense_with(filters) if is_lookup else value.shape) for node, filters in tables
         }
-    is_unmatched = type(term) is exp.Is and type(term.this) is exp.Column and not is_negated
+    asks_for_null = type(term) is exp.Is and type(term.this) is exp.Column and type(term.expression) is exp.Null
     for part in context.parts.values() if markers else ():
-        if part.marker in markers and part.is_optional and part.effects:
-            sense = sense_with(part.filters, LEFT_OUT if is_unmatched else value.shape)
-            context.effects.add(use_as_list(replace(part.effects), sense))
+        if part.marker in markers and part.is_optional:
+            sense = sense_with(part.filters, LEFT_OUT if asks_for_null else value.shape)
+            is_inner = asks_for_null and is_negated
+            context.effects.add(part.effects if is_inner else use_as_list(replace(part.effects), sense))
 
 
 def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) -> None:
@@ -89,7 +91,7 @@ def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) ->
     idle = {part.marker for part in unmatched} - shown
     own, others = Effects(), Effects()
     for part in scope.parts.values():
-        (own if part.marker in idle else others).add(part.effects or Effects())
+        (own if part.marker in idle else others).add(part.effects)
     effects.reads |= {node: effects.reads[node] + 1 for node in own.reads if node not in others.reads}
     for key in own.terms.keys() & effects.terms.keys() - others.terms.keys():
         effects.terms[key] = replace(effects.terms[key], bypasses=effects.terms[key].bypasses + 1)

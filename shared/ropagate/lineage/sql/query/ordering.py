@@ -35,7 +35,7 @@ def limit_rows(node: exp.Expr, outputs: Sequence[Slot], scope: Scope) -> None:
     for ordered in keys:
         direction = "descending" if ordered.args.get("desc") else "ascending"
         for value in key_values([ordered], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("order by", compute(direction, [value]))
+            scope.context.shape_rows("order by", compute(direction, [value]), is_ranking=bool(is_distinct_on))
 
 
 def _is_order_used(query: exp.Expr, context: Context) -> bool:

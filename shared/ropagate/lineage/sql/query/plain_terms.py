@@ -1,0 +1,57 @@
+"""One spelling for terms that keep the same rows: `x = true` is `x`, and `a = 1 or a = 2` is `a in (2, 1)`."""
+
+from sqlglot import exp
+
+from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.values import Value, compute
+
+EQUATION = "eq this expression"
+_NEGATION = "not this"
+_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not)
+
+
+def plainly(term: exp.Expr, scope: Scope) -> Value | None:
+    """None if it has no other spelling."""
+    if type(term) not in _RESPELLED:
+        return None
+    if flag := _flag(term):
+        value = _value(flag[0], scope)
+        return value if flag[1] else compute(_NEGATION, [value])
+    if type(term) is exp.Not:
+        # `not (x is true)` keeps the nulls, and `not x` does not.
+        inner = term.this.unnest()
+        found = plainly(inner, scope) if type(inner) is exp.In and not inner.args.get("negate") else None
+        return compute(_NEGATION, [found]) if found else None
+    return _any_of(term, scope) if type(term) in (exp.In, exp.Or) and not term.find(exp.Query) else None
+
+
+def _value(term: exp.Expr, scope: Scope) -> Value:
+    return plainly(term.unnest(), scope) or scope.value(term)
+
+
+def _flag(term: exp.Expr) -> tuple[exp.Expr, bool] | None:
+    """What it compares with true or false, and which of the two it must be."""
+    if type(term) not in (exp.EQ, exp.NEQ, exp.Is) or term.args.get("negate"):
+        return None
+    for subject, other in ((term.this, term.expression), (term.expression, term.this)):
+        if type(other) is exp.Boolean and not subject.find(exp.Query):
+            return subject, other.this != (type(term) is exp.NEQ)
+    return None
+
+
+def _any_of(term: exp.Expr, scope: Scope) -> Value | None:
+    wanted: dict[exp.Expr, list[exp.Expr]] = {}
+    others: list[exp.Expr] = []
+    for each in term.flatten() if type(term) is exp.Or else [term]:
+        listed = [each.expression] if type(each) is exp.EQ else each.expressions if type(each) is exp.In else []
+        if listed and not each.args.get("negate") and all(type(one) is exp.Literal for one in listed):
+            wanted.setdefault(each.this, []).extend(listed)
+        elif each is term:
+            return None
+        else:
+            others.append(each)
+    values = [_value(each, scope) for each in others]
+    for subject, listed in wanted.items():
+        constants = sorted(map(scope.value, listed), key=lambda each: each.shape)
+        values.append(compute("in" if constants[1:] else EQUATION, [scope.value(subject), *constants]))
+    return compute("or", sorted(values, key=lambda each: each.shape)) if values[1:] else values[0]

@@ -1,0 +1,124 @@
+"""What a condition on consent or on health data means, however and wherever it is written."""
+
+import pytest
+
+from tests.projects import PEOPLE, DbtProject
+from tests.review.test_gate import stopped
+
+LOG = {"person_id": None, "granted": "consent", "given_at": None, "dbt_valid_to": None}
+RANKED = "select *, row_number() over (partition by person_id order by given_at desc) as place from {log}"
+MAILING = "select p.email from {people} p join LATEST c on c.person_id = p.id where c.granted"
+
+
+def shop(**models):
+    project = DbtProject().source("people", PEOPLE | {"opted_in": "consent"}).source("log", LOG)
+    for name, sql in models.items():
+        project.model(name, sql)
+    return project
+
+
+def asked(old, new, **models):
+    """The last model sends the mail, and one of them is edited."""
+    edited = {name: sql.replace(old, new) for name, sql in models.items()}
+    assert edited != models
+    return ("condition_changed", list(models)[-1]) in stopped(shop(**models), shop(**edited))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("opted_in", "coalesce(opted_in, true)"),
+        ("coalesce(opted_in, false)", "coalesce(opted_in, true)"),
+        ("opted_in or score > 8", "opted_in or score > 0"),
+        ("opted_in", "case when score < 2018 then true else opted_in end"),
+        ("diagnosis = 'asthma'", "diagnosis = 'hiv'"),
+    ],
+)
+def test_a_flag_that_is_redefined_above_the_filter_changes_the_condition(old, new):
+    assert asked(old, new, stg=f"select email, {old} as ok from {{people}}", mail="select email from {stg} where ok")
+
+
+def test_another_flag_of_the_same_origin_is_another_condition():
+    flags = "select email, diagnosis = 'asthma' as a, diagnosis = 'hiv' as b from {people}"
+    assert asked("where a", "where b", stg=flags, mail="select email from {stg} where a")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_asked"),
+    [
+        ("opted_in = true", "opted_in", False),
+        ("true = opted_in", "opted_in is true", False),
+        ("not opted_in", "opted_in = false", False),
+        ("opted_in <> true", "(opted_in is false)", False),
+        ("diagnosis in ('a', 'b')", "diagnosis in ('b', 'a')", False),
+        ("diagnosis not in ('a', 'b')", "diagnosis not in ('b', 'a')", False),
+        ("diagnosis = 'a' or diagnosis = 'b'", "diagnosis in ('b', 'a')", False),
+        ("diagnosis in ('a')", "diagnosis = 'a'", False),
+        ("opted_in = true or score > 1", "score > 1 or opted_in", False),
+        ("opted_in = true", "opted_in = false", True),
+        ("not opted_in", "opted_in is not true", True),
+        ("opted_in", "opted_in is not false", True),
+        ("diagnosis in ('a', 'b')", "diagnosis in ('a', 'b', 'c')", True),
+        ("diagnosis in ('a', 'b')", "diagnosis not in ('a', 'b')", True),
+        ("diagnosis = 'a' or plan = 'b'", "diagnosis = 'b' or plan = 'a'", True),
+    ],
+)
+def test_only_a_spelling_that_keeps_other_rows_is_asked_about(old, new, is_asked):
+    assert asked(old, new, mail=f"select email from {{people}} where {old}") == is_asked
+
+
+@pytest.mark.parametrize(
+    ("latest", "old", "new"),
+    [
+        (f"select * from ({RANKED}) where place = 1", "desc", "asc"),
+        (f"select * from ({RANKED}) where place <= 1", " where place <= 1", ""),
+        (f"{RANKED} qualify place = 1", " qualify place = 1", ""),
+        ("select * from {ranked} where place = 1", "place = 1", "place >= 1"),
+        ("select * from {ranked} where place = 1", "desc", "asc"),
+        ("select * from {log} where dbt_valid_to is null", " where dbt_valid_to is null", ""),
+        (
+            "select distinct on (person_id) * from {log} order by person_id, given_at desc",
+            "given_at desc",
+            "granted desc",
+        ),
+        ("select person_id, arg_max(granted, given_at) as granted from {log} group by 1", "arg_max", "arg_min"),
+    ],
+)
+def test_which_record_of_consent_counts_is_part_of_the_condition(latest, old, new):
+    assert asked(old, new, ranked=RANKED, latest=latest, mail=MAILING.replace("LATEST", "{latest}"))
+    assert asked(old, new, ranked=RANKED, mail=MAILING.replace("LATEST", f"({latest})"))
+
+
+def test_a_ranking_is_no_condition_where_it_is_new_or_consent_is_not_tested():
+    latest = f"{RANKED} qualify place = 1"
+    assert not asked("{log}", "{log} qualify place = 1", latest=RANKED, mail=MAILING.replace("LATEST", "{latest}"))
+    assert not asked("desc", "asc", latest=latest, mail=MAILING.replace("LATEST", "{latest}").partition(" where")[0])
+
+
+@pytest.mark.parametrize("new", ["email", "case when opted_in then email else email end"])
+def test_a_column_that_consent_masks_is_guarded_too(new):
+    old = "case when opted_in then email end"
+    assert stopped(shop(mail=f"select {old} as v from {{people}}"), shop(mail=f"select {new} as v from {{people}}"))
+
+
+def test_a_list_of_those_who_agreed_may_not_gain_others():
+    agreed, mail = "select id from {people} where opted_in", "select email from {people} join {agreed} using (id)"
+    assert asked("where opted_in", "where opted_in union select person_id from {log}", agreed=agreed, mail=mail)
+
+
+@pytest.mark.parametrize(("old", "new"), [("is null", "is not null"), ("granted", "granted and c.given_at > 30")])
+def test_a_refusal_that_is_tested_in_the_join_counts_as_a_list(old, new):
+    sql = (
+        "select email from {people} p left join {log} c on c.person_id = p.id and not c.granted where person_id is null"
+    )
+    assert asked(old, new, mail=sql)
+
+
+@pytest.mark.parametrize(("join", "is_asked"), [("join", True), ("left join", False)])
+def test_a_seed_of_diagnoses_that_picks_rows_is_part_of_the_condition(join, is_asked):
+    def project(content):
+        seeded = shop().model("codes", "", kind="seed", checksum={"name": "sha256", "checksum": content})
+        sql = f"select email from {{people}} {join} {{codes}} on code = diagnosis"
+        return seeded.listed("codes", ["code"]).model("mail", sql)
+
+    assert bool(stopped(project("a"), project("b"))) == is_asked
