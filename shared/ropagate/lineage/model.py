@@ -161,8 +161,12 @@ class Condition(Struct, frozen=True, array_like=True):
     senses: tuple[int, ...] = ()
     # Its shape and inputs in the one spelling that all its spellings have, if that is another.
     plainly: tuple[int, tuple[Input, ...]] | None = None
-    # It picks among rows by their order or their version, as for each person's latest.
-    is_ranking: bool = False
+    # Set if it picks among rows by their order or version, as for each person's latest: what was tested before that.
+    ranks_after: tuple[Input, ...] | None = None
+
+    @property
+    def plain_shape(self) -> int:
+        return self.plainly[0] if self.plainly else self.shape
 
 
 class BlindSpotKind(StrEnum):

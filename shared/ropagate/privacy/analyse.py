@@ -207,13 +207,15 @@ def _clean_column(name: str, data_type: str, finds_person: bool, key: PersonKey 
 
 
 def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]:
-    own = {each.shape for each in relation.conditions if each.clause in _FILTERING and not each.is_incremental}
+    own = {each.plain_shape for each in relation.conditions if each.clause in _FILTERING and not each.is_incremental}
     inlined = (tables[read].filters for read in relation.reads if read in tables and tables[read].is_ephemeral)
     return tuple(sorted(own.union(*inlined)))
 
 
 def _list_filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[tuple[int, int], ...]:
-    own = {(sense, each.shape) for each in relation.conditions if each.clause in _FILTERING for sense in each.senses}
+    own = {
+        (sense, each.plain_shape) for each in relation.conditions if each.clause in _FILTERING for sense in each.senses
+    }
     # A table that the rows come from as well is not filtered for the list's sake.
     bypassed = dict(relation.bypasses)
     lists = [(tables[read], sense) for read, sense in relation.senses if read in bypassed and read in tables]

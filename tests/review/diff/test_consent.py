@@ -122,3 +122,40 @@ def test_a_seed_of_diagnoses_that_picks_rows_is_part_of_the_condition(join, is_a
         return seeded.listed("codes", ["code"]).model("mail", sql)
 
     assert bool(stopped(project("a"), project("b"))) == is_asked
+
+
+def test_a_list_of_diagnoses_that_a_variable_fills_may_not_grow():
+    def project(codes):
+        sql = f"select email from {{people}} where diagnosis in ({codes})"
+        return shop().model("mail", sql, raw_code="select email from people where diagnosis in ({{ var('codes') }})")
+
+    assert stopped(project("'a', 'b'"), project("'a', 'b', 'c'")) == [("condition_changed", "mail")]
+
+
+@pytest.mark.parametrize(
+    "latest",
+    [
+        f"(select * from ({RANKED} ROWS) where place = 1)",
+        f"({RANKED} ROWS qualify place = 1)",
+    ],
+)
+def test_a_filter_that_moves_ahead_of_the_ranking_ignores_withdrawals(latest):
+    mailing = MAILING.replace("LATEST", latest)
+    head = mailing.replace("ROWS", "where granted").removesuffix(" where c.granted")
+    assert stopped(shop(mail=mailing.replace("ROWS", "")), shop(mail=head)) == [("condition_changed", "mail")]
+
+
+AGREED = "(select * from {people} where opted_in)"
+
+
+@pytest.mark.parametrize(
+    ("sql", "old", "new", "is_asked"),
+    [
+        ("{people} a join {people} b on b.id = a.score where a.opted_in", "a.opted_in", "b.opted_in", True),
+        (f"{{people}} b left join {AGREED} a on a.id = b.id", "a.email", "b.email", True),
+        (f"{{people}} b join {AGREED} a on a.id = b.id", "a.email", "b.email", False),
+        ("{people} a where a.opted_in", " where", " left join {people} b on b.id = a.score where", False),
+    ],
+)
+def test_in_a_self_join_consent_must_be_that_of_the_person_who_is_shown(sql, old, new, is_asked):
+    assert asked(old, new, mail=f"select a.email from {sql}") == is_asked

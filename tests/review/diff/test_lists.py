@@ -130,5 +130,9 @@ def test_so_is_such_a_filter_in_the_subquery(sql, more):
     assert is_asked(sql, sql.removesuffix(")") + more)
 
 
-def test_so_is_such_a_filter_in_the_join():
+def test_a_list_whose_filter_is_respelled_is_the_same():
+    assert not stopped(*(shop(LEAVING_OUT["not in"], pick) for pick in ("not opted_in", "opted_in = false")))
+
+
+def test_a_filter_in_the_join_shortens_the_list_too():
     assert is_asked(LEAVING_OUT["is null"], f"{JOINED} and l.id > 9 where l.id is null")

@@ -101,7 +101,7 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
             markers_of(term.value.inputs) if term.is_test else (),
             tuple(sorted(term.senses)),
             (term.plainly.shape, of_columns(term.plainly.inputs)) if term.plainly else None,
-            term.is_ranking,
+            term.ranks_after,
         )
         for term in terms.values()
     )

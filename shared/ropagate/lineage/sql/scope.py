@@ -10,10 +10,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import COMPUTING, MARKER, BlindSpotKind, ColumnRef
+from ropagate.lineage.model import COMPUTING, MARKER, BlindSpotKind, ColumnRef, Input
 from ropagate.lineage.sql.parse.dialects import Grammar
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
-from ropagate.lineage.sql.values import Value, pack, untraced
+from ropagate.lineage.sql.values import Value, of_columns, pack, untraced
 
 
 class Tables(Protocol):
@@ -47,7 +47,7 @@ class Term(Struct, frozen=True):
     is_test: bool = False
     senses: frozenset[int] = frozenset()
     plainly: Value | None = None
-    is_ranking: bool = False
+    ranks_after: tuple[Input, ...] | None = None
 
     def joined(self, other: "Term") -> "Term":
         """The same term, met on another way."""
@@ -98,6 +98,10 @@ class Effects(Struct):
             known = self.terms.get(key)
             self.terms[key] = term if known is None else known.joined(term)
 
+    def tested(self) -> tuple[Input, ...]:
+        filters = (term for term in self.terms.values() if term.clause == "where")
+        return tuple(route for term in filters for route in of_columns(term.value.inputs))
+
     def add_bypass(self) -> None:
         """An outer join keeps rows that none of this applies to."""
         self.reads = {node: bypasses + 1 for node, bypasses in self.reads.items()}
@@ -140,6 +144,8 @@ class Context(Struct):
     # By the id of their syntax, so that each round of a recursive CTE meets the same ones.
     parts: dict[int, PartDraft] = field(default_factory=dict)
     unions: dict[int, str] = field(default_factory=dict)
+    # By the id of a window in a select list: what was tested before it.
+    before_windows: dict[int, tuple[Input, ...]] = field(default_factory=dict)
     # The ids of the column names that were evaluated.
     evaluated: set[int] = field(default_factory=set)
     # What a script's variables hold, and what its functions read besides their arguments.
@@ -152,8 +158,8 @@ class Context(Struct):
         """Within it, effects are gathered afresh."""
         return _Apart(self, self.effects)
 
-    def shape_rows(self, clause: str, value: Value, *, is_ranking: bool = False) -> None:
-        self.add_term(Term(clause, value, is_ranking=is_ranking))
+    def shape_rows(self, clause: str, value: Value) -> None:
+        self.add_term(Term(clause, value))
 
     def add_term(self, term: Term) -> None:
         if term.value.inputs:

@@ -69,8 +69,9 @@ def rankings(relation: Relation, lineage: Lineage, spread: Propagation) -> tuple
             for column in (lineage.relations[route.node].columns if route.node in spread.held else ())
             if column.name == route.column and _WINDOW.search(column.expression)
         )
-        if condition.is_ranking or windows:
-            keys = {origin for origin, _ in spread.through(condition.inputs)}
+        if condition.ranks_after is not None or windows:
+            # Ranking by consent, or only the records that give it, lets no withdrawal count.
+            keys = {origin for origin, _ in spread.through((*condition.inputs, *(condition.ranks_after or ())))}
             tables = (spread.held.get(route.node, {}) for route in condition.inputs)
             held = {origin for columns in tables for contents in columns.values() for origin, _ in contents}
             found |= {

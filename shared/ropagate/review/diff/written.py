@@ -33,10 +33,8 @@ def _of_variables(pair: Pair, edits: Edits) -> Iterator[Change]:
     unseen |= {uid for uid, table in pair.after.tables.items() if table.on_targets}
     for uid, node in head.nodes.items() if edited and head.written else ():
         in_hooks = variables_in(head, node, (*node.hooks, str(node.config.get("sql_header"))))
-        in_code, where = (
-            variables_in(head, node, [node.raw_code]) & edited.keys(),
-            "SQL that this build did not compile",
-        )
+        in_code = variables_in(head, node, [node.raw_code]) & edited.keys()
+        where = "SQL that this build did not compile"
         if node.has_query and in_code and edits.compiles_alike(uid):
             in_code = {name for name in in_code if edited.get(name) or uid in unseen}
         elif node.has_query:

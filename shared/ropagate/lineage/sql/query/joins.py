@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
+from ropagate.lineage.model import Input
 from ropagate.lineage.sql.expression.structs import element, unite
 from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
 from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
@@ -223,13 +224,17 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
                 scope.correlated.append(value)
             note_lists(term, value, scope)
             asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
-            is_test, is_ranking = not is_match and not asks_for_null, _is_ranking(clause, term, value, scope)
+            is_test, tested = not is_match and not asks_for_null, _ranks_after(clause, term, value, scope)
             plain = None if is_match else plainly(term, scope)
-            scope.context.add_term(Term(clause, value, is_test=is_test, plainly=plain, is_ranking=is_ranking))
+            scope.context.add_term(Term(clause, value, is_test=is_test, plainly=plain, ranks_after=tested))
 
 
-def _is_ranking(clause: str, term: exp.Expr, value: Value, scope: Scope) -> bool:
-    if clause == "qualify" or any(route.column.lower() in _VERSIONS for route in value.inputs):
-        return True
+def _ranks_after(clause: str, term: exp.Expr, value: Value, scope: Scope) -> tuple[Input, ...] | None:
+    context = scope.context
+    if clause == "qualify":
+        return context.effects.tested()
+    if any(route.column.lower() in _VERSIONS for route in value.inputs):
+        return ()
     is_limit = type(term) in (exp.EQ, exp.LT, exp.LTE) and type(term.expression) is exp.Literal
-    return is_limit and type(term.this) is exp.Column and isinstance(scope.value(term.this).node, exp.Window)
+    is_rank = context.before_windows and is_limit and type(term.this) is exp.Column
+    return context.before_windows.get(id(scope.value(term.this).node)) if is_rank else None

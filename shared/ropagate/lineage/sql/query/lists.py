@@ -12,7 +12,7 @@ from sqlglot import exp
 from ropagate.lineage.model import MARKER, PRESENCE, FieldPath
 from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Slot
-from ropagate.lineage.sql.scope import Effects, Scope, Term
+from ropagate.lineage.sql.scope import Effects, PartDraft, Scope, Term
 from ropagate.lineage.sql.values import ROWS, Value, shape_of
 
 LEFT_OUT = shape_of("left out")
@@ -37,7 +37,7 @@ def use_as_list(effects: Effects, sense: int = LEFT_OUT) -> Effects:
 
 def filters_among(terms: Iterable[Term]) -> FieldPath:
     """Digests of those that do more than set two columns equal. They shorten a list, so they are part of its sense."""
-    return tuple(sorted(str(term.value.shape) for term in terms if term.value.shape != _PLAIN_MATCH))
+    return tuple(sorted(str((term.plainly or term.value).shape) for term in terms if term.value.shape != _PLAIN_MATCH))
 
 
 def sense_with(filters: FieldPath, sense: int = LEFT_OUT) -> int:
@@ -83,15 +83,30 @@ def note_lists(term: exp.Expr, value: Value, scope: Scope) -> None:
 
 
 def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) -> None:
-    """A joined table that is matched on nothing, and shows nothing, keeps nobody out."""
-    unmatched = [part for part in scope.parts.values() if not part.keys and not part.is_optional]
-    if len(scope.parts) < 2 or not unmatched:
+    """The conditions of a joined table that shows nothing keep nobody out, unless it is matched to those shown."""
+    if len(scope.parts) < 2:
         return
     shown = {route.node for slot in outputs for route in slot.value.inputs}
-    idle = {part.marker for part in unmatched} - shown
+    reads = {node for part in scope.parts.values() if part.marker in shown for node in part.reads}
+    idle = {
+        marker for marker, part in scope.parts.items() if marker not in shown and _is_unmatched(part, reads, effects)
+    }
+    if not idle:
+        return
     own, others = Effects(), Effects()
     for part in scope.parts.values():
         (own if part.marker in idle else others).add(part.effects)
     effects.reads |= {node: effects.reads[node] + 1 for node in own.reads if node not in others.reads}
-    for key in own.terms.keys() & effects.terms.keys() - others.terms.keys():
-        effects.terms[key] = replace(effects.terms[key], bypasses=effects.terms[key].bypasses + 1)
+    for key, term in effects.terms.items():
+        parts = {route.node for route in term.value.inputs} & scope.parts.keys()
+        if (key in own.terms or (parts and parts <= idle)) and key not in others.terms and not term.senses:
+            effects.terms[key] = replace(term, bypasses=term.bypasses + 1)
+
+
+def _is_unmatched(part: PartDraft, shown_reads: Collection[str], effects: Effects) -> bool:
+    """In a self-join, the other side is other people, unless a column is set equal to itself."""
+    if not any(node in shown_reads for node in part.reads):
+        return not part.keys and not part.is_optional
+    equals = ((name, route) for name, values in part.equals.items() for each in values for route in each.inputs)
+    is_outer = any(effects.terms[key].bypasses for key in part.effects.terms.keys() & effects.terms.keys())
+    return is_outer or not any(route.column.lower() == name for name, route in equals)

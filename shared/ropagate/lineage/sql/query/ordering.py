@@ -8,7 +8,7 @@ from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.functions import words
 from ropagate.lineage.sql.query.grouping import key_values
 from ropagate.lineage.sql.rows import Slot
-from ropagate.lineage.sql.scope import Context, Scope
+from ropagate.lineage.sql.scope import Context, Scope, Term
 from ropagate.lineage.sql.values import compute
 
 _TAKE_ROWS_IN_ORDER = words(
@@ -35,7 +35,8 @@ def limit_rows(node: exp.Expr, outputs: Sequence[Slot], scope: Scope) -> None:
     for ordered in keys:
         direction = "descending" if ordered.args.get("desc") else "ascending"
         for value in key_values([ordered], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("order by", compute(direction, [value]), is_ranking=bool(is_distinct_on))
+            tested = scope.context.effects.tested() if is_distinct_on else None
+            scope.context.add_term(Term("order by", compute(direction, [value]), ranks_after=tested))
 
 
 def _is_order_used(query: exp.Expr, context: Context) -> bool:

@@ -31,6 +31,9 @@ def select(node: exp.Select, scope: Scope) -> Rows:
     slots = list(rows.slots)
     bypass_unmatched(effects, slots, scope)
     pinned = _pinned(node, scope)
+    for slot in slots if scope.has_windows else ():
+        if isinstance(slot.value.node, exp.Window):
+            context.before_windows.setdefault(id(slot.value.node), effects.tested())
     if scope.aggregates or scope.has_windows:
         # A count over nothing but an outer row's array is a fact about that row.
         groups = Groups(
