@@ -41,6 +41,7 @@ def ingest_with_calls(driver, scope, target, expect):
     build, calls = driver.send(scope, files_in(target), uuid.uuid4().hex), target / "calls.txt"
     news = {"Records": [{"s3": {"object": {"key": f"incoming/{driver.project}/{scope}/{build}/build.json"}}}]}
     record = {"messageId": build, "body": json.dumps(news), "attributes": {"ApproximateReceiveCount": "1"}}
+    record |= {"receiptHandle": "none", "eventSourceARN": "arn:aws:sqs:eu-west-1:123456789012:none"}
     cost = measure([sys.executable, "-c", _INGEST, json.dumps({"Records": [record]}), calls])
     if (status := driver.build(build, scope)["status"]) != expect:
         raise SystemExit(f"The build is {status}, not {expect}.")

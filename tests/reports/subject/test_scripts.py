@@ -1,7 +1,7 @@
 import pytest
 
 from ropagate.errors import UnusableInput
-from tests.projects import ropagate
+from tests.projects import DbtProject, ropagate
 from tests.reports.subject.warehouse import Warehouse, located, script_of
 
 ONE, TWO = "one@example.org", "two@example.org"
@@ -349,3 +349,12 @@ def test_an_unknown_adapter_is_not_guessed_at():
     with pytest.raises(UnusableInput, match="--dialect"):
         script_of(project, "access", f"email={ONE}")
     assert "pg_temp" in script_of(project, "access", f"email={ONE}", dialect="postgres")
+
+
+def test_a_union_of_two_tables_of_people_can_be_joined_to_itself(tmp_path):
+    people = {"id": None, "email": "email", "manager_id": None}
+    project = DbtProject().source("eu_users", people).source("us_users", people)
+    project.model("users", "select * from {eu_users} union all select * from {us_users}")
+    pairs = "select u.email as own_email, m.email as manager_email from {users} u join {users} m on m.id = u.manager_id"
+    result = ropagate("subject", "erase", project.model("pairs", pairs).write(tmp_path), "--by", "email=a@example.org")
+    assert (result.exit_code, "eu_users" in result.stdout, "us_users" in result.stdout) == (0, True, True)

@@ -62,7 +62,8 @@ class Branches:
     places: list[tuple[tuple[str, ...], int | None]] = field(default_factory=list)
 
 
-@lru_cache(maxsize=4096)
+# Both sides of a large project must fit, or the second finds nothing of the first.
+@lru_cache(maxsize=1 << 15)
 def _signs_in(code: str) -> _Signs:
     tags = " ".join(_TAG.findall(_PLAIN_FILTER.sub("", _COMMENT.sub("", code)))) if "{" in code else ""
     return frozenset(sign for sign in _SIGNS if sign.search(tags))

@@ -14,7 +14,7 @@ from ropagate.privacy.categories import categories_of, unknown_category
 from ropagate.privacy.flows.key_names import KeyNames, key_names
 from ropagate.privacy.flows.placement import Placement, TracedColumns, meanings, place
 from ropagate.privacy.marks.gather import Marks, read_marks
-from ropagate.privacy.model import Category
+from ropagate.privacy.model import Annotation, Category
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.policy.globs import is_glob
 from ropagate.privacy.projects.crossing import crossing_keys, crossing_marks, crossing_names
@@ -71,7 +71,9 @@ def trace_marks(
         for node, names in _marked_names(project, marks).items()
         if not set(names) <= known.get(node, set())
     }
-    unlisted = _merged({node: names for node, names in unlisted.items() if names}, _other_meanings_read(marks, lineage))
+    unlisted = _merged(
+        {node: names for node, names in unlisted.items() if names}, _other_meanings_read(project, marks, lineage)
+    )
     while (more := _merged(known, unlisted, placement.unlisted)) != known:
         known = more
         lineage = trace(known)
@@ -163,12 +165,12 @@ def _marked_names(project: Project, marks: Marks) -> dict[str, set[str]]:
     return names
 
 
-def _other_meanings_read(marks: Marks, lineage: Lineage) -> dict[str, set[str]]:
+def _other_meanings_read(project: Project, marks: Marks, lineage: Lineage) -> dict[str, set[str]]:
     """Where nothing lists a column named `user.email`, only the SQL that reads it shows that it is not a field."""
     meant = {
         (annotation.node, column.lower())
         for annotation in marks.annotations
-        if annotation.column and annotation.categories
+        if annotation.column and annotation.categories and not _is_catalogued(project, annotation)
         for column, _ in meanings(annotation)[1:]
     }
     index = TracedColumns(lineage)
@@ -178,6 +180,11 @@ def _other_meanings_read(marks: Marks, lineage: Lineage) -> dict[str, set[str]]:
             if (node, name.lower()) in meant and not index.find(node, name):
                 found[node].add(name)
     return found
+
+
+def _is_catalogued(project: Project, annotation: Annotation) -> bool:
+    entry = None if annotation.field else project.catalog.get(annotation.node)
+    return bool(entry and annotation.column.lower() in map(str.lower, entry.columns))
 
 
 def _merged(*groups: Names) -> dict[str, set[str]]:

@@ -206,7 +206,8 @@ class Pointers:
         if any(source.column == ref.column for source in self._sources(ref)):
             return True
         roots = self._copies.roots(self._sources(ref)[0])
-        entity = self._links.entity(pointer.first_in or min(roots).node)
+        # After a union, `first_in` names several tables.
+        entity = self._links.entity(pointer.first_in if pointer.first_in in self._copies.spelled else min(roots).node)
         return standing_of(self._links.spelled(ref), entity) is Standing.PLAIN
 
 
