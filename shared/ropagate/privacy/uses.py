@@ -108,6 +108,7 @@ class Tests:
         self.bypasses: dict[str, dict[Test, int]] = {}
         # The watched tests that every row has passed.
         self._passed: dict[str, set[Test]] = {}
+        self._guards: dict[str, tuple[Guard, ...]] = {}
         self._rankings: dict[str, set[tuple[Origin, str]]] = {}
         self._as_written: dict[str, dict[Test, str]] = {}
         for uid, table in analysis.tables.items():
@@ -129,11 +130,12 @@ class Tests:
             )
 
     def guards(self, uid: str) -> tuple[Guard, ...]:
-        return tuple(
-            Guard("|".join(test.origin), test.logic, self.bypasses[uid].get(test, 0))
-            for test in sorted(self.all[uid])
-            if self._is_watched(test)
-        )
+        if uid not in self._guards:
+            self._guards[uid] = tuple(
+                Guard("|".join(test.origin), test.logic, self.bypasses[uid].get(test, 0))
+                for test in sorted(filter(self._is_watched, self.all[uid]))
+            )
+        return self._guards[uid]
 
     def watched(self, uid: str) -> bool:
         """Whether the table itself tests consent, or Article 9 or 10 data."""
