@@ -25,6 +25,8 @@ class Scopes:
         # Keys that the project itself takes to be enough.
         self._used_alone: set[ColumnRef] = set()
         self._unique = set(links.unique())
+        # Below a union of many tables, each join stands for many pairs, and many models make the same one.
+        joins: set[frozenset[object]] = set()
         for uid, relation in lineage.relations.items():
             node = project.nodes[uid]
             for names in node.composite_keys:
@@ -32,7 +34,10 @@ class Scopes:
             for each in node.composite_references:
                 sides = zip(each.columns, each.referred, strict=True)
                 self._read_pairs([(ref_of(uid, a), ref_of(each.node, b)) for a, b in sides], is_declared=True)
-            self._read_pairs(list(equalities(relation)), is_declared=False)
+            pairs = list(equalities(relation))
+            if (join := frozenset((copies.roots(one), copies.roots(other)) for one, other in pairs)) not in joins:
+                joins.add(join)
+                self._read_pairs(pairs, is_declared=False)
         # What divides one table of people is likely to divide the other tables too.
         people = [key for key in links.keys if links.entity(key.node)[-1] in PEOPLE]
         self._tenants = {name for key in people for name in self._declared_for(key) or self._matched_for(key)}
