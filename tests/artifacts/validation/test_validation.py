@@ -1,4 +1,3 @@
-import copy
 import json
 import random
 
@@ -143,6 +142,11 @@ def test_only_the_first_few_faults_are_listed():
     assert record.cause.endswith("and more.")
 
 
+def test_a_seed_with_a_damaged_checksum_is_refused():
+    with pytest.raises(UnusableInput, match="checksum"):
+        load_artifacts(as_files(edited(("nodes", "seed.shop.countries", "checksum"), 7)))
+
+
 def test_too_many_nodes_are_refused():
     with pytest.raises(UnusableInput, match="200,000 nodes"):
         load_artifacts(as_files(edited(("nodes",), dict.fromkeys(range(limits.MAX_NODES + 1)))))
@@ -162,12 +166,18 @@ def paths_in(value, path=()):
             yield from paths_in(inner, (*path, key))
 
 
+def kind_of_field(path):
+    """The same for a field of any two seeds, or of any two entries of a list."""
+    return tuple(key.partition(".")[0] if isinstance(key, str) else 0 for key in path)
+
+
 @pytest.mark.parametrize("release", [RELEASES[0], RELEASES[-1]])
 def test_any_damaged_field_is_either_read_or_refused(release):
     clean = recorded("generate", release) | recorded("freshness", release) | recorded("build", release)
     chance, outcomes = random.Random(5), set()
-    for path in chance.sample(list(paths_in(clean)), 100):
-        artifacts = copy.deepcopy(clean)
+    text = json.dumps(clean)
+    for path in {kind_of_field(path): path for path in paths_in(clean)}.values():
+        artifacts = json.loads(text)
         change(artifacts, path, chance.choice([MISSING, None, 7, "x", [], [7], {}, {"x": [7]}, True]))
         try:
             outcomes.add(bool(evidence_of(artifacts).nodes))

@@ -66,6 +66,7 @@ _CONFIG = _record(
     store_failures_as=_TEXT,
 )
 
+_CHECKSUM = _record(checksum=_TEXT)
 _MAY_DEPEND = _record(nodes=_TEXTS, macros=_TEXTS)
 _DEPENDS = {"depends_on": _record({"nodes": _TEXTS}, macros=_TEXTS)}
 _IDENTITY = {"name": _TEXT, "unique_id": _TEXT, "package_name": _TEXT, "fqn": _TEXTS, "original_file_path": _TEXT}
@@ -91,14 +92,14 @@ _DESCRIBED = {
 }
 
 
-def _node(required: Schema) -> Schema:
-    return _record(_IDENTITY | required, **_NODE_FIELDS)
+def _node(required: Schema, **optional: Schema) -> Schema:
+    return _record(_IDENTITY | required, **_NODE_FIELDS, **optional)
 
 
 _NODE = {
     "anyOf": [
         _node(_of_type("model", "snapshot") | _STORED | _DEPENDS | {"config": _CONFIG}) | _DESCRIBED,
-        _node(_of_type("seed") | _STORED) | _DESCRIBED,
+        _node(_of_type("seed") | _STORED, checksum=_CHECKSUM) | _DESCRIBED,
         _node(_of_type("test") | _DEPENDS),
         _node(_of_type("operation", "function", "unit_test", "source")),
         _record({"resource_type": _TEXT}),
@@ -109,6 +110,7 @@ _REF = {"anyOf": [_record({"name": _TEXT}), _TEXTS | {"minItems": 1}]}
 DISABLED_ENTRY = _record(
     _IDENTITY | _of_type("model", "snapshot", "seed", "source", "exposure"),
     **_NODE_FIELDS,
+    checksum=_CHECKSUM,
     source_name=_TEXT,
     refs=_list(_REF),
     sources=_list(_TEXTS),
