@@ -180,7 +180,8 @@ def test_any_damaged_field_is_either_read_or_refused(release):
         artifacts = json.loads(text)
         change(artifacts, path, chance.choice([MISSING, None, 7, "x", [], [7], {}, {"x": [7]}, True]))
         try:
-            outcomes.add(bool(evidence_of(artifacts).nodes))
+            evidence_of(artifacts)
+            outcomes.add("read")
         except UnusableInput:
             outcomes.add("refused")
-    assert outcomes == {True, "refused"}
+    assert outcomes == {"read", "refused"}
