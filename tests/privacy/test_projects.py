@@ -4,7 +4,7 @@ import pytest
 
 from ropagate.artifacts.load import load_artifacts
 from ropagate.errors import UnusableInput
-from ropagate.privacy.analyse import analyse
+from ropagate.privacy.analyse import Analyser, analyse
 from ropagate.privacy.flows.tracing import trace_marks
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.projects.publish import publish
@@ -167,7 +167,7 @@ def test_controller_and_rules_are_stated_once():
 
 def test_a_summary_holds_no_sql_and_is_stored_whole():
     build = builds(pharmacy=pharmacy("md5(email || 'hunter2') as code", CARE + RULE))["pharmacy"]
-    summary = publish(trace_marks(build.project, build.rules), "pharmacy")
+    summary = publish(Analyser(trace_marks(build.project, build.rules)), "pharmacy")
     assert "hunter2" not in repr(summary)
     assert "md5" not in repr(summary)
     assert load_published(dump_published(summary)) == summary

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from ropagate.artifacts.model import Node, Project
@@ -44,7 +44,7 @@ _FILTERING = ("where", "having", "qualify")
 def analyse(
     project: Project, rules: PolicyBundle, cache: Cache | None = None, progress: Progress | None = None
 ) -> Analysis:
-    return Analyser(trace_marks(project, rules, cache, progress)).analysis()
+    return Analyser(trace_marks(project, rules, cache, progress)).analysis
 
 
 class Analyser:
@@ -63,6 +63,7 @@ class Analyser:
         """The categories of the nodes that are marked as a whole."""
         return {node: flag.categories for node, flag in self._placement.of_nodes.items() if flag.categories}
 
+    @cached_property
     def analysis(self) -> Analysis:
         project, lineage = self._project, self._lineage
         activities, selector_findings = select_activities(project, self.tracing.rules.policy)

@@ -48,7 +48,7 @@ from ropagate.review.latent import Latent, latent_nodes
 class Comparison:
     # The head with its gaps filled: what a later build is compared with.
     state: Build
-    _analyse: Callable[[], Analysis] = field(compare=False, repr=False)
+    _analyser: Callable[[], Analyser] = field(compare=False, repr=False)
     changes: tuple[Change, ...]
     # The base's settings, so that a build cannot loosen the rules that judge it.
     gate: Gate
@@ -60,16 +60,20 @@ class Comparison:
     tracing: Tracing = field(compare=False, repr=False, kw_only=True)
 
     @cached_property
-    def analysis(self) -> Analysis:
+    def analyser(self) -> Analyser:
         """Of the whole head. The changes need only a part of it, so it is made when it is asked for."""
-        return self._analyse()
+        return self._analyser()
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.analyser.analysis
 
 
 def first_baseline(head: Build, cache: Cache | None = None) -> Comparison:
     state = complete(head, None)
     tracing = trace_marks(state.project, state.rules, cache)
-    analysis = Analyser(tracing).analysis()
-    return Comparison(state, lambda: analysis, (), state.rules.policy.gate, analysis.findings, tracing=tracing)
+    analyser = Analyser(tracing)
+    return Comparison(state, lambda: analyser, (), state.rules.policy.gate, analyser.analysis.findings, tracing=tracing)
 
 
 def compare(
@@ -115,7 +119,7 @@ def _compared(sides: _Sides, policies: Sequence[Policy], latent: Latent, progres
     whole, earlier = replace(whole, keys=keys), replace(earlier, keys=keys)
     scope = affected_tables(earlier, whole)
     now = Analyser(within(whole, scope))
-    after = now.analysis()
+    after = now.analysis
 
     def again(names: Names) -> Tracing:
         return within(replace(trace_marks(base.project, base.rules, models, None, names, in_base), keys=keys), scope)
@@ -126,7 +130,7 @@ def _compared(sides: _Sides, policies: Sequence[Policy], latent: Latent, progres
     is_whole = scope >= whole.lineage.relations.keys()
     return Comparison(
         head,
-        lambda: after if is_whole else Analyser(whole).analysis(),
+        lambda: now if is_whole else Analyser(whole),
         _changes(then, now, after, sides, policies, has_marks=has_marks),
         _strictest([policy.gate for policy in policies]),
         tuple(finding for finding in after.findings if finding not in known),

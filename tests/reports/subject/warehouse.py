@@ -17,7 +17,7 @@ from tests.projects import DbtProject
 
 def located(project):
     tracing = trace_marks(project.project(), read_bundle(project.files()))
-    return with_handles(Analyser(tracing).analysis(), tracing)
+    return with_handles(Analyser(tracing).analysis, tracing)
 
 
 def statuses_of(project, earlier=None):

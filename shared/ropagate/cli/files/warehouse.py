@@ -96,9 +96,10 @@ def read_warehouses(
     return warehouses
 
 
-def _with_keys(tracing: Tracing, project: str) -> Published:
+def _with_keys(analyser: Analyser, project: str) -> Published:
     """Only a script for several projects needs to know whose keys another project's tables hold."""
-    return with_pointers(publish(tracing, project), with_handles(Analyser(tracing).analysis(), tracing), tracing.links)
+    tracing = analyser.tracing
+    return with_pointers(publish(analyser, project), with_handles(analyser.analysis, tracing), tracing.links)
 
 
 def _histories(own: Sequence[Given], earlier: Sequence[Path]) -> dict[str, list[Path]]:
@@ -126,4 +127,4 @@ def _rules(policy: Path | None) -> PolicyBundle:
 def _located(artifacts: Artifacts, rules: PolicyBundle) -> tuple[Analysis, Tracing]:
     with tracing_progress() as progress:
         tracing = trace_marks(artifacts.project, rules, disk_cache(), progress)
-    return with_handles(Analyser(tracing).analysis(), tracing, gather_evidence(artifacts)), tracing
+    return with_handles(Analyser(tracing).analysis, tracing, gather_evidence(artifacts)), tracing

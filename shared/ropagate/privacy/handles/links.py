@@ -134,6 +134,10 @@ class Links:
     def _by_names(self) -> Iterator[Link]:
         """Within one system. Another system's `customer_id` may count other customers, unless the project says so."""
         united = {roots for ref in self._copies.copies if len(roots := self._copies.roots(ref) & self.keys) > 1}
+        rivals: dict[ColumnRef, set[ColumnRef]] = defaultdict(set)
+        for each in united:
+            for key in each:
+                rivals[key].update(other for other in each if self._systems[other.node] == self._systems[key.node])
         for ref in sorted(self._firsts - self.keys - self._joined_to_a_union()):
             stem = self._stem(ref)
             keys = [key for key in self._keys_by_stem.get(stem or (), ()) if key.node != ref.node]
@@ -141,7 +145,7 @@ class Links:
             is_vouched_for = self._categories.get(ref) == "person_id" or self._fits(ref, self._said.person)
             keys = near or (keys if is_vouched_for else [])
             keys = [key for key in keys if self.entity(key.node) == stem] or keys
-            keys = [each for key in keys for each in self._of_the_same_part(ref, key, united)]
+            keys = [each for key in keys for each in self._of_the_same_part(ref, key, rivals[key])]
             # `customer_uuid` is not `customers.id`.
             yield from ((ref, key) for key in keys if self._ending(key) == self._ending(ref))
 
@@ -152,13 +156,10 @@ class Links:
         )
         return {root for root, other in pairs if root and len(self._copies.roots(other) & self.keys) > 1}
 
-    def _of_the_same_part(self, ref: ColumnRef, key: ColumnRef, united: set[frozenset[ColumnRef]]) -> list[ColumnRef]:
+    def _of_the_same_part(self, ref: ColumnRef, key: ColumnRef, rivals: set[ColumnRef]) -> list[ColumnRef]:
         """If `users` and `eu_users` are united, `eu_orders.user_id` means the latter."""
         stem, own = set(self._stem(ref) or ()), set(self.entity(ref.node))
-        rivals = {each for keys in united if key in keys for each in keys} | {key}
-        rivals = {each for each in rivals if self._systems[each.node] == self._systems[key.node]}
-        parts = {each: set(self.entity(each.node)) - stem for each in rivals if stem <= set(self.entity(each.node))}
-        fitting = [each for each, part in parts.items() if part and part <= own]
+        fitting = [each for each in rivals if stem < (entity := set(self.entity(each.node))) and entity - stem <= own]
         return fitting or [key]
 
     def _by_linked_columns(self) -> Iterator[Link]:

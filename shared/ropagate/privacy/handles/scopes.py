@@ -1,9 +1,9 @@
 """The columns within which a key is unique, as an `id` may be only within its `tenant_id`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import ColumnRef, Lineage
@@ -94,27 +94,27 @@ class Scopes:
                 self._matched[key] |= self._lasting(key, names)
 
     def _read_pairs(self, pairs: list[Link], *, is_declared: bool) -> None:
-        by_tables: dict[tuple[str, str], set[Link]] = defaultdict(set)
-        for own, theirs in self._both_ways(pairs):
-            by_tables[own.node, theirs.node].add((own, theirs))
-        for together in by_tables.values():
-            for column, other in together:
-                key = self._links.targets.get(column)
-                if not key or key != self._links.targets.get(other, other):
-                    continue
-                partners = {theirs.column: own.column for own, theirs in sorted(together) if theirs != other}
-                self._partners |= {(column, ColumnRef(key.node, name)): own for name, own in partners.items()}
-                if not partners:
-                    self._used_alone.add(key)
-                elif is_declared and other == key:
-                    self._declare(key, set(partners))
-                else:
-                    self._matched[key] |= self._lasting(key, set(partners))
+        sides = {(self._copies.roots(one), self._copies.roots(other)) for one, other in pairs}
+        sides |= {(theirs, own) for own, theirs in sides}
+        by_table = [(_by_table(own), _by_table(theirs)) for own, theirs in sides]
+        for column, other in sorted({link for own, theirs in sides for link in self._of_one_key(own, theirs)}):
+            key = self._links.targets[column]
+            together = (product(own.get(column.node, ()), theirs.get(other.node, ())) for own, theirs in by_table)
+            partners = {theirs: own for own, theirs in sorted(chain(*together)) if theirs != other.column}
+            self._partners |= {(column, ColumnRef(key.node, name)): own for name, own in partners.items()}
+            if not partners:
+                self._used_alone.add(key)
+            elif is_declared and other == key:
+                self._declare(key, set(partners))
+            else:
+                self._matched[key] |= self._lasting(key, set(partners))
 
-    def _both_ways(self, pairs: list[Link]) -> Iterator[Link]:
-        for one, other in pairs:
-            for first, second in product(self._copies.roots(one), self._copies.roots(other)):
-                yield from ((first, second), (second, first))
+    def _of_one_key(self, own: Iterable[ColumnRef], theirs: Iterable[ColumnRef]) -> Iterator[Link]:
+        """Below two unions of many tables, few of the pairs are."""
+        targets, holding = self._links.targets, defaultdict(list)
+        for other in theirs:
+            holding[targets.get(other, other)].append(other)
+        return ((column, other) for column in own if column in targets for other in holding.get(targets[column], ()))
 
     def _declare(self, key: ColumnRef, names: set[str]) -> None:
         """With nothing but a time beside it, the key is one person's in all of its rows."""
@@ -126,3 +126,10 @@ class Scopes:
         types = {name.lower(): kind for name, kind in entry.columns.items()} if entry else {}
         there = (name for name in names - {key.column} if name in spelled)
         return {name for name in there if not names_a_version(spelled[name], types.get(name, ""))}
+
+
+def _by_table(columns: Iterable[ColumnRef]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for node, name in columns:
+        names[node].append(name)
+    return names

@@ -57,11 +57,11 @@ class Coverage:
 
 def survey(project: Project, rules: PolicyBundle, cache: Cache | None = None) -> Coverage:
     tracing = _trace_with_names_read(project, rules, cache)
-    analysis = Analyser(tracing).analysis()
+    analysis = Analyser(tracing).analysis
     subjects = {uid: subject_of(table.name, table.columns) for uid, table in analysis.tables.items()}
     refusals = list(_refusals(project, analysis, subjects))
     guesses = place(project, tracing.lineage, [*_guesses(tracing, analysis, subjects), *refusals])
-    guessed = Analyser(replace(tracing, placement=guesses)).analysis()
+    guessed = Analyser(replace(tracing, placement=guesses)).analysis
     reached: dict[Origin, list[Flow]] = defaultdict(list)
     for flow in guessed.flows():
         if flow.form is not Form.ASSUMED:

@@ -19,9 +19,9 @@ from ropagate.privacy.projects.model import Offered, OfferedColumn, OfferedTable
 from ropagate.privacy.rules import forbidden_countries, forbidden_recipients, is_met
 
 
-def publish(tracing: Tracing, name: str) -> Published:
-    analyser = Analyser(tracing)
-    analysis, nodes, policy = analyser.analysis(), tracing.project.nodes, tracing.rules.policy
+def publish(analyser: Analyser, name: str) -> Published:
+    tracing = analyser.tracing
+    analysis, nodes, policy = analyser.analysis, tracing.project.nodes, tracing.rules.policy
     built = [table for uid, table in analysis.tables.items() if offered_names(nodes[uid])]
     outlets = _outlets(analyser, analysis, name)
     rules = {_full_name(name, key, policy): rule for key, rule in policy.rules.items()}

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from ropagate.artifacts.model import Project
 from ropagate.lineage.model import Cache
-from ropagate.privacy.flows.tracing import Tracing, trace_marks
+from ropagate.privacy.analyse import Analyser
+from ropagate.privacy.flows.tracing import trace_marks
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.privacy.projects.model import Published
 from ropagate.privacy.projects.publish import publish
 
-Summarise = Callable[[Tracing, str], Published]
+Summarise = Callable[[Analyser, str], Published]
 
 
 def settled(
@@ -27,7 +28,7 @@ def settled(
     stale = list(builds)
     while stale:
         name = stale.pop(0)
-        summary = summarise(trace_marks(builds[name][0], bundle(name), cache), name)
+        summary = summarise(Analyser(trace_marks(builds[name][0], bundle(name), cache)), name)
         if summary != summaries[name]:
             summaries[name], outline = summary, summary.outline
             stale += [

@@ -30,7 +30,7 @@ def with_new_marks(
     added = _on_existing_columns(_new_marks(plain, head, after), tracing, head.tracing)
     unclaimed = _withdrawn_claims(plain, head)
     if not added and not unclaimed:
-        return RemarkedBase(tracing, plain.analysis(), (), ())
+        return RemarkedBase(tracing, plain.analysis, (), ())
     marks = list(added.values())
     index = TracedColumns(tracing.lineage)
     if any(index.find(*mark.column) is None for mark in marks):
@@ -38,7 +38,7 @@ def with_new_marks(
         for mark in marks:
             names.setdefault(mark.column.node, set()).add(mark.column.column)
         tracing = retrace(names)
-    analysis = Analyser(_annotated(tracing, marks, unclaimed)).analysis()
+    analysis = Analyser(_annotated(tracing, marks, unclaimed)).analysis
     return RemarkedBase(tracing, analysis, tuple(mark.origin for mark in added), unclaimed)
 
 
@@ -47,7 +47,7 @@ def _new_marks(base: Analyser, head: Analyser, after: Analysis) -> dict[Mark, Ma
     nodes = base.tracing.lineage.relations.keys()
     former: dict[str, str] = {}
     if nodes - after.tables.keys() and any(origin.node not in nodes for origin in head.spread.origins):
-        renames = find_renames(base.analysis(), after, SourceColumns(base.tracing), SourceColumns(head.tracing))
+        renames = find_renames(base.analysis, after, SourceColumns(base.tracing), SourceColumns(head.tracing))
         former = {new: old for old, new in renames.nodes.items()}
     known = {origin.folded for origin in base.spread.origins}
     marks = {}

@@ -89,7 +89,7 @@ class Examiner:
             analysis, left, before = self._as_in_warehouse(comparison, bases.nearest)
             contents["left_behind"] = pack(left)
             previous = bases.nearest if before else None
-            contents |= summary_objects(bucket, project, comparison.tracing, analysis, left, previous)
+            contents |= summary_objects(bucket, project, comparison.analyser, analysis, left, previous)
             stem = f"{archive.states_prefix(project)}{self._folder}state"
             objects["state"] = archive.store(bucket, stem, dump_build(comparison.state))
             # What it publishes is its own outline, without the names that only its base has.

@@ -73,8 +73,9 @@ def _analyse(service: Service, stored: StoredBuild, neighbours: Neighbours) -> _
     left = archive.fetch_document(bucket, stored.left_behind, LeftBehind)
     evidence = archive.fetch_document(bucket, stored.evidence, StoredEvidence).evidence
     before = load_analysis(archive.fetch(bucket, stored.analysis))
-    after = with_history(before, with_handles(Analyser(tracing).analysis(), tracing, evidence))
-    contents, brought = summary_objects(bucket, project, tracing, after, left, stored), frozenset[str]()
+    analyser = Analyser(tracing)
+    after = with_history(before, with_handles(analyser.analysis, tracing, evidence))
+    contents, brought = summary_objects(bucket, project, analyser, after, left, stored), frozenset[str]()
     if neighbours.changed_since(stored):
         contents["analysis"], brought = dump_analysis(after), brought_flows(before, after)
     key = BuildKey(project, BranchKind.DEFAULT, stored.ref.build)

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ropagate.privacy.flows.tracing import Tracing
+from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.handles.crossing import with_pointers
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.projects.model import OfferedTable, Published
@@ -21,10 +21,10 @@ _MOST_BYTES_INLINE = 16 * 1024
 
 
 def summary_objects(
-    bucket: Bucket, project: str, tracing: Tracing, analysis: Analysis, left: LeftBehind, previous: StoredBuild | None
+    bucket: Bucket, project: str, analyser: Analyser, analysis: Analysis, left: LeftBehind, previous: StoredBuild | None
 ) -> dict[str, bytes]:
     """By the names of StoredBuild's fields. A project with many readers then reads none of their tables."""
-    summary = with_pointers(publish(tracing, project), analysis, tracing.links)
+    summary = with_pointers(publish(analyser, project), analysis, analyser.tracing.links)
     tables = (*summary.tables, *_still_there(bucket, summary, left, previous))
     offered, taken = replace(summary, tables=tables, taken=()), Published(project, taken=summary.taken)
     return {"offered": dump_published(offered), "taken": dump_published(taken)}
