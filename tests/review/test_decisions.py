@@ -38,6 +38,15 @@ def test_an_approval_covers_its_own_change_until_it_expires():
     assert not judge(adding(name="other").changes, [decision], NOW).passes
 
 
+@pytest.mark.parametrize("standing", [False, True])
+def test_an_approval_of_a_list_does_not_cover_it_on_another_key(standing):
+    sql = "select email from {people} where id in (select id from {people} where diagnosis = 'flu')"
+    decision = approval(adding(sql), standing=standing, obligations=Obligations(article_9_condition="explicit_consent"))
+    pending = judge(adding(sql.replace("where id", "where score")).changes, [decision], NOW).pending
+    assert "email" in [change.column for change in pending]
+    assert judge(adding(sql).changes, [decision], NOW).passes
+
+
 def test_the_latest_decision_counts_and_outranks_a_standing_approval():
     rejection = approval(adding(), Outcome.REJECTED)
     standing = approval(adding(name="other"), standing=True, now=LATER)

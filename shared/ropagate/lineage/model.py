@@ -169,6 +169,16 @@ class Condition(Struct, frozen=True, array_like=True):
         return self.plainly[0] if self.plainly else self.shape
 
 
+class Side(NamedTuple):
+    """One side of an equation between tables: what it is made from, and what the filters on its rows test."""
+
+    columns: tuple[ColumnRef, ...]
+    tested: tuple[ColumnRef, ...] = ()
+
+
+Match = tuple[Side, Side]
+
+
 class BlindSpotKind(StrEnum):
     UNPARSABLE = "unparsable_sql"
     TOO_LARGE = "too_large"
@@ -246,6 +256,8 @@ class Relation:
     on_targets: tuple[OnTarget, ...] = ()
     # As in a condition, for each node in `reads` that is such a list.
     senses: tuple[tuple[str, int], ...] = ()
+    # In its joins, in `x in (select y ...)` and in subqueries that look outwards.
+    matches: tuple[Match, ...] = ()
 
     @cached_property
     def layout(self) -> Layout:

@@ -14,9 +14,12 @@ from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
+from ropagate.privacy.flows.consent_logs import ConsentLogs
+from ropagate.privacy.flows.matches import KeyMatches
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
 from ropagate.privacy.flows.shaping import rankings, row_conditions, shaped_by
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.targets import held_on_targets
 from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
 from ropagate.privacy.model import (
@@ -70,6 +73,9 @@ class Analyser:
         conditions = row_conditions(self.tracing, self.spread)
         rules = select_rules(project, self.tracing.rules.policy.rules)
         shaping = shaped_by(lineage, conditions)
+        sources = SourceColumns(self.tracing)
+        matches = KeyMatches(sources, self.spread, self._categories, shaping)
+        logs = ConsentLogs(self.tracing, sources, self.spread)
         exposures = {
             uid: ExposureFacts(
                 uid,
@@ -110,6 +116,8 @@ class Analyser:
                 bypasses=relation.bypasses,
                 senses=relation.senses,
                 rankings=rankings(relation, lineage, self.spread) if CONSENT in self.spread.in_use else (),
+                log_filters=logs.filters(relation),
+                matches=matches.of(relation),
                 list_filters=_list_filters(relation, tables),
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.

@@ -1,6 +1,6 @@
 """Where personal data is in one build. An `Analysis` holds no secret: it is what gets archived, served and shown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -163,6 +163,14 @@ class RowCondition:
         return self.origin.category
 
 
+class KeyMatch(NamedTuple):
+    """An equation between two tables, by where its keys start. One of them holds the category, or is shaped by it."""
+
+    category: str
+    tables: str
+    equation: str
+
+
 class HeldOnTarget(NamedTuple):
     """What a table holds where certain things hold of the target and the environment."""
 
@@ -223,6 +231,19 @@ class Table:
     list_filters: tuple[tuple[int, int], ...] = ()
     # A digest of each condition that picks among records of consent by their order or version, with their origin.
     rankings: tuple[tuple[Origin, str], ...] = ()
+    # Likewise for each filter on the unmarked columns of a log of consent.
+    log_filters: tuple[tuple[Origin, str], ...] = ()
+    # Only for consent, and for Article 9 and 10 data.
+    matches: tuple[KeyMatch, ...] = ()
+
+    def with_tested(self, renamed: Callable[[Origin], Origin]) -> "Table":
+        """With another name for each origin that picks its rows."""
+        return replace(
+            self,
+            conditions=tuple(replace(each, origin=renamed(each.origin)) for each in self.conditions),
+            rankings=tuple((renamed(origin).folded, logic) for origin, logic in self.rankings),
+            log_filters=tuple((renamed(origin).folded, logic) for origin, logic in self.log_filters),
+        )
 
     @property
     def storage(self) -> Storage:

@@ -7,13 +7,25 @@ from typing import NamedTuple
 
 from ropagate.digest import digest
 from ropagate.privacy.category_names import CONSENT
-from ropagate.privacy.model import MEMBERSHIP, Analysis, ExposureFacts, Flow, Form, Origin, RowCondition, Storage, Table
+from ropagate.privacy.model import (
+    MEMBERSHIP,
+    Analysis,
+    ExposureFacts,
+    Flow,
+    Form,
+    KeyMatch,
+    Origin,
+    RowCondition,
+    Storage,
+    Table,
+)
 from ropagate.privacy.obligations import Binding, Recipient, plain
 from ropagate.privacy.policy.model import Obligations
 
 # These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
 _ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
 _INDIRECT = "by "
+_NONE = frozenset[KeyMatch]()
 
 
 class Test(NamedTuple):
@@ -76,6 +88,7 @@ class Use:
     terms: tuple[Terms, ...] = ()
     categories: tuple[str, ...] = ()
     flows: tuple[Held, ...] = ()
+    matches: tuple[KeyMatch, ...] = ()
 
     def covers(self, later: "Use") -> bool:
         """Whether the later use is this one, or narrower in every part."""
@@ -93,7 +106,15 @@ class Use:
             not later.storage.is_wider_than(self.storage)
             and set(later.recipients) <= set(self.recipients)
             and all(guard[:2] in bypasses and bypasses[guard[:2]] <= guard.bypasses for guard in self.guards)
+            and not rematched(self.matches, later.matches)
         )
+
+
+def rematched(earlier: Collection[KeyMatch], later: Collection[KeyMatch]) -> set[KeyMatch]:
+    """Those of both sides by which two tables meet on other keys. One that only comes or goes is a join that does."""
+    lost, gained = set(earlier).difference(later), set(later).difference(earlier)
+    tables = {each[:2] for each in lost} & {each[:2] for each in gained}
+    return {each for each in lost | gained if each[:2] in tables}
 
 
 class Tests:
@@ -110,6 +131,8 @@ class Tests:
         self._passed: dict[str, set[Test]] = {}
         self._guards: dict[str, tuple[Guard, ...]] = {}
         self._rankings: dict[str, set[tuple[Origin, str]]] = {}
+        self._log_filters: dict[str, set[tuple[Origin, str]]] = {}
+        self._matches: dict[str, frozenset[KeyMatch]] = {}
         self._as_written: dict[str, dict[Test, str]] = {}
         for uid, table in analysis.tables.items():
             conditions = [each for each in table.conditions if not each.is_incremental]
@@ -125,6 +148,8 @@ class Tests:
                 for parent in (self.parents[read] if analysis.tables[read].is_ephemeral else (read,))
             }
             inherited = [self.all[parent] for parent in self.parents[uid]]
+            self.own[uid] |= self._by_log_filters(table, inherited)
+            self._matches[uid] = _joined(table.matches, [self._matches.get(read, _NONE) for read in table.reads])
             self.all[uid] = (
                 inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
             )
@@ -136,6 +161,11 @@ class Tests:
                 for test in sorted(filter(self._is_watched, self.all[uid]))
             )
         return self._guards[uid]
+
+    def matches(self, uid: str) -> set[KeyMatch]:
+        """In the table or above it, for the categories that its rows are tested on."""
+        tested = {test.origin.category for test in self.all[uid] if test.is_test} if self._matches[uid] else ()
+        return {each for each in self._matches[uid] if each.category in tested}
 
     def watched(self, uid: str) -> bool:
         """Whether the table itself tests consent, or Article 9 or 10 data."""
@@ -155,6 +185,17 @@ class Tests:
         found = self._rankings[table.unique_id] = set(table.rankings).union(*above)
         tested = {test.origin for test in map(_test, conditions) if test.is_test} if found else ()
         return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}
+
+    def _by_log_filters(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
+        """They count from the first table that has both the filter and a test of that consent, in either order."""
+        uid, above = table.unique_id, (self._log_filters.get(read, ()) for read in table.reads)
+        found = self._log_filters[uid] = set(table.log_filters).union(*above)
+        if not found:
+            return set()
+        tested = {test.origin for test in self.own[uid].union(*inherited) if test.is_test}
+        return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}.difference(
+            *inherited
+        )
 
     def _is_watched(self, test: Test) -> bool:
         category = test.origin.category
@@ -188,6 +229,11 @@ class Tests:
         return {test: number for test, number in sorted(routes, reverse=True) if test.is_test}
 
 
+def _joined(own: Collection[KeyMatch], above: list[frozenset[KeyMatch]]) -> frozenset[KeyMatch]:
+    """A long chain of models shares one set."""
+    return above[0] if len(above) == 1 and not own else frozenset(own).union(*above)
+
+
 def _test(condition: RowCondition) -> Test:
     logic = condition.meaning or condition.logic
     return Test(condition.origin.folded, logic, not condition.clause.startswith(_ARRANGING))
@@ -203,13 +249,15 @@ def use_of(
 ) -> Use:
     """Without a table, as for a line of the policy, only the flows and their obligations count."""
     parties = {party_key(each) for one in bindings for each in one.recipients if each.kind == "party"}
+    uid = table.unique_id if table and table.unique_id in tests.all else ""
     return Use(
         table.storage if table else Storage.NONE,
         tuple(sorted({*parties, *(readers_of(analysis, table) if table else ())})),
-        tests.guards(table.unique_id) if table and table.unique_id in tests.all else (),
+        tests.guards(uid) if uid else (),
         tuple(sorted((Terms(each.activity, each.obligations) for each in bindings), key=repr)),
         tuple(sorted(categories)),
         tuple(sorted(set(map(Held.of, flows)))),
+        tuple(sorted(tests.matches(uid))) if uid else (),
     )
 
 

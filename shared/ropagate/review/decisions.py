@@ -11,7 +11,7 @@ from pydantic import AwareDatetime
 
 from ropagate.digest import digest
 from ropagate.errors import UnusableInput
-from ropagate.privacy.model import Form, Storage
+from ropagate.privacy.model import Form, KeyMatch, Storage
 from ropagate.privacy.obligations import REQUIRED, Binding, StatedBy, declared_values, lacks, parts_of
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.privacy.problems import unmet
@@ -41,9 +41,12 @@ class Standing(Strict):
     # How the tables kept the data, and to which people. None in format 1, which covers any.
     storage: Storage | None = None
     guards: tuple[Guard, ...] = ()
+    matches: tuple[KeyMatch, ...] = ()
 
     def covers(self, category: str, form: Form, binding: Binding, use: Use | None = None) -> bool:
-        if self.storage and not (use and Use(self.storage, use.recipients, self.guards).covers_handling(use)):
+        if self.storage and not (
+            use and Use(self.storage, use.recipients, self.guards, matches=self.matches).covers_handling(use)
+        ):
             return False
         return (
             (self.activity, self.category, self.declared) == (binding.activity, category, binding.obligations)
@@ -252,6 +255,7 @@ def _standing(changes: Sequence[Change]) -> tuple[Standing, ...]:
             declared=binding.obligations,
             storage=change.parts and change.parts.use.storage,
             guards=change.parts.use.guards if change.parts else (),
+            matches=change.parts.use.matches if change.parts else (),
         )
         for change in changes
         if change.kind in _OPEN_TO_STANDING and change.form and change.form is not Form.ASSUMED

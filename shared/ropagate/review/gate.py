@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ropagate.lineage.cache.store import ModelCache
 from ropagate.lineage.model import Cache, Search
 from ropagate.privacy.analyse import Analyser
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Names, Progress, Tracing, trace_marks
 from ropagate.privacy.model import Analysis, Finding
 from ropagate.privacy.policy.model import Gate, Policy
@@ -16,7 +17,6 @@ from ropagate.review.align.moved_marks import find_moves, with_moved_conditions,
 from ropagate.review.align.new_marks import RemarkedBase, with_new_marks
 from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import find_renames, rename_changes, renamed
-from ropagate.review.align.source_columns import SourceColumns
 from ropagate.review.align.twins import with_origins_of_head
 from ropagate.review.build import Build, align, complete
 from ropagate.review.causes import with_causes

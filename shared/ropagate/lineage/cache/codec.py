@@ -7,9 +7,9 @@ from operator import attrgetter
 from isal import isal_zlib
 from msgspec import Struct, msgpack
 
-from ropagate.lineage.model import BlindSpot, Column, ColumnRef, Condition, Layout, OnTarget, Part, Relation
+from ropagate.lineage.model import BlindSpot, Column, ColumnRef, Condition, Layout, Match, OnTarget, Part, Relation
 
-_Body = tuple[tuple[Column, ...], tuple[Condition, ...], tuple[Part, ...], tuple[OnTarget, ...]]
+_Body = tuple[tuple[Column, ...], tuple[Condition, ...], tuple[Part, ...], tuple[OnTarget, ...], tuple[Match, ...]]
 
 _DEEPEST_FIELD = 100
 _read_body = msgpack.Decoder(_Body).decode
@@ -34,9 +34,7 @@ def pack(relation: Relation) -> Packed | None:
         level = [inner for field in level for inner in field.fields]
     if level:
         return None
-    body = isal_zlib.compress(
-        msgpack.encode((relation.columns, relation.conditions, relation.parts, relation.on_targets)), 1
-    )
+    body: _Body = relation.columns, relation.conditions, relation.parts, relation.on_targets, relation.matches
     return Packed(
         relation.reads,
         relation.undeclared,
@@ -45,7 +43,7 @@ def pack(relation: Relation) -> Packed | None:
         relation.pinned,
         relation.senses,
         relation.layout,
-        body,
+        isal_zlib.compress(msgpack.encode(body), 1),
     )
 
 
@@ -87,6 +85,10 @@ class _LazyRelation(Relation):
     @cached_property
     def on_targets(self) -> tuple[OnTarget, ...]:
         return self._unpacked[3]
+
+    @cached_property
+    def matches(self) -> tuple[Match, ...]:
+        return self._unpacked[4]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Relation) and (self is other or _contents(self) == _contents(other))

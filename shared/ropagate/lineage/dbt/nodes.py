@@ -163,7 +163,8 @@ class NodeTracer:
         parsed = parse(self._own_sql(node), grammar.dialect, is_ephemeral)
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
-        columns, conditions, effects, parts, pinned = trace_sql(parsed, grammar, rendered, view, parents, listed)
+        traced = trace_sql(parsed, grammar, rendered, view, parents, listed)
+        columns, conditions, effects, parts, pinned, matches = traced
         release(parsed.tree)
         if not columns:  # The parser takes some faulty SQL for an empty select list.
             raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL seems to select no column.")
@@ -173,7 +174,7 @@ class NodeTracer:
         bypasses = tuple((read, effects.reads[read]) for read in reads if effects.reads[read])
         undeclared = self._undeclared(node, reads)
         found = tuple(columns), tuple(conditions), tuple(reads), undeclared, tuple(spots), bypasses, parts, pinned
-        return Relation(*found, senses=tuple(sorted(effects.senses)))
+        return Relation(*found, senses=tuple(sorted(effects.senses)), matches=matches)
 
     def _own_sql(self, node: Node) -> str:
         """With the text of its ephemeral parents cut out where it is found whole, which saves tokenizing that."""

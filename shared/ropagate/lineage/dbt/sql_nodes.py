@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from ropagate.lineage.dbt.columns import column_of, columns_of, rows_of, with_inputs
 from ropagate.lineage.dbt.upstream import ReadersView
-from ropagate.lineage.model import UNLISTED, BlindSpotKind, Column, ColumnRef, Condition, Input, Part
+from ropagate.lineage.model import UNLISTED, BlindSpotKind, Column, ColumnRef, Condition, Input, Match, Part
 from ropagate.lineage.sql.accounting import unaccounted
 from ropagate.lineage.sql.expression.display import Display
 from ropagate.lineage.sql.expression.expressions import evaluate
 from ropagate.lineage.sql.parse.dialects import Grammar
 from ropagate.lineage.sql.parse.parsing import Parsed
+from ropagate.lineage.sql.query.matches import matches_of
 from ropagate.lineage.sql.query.parts import finished, is_constant
 from ropagate.lineage.sql.query.queries import query
 from ropagate.lineage.sql.rows import Rows, Slot
@@ -28,6 +29,7 @@ class Traced(NamedTuple):
     effects: Effects
     parts: tuple[Part, ...]
     pinned: tuple[ColumnRef, ...]
+    matches: tuple[Match, ...]
 
 
 def trace_sql(
@@ -62,8 +64,8 @@ def trace_sql(
         return with_inputs(column, lost) if lost else column
 
     columns = columns_of(rows, listed, view.is_blank, finish)
-    effects = context.effects
-    return Traced(columns, _conditions(effects, own_id), effects, finished(context.parts.values()), rows.pinned)
+    effects, parts = context.effects, finished(context.parts.values())
+    return Traced(columns, _conditions(effects, own_id), effects, parts, rows.pinned, matches_of(context))
 
 
 def _lost_inputs(parsed: Parsed, context: Context) -> tuple[Input, ...]:

@@ -43,6 +43,7 @@ def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
         tuple(parts),
         tuple(sorted({column for variant in variants for column in variant.pinned})),
         senses=_senses(variants),
+        matches=tuple(dict.fromkeys(match for variant in variants for match in variant.matches)),
     )
 
 

@@ -77,6 +77,13 @@ class PartDraft(Struct):
     filters: tuple[str, ...] = ()
 
 
+class MatchDraft(NamedTuple):
+    one: Value
+    other: Value
+    # Set where `one` is of a subquery's rows.
+    subquery: "Effects | None" = None
+
+
 class Effects(Struct):
     """Each is a set that keeps its order."""
 
@@ -87,11 +94,13 @@ class Effects(Struct):
     doubts: dict[tuple[BlindSpotKind, str, tuple[str, ...]], None] = field(default_factory=dict)
     # As in a relation.
     senses: frozenset[tuple[str, int]] = frozenset()
+    matches: dict[int, MatchDraft] = field(default_factory=dict)
 
     def add(self, other: "Effects", *, with_terms: bool = True) -> None:
         for node, bypasses in other.reads.items():
             self.reads[node] = min(bypasses, self.reads.get(node, bypasses))
         self.doubts |= other.doubts
+        self.matches |= other.matches
         if other.senses:
             self.senses |= other.senses
         for key, term in other.terms.items() if with_terms else ():
@@ -118,7 +127,7 @@ class Effects(Struct):
                 for key, term in branch.terms.items()
             }
             reads = {node: bypasses + len(branches) - having[node] for node, bypasses in branch.reads.items()}
-            self.add(Effects(terms, reads, branch.doubts, branch.senses))
+            self.add(Effects(terms, reads, branch.doubts, branch.senses, branch.matches))
 
 
 class Cte(NamedTuple):
@@ -164,6 +173,9 @@ class Context(Struct):
     def add_term(self, term: Term) -> None:
         if term.value.inputs:
             self.effects.terms[next(self.term_numbers)] = term
+
+    def add_match(self, one: Value, other: Value, subquery: Effects | None = None) -> None:
+        self.effects.matches[next(self.term_numbers)] = MatchDraft(one, other, subquery)
 
     def multiply_rows(self, made: Sequence[Value]) -> None:
         """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""

@@ -6,11 +6,11 @@ Wrapping a marked copy in `lower()` brings the origin down to it. Moving `lower(
 from dataclasses import replace
 
 from ropagate.lineage.model import ColumnRef
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import Analysis, Flow, Form, Origin
 from ropagate.review.align.pair import column_of, origins_in
 from ropagate.review.align.renames import Renames
-from ropagate.review.align.source_columns import SourceColumns
 
 
 def find_moves(
@@ -47,15 +47,8 @@ def with_moved_conditions(before: Analysis, moves: dict[Origin, Origin]) -> Anal
     """Conditions are compared by origin, so those of the base must name it as the head does."""
     successors = {was: now for now, was in moves.items()}
     tables = {
-        uid: replace(
-            table,
-            conditions=tuple(
-                replace(each, origin=successors.get(each.origin.folded, each.origin)) for each in table.conditions
-            ),
-            rankings=tuple((successors.get(origin, origin), logic) for origin, logic in table.rankings),
-        )
-        for uid, table in before.tables.items()
-        if table.rankings or any(each.origin.folded in successors for each in table.conditions)
+        uid: table.with_tested(lambda origin: successors.get(origin.folded, origin))
+        for uid, table in (before.tables.items() if moves else ())
     }
     return replace(before, tables={**before.tables, **tables})
 

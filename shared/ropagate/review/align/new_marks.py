@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from ropagate.lineage.model import ColumnRef, Transform
 from ropagate.privacy.analyse import Analyser
 from ropagate.privacy.flows.placement import Mark, TracedColumns, shared_with_twins
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Names, Tracing, names_read
 from ropagate.privacy.model import Analysis, Origin
 from ropagate.review.align.renames import find_renames
-from ropagate.review.align.source_columns import SourceColumns
 
 
 @dataclass(frozen=True, slots=True)

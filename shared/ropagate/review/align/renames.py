@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ropagate.lineage.model import ColumnRef
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.model import Analysis, ColumnFacts, Flow, Form, Origin, Table
 from ropagate.review.align.pair import Pair
-from ropagate.review.align.source_columns import SourceColumns
 from ropagate.review.changes import Action, Change, ChangeKind
 
 # In a table's likeness to another, beside one each for its columns' names and its parents.
@@ -191,12 +191,10 @@ def _renamed_table(table: Table, renames: Renames) -> Table:
         for column in table.columns.values()
     )
     return replace(
-        table,
+        table.with_tested(renames.origin),
         unique_id=renames.node(table.unique_id),
         columns={column.name: column for column in columns},
-        conditions=tuple(replace(each, origin=renames.origin(each.origin)) for each in table.conditions),
         reads=tuple(map(renames.node, table.reads)),
-        rankings=tuple((renames.origin(origin).folded, logic) for origin, logic in table.rankings),
         senses=tuple((renames.node(uid), sense) for uid, sense in table.senses),
         bypasses=tuple((renames.node(uid), number) for uid, number in table.bypasses),
     )

@@ -41,11 +41,9 @@ def _flipped(table: Table, flips: dict[Origin, Origin]) -> Table:
         return tuple(flow._replace(origin=flips.get(flow.origin.folded, flow.origin)) for flow in flows)
 
     return replace(
-        table,
+        table.with_tested(lambda origin: flips.get(origin.folded, origin)),
         columns={
             name: replace(each, flows=flipped(each.flows), ended=flipped(each.ended))
             for name, each in table.columns.items()
         },
-        rankings=tuple((flips.get(origin, origin), logic) for origin, logic in table.rankings),
-        conditions=tuple(replace(each, origin=flips.get(each.origin.folded, each.origin)) for each in table.conditions),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import Table
-from ropagate.privacy.uses import Test, Tests
+from ropagate.privacy.uses import Test, Tests, rematched
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.wording import data_named, origin_named
@@ -19,6 +19,8 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
         was = before.all[uid] if earlier else set()
         if earlier and pair.categories_in(table):
             yield from _bypassed(pair, table, before, after)
+        if earlier:
+            yield from _rematched(pair, earlier, table, before, after)
         if was == after.all[uid]:
             continue
         new_categories = _categories(after.all[uid]) - _categories(was)
@@ -68,6 +70,31 @@ def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator
             "so people who have not consented may be in it.",
             table,
             categories=[CONSENT],
+        )
+
+
+def _rematched(pair: Pair, earlier: Table, table: Table, before: Tests, after: Tests) -> Iterator[Change]:
+    uid = table.unique_id
+    was, now = before.matches(uid), after.matches(uid)
+    if was == now and earlier.matches == table.matches:
+        return
+    found = rematched(was, now)
+    for parent in before.parents[uid] & after.parents[uid]:
+        found -= rematched(before.matches(parent), after.matches(parent))
+    # A parent may still meet on the key that this table has given up.
+    found |= rematched(was.intersection(earlier.matches), now.intersection(table.matches))
+    for category in sorted({each.category for each in found}):
+        own = {each for each in found if each.category == category}
+        lost = {each for each in own if each not in now or (each in earlier.matches and each not in table.matches)}
+        old, new = (sorted({each.equation for each in side}) for side in (lost, own - lost))
+        yield pair.change(
+            ChangeKind.CONDITION_CHANGED,
+            Action.REVIEW,
+            ["matched", category, old, new],
+            f"{table.name} now matches rows on {listing(new)} in place of {listing(old)}, "
+            f"so its condition on {data_named(pair.after, [category])} may be about other people.",
+            table,
+            categories=[category],
         )
 
 

@@ -1,5 +1,7 @@
 """A query inside an expression. What picks its rows decides that value, and does not shape the outer rows."""
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
 from ropagate.lineage.model import Input, Transform
@@ -13,10 +15,12 @@ from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.values import ROWS, Value, compute
 
 
-def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value], tuple[Input, ...]]:
+def _run(node: exp.Expr, scope: Scope, looked_up: Sequence[Value] = ()) -> tuple[Rows, list[Value], tuple[Input, ...]]:
     context = scope.context
     with context.apart() as effects:
         rows = context.query(node, scope.inner())
+    for slot, value in zip(rows.slots, looked_up, strict=False):
+        context.add_match(slot.value, value, effects)
     if not keeps_those_listed(node):
         effects.add_bypass()
     context.effects.add(effects, with_terms=False)
@@ -25,8 +29,8 @@ def _run(node: exp.Expr, scope: Scope) -> tuple[Rows, list[Value], tuple[Input, 
     return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED, filters) for read in effects.reads)
 
 
-def scalar(node: exp.Expr, scope: Scope) -> Value:
-    rows, conditions, tables = _run(node, scope)
+def scalar(node: exp.Expr, scope: Scope, looked_up: Sequence[Value] = ()) -> Value:
+    rows, conditions, tables = _run(node, scope, looked_up)
     is_one_column = len(rows.slots) == 1 and rows.row is None
     value = blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
     return displaced(value.with_inputs(value.inputs + tables))
@@ -47,4 +51,8 @@ def membership(node: exp.In, scope: Scope) -> Value:
     is_table = parts and (parts[-1] in scope.ctes or scope.context.tables.find(parts))
     if parts and is_table and not scope.rows.find(parts[-1]):  # x in some_table
         operands = [node.this, exp.table_(parts[-1], parts[-2] if parts[1:] else None, quoted=True)]
-    return compute(f"in{label}", [scope.value(operand) for operand in operands])
+    if len(operands) != 2 or not isinstance(operands[1], exp.Query | exp.Table):
+        return compute(f"in{label}", [scope.value(operand) for operand in operands])
+    value = scope.value(node.this)
+    keys = list(map(scope.value, node.this.expressions)) if isinstance(node.this, exp.Tuple) else [value]
+    return compute(f"in{label}", [value, scalar(operands[1], scope, keys)])

@@ -188,6 +188,7 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
     sides = {"LEFT": side_of(left), "RIGHT": side_of(right)}
     term = compute(EQUATION, sides.values())
     note_match(term, list(sides.values()), scope)
+    scope.context.add_match(sides["LEFT"], sides["RIGHT"])
     scope.context.shape_rows("join", term)
     return Slot(name, sides.get(join.text("side").upper()) or unite(list(sides.values())))
 
@@ -217,9 +218,11 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
             pending += [term.expression, term.this]
         else:
             outer_uses = len(scope.correlated)
-            sides = [scope.value(term.this), scope.value(term.expression)] if type(term) is exp.EQ else []
+            sides = _sides(term, scope) if type(term) is exp.EQ else []
             value = compute(EQUATION, sides) if sides else scope.value(term)
             is_match = bool(scope.parts) and note_match(value, sides, scope)
+            if is_match and sides:
+                scope.context.add_match(sides[0], sides[1])
             if len(scope.correlated) > outer_uses:
                 scope.correlated.append(value)
             note_lists(term, value, scope)
@@ -227,6 +230,17 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
             is_test, tested = not is_match and not asks_for_null, _ranks_after(clause, term, value, scope)
             plain = None if is_match else plainly(term, scope)
             scope.context.add_term(Term(clause, value, is_test=is_test, plainly=plain, ranks_after=tested))
+
+
+def _sides(equation: exp.EQ, scope: Scope) -> list[Value]:
+    """If just one looks outwards, the equation matches a subquery's rows with the outer ones."""
+    before = len(scope.correlated)
+    left, between = scope.value(equation.this), len(scope.correlated)
+    right, after = scope.value(equation.expression), len(scope.correlated)
+    if (before < between) != (between < after):
+        inner, outer = (right, left) if before < between else (left, right)
+        scope.context.add_match(inner, outer, scope.context.effects)
+    return [left, right]
 
 
 def _ranks_after(clause: str, term: exp.Expr, value: Value, scope: Scope) -> tuple[Input, ...] | None:

@@ -9,20 +9,22 @@ class SourceColumns:
     def __init__(self, tracing: Tracing) -> None:
         self._nodes = tracing.project.nodes
         self._index = TracedColumns(tracing.lineage)
+        self._known: dict[ColumnRef, frozenset[tuple[str, str]]] = {}
 
     def of(self, node: str, column: str) -> frozenset[tuple[str, str]]:
         """The tables and columns where its values start, by names that outlast the renaming of a source."""
-        pending = [ColumnRef(node, column)]
-        seen, roots = set(pending), set()
+        pending = [start := ColumnRef(node, column)]
+        seen, roots = set(pending), set[tuple[str, str]]()
         while pending:
             here = pending.pop()
-            earlier = self._inputs(here)
-            if earlier is None:
+            if here in self._known:
+                roots |= self._known[here]
+            elif (earlier := self._inputs(here)) is None:
                 roots.add((self._nodes[here.node].name.lower(), here.column.lower()))
             else:
                 pending += earlier - seen
                 seen |= earlier
-        return frozenset(roots)
+        return self._known.setdefault(start, frozenset(roots))
 
     def _inputs(self, here: ColumnRef) -> set[ColumnRef] | None:
         """None where nothing more is known: in a source or seed, and in code that cannot be traced."""

@@ -1,0 +1,57 @@
+"""The keys on which a table of consent, or of Article 9 or 10 data, meets others. They say whom a test is about."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from ropagate.lineage.model import ColumnRef, Relation, Side
+from ropagate.privacy.category_names import CONSENT
+from ropagate.privacy.flows.propagation import Propagation
+from ropagate.privacy.flows.source_columns import SourceColumns
+from ropagate.privacy.model import Category, KeyMatch
+
+
+class KeyMatches:
+    def __init__(
+        self,
+        sources: SourceColumns,
+        spread: Propagation,
+        categories: Mapping[str, Category],
+        shaping: Mapping[str, set[str]],
+    ) -> None:
+        self._sources, self._spread, self._shaping = sources, spread, shaping
+        shaped = set[str]().union(*shaping.values())
+        self._watched = {name for name in shaped if name == CONSENT or categories[name].article}
+        self._held, self._start = cache(self._held_by), cache(self._start_of)
+
+    def of(self, relation: Relation) -> tuple[KeyMatch, ...]:
+        found = (each for one, other in (relation.matches if self._watched else ()) for each in self._of(one, other))
+        return tuple(sorted(set(found)))
+
+    def _of(self, one: Side, other: Side) -> Iterator[KeyMatch]:
+        columns = (*one.columns, *other.columns)
+        categories = set[str]().union(*(self._held(each.node) for each in columns))
+        if not categories or not any(self._spread.person_keys.finds_person(*each) for each in columns):
+            return
+        (table, key), (other_table, other_key) = self._start(one.columns), self._start(other.columns)
+        tables = " and ".join(sorted((table, other_table)))
+        for category in categories:
+            yield KeyMatch(category, tables, " = ".join(sorted((key, other_key))))
+            for side, own, theirs in ((one, key, other_key), (other, other_key, key)) if table == other_table else ():
+                if category in self._tested(side):
+                    yield KeyMatch(category, f"{tables}, tested", f"{own} (the side that is tested) = {theirs}")
+
+    def _held_by(self, node: str) -> set[str]:
+        held = {origin.category for contents in self._spread.held.get(node, {}).values() for origin, _ in contents}
+        return self._watched.intersection(held.union(self._shaping.get(node, ())))
+
+    def _tested(self, side: Side) -> set[str]:
+        held = (self._spread.held.get(node, {}).get(name, ()) for node, name in side.tested)
+        here = {origin.category for contents in held for origin, _ in contents}
+        return here.union(*(self._shaping.get(each.node, ()) for each in side.columns))
+
+    def _start_of(self, columns: tuple[ColumnRef, ...]) -> tuple[str, str]:
+        """The table and the column where these values start. Below a union, the first stands for all."""
+        roots = frozenset[tuple[str, str]]().union(*(self._sources.of(*each) for each in columns))
+        table, name = min(roots, default=("", ""))
+        more = f" and {len(roots) - 1} more" if len(roots) > 1 else ""
+        return table, f"{table}.{name}{more}"

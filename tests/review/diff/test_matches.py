@@ -1,0 +1,131 @@
+"""Whom a condition on consent or on health data is about, which the keys of a join decide."""
+
+import pytest
+
+from tests.projects import PEOPLE, DbtProject
+from tests.review.test_gate import changes, stopped
+
+LOG = {"person_id": None, "granted": "consent", "purpose": None, "expires_at": None}
+AGREED = "(select * from {people} where opted_in)"
+LISTED = {
+    "join": "select p.email from {people} p join {log} c on c.person_id = p.KEY where c.granted",
+    "turned": "select p.email from {log} c, {people} p where p.KEY = c.person_id and c.granted",
+    "using": "select email from (select email, KEY person_id from {people}) join {log} using (person_id) where granted",
+    "cast": "select p.email from {people} p join {log} c on c.person_id::text = p.KEY::text where c.granted",
+    "in": "select email from {people} where KEY in (select person_id from {log} where granted)",
+    "exists": "select email from {people} p where exists (select 1 from {log} where person_id = p.KEY and granted)",
+    "not in": "select email from {people} where KEY not in (select person_id from {log} where not granted)",
+    "own table": "select email from {people} where KEY in (select id from {people} where opted_in)",
+    "health": "select email from {people} where KEY in (select id from {people} where diagnosis = 'a')",
+    "self-join": f"select p.email from {{people}} p join {AGREED} a on a.id = p.KEY",
+}
+
+
+def shop(**models):
+    project = DbtProject().source("people", PEOPLE | {"opted_in": "consent", "referrer_id": None}).source("log", LOG)
+    project.source("orders", dict.fromkeys(("id", "person_id", "amount", "plan")))
+    for name, sql in models.items():
+        project.model(name, sql)
+    return project
+
+
+def edited(old, new, **models):
+    head = {name: sql.replace(old, new) for name, sql in models.items()}
+    assert head != models
+    return shop(**models), shop(**head)
+
+
+@pytest.mark.parametrize("sql", LISTED.values(), ids=LISTED)
+def test_a_list_that_is_matched_on_another_key_is_about_other_people(sql):
+    base, head = (shop(mail=sql.replace("KEY", key), below="select * from {mail}") for key in ("id", "referrer_id"))
+    assert set(stopped(base, head)) == {("condition_changed", "mail")}
+
+
+def test_the_question_names_both_keys():
+    base, head = (shop(mail=LISTED["in"].replace("KEY", key)) for key in ("id", "referrer_id"))
+    (summary,) = [each.summary for each in changes(base, head) if each.kind == "condition_changed"]
+    assert "on log.person_id = people.referrer_id in place of log.person_id = people.id" in summary
+
+
+def test_a_key_that_changes_above_the_test_is_asked_about_where_the_test_is():
+    joined = "select p.email, c.granted from {people} p join {log} c on c.person_id = p.id"
+    sides = edited("p.id", "p.referrer_id", joined=joined, mail="select email from {joined} where granted")
+    assert stopped(*sides) == [("condition_changed", "mail")]
+    assert not stopped(*edited("p.id", "p.referrer_id", joined=joined))
+
+
+def test_a_key_that_a_staging_model_takes_from_another_column_is_another_key():
+    mail = "select email from {stg} where person_id in (select person_id from {log} where granted)"
+    sides = edited("select id", "select referrer_id", stg="select id person_id, email from {people}", mail=mail)
+    assert stopped(*sides) == [("condition_changed", "mail")]
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        ("{people} a join {people} b ON where a.opted_in", "{people} a join {people} b ON where b.opted_in"),
+        (f"{AGREED} a join {{people}} b ON", f"{{people}} a join {AGREED} b ON"),
+        ("{agreed} a join {people} b ON", "{people} a join {agreed} b ON"),
+    ],
+)
+def test_consent_may_not_change_sides_in_a_self_join_that_shows_both(base, head):
+    def project(tables):
+        tables = tables.replace("ON", "on b.id = a.referrer_id")
+        return shop(agreed=AGREED, mail=f"select a.email, b.full_name from {tables}")
+
+    assert ("condition_changed", "mail") in stopped(project(base), project(head))
+
+
+JOINED = "select p.email from {people} p join {log} c on c.person_id = p.id join {orders} o on o.person_id = p.id"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("c.person_id = p.id", "p.id = c.person_id"),
+        ("o.person_id = p.id", "o.person_id = c.person_id"),
+        (" join {orders} o on o.person_id = p.id", ""),
+        ("o.person_id = p.id", "o.person_id = p.id and o.plan = p.plan"),
+        ("{log} c", "(select * from {log}) c"),
+    ],
+)
+def test_a_join_that_meets_the_same_people_asks_nothing(old, new):
+    assert not stopped(*edited(old, new, mail=f"{JOINED} where c.granted"))
+
+
+def test_a_self_join_may_be_written_from_either_side_or_test_both():
+    mail = "select a.email, b.full_name from {people} a join {people} b on b.id = a.referrer_id where a.opted_in"
+    turned = "select y.email, x.full_name from {people} x join {people} y on y.referrer_id = x.id where y.opted_in"
+    assert not stopped(shop(mail=mail), shop(mail=turned))
+    assert not stopped(shop(mail=mail), shop(mail=f"{mail} and b.opted_in"))
+
+
+FOR_MAIL = "purpose = 'mail' and expires_at > current_date"
+ON_THE_LOG = {
+    "beside": {"mail": LISTED["join"].replace("KEY", "id") + f" and {FOR_MAIL}"},
+    "above": {
+        "stg": f"select * from {{log}} where {FOR_MAIL}",
+        "mail": LISTED["join"].replace("KEY", "id").replace("{log}", "{stg}"),
+    },
+    "below": {
+        "stg": "select * from {log} where granted",
+        "mail": f"select email from {{people}} join {{stg}} on person_id = id and {FOR_MAIL}",
+    },
+}
+
+
+@pytest.mark.parametrize("models", ON_THE_LOG.values(), ids=ON_THE_LOG)
+@pytest.mark.parametrize(("old", "new"), [("'mail'", "'research'"), (" and expires_at > current_date", "")])
+def test_the_purpose_and_expiry_in_a_log_are_part_of_the_consent(models, old, new):
+    assert stopped(*edited(old, new, **models)) == [("condition_changed", "mail")]
+
+
+def test_a_filter_on_the_log_may_move_or_be_added():
+    unfiltered = {"stg": "select * from {log}", "mail": ON_THE_LOG["beside"]["mail"].replace("{log}", "{stg}")}
+    assert not stopped(shop(**unfiltered), shop(**ON_THE_LOG["above"]))
+    assert not stopped(shop(**ON_THE_LOG["above"]), shop(**unfiltered))
+    assert not stopped(*edited("c.granted", "c.granted and purpose = 'a'", mail=LISTED["join"].replace("KEY", "id")))
+
+
+def test_an_ordinary_filter_on_a_table_of_people_is_no_part_of_their_consent():
+    assert not stopped(*edited(" and plan = 'a'", "", mail="select email from {people} where opted_in and plan = 'a'"))
