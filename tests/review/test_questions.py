@@ -84,6 +84,8 @@ def test_a_question_points_at_the_edited_line():
         ("md5(email || '-' || plan)", "md5(score || '-' || email || '-' || plan)", "record"),
         ("rank() over (partition by email)", "rank() over (partition by plan, email order by score)", "record"),
         ("case when email = 'a' then 1 end", "case when plan = 'b' then 2 when email = 'a' then 1 end", "record"),
+        ("trim(email)", "nullif(trim(email), '')", "record"),
+        ("nullif(trim(email), 'withheld')", "trim(email)", "review"),
         ("left(email, 1)", "left(email, score)", "review"),
         ("left(email, 1) || plan", "left(email, 40) || plan || score", "review"),
         ("md5(email || 'pepper')", "md5(email || plan)", "review"),

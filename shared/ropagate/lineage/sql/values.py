@@ -78,8 +78,8 @@ _SEPARATORS = frozenset(
 )
 # fmt: off
 _COMBINING = frozenset((
-    "add", "and", "case", "coalesce", "concat", "concatws", "div", "dpipe", "greatest", "if", "least", "mul", "or",
-    "order", "sub",
+    "add", "and", "case", "coalesce", "concat", "concatws", "div", "dpipe", "greatest", "if", "least", "mul",
+    "nullif", "or", "order", "sub",
 ))
 # fmt: on
 

@@ -7,7 +7,7 @@ from ropagate.lineage.sql.values import Value, compute
 
 EQUATION = "eq this expression"
 _NEGATION = "not this"
-_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not)
+_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce)
 
 
 def plainly(term: exp.Expr, scope: Scope) -> Value | None:
@@ -15,10 +15,11 @@ def plainly(term: exp.Expr, scope: Scope) -> Value | None:
     if type(term) not in _RESPELLED:
         return None
     if flag := _flag(term):
-        value = _value(flag[0], scope)
-        return value if flag[1] else compute(_NEGATION, [value])
+        # `not (x is true)` keeps the nulls, and `not x` does not. So what is negated keeps its spelling.
+        return _value(flag[0], scope) if flag[1] else compute(_NEGATION, [scope.value(flag[0])])
+    if type(term) is exp.NEQ and type(term.expression) is exp.Literal:
+        return compute(_NEGATION, [compute(EQUATION, [scope.value(term.this), scope.value(term.expression)])])
     if type(term) is exp.Not:
-        # `not (x is true)` keeps the nulls, and `not x` does not.
         inner = term.this.unnest()
         found = plainly(inner, scope) if type(inner) is exp.In and not inner.args.get("negate") else None
         return compute(_NEGATION, [found]) if found else None
@@ -31,6 +32,8 @@ def _value(term: exp.Expr, scope: Scope) -> Value:
 
 def _flag(term: exp.Expr) -> tuple[exp.Expr, bool] | None:
     """What it compares with true or false, and which of the two it must be."""
+    if type(term) is exp.Coalesce and term.expressions == [exp.false()] and not term.find(exp.Query):
+        return term.this, True
     if type(term) not in (exp.EQ, exp.NEQ, exp.Is) or term.args.get("negate"):
         return None
     for subject, other in ((term.this, term.expression), (term.expression, term.this)):
