@@ -163,6 +163,10 @@ class Condition(Struct, frozen=True, array_like=True):
     plainly: tuple[int, tuple[Input, ...]] | None = None
     # Set if it picks among rows by their order or version, as for each person's latest: what was tested before that.
     ranks_after: tuple[Input, ...] | None = None
+    # If it looks rows up in a list, with `in` or `exists`: its inputs and markers but for those of the list's
+    # conditions, and these conditions.
+    own: tuple[Input, ...] | None = None
+    within: tuple["Condition", ...] = ()
 
     @property
     def plain_shape(self) -> int:
@@ -174,6 +178,7 @@ class Side(NamedTuple):
 
     columns: tuple[ColumnRef, ...]
     tested: tuple[ColumnRef, ...] = ()
+    is_list: bool = False
 
 
 Match = tuple[Side, Side]

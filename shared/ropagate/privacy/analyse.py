@@ -15,6 +15,7 @@ from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
 from ropagate.privacy.flows.consent_logs import ConsentLogs
+from ropagate.privacy.flows.lists import ListFilters, unfolded
 from ropagate.privacy.flows.matches import KeyMatches
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
@@ -74,7 +75,9 @@ class Analyser:
         rules = select_rules(project, self.tracing.rules.policy.rules)
         shaping = shaped_by(lineage, conditions)
         sources = SourceColumns(self.tracing)
-        matches = KeyMatches(sources, self.spread, self._categories, shaping)
+        shaped = set[str]().union(*shaping.values())
+        watched = {name for name in shaped if name == CONSENT or self._categories[name].article}
+        matches, list_filters = KeyMatches(sources, self.spread, watched, shaping), ListFilters(lineage.relations)
         logs = ConsentLogs(self.tracing, sources, self.spread)
         exposures = {
             uid: ExposureFacts(
@@ -118,7 +121,7 @@ class Analyser:
                 rankings=rankings(relation, lineage, self.spread) if CONSENT in self.spread.in_use else (),
                 log_filters=logs.filters(relation),
                 matches=matches.of(relation),
-                list_filters=_list_filters(relation, tables),
+                list_filters=list_filters.of(relation) if shaping[uid] & watched else (),
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.
                 grantees=() if node.is_ephemeral else tuple(sorted({*node.grantees, *lineage.grantees.get(uid, ())})),
@@ -216,19 +219,10 @@ def _clean_column(name: str, data_type: str, finds_person: bool, key: PersonKey 
 
 
 def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]:
-    own = {each.plain_shape for each in relation.conditions if each.clause in _FILTERING and not each.is_incremental}
+    conditions = unfolded(relation.conditions)
+    own = {each.plain_shape for each in conditions if each.clause in _FILTERING and not each.is_incremental}
     inlined = (tables[read].filters for read in relation.reads if read in tables and tables[read].is_ephemeral)
     return tuple(sorted(own.union(*inlined)))
-
-
-def _list_filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[tuple[int, int], ...]:
-    own = {
-        (sense, each.plain_shape) for each in relation.conditions if each.clause in _FILTERING for sense in each.senses
-    }
-    # A table that the rows come from as well is not filtered for the list's sake.
-    bypassed = dict(relation.bypasses)
-    lists = [(tables[read], sense) for read, sense in relation.senses if read in bypassed and read in tables]
-    return tuple(sorted(own.union((sense, shape) for table, sense in lists for shape in table.filters)))
 
 
 def _flows(column: ColumnRef, contents: Contents) -> Sequence[Flow]:

@@ -169,6 +169,8 @@ class KeyMatch(NamedTuple):
     category: str
     tables: str
     equation: str
+    # It looks each row's other key up in a list from the same table, which is so a list of other people.
+    is_of_others: bool = False
 
 
 class HeldOnTarget(NamedTuple):

@@ -114,6 +114,7 @@ def rematched(earlier: Collection[KeyMatch], later: Collection[KeyMatch]) -> set
     """Those of both sides by which two tables meet on other keys. One that only comes or goes is a join that does."""
     lost, gained = set(earlier).difference(later), set(later).difference(earlier)
     tables = {each[:2] for each in lost} & {each[:2] for each in gained}
+    tables |= {each[:2] for each in gained if each.is_of_others}
     return {each for each in lost | gained if each[:2] in tables}
 
 
@@ -212,7 +213,7 @@ class Tests:
         listing += [(sense, test) for read, sense in table.senses for test in self.all.get(read, ())]
         logics: dict[tuple[int, Origin], set[str]] = defaultdict(set)
         for sense, test in listing:
-            if self._is_watched(test) and test not in self._passed[table.unique_id]:
+            if self._is_watched(test) and not test.is_indirect and test not in self._passed[table.unique_id]:
                 logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
             filters = [shape for its_sense, shape in table.list_filters if its_sense == sense]

@@ -17,6 +17,7 @@ LEAVING_OUT = {
 }
 KEEPING = {
     "in": "select email from {people} where id in (select id from LIST)",
+    "exists": "select email from {people} p where exists (select 1 from LIST l where l.id = p.id)",
     "semi join": "select email from {people} semi join LIST using (id)",
     "join": "select p.email from {people} p join LIST l on l.id = p.id",
     "is not null": f"{JOINED} where l.id is not null",
@@ -68,14 +69,42 @@ def test_any_other_test_of_a_list_counts_by_its_logic():
     assert not is_asked(COUNTED + "= 0", COUNTED + "= 0 and score > 1")
 
 
+@pytest.mark.parametrize("kind", ["table", "cte"])
 @pytest.mark.parametrize("forms", [LEAVING_OUT, KEEPING], ids=["leaving out", "keeping"])
-def test_another_spelling_of_the_same_use_asks_nothing(forms):
-    assert [(one, two) for one in forms for two in forms if is_asked(forms[one], forms[two])] == []
+def test_another_spelling_of_the_same_use_asks_nothing(forms, kind):
+    assert [(one, two) for one in forms for two in forms if is_asked(forms[one], forms[two], kind=kind)] == []
 
 
-@pytest.mark.parametrize("sql", [LEAVING_OUT["anti join"], LEAVING_OUT["is null"]])
-def test_a_list_can_move_into_an_ephemeral_model(sql):
-    assert not changes(shop(sql, kind="cte"), shop(sql, kind="ephemeral"))
+@pytest.mark.parametrize("pick", [*PICKS.values(), "not opted_in and score > 1"])
+@pytest.mark.parametrize("sql", (LEAVING_OUT | KEEPING | LOOSE).values(), ids=LEAVING_OUT | KEEPING | LOOSE)
+def test_a_list_can_move_into_an_ephemeral_model(sql, pick):
+    inline, apart = (shop(sql, pick, kind, above="where plan = 'a'") for kind in ("cte", "ephemeral"))
+    assert not changes(inline, apart)
+    assert not changes(apart, inline)
+
+
+@pytest.mark.parametrize("kind", ["table", "cte"])
+@pytest.mark.parametrize("pick", ["opted_in", PICKS["health"]])
+@pytest.mark.parametrize("sql", [KEEPING["exists"], LEAVING_OUT["not exists"]])
+@pytest.mark.parametrize("tie", ["true", "l.id <> p.id", "l.id = p.id or p.score > 1"])
+def test_a_list_that_is_no_longer_tied_to_the_row_is_asked_about(sql, tie, pick, kind):
+    assert is_asked(sql, sql.replace("l.id = p.id", tie), pick=pick, kind=kind)
+
+
+@pytest.mark.parametrize("kind", ["table", "cte"])
+def test_a_filter_may_not_give_way_to_a_list_of_other_people(kind):
+    own = "select email from {people} where opted_in"
+    assert is_asked(own, KEEPING["in"].replace("where id", "where score"), pick="opted_in", kind=kind)
+    assert not is_asked(own, KEEPING["in"], pick="opted_in", kind=kind)
+
+
+def test_a_filter_far_above_a_list_of_refusers_shortens_it_too():
+    def project(where):
+        listed = shop("select 1 as one").model("top", f"select * from {{raw}} {where}")
+        listed.model("refusers", "select id from {top} where not opted_in")
+        return listed.model("texts", LEAVING_OUT["not in"].replace("LIST", "{refusers}"))
+
+    assert ("condition_changed", "texts") in stopped(project(""), project("where score > 1"))
 
 
 @pytest.mark.parametrize("kind", ["table", "cte"])

@@ -1,6 +1,6 @@
 """Traces one node through its compiled SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -65,7 +65,9 @@ def trace_sql(
 
     columns = columns_of(rows, listed, view.is_blank, finish)
     effects, parts = context.effects, finished(context.parts.values())
-    return Traced(columns, _conditions(effects, own_id), effects, parts, rows.pinned, matches_of(context))
+    return Traced(
+        columns, _conditions(effects.terms.values(), own_id), effects, parts, rows.pinned, matches_of(context)
+    )
 
 
 def _lost_inputs(parsed: Parsed, context: Context) -> tuple[Input, ...]:
@@ -88,9 +90,9 @@ def _own_columns(rows: Rows, listed: Sequence[Column], view: ReadersView) -> lis
     return [column for column in columns if not (is_only_its_own_end and column.name == UNLISTED)]
 
 
-def _conditions(effects: Effects, own_id: str) -> list[Condition]:
+def _conditions(found: Iterable[Term], own_id: str) -> list[Condition]:
     terms: dict[object, Term] = {}
-    for term in effects.terms.values():
+    for term in found:
         key = term.clause, term.meaning
         terms[key] = terms.get(key, term).joined(term)
     conditions = (
@@ -104,6 +106,8 @@ def _conditions(effects: Effects, own_id: str) -> list[Condition]:
             tuple(sorted(term.senses)),
             (term.plainly.shape, of_columns(term.plainly.inputs)) if term.plainly else None,
             term.ranks_after,
+            None if term.own is None else (*of_columns(term.own), *markers_of(term.own)),
+            tuple(_conditions(term.within, own_id)) if term.within else (),
         )
         for term in terms.values()
     )

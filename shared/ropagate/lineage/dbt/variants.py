@@ -94,6 +94,10 @@ def _renumbered(relation: Relation, offset: int) -> Relation:
             for route in routes
         )
 
+    def of_condition(each: Condition) -> Condition:
+        own, within = each.own and moved(each.own), tuple(map(of_condition, each.within))
+        return structs.replace(each, markers=moved(each.markers), own=own, within=within)
+
     parts = (
         structs.replace(
             part,
@@ -107,7 +111,7 @@ def _renumbered(relation: Relation, offset: int) -> Relation:
     return replace(
         relation,
         columns=tuple(structs.replace(each, markers=moved(each.markers)) for each in relation.columns),
-        conditions=tuple(structs.replace(each, markers=moved(each.markers)) for each in relation.conditions),
+        conditions=tuple(map(of_condition, relation.conditions)),
         parts=tuple(parts),
     )
 

@@ -48,6 +48,9 @@ class Term(Struct, frozen=True):
     senses: frozenset[int] = frozenset()
     plainly: Value | None = None
     ranks_after: tuple[Input, ...] | None = None
+    # As in a condition.
+    own: tuple[Input, ...] | None = None
+    within: tuple["Term", ...] = ()
 
     def joined(self, other: "Term") -> "Term":
         """The same term, met on another way."""
@@ -73,8 +76,6 @@ class PartDraft(Struct):
     is_optional: bool = False
     # Those that decide which of its rows are found.
     effects: "Effects" = field(default_factory=lambda: Effects())
-    # Digests of the filters in its join's ON.
-    filters: tuple[str, ...] = ()
 
 
 class MatchDraft(NamedTuple):
@@ -136,6 +137,15 @@ class Cte(NamedTuple):
     effects: Effects
 
 
+class Subquery(NamedTuple):
+    node: exp.Expr
+    rows: Rows
+    effects: Effects
+    # Whether it stands after `in` or `exists`, and whether an equation ties its rows to the outer ones.
+    is_list: bool
+    is_matched: bool
+
+
 class Context(Struct):
     """One evaluation of one model. Expressions and queries hold each other, so both are reached through here."""
 
@@ -155,6 +165,12 @@ class Context(Struct):
     unions: dict[int, str] = field(default_factory=dict)
     # By the id of a window in a select list: what was tested before it.
     before_windows: dict[int, tuple[Input, ...]] = field(default_factory=dict)
+    # Those in the expressions of the current query. And by their ids, those of a term that is evaluated again,
+    # without the conditions of its lists.
+    subqueries: list[Subquery] = field(default_factory=list)
+    set_apart: dict[int, Subquery] = field(default_factory=dict)
+    # The levels of the current subqueries that an equation ties to an outer row.
+    tied_levels: set[int] = field(default_factory=set)
     # The ids of the column names that were evaluated.
     evaluated: set[int] = field(default_factory=set)
     # What a script's variables hold, and what its functions read besides their arguments.

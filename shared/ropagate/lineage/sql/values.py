@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 
 Grouping = tuple[ColumnRef, ...]
 
-# While a query is evaluated, an input of this name stands for which rows its node has. Its `field` has a digest of
-# each filter on them.
+# While a query is evaluated, an input of this name stands for which rows its node has.
 ROWS = "#rows"
 
 _LARGEST_DIGEST = 2**63 - 1

@@ -6,6 +6,7 @@ from collections import defaultdict
 from ropagate.digest import digest
 from ropagate.lineage.model import ColumnRef, Condition, Relation
 from ropagate.privacy.category_names import CONSENT
+from ropagate.privacy.flows.lists import unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
@@ -33,7 +34,7 @@ class ConsentLogs:
     def filters(self, relation: Relation) -> tuple[tuple[Origin, str], ...]:
         """A digest of each, with each consent of its log."""
         found = set()
-        for condition in filter(self._is_on_unmarked_columns, relation.conditions if self._logs else ()):
+        for condition in filter(self._is_on_unmarked_columns, unfolded(relation.conditions) if self._logs else ()):
             roots = {root for route in condition.inputs for root in self._sources.of(route.node, route.column)}
             if len(tables := {table for table, _ in roots}) == 1:
                 logic = digest([condition.plain_shape, sorted(name for _, name in roots)])[:16]

@@ -4,23 +4,16 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from ropagate.lineage.model import ColumnRef, Relation, Side
-from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
-from ropagate.privacy.model import Category, KeyMatch
+from ropagate.privacy.model import KeyMatch
 
 
 class KeyMatches:
     def __init__(
-        self,
-        sources: SourceColumns,
-        spread: Propagation,
-        categories: Mapping[str, Category],
-        shaping: Mapping[str, set[str]],
+        self, sources: SourceColumns, spread: Propagation, watched: set[str], shaping: Mapping[str, set[str]]
     ) -> None:
-        self._sources, self._spread, self._shaping = sources, spread, shaping
-        shaped = set[str]().union(*shaping.values())
-        self._watched = {name for name in shaped if name == CONSENT or categories[name].article}
+        self._sources, self._spread, self._watched, self._shaping = sources, spread, watched, shaping
         self._held, self._start = cache(self._held_by), cache(self._start_of)
 
     def of(self, relation: Relation) -> tuple[KeyMatch, ...]:
@@ -38,7 +31,8 @@ class KeyMatches:
             yield KeyMatch(category, tables, " = ".join(sorted((key, other_key))))
             for side, own, theirs in ((one, key, other_key), (other, other_key, key)) if table == other_table else ():
                 if category in self._tested(side):
-                    yield KeyMatch(category, f"{tables}, tested", f"{own} (the side that is tested) = {theirs}")
+                    equation = f"{own} (the side that is tested) = {theirs}"
+                    yield KeyMatch(category, f"{tables}, tested", equation, side.is_list and own != theirs)
 
     def _held_by(self, node: str) -> set[str]:
         held = {origin.category for contents in self._spread.held.get(node, {}).values() for origin, _ in contents}

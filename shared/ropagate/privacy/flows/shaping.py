@@ -8,8 +8,10 @@ from functools import lru_cache
 from ropagate.artifacts.model import Project
 from ropagate.digest import digest
 from ropagate.lineage.model import Condition, Lineage, Relation
+from ropagate.lineage.sql.values import markers_of, of_columns
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.arrivals import gather
+from ropagate.privacy.flows.lists import unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import MEMBERSHIP, Form, Origin, RowCondition
@@ -28,12 +30,33 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
             if project.nodes[parent].is_ephemeral
             for each in found.get(parent, ())
         ]
-        own = [each for condition in relation.conditions for each in _by_origin(node, condition, project, spread)]
+        own = [each for condition in relation.conditions for each in _with_its_lists(node, condition, project, spread)]
         if spread.person_keys.keys[node]:
             own += [RowCondition(origin, MEMBERSHIP, "") for origin in below.get(node, ())]
         own += [RowCondition(Origin(node, "", name), MEMBERSHIP, "") for name in tracing.links.shaped_by(node)]
         found[node] = tuple(dict.fromkeys(inlined + own))
     return found
+
+
+def _with_its_lists(node: str, whole: Condition, project: Project, spread: Propagation) -> list[RowCondition]:
+    """A test in a list means what it would in a model of its own. It is written as the whole condition is."""
+    found = list(_by_origin(node, whole, project, spread))
+    if whole.own is None or not found:
+        return found
+    written = {each.origin: each.logic for each in found}
+    parts = (each for condition in unfolded([whole]) for each in _without_lists(node, condition, project, spread))
+    apart = [replace(each, logic=written[each.origin]) for each in parts if each.origin in written]
+    explained = {each.origin for each in apart}
+    return apart + [each for each in found if each.origin not in explained]
+
+
+def _without_lists(node: str, condition: Condition, project: Project, spread: Propagation) -> Iterator[RowCondition]:
+    found = _by_origin(node, condition, project, spread)
+    if condition.own is None:
+        return found
+    arrivals = gather(spread.through(of_columns(condition.own)), spread.lookups.of(node, markers_of(condition.own)))
+    own = {origin for origin, _ in arrivals}
+    return (each for each in found if each.origin in own)
 
 
 def _by_origin(node: str, condition: Condition, project: Project, spread: Propagation) -> Iterator[RowCondition]:
@@ -62,7 +85,7 @@ def _by_origin(node: str, condition: Condition, project: Project, spread: Propag
 def rankings(relation: Relation, lineage: Lineage, spread: Propagation) -> tuple[tuple[Origin, str], ...]:
     """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
     found = set()
-    for condition in (each for each in relation.conditions if not each.is_incremental):
+    for condition in (each for each in unfolded(relation.conditions) if not each.is_incremental and each.own is None):
         windows = sorted(
             column.shape
             for route in condition.inputs

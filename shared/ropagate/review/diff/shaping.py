@@ -87,11 +87,12 @@ def _rematched(pair: Pair, earlier: Table, table: Table, before: Tests, after: T
         own = {each for each in found if each.category == category}
         lost = {each for each in own if each not in now or (each in earlier.matches and each not in table.matches)}
         old, new = (sorted({each.equation for each in side}) for side in (lost, own - lost))
+        replaced = f" in place of {listing(old)}" if old else ""
         yield pair.change(
             ChangeKind.CONDITION_CHANGED,
             Action.REVIEW,
             ["matched", category, old, new],
-            f"{table.name} now matches rows on {listing(new)} in place of {listing(old)}, "
+            f"{table.name} now matches rows on {listing(new)}{replaced}, "
             f"so its condition on {data_named(pair.after, [category])} may be about other people.",
             table,
             categories=[category],

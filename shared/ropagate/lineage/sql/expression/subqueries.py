@@ -9,28 +9,40 @@ from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend
 from ropagate.lineage.sql.labels import displaced
-from ropagate.lineage.sql.query.lists import filters_among, keeps_those_listed
+from ropagate.lineage.sql.query.lists import keeps_those_listed
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.scope import Scope, Subquery
 from ropagate.lineage.sql.values import ROWS, Value, compute
 
 
-def _run(node: exp.Expr, scope: Scope, looked_up: Sequence[Value] = ()) -> tuple[Rows, list[Value], tuple[Input, ...]]:
+def _run(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None) -> tuple[Rows, list[Value], tuple[Input, ...]]:
+    """`keys` are given if it is a list, as after `in` or `exists`: the values that are looked up in its columns."""
+    known = scope.context.set_apart.get(id(node))
+    found = known or _evaluated(node, scope, keys)
+    terms = () if known and known.is_list else found.effects.terms.values()
+    conditions = sorted((term.value for term in terms), key=lambda value: value.shape)
+    return found.rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED) for read in found.effects.reads)
+
+
+def _evaluated(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None) -> Subquery:
     context = scope.context
+    earlier, context.subqueries = context.subqueries, []
+    context.tied_levels.discard(scope.level + 1)
     with context.apart() as effects:
         rows = context.query(node, scope.inner())
-    for slot, value in zip(rows.slots, looked_up, strict=False):
-        context.add_match(slot.value, value, effects)
-    if not keeps_those_listed(node):
+    is_matched = bool(keys) or scope.level + 1 in context.tied_levels
+    for slot, key in zip(rows.slots, keys or (), strict=False):
+        context.add_match(slot.value, key, effects)
+    if not (is_matched and keeps_those_listed(node)):
         effects.add_bypass()
     context.effects.add(effects, with_terms=False)
-    conditions = sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
-    filters = filters_among(term for term in effects.terms.values() if term.clause in ("where", "having", "qualify"))
-    return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED, filters) for read in effects.reads)
+    earlier.append(Subquery(node, rows, effects, keys is not None, is_matched))
+    context.subqueries = earlier
+    return earlier[-1]
 
 
-def scalar(node: exp.Expr, scope: Scope, looked_up: Sequence[Value] = ()) -> Value:
-    rows, conditions, tables = _run(node, scope, looked_up)
+def scalar(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None = None) -> Value:
+    rows, conditions, tables = _run(node, scope, keys)
     is_one_column = len(rows.slots) == 1 and rows.row is None
     value = blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
     return displaced(value.with_inputs(value.inputs + tables))
@@ -39,7 +51,7 @@ def scalar(node: exp.Expr, scope: Scope, looked_up: Sequence[Value] = ()) -> Val
 def exists(node: exp.Exists, scope: Scope) -> Value:
     if node.expression:  # Spark's exists(array, x -> ...)
         return compute("exists", [scope.value(node.this), scope.value(node.expression)])
-    _, conditions, tables = _run(node.this, scope)
+    _, conditions, tables = _run(node.this, scope, ())
     value = compute("exists", conditions)
     return displaced(value.with_inputs(value.inputs + tables))
 

@@ -10,7 +10,7 @@ from ropagate.lineage.sql.expression.structs import element, unite
 from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
 from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
 from ropagate.lineage.sql.query.from_items import column_aliases, read_source
-from ropagate.lineage.sql.query.lists import filters_among, note_lists, sense_with, use_as_list
+from ropagate.lineage.sql.query.lists import note_lists, use_as_list, without_lists
 from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.plain_terms import EQUATION, plainly
@@ -120,9 +120,8 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
     is_outer = side in ("LEFT", "FULL") or node.args.get("outer") or node.args.get("cross_apply") is False
     optional = list(scope.parts.values())[len(on_the_left) :] if is_outer else []
     on_terms = dict(list(effects.terms.items())[known_terms:])
-    filters = filters_among(on_terms.values()) if is_outer or side or kind == "ANTI" else ()
     for part in optional + (on_the_left if side in ("RIGHT", "FULL") else []):
-        part.is_optional, part.filters = True, (*part.filters, *filters)
+        part.is_optional = True
         part.effects.terms |= on_terms
         for term in on_terms.values():
             (part.tests if term.is_test else part.hints).append(term.value)
@@ -130,7 +129,9 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
         if context.grammar.dialect != "clickhouse":
             scope.rows = right if side == "RIGHT" else left
         if kind == "ANTI":
-            use_as_list(context.effects if side == "RIGHT" else effects, sense_with(filters))
+            listed = context.effects if side == "RIGHT" else effects
+            listed.terms |= on_terms
+            use_as_list(listed)
     else:
         if side in ("LEFT", "FULL"):
             effects.add_bypass()
@@ -217,19 +218,31 @@ def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> Non
         elif type(term) is exp.And:
             pending += [term.expression, term.this]
         else:
-            outer_uses = len(scope.correlated)
-            sides = _sides(term, scope) if type(term) is exp.EQ else []
-            value = compute(EQUATION, sides) if sides else scope.value(term)
-            is_match = bool(scope.parts) and note_match(value, sides, scope)
-            if is_match and sides:
-                scope.context.add_match(sides[0], sides[1])
-            if len(scope.correlated) > outer_uses:
-                scope.correlated.append(value)
-            note_lists(term, value, scope)
-            asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
-            is_test, tested = not is_match and not asks_for_null, _ranks_after(clause, term, value, scope)
-            plain = None if is_match else plainly(term, scope)
-            scope.context.add_term(Term(clause, value, is_test=is_test, plainly=plain, ranks_after=tested))
+            scope.context.add_term(_term(clause, term, scope))
+
+
+def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
+    context, outer_uses, known = scope.context, len(scope.correlated), len(scope.context.subqueries)
+    sides = _sides(term, scope) if type(term) is exp.EQ else []
+    value = compute(EQUATION, sides) if sides else scope.value(term)
+    is_match = bool(scope.parts) and note_match(value, sides, scope)
+    if is_match and sides:
+        context.add_match(sides[0], sides[1])
+    if len(scope.correlated) > outer_uses:
+        scope.correlated.append(value)
+    lists = [each for each in context.subqueries[known:] if each.is_list]
+    own = without_lists(term, context.subqueries[known:], scope) if lists else value
+    within = note_lists(term, own, lists, scope)
+    asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
+    return Term(
+        clause,
+        value,
+        is_test=not is_match and not asks_for_null,
+        plainly=None if is_match else plainly(term, scope),
+        ranks_after=_ranks_after(clause, term, own, scope),
+        own=own.inputs if lists else None,
+        within=within,
+    )
 
 
 def _sides(equation: exp.EQ, scope: Scope) -> list[Value]:
@@ -240,6 +253,7 @@ def _sides(equation: exp.EQ, scope: Scope) -> list[Value]:
     if (before < between) != (between < after):
         inner, outer = (right, left) if before < between else (left, right)
         scope.context.add_match(inner, outer, scope.context.effects)
+        scope.context.tied_levels.add(scope.level)
     return [left, right]
 
 

@@ -4,44 +4,38 @@ The list's conditions stay the same when `not in` becomes `in`, and yet the oppo
 using a list has a digest, its *sense*. Only keeping the rows that are on it has none.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import MARKER, PRESENCE, FieldPath
+from ropagate.lineage.model import MARKER, PRESENCE
 from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Slot
-from ropagate.lineage.sql.scope import Effects, PartDraft, Scope, Term
+from ropagate.lineage.sql.scope import Effects, PartDraft, Scope, Subquery, Term
 from ropagate.lineage.sql.values import ROWS, Value, shape_of
 
 LEFT_OUT = shape_of("left out")
+PLAIN_MATCH = shape_of(EQUATION, 0, 0)
 
-_PLAIN_MATCH = shape_of(EQUATION, 0, 0)
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
+
+
+def sense_within(sense: int, earlier: Collection[int]) -> int:
+    """Of a list that is made with the help of other lists."""
+    return shape_of("within", sense, *sorted(earlier)) if earlier else sense
 
 
 def use_as_list(effects: Effects, sense: int = LEFT_OUT) -> Effects:
     """Changes the effects of a query whose rows decide about others, and do not themselves come out."""
-
-    def within(earlier: Collection[int]) -> int:
-        return shape_of("within", sense, *sorted(earlier)) if earlier else sense
-
+    within = partial(sense_within, sense)
     effects.terms = {key: replace(term, senses=frozenset([within(term.senses)])) for key, term in effects.terms.items()}
     effects.senses = frozenset(
         (node, within([how for read, how in effects.senses if read == node])) for node in effects.reads
     )
     effects.add_bypass()
     return effects
-
-
-def filters_among(terms: Iterable[Term]) -> FieldPath:
-    """Digests of those that do more than set two columns equal. They shorten a list, so they are part of its sense."""
-    return tuple(sorted(str((term.plainly or term.value).shape) for term in terms if term.value.shape != _PLAIN_MATCH))
-
-
-def sense_with(filters: FieldPath, sense: int = LEFT_OUT) -> int:
-    return shape_of(" ".join(filters), sense) if filters else sense
 
 
 def keeps_those_listed(subquery: exp.Expr) -> bool:
@@ -59,27 +53,41 @@ def _around(node: exp.Expr, wrappers: tuple[type[exp.Expr], ...]) -> exp.Expr | 
     return parent
 
 
-def note_lists(term: exp.Expr, value: Value, scope: Scope) -> None:
-    """For a term of a condition: the subqueries in it, and the outer joins that it asks for a match."""
-    tables = {(route.node, route.field) for route in value.inputs if route.column == ROWS}
+def without_lists(term: exp.Expr, subqueries: Sequence[Subquery], scope: Scope) -> Value:
+    """What the term would be if each of its lists were a model of its own."""
+    context = scope.context
+    around, context.set_apart = context.set_apart, {id(each.node): each for each in subqueries}
+    value = scope.value(term)
+    context.set_apart = around
+    return value
+
+
+def note_lists(term: exp.Expr, value: Value, lists: Sequence[Subquery], scope: Scope) -> tuple[Term, ...]:
+    """For a term of a condition: the subqueries in it, and the outer joins that it asks for a match.
+
+    Gives the terms of its lists, each with its sense.
+    """
+    tables = {route.node for route in value.inputs if route.column == ROWS}
     markers = {route.node for route in value.inputs if route.node[0] == MARKER and route.field[:1] == PRESENCE}
     if not tables and not markers:
-        return
+        return ()
     context, is_negated = scope.context, False
     while type(term) in (exp.Not, exp.Paren):
         term, is_negated = term.this, is_negated != (type(term) is exp.Not)
     is_negated ^= bool(term.args.get("negate"))
-    is_lookup = isinstance(term, exp.In | exp.Exists)
+    is_lookup = isinstance(term, exp.In | exp.Exists) and all(each.is_matched for each in lists)
+    within = tuple(inner for each in lists for inner in each.effects.terms.values())
     if is_negated or not is_lookup:
-        context.effects.senses |= {
-            (node, sense_with(filters) if is_lookup else value.shape) for node, filters in tables
-        }
+        sense = LEFT_OUT if is_lookup else value.shape
+        context.effects.senses |= {(node, sense) for node in tables}
+        within = tuple(replace(inner, senses=frozenset([sense_within(sense, inner.senses)])) for inner in within)
     asks_for_null = type(term) is exp.Is and type(term.this) is exp.Column and type(term.expression) is exp.Null
     for part in context.parts.values() if markers else ():
         if part.marker in markers and part.is_optional:
-            sense = sense_with(part.filters, LEFT_OUT if asks_for_null else value.shape)
+            sense = LEFT_OUT if asks_for_null else value.shape
             is_inner = asks_for_null and is_negated
             context.effects.add(part.effects if is_inner else use_as_list(replace(part.effects), sense))
+    return within
 
 
 def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) -> None:

@@ -25,7 +25,7 @@ def matches_of(context: Context) -> tuple[Match, ...]:
     def side(value: Value, subquery: Effects | None) -> Side:
         own = _refs(subquery.tested()) if subquery else set()
         own.update(*(tested[marker] for marker in _parts_of(value)))
-        return Side(tuple(sorted(_refs(value.inputs))), tuple(sorted(own)))
+        return Side(tuple(sorted(_refs(value.inputs))), tuple(sorted(own)), subquery is not None)
 
     found = ((side(each.one, each.subquery), side(each.other, None)) for each in effects.matches.values())
     return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
