@@ -89,6 +89,20 @@ class Input(NamedTuple):
     # what the operation does to this value, whatever other columns it takes.
     logic: frozenset[int] = frozenset()
     branches: tuple[Branches, ...] = ()
+    # By their places among the relation's, the sieves that every value on this route has passed.
+    sieves: tuple[int, ...] = ()
+
+    def through(self, sieve: int) -> "Input":
+        return tuple.__new__(Input, (*self[:-1], (*self.sieves, sieve)))
+
+
+class Sieve(NamedTuple):
+    """The filters of one side of an outer join, or of one branch of a union. Other rows go around them."""
+
+    # The nodes whose own filters hold too.
+    reads: tuple[str, ...] = ()
+    # Each column that is tested, with the shape of the test.
+    tests: tuple[tuple[ColumnRef, int], ...] = ()
 
 
 # While a query is evaluated, an input whose node starts with this is a *marker*, and names no table. `#3` says that
@@ -263,6 +277,7 @@ class Relation:
     senses: tuple[tuple[str, int], ...] = ()
     # In its joins, in `x in (select y ...)` and in subqueries that look outwards.
     matches: tuple[Match, ...] = ()
+    sieves: tuple[Sieve, ...] = ()
 
     @cached_property
     def layout(self) -> Layout:

@@ -14,7 +14,7 @@ from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
-from ropagate.privacy.flows.consent_logs import ConsentLogs
+from ropagate.privacy.flows.consents import PassedConsents
 from ropagate.privacy.flows.lists import ListFilters, unfolded
 from ropagate.privacy.flows.matches import KeyMatches
 from ropagate.privacy.flows.propagation import Propagation
@@ -23,6 +23,7 @@ from ropagate.privacy.flows.shaping import rankings, row_conditions, shaped_by
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.targets import held_on_targets
 from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
+from ropagate.privacy.flows.unmarked_filters import UnmarkedFilters
 from ropagate.privacy.model import (
     Analysis,
     Annotation,
@@ -61,6 +62,7 @@ class Analyser:
         used |= {mark.origin.category for mark in self._placement.marks}
         self._categories |= {name: unknown_category(name) for name in sorted(used - set(self._categories))}
         self.spread = Propagation(tracing, self._categories)
+        self._consents = PassedConsents(self._lineage.relations, self.spread)
 
     @property
     def flags(self) -> dict[str, tuple[str, ...]]:
@@ -78,7 +80,7 @@ class Analyser:
         shaped = set[str]().union(*shaping.values())
         watched = {name for name in shaped if name == CONSENT or self._categories[name].article}
         matches, list_filters = KeyMatches(sources, self.spread, watched, shaping), ListFilters(lineage.relations)
-        logs = ConsentLogs(self.tracing, sources, self.spread)
+        unmarked = UnmarkedFilters(self.tracing, sources, self.spread, watched)
         exposures = {
             uid: ExposureFacts(
                 uid,
@@ -119,7 +121,8 @@ class Analyser:
                 bypasses=relation.bypasses,
                 senses=relation.senses,
                 rankings=rankings(relation, lineage, self.spread) if CONSENT in self.spread.in_use else (),
-                log_filters=logs.filters(relation),
+                unmarked_filters=unmarked.of(relation),
+                consents=self._consents.of_rows(uid),
                 matches=matches.of(relation),
                 list_filters=list_filters.of(relation) if shaping[uid] & watched else (),
                 row_count=entry.row_count if entry else None,
@@ -185,6 +188,7 @@ class Analyser:
                 not_personal=bool(own and own.not_personal),
                 recipe=_recipe(column) if column.expression and any(not how.via for how in contents.values()) else "",
                 key=key,
+                consents=self._consents.of_values(*ref) if flows else (),
             )
         return with_reidentified(facts, self._categories) if held else facts
 

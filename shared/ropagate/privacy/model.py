@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from ropagate.artifacts.model import NodeKind
 from ropagate.lineage.model import BlindSpot, FieldPath, Protection
@@ -14,6 +14,8 @@ from ropagate.privacy.flow import Origin as Origin
 from ropagate.privacy.flow import from_origins, samples, shared
 from ropagate.privacy.handles.model import Handle
 from ropagate.privacy.policy.model import Obligations, Policy
+
+_Logic = TypeVar("_Logic")
 
 
 class Storage(StrEnum):
@@ -137,6 +139,8 @@ class ColumnFacts:
     # In another project's table: where its data was first marked, and what it was collected for.
     came_from: tuple[str, ...] = ()
     collected_for: tuple[str, ...] = ()
+    # The tests of consent that all its personal values have passed, though not all rows. Each is an origin and a shape.
+    consents: tuple[tuple[Origin, int], ...] = ()
 
     def __post_init__(self) -> None:
         if type(self.flows) is list:  # As it is read from storage.
@@ -233,18 +237,27 @@ class Table:
     list_filters: tuple[tuple[int, int], ...] = ()
     # A digest of each condition that picks among records of consent by their order or version, with their origin.
     rankings: tuple[tuple[Origin, str], ...] = ()
-    # Likewise for each filter on the unmarked columns of a log of consent.
-    log_filters: tuple[tuple[Origin, str], ...] = ()
+    # Likewise for each filter on a log of consent, and on a list of codes that such or special data is matched with.
+    unmarked_filters: tuple[tuple[Origin, str], ...] = ()
+    # As in a column, those that all rows have passed.
+    consents: tuple[tuple[Origin, int], ...] = ()
     # Only for consent, and for Article 9 and 10 data.
     matches: tuple[KeyMatch, ...] = ()
 
     def with_tested(self, renamed: Callable[[Origin], Origin]) -> "Table":
         """With another name for each origin that picks its rows."""
+
+        def all_of(tests: tuple[tuple[Origin, _Logic], ...]) -> tuple[tuple[Origin, _Logic], ...]:
+            return tuple((renamed(origin).folded, logic) for origin, logic in tests)
+
+        masked = {name: replace(c, consents=all_of(c.consents)) for name, c in self.columns.items() if c.consents}
         return replace(
             self,
+            columns={**self.columns, **masked},
             conditions=tuple(replace(each, origin=renamed(each.origin)) for each in self.conditions),
-            rankings=tuple((renamed(origin).folded, logic) for origin, logic in self.rankings),
-            log_filters=tuple((renamed(origin).folded, logic) for origin, logic in self.log_filters),
+            rankings=all_of(self.rankings),
+            unmarked_filters=all_of(self.unmarked_filters),
+            consents=all_of(self.consents),
         )
 
     @property

@@ -132,7 +132,7 @@ class Tests:
         self._passed: dict[str, set[Test]] = {}
         self._guards: dict[str, tuple[Guard, ...]] = {}
         self._rankings: dict[str, set[tuple[Origin, str]]] = {}
-        self._log_filters: dict[str, set[tuple[Origin, str]]] = {}
+        self._unmarked_filters: dict[str, set[tuple[Origin, str]]] = {}
         self._matches: dict[str, frozenset[KeyMatch]] = {}
         self._as_written: dict[str, dict[Test, str]] = {}
         for uid, table in analysis.tables.items():
@@ -149,7 +149,7 @@ class Tests:
                 for parent in (self.parents[read] if analysis.tables[read].is_ephemeral else (read,))
             }
             inherited = [self.all[parent] for parent in self.parents[uid]]
-            self.own[uid] |= self._by_log_filters(table, inherited)
+            self.own[uid] |= self._by_unmarked_filters(table, inherited)
             self._matches[uid] = _joined(table.matches, [self._matches.get(read, _NONE) for read in table.reads])
             self.all[uid] = (
                 inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
@@ -187,10 +187,10 @@ class Tests:
         tested = {test.origin for test in map(_test, conditions) if test.is_test} if found else ()
         return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}
 
-    def _by_log_filters(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
-        """They count from the first table that has both the filter and a test of that consent, in either order."""
-        uid, above = table.unique_id, (self._log_filters.get(read, ()) for read in table.reads)
-        found = self._log_filters[uid] = set(table.log_filters).union(*above)
+    def _by_unmarked_filters(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
+        """They count from the first table that has both the filter and a test of that origin, in either order."""
+        uid, above = table.unique_id, (self._unmarked_filters.get(read, ()) for read in table.reads)
+        found = self._unmarked_filters[uid] = set(table.unmarked_filters).union(*above)
         if not found:
             return set()
         tested = {test.origin for test in self.own[uid].union(*inherited) if test.is_test}
@@ -250,16 +250,23 @@ def use_of(
 ) -> Use:
     """Without a table, as for a line of the policy, only the flows and their obligations count."""
     parties = {party_key(each) for one in bindings for each in one.recipients if each.kind == "party"}
-    uid = table.unique_id if table and table.unique_id in tests.all else ""
+    uid, flows = table.unique_id if table and table.unique_id in tests.all else "", list(flows)
     return Use(
         table.storage if table else Storage.NONE,
         tuple(sorted({*parties, *(readers_of(analysis, table) if table else ())})),
-        tests.guards(uid) if uid else (),
+        (*tests.guards(uid), *_of_values(table, flows)) if table and uid else (),
         tuple(sorted((Terms(each.activity, each.obligations) for each in bindings), key=repr)),
         tuple(sorted(categories)),
         tuple(sorted(set(map(Held.of, flows)))),
         tuple(sorted(tests.matches(uid))) if uid else (),
     )
+
+
+def _of_values(table: Table, flows: Collection[Flow]) -> Iterator[Guard]:
+    """The tests of consent that every value of these flows has passed, whether or not every row has."""
+    columns = [table.columns[name] for name in {flow.column for flow in flows} if name in table.columns]
+    own = set.intersection(*({*each.consents} for each in columns)) if columns else set()
+    return (Guard("|".join(origin), f"on every value {shape}") for origin, shape in sorted(own.union(table.consents)))
 
 
 def party_key(party: Recipient) -> str:

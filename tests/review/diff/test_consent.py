@@ -123,14 +123,39 @@ def test_a_refusal_that_is_tested_in_the_join_counts_as_a_list(old, new):
     assert asked(old, new, mail=sql)
 
 
-@pytest.mark.parametrize(("join", "is_asked"), [("join", True), ("left join", False)])
-def test_a_seed_of_diagnoses_that_picks_rows_is_part_of_the_condition(join, is_asked):
-    def project(content):
-        seeded = shop().model("codes", "", kind="seed", checksum={"name": "sha256", "checksum": content})
-        sql = f"select email from {{people}} {join} {{codes}} on code = diagnosis"
-        return seeded.listed("codes", ["code"]).model("mail", sql)
+BY_CODES = {
+    "select email from {people} join CODES on code = diagnosis": True,
+    "select email from {people}, CODES where diagnosis like code || '%'": True,
+    "select email from {people} where diagnosis in (select code from CODES)": True,
+    "select email from {people} where diagnosis not in (select code from CODES)": True,
+    "select email from {people} p where exists (select 1 from CODES where code = p.diagnosis)": True,
+    "select email from {people} left join CODES on code = diagnosis": False,
+    "select email from {people} join CODES on code = plan where opted_in": False,
+}
 
-    assert bool(stopped(project("a"), project("b"))) == is_asked
+
+def with_codes(sql, codes, content="a", chapter="'F'", kind="view"):
+    project = shop().model("codes", "", kind="seed", checksum={"name": "sha256", "checksum": content})
+    picked = f"select code from {{codes}} where chapter = {chapter}"
+    project.listed("codes", ["code", "chapter"]).model("picked", picked, config={"materialized": kind})
+    return project.model("mail", sql.replace("CODES", codes.replace("PICKED", picked)))
+
+
+@pytest.mark.parametrize("codes", ["{codes}", "{picked}"])
+@pytest.mark.parametrize(("sql", "is_asked"), BY_CODES.items())
+def test_a_seed_of_diagnoses_that_picks_rows_is_part_of_the_condition(sql, codes, is_asked):
+    assert bool(stopped(with_codes(sql, codes), with_codes(sql, codes, content="b"))) == is_asked
+
+
+@pytest.mark.parametrize("codes", ["(PICKED)", "{picked}"])
+@pytest.mark.parametrize(("sql", "is_asked"), BY_CODES.items())
+def test_so_is_a_filter_on_such_a_list_of_codes(sql, codes, is_asked):
+    assert bool(stopped(with_codes(sql, codes), with_codes(sql, codes, chapter="'B'"))) == is_asked
+
+
+@pytest.mark.parametrize("sql", [sql for sql in BY_CODES if " in (" not in sql])
+def test_a_list_of_codes_can_move_into_an_ephemeral_model(sql):
+    assert not stopped(with_codes(sql, "(PICKED)"), with_codes(sql, "{picked}", kind="ephemeral"))
 
 
 def test_a_list_of_diagnoses_that_a_variable_fills_may_not_grow():

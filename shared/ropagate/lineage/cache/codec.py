@@ -7,12 +7,31 @@ from operator import attrgetter
 from isal import isal_zlib
 from msgspec import Struct, msgpack
 
-from ropagate.lineage.model import BlindSpot, Column, ColumnRef, Condition, Layout, Match, OnTarget, Part, Relation
+from ropagate.lineage.model import (
+    BlindSpot,
+    Column,
+    ColumnRef,
+    Condition,
+    Layout,
+    Match,
+    OnTarget,
+    Part,
+    Relation,
+    Sieve,
+)
 
-_Body = tuple[tuple[Column, ...], tuple[Condition, ...], tuple[Part, ...], tuple[OnTarget, ...], tuple[Match, ...]]
+_Body = tuple[
+    tuple[Column, ...],
+    tuple[Condition, ...],
+    tuple[Part, ...],
+    tuple[OnTarget, ...],
+    tuple[Match, ...],
+    tuple[Sieve, ...],
+]
 
 _DEEPEST_FIELD = 100
 _read_body = msgpack.Decoder(_Body).decode
+_body = attrgetter("columns", "conditions", "parts", "on_targets", "matches", "sieves")
 _contents = attrgetter(*(each.name for each in fields(Relation)))
 
 
@@ -34,7 +53,6 @@ def pack(relation: Relation) -> Packed | None:
         level = [inner for field in level for inner in field.fields]
     if level:
         return None
-    body: _Body = relation.columns, relation.conditions, relation.parts, relation.on_targets, relation.matches
     return Packed(
         relation.reads,
         relation.undeclared,
@@ -43,7 +61,7 @@ def pack(relation: Relation) -> Packed | None:
         relation.pinned,
         relation.senses,
         relation.layout,
-        isal_zlib.compress(msgpack.encode(body), 1),
+        isal_zlib.compress(msgpack.encode(_body(relation)), 1),
     )
 
 
@@ -89,6 +107,10 @@ class _LazyRelation(Relation):
     @cached_property
     def matches(self) -> tuple[Match, ...]:
         return self._unpacked[4]
+
+    @cached_property
+    def sieves(self) -> tuple[Sieve, ...]:
+        return self._unpacked[5]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Relation) and (self is other or _contents(self) == _contents(other))

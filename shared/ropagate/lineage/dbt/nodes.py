@@ -163,18 +163,13 @@ class NodeTracer:
         parsed = parse(self._own_sql(node), grammar.dialect, is_ephemeral)
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
-        traced = trace_sql(parsed, grammar, rendered, view, parents, listed)
-        columns, conditions, effects, parts, pinned, matches = traced
+        relation, doubts = trace_sql(parsed, grammar, rendered, view, parents, listed)
         release(parsed.tree)
-        if not columns:  # The parser takes some faulty SQL for an empty select list.
+        if not relation.columns:  # The parser takes some faulty SQL for an empty select list.
             raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL seems to select no column.")
-        reads = sorted(effects.reads)
-        code = self._code(node) if effects.doubts else ""
-        spots = [BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in effects.doubts]
-        bypasses = tuple((read, effects.reads[read]) for read in reads if effects.reads[read])
-        undeclared = self._undeclared(node, reads)
-        found = tuple(columns), tuple(conditions), tuple(reads), undeclared, tuple(spots), bypasses, parts, pinned
-        return Relation(*found, senses=tuple(sorted(effects.senses)), matches=matches)
+        code = self._code(node) if doubts else ""
+        spots = tuple(BlindSpot(node.unique_id, kind, reason, nodes, code) for kind, reason, nodes in doubts)
+        return replace(relation, undeclared=self._undeclared(node, relation.reads), blind_spots=spots)
 
     def _own_sql(self, node: Node) -> str:
         """With the text of its ephemeral parents cut out where it is found whole, which saves tokenizing that."""

@@ -1,13 +1,12 @@
 """Traces one node through its compiled SQL."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from ropagate.lineage.dbt.columns import column_of, columns_of, rows_of, with_inputs
 from ropagate.lineage.dbt.upstream import ReadersView
-from ropagate.lineage.model import UNLISTED, BlindSpotKind, Column, ColumnRef, Condition, Input, Match, Part
+from ropagate.lineage.model import UNLISTED, BlindSpotKind, Column, Condition, Input, Relation
 from ropagate.lineage.sql.accounting import unaccounted
 from ropagate.lineage.sql.expression.display import Display
 from ropagate.lineage.sql.expression.expressions import evaluate
@@ -17,19 +16,10 @@ from ropagate.lineage.sql.query.matches import matches_of
 from ropagate.lineage.sql.query.parts import finished, is_constant
 from ropagate.lineage.sql.query.queries import query
 from ropagate.lineage.sql.rows import Rows, Slot
-from ropagate.lineage.sql.scope import Context, Effects, Term
+from ropagate.lineage.sql.scope import Context, Doubt, Term
 from ropagate.lineage.sql.script import run_script
 from ropagate.lineage.sql.values import markers_of, of_columns
 from ropagate.text import listing
-
-
-class Traced(NamedTuple):
-    columns: list[Column]
-    conditions: list[Condition]
-    effects: Effects
-    parts: tuple[Part, ...]
-    pinned: tuple[ColumnRef, ...]
-    matches: tuple[Match, ...]
 
 
 def trace_sql(
@@ -39,7 +29,9 @@ def trace_sql(
     view: ReadersView,
     parents: Sequence[str],
     listed: Sequence[Column],
-) -> Traced:
+) -> tuple[Relation, Collection[Doubt]]:
+    """The relation has no blind spots yet, but doubts."""
+
     def run() -> tuple[Rows, Context]:
         context = Context(grammar, view, rendered, evaluate, query)
         return run_script(parsed, context), context
@@ -64,10 +56,20 @@ def trace_sql(
         return with_inputs(column, lost) if lost else column
 
     columns = columns_of(rows, listed, view.is_blank, finish)
-    effects, parts = context.effects, finished(context.parts.values())
-    return Traced(
-        columns, _conditions(effects.terms.values(), own_id), effects, parts, rows.pinned, matches_of(context)
+    effects = context.effects
+    reads = sorted(effects.reads)
+    relation = Relation(
+        tuple(columns),
+        tuple(_conditions(effects.terms.values(), own_id)),
+        tuple(reads),
+        bypasses=tuple((read, effects.reads[read]) for read in reads if effects.reads[read]),
+        parts=finished(context.parts.values()),
+        pinned=rows.pinned,
+        senses=tuple(sorted(effects.senses)),
+        matches=matches_of(context),
+        sieves=tuple(sieve for _, sieve in context.sieves.values()),
     )
+    return relation, effects.doubts.keys()
 
 
 def _lost_inputs(parsed: Parsed, context: Context) -> tuple[Input, ...]:

@@ -12,7 +12,7 @@ from ropagate.graph import reach
 from ropagate.lineage.dbt.columns import with_inputs
 from ropagate.lineage.dbt.raw_code import without_comments
 from ropagate.lineage.dbt.variant_labels import joint_label, with_joint_unions
-from ropagate.lineage.model import MARKER, UNLISTED, Column, Condition, Input, Relation, Transform
+from ropagate.lineage.model import MARKER, UNLISTED, Column, Condition, Input, Relation, Sieve, Transform
 from ropagate.lineage.sql.values import merge, shape_of
 
 _TOKEN = re.compile(r"\w+|[(),]")
@@ -20,9 +20,9 @@ _TOKEN = re.compile(r"\w+|[(),]")
 
 def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
     first, *others = with_joint_unions([first, *others], node)
-    variants, parts = [first], list(first.parts)
+    variants, parts, sieves = [first], list(first.parts), list(first.sieves)
     for other in others:
-        variants.append(_renumbered(other, len(parts)))
+        variants.append(_renumbered(_with_sieves_among(sieves, other), len(parts)))
         parts += variants[-1].parts
     columns: dict[str, list[Column]] = {}
     for column in (column for variant in variants for column in variant.columns):
@@ -43,6 +43,7 @@ def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
         tuple(parts),
         tuple(sorted({column for variant in variants for column in variant.pinned})),
         senses=_senses(variants),
+        sieves=tuple(sieves),
         matches=tuple(dict.fromkeys(match for variant in variants for match in variant.matches)),
     )
 
@@ -83,6 +84,18 @@ def _senses(variants: Sequence[Relation]) -> tuple[tuple[str, int], ...]:
         (node, sense if count == len(variants) else shape_of("on some runs", sense))
         for (node, sense), count in sorted(having.items())
     )
+
+
+def _with_sieves_among(sieves: list[Sieve], relation: Relation) -> Relation:
+    """Adds those of its sieves that are new, and numbers them in its routes by their places there."""
+    sieves += [each for each in dict.fromkeys(relation.sieves) if each not in sieves]
+    places = [sieves.index(each) for each in relation.sieves]
+
+    def moved(route: Input) -> Input:
+        return route._replace(sieves=tuple(places[each] for each in route.sieves)) if route.sieves else route
+
+    columns = (structs.replace(each, inputs=tuple(map(moved, each.inputs))) for each in relation.columns)
+    return replace(relation, columns=tuple(columns)) if places else relation
 
 
 def _renumbered(relation: Relation, offset: int) -> Relation:

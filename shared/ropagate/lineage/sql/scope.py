@@ -10,10 +10,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import COMPUTING, MARKER, BlindSpotKind, ColumnRef, Input
+from ropagate.lineage.model import COMPUTING, MARKER, BlindSpotKind, ColumnRef, Input, Sieve
 from ropagate.lineage.sql.parse.dialects import Grammar
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.values import Value, of_columns, pack, untraced
+
+# The kind, the reason, and the nodes whose data is assumed to pass.
+Doubt = tuple[BlindSpotKind, str, tuple[str, ...]]
 
 
 class Tables(Protocol):
@@ -91,8 +94,7 @@ class Effects(Struct):
     terms: dict[int, Term] = field(default_factory=dict)
     # With the number of bypasses, as in a term.
     reads: dict[str, int] = field(default_factory=dict)
-    # The kind, the reason, and the nodes whose data is assumed to pass.
-    doubts: dict[tuple[BlindSpotKind, str, tuple[str, ...]], None] = field(default_factory=dict)
+    doubts: dict[Doubt, None] = field(default_factory=dict)
     # As in a relation.
     senses: frozenset[tuple[str, int]] = frozenset()
     matches: dict[int, MatchDraft] = field(default_factory=dict)
@@ -162,6 +164,7 @@ class Context(Struct):
 
     # By the id of their syntax, so that each round of a recursive CTE meets the same ones.
     parts: dict[int, PartDraft] = field(default_factory=dict)
+    sieves: dict[int, tuple[int, Sieve]] = field(default_factory=dict)
     unions: dict[int, str] = field(default_factory=dict)
     # By the id of a window in a select list: what was tested before it.
     before_windows: dict[int, tuple[Input, ...]] = field(default_factory=dict)

@@ -84,15 +84,16 @@ _COMBINING = frozenset((
 
 
 def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
-    """Routes that differ only in their logic become one, so that diamonds do not multiply them."""
+    """Routes that differ only in their logic and sieves become one, so that diamonds do not multiply them."""
     if len(inputs) < 2:
         return tuple(inputs)
     merged: dict[object, Input] = {}
     for route in inputs:
         key = (*route[:6], route[7]) if route[7] else route[:6]
         known = merged.setdefault(key, route)
-        if known is not route and not route.logic <= known.logic:
-            merged[key] = _input((*route[:6], known.logic | route.logic, route[7]))
+        if known is not route and (known[8] != route[8] or not route.logic <= known.logic):
+            sieves = tuple([each for each in known[8] if each in route[8]])
+            merged[key] = _input((*route[:6], known.logic | route.logic, route[7], sieves))
     return tuple(merged.values())
 
 
@@ -113,11 +114,11 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
             else:
                 entered = frozenset((step, *[-shape_of(name, other) for other in fixed]))
             keeps_fields = transform <= _CARRIED
-            for node, column, before, field, into, groupings, logic, branches in value.inputs:
+            for node, column, before, field, into, groupings, logic, branches, sieves in value.inputs:
                 after = before if before > transform else transform
                 landing = into if keeps_fields else ()
                 steps = logic | entered if logic else entered
-                inputs.append(_input((node, column, after, field, landing, groupings, steps, branches)))
+                inputs.append(_input((node, column, after, field, landing, groupings, steps, branches, sieves)))
     return Value(merge(inputs), shape)
 
 
@@ -149,8 +150,8 @@ def raised(inputs: Iterable[Input], transform: Transform) -> list[Input]:
     """The same routes with at least this transform, and no more logic."""
     keeps_fields = transform <= Transform.CARRIED
     return [
-        _input((node, column, max(before, transform), field, into if keeps_fields else (), groupings, logic, rows))
-        for node, column, before, field, into, groupings, logic, rows in inputs
+        _input((node, name, max(before, transform), field, into if keeps_fields else (), groups, logic, rows, sieves))
+        for node, name, before, field, into, groups, logic, rows, sieves in inputs
     ]
 
 

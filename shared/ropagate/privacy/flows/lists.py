@@ -8,7 +8,7 @@ from ropagate.graph import reach
 from ropagate.lineage.model import Condition, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH, sense_within
 
-_FILTERING = ("where", "having", "qualify", "join")
+FILTERING = ("where", "having", "qualify", "join")
 
 
 def unfolded(conditions: Iterable[Condition]) -> Iterator[Condition]:
@@ -41,5 +41,5 @@ class ListFilters:
 def _filters(relation: Relation) -> Iterator[Condition]:
     """Those that do more than set two columns equal."""
     for each in unfolded(relation.conditions):
-        if each.clause in _FILTERING and each.shape != PLAIN_MATCH and not each.is_incremental:
+        if each.clause in FILTERING and each.shape != PLAIN_MATCH and not each.is_incremental:
             yield each

@@ -54,6 +54,11 @@ class Propagation:
                     contents = gather(contents, carried.items()) if contents else carried
         return contents
 
+    def held_in(self, route: Input) -> Contents:
+        """At its start."""
+        held = self.held.get(route.node)
+        return held.get(route.column if route.column in self._listed[route.node] else UNLISTED, {}) if held else {}
+
     def _settle(self) -> None:
         """One pass is enough unless a model reads itself or, by a hard-coded name, a later one."""
         done: set[str] = set()

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from ropagate.artifacts.model import Project
 from ropagate.digest import digest
 from ropagate.lineage.model import Condition, Lineage, Relation
 from ropagate.lineage.sql.values import markers_of, of_columns
@@ -30,7 +29,7 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
             if project.nodes[parent].is_ephemeral
             for each in found.get(parent, ())
         ]
-        own = [each for condition in relation.conditions for each in _with_its_lists(node, condition, project, spread)]
+        own = [each for condition in relation.conditions for each in _with_its_lists(node, condition, spread)]
         if spread.person_keys.keys[node]:
             own += [RowCondition(origin, MEMBERSHIP, "") for origin in below.get(node, ())]
         own += [RowCondition(Origin(node, "", name), MEMBERSHIP, "") for name in tracing.links.shaped_by(node)]
@@ -38,20 +37,20 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
     return found
 
 
-def _with_its_lists(node: str, whole: Condition, project: Project, spread: Propagation) -> list[RowCondition]:
+def _with_its_lists(node: str, whole: Condition, spread: Propagation) -> list[RowCondition]:
     """A test in a list means what it would in a model of its own. It is written as the whole condition is."""
-    found = list(_by_origin(node, whole, project, spread))
+    found = list(_by_origin(node, whole, spread))
     if whole.own is None or not found:
         return found
     written = {each.origin: each.logic for each in found}
-    parts = (each for condition in unfolded([whole]) for each in _without_lists(node, condition, project, spread))
+    parts = (each for condition in unfolded([whole]) for each in _without_lists(node, condition, spread))
     apart = [replace(each, logic=written[each.origin]) for each in parts if each.origin in written]
     explained = {each.origin for each in apart}
     return apart + [each for each in found if each.origin not in explained]
 
 
-def _without_lists(node: str, condition: Condition, project: Project, spread: Propagation) -> Iterator[RowCondition]:
-    found = _by_origin(node, condition, project, spread)
+def _without_lists(node: str, condition: Condition, spread: Propagation) -> Iterator[RowCondition]:
+    found = _by_origin(node, condition, spread)
     if condition.own is None:
         return found
     arrivals = gather(spread.through(of_columns(condition.own)), spread.lookups.of(node, markers_of(condition.own)))
@@ -59,18 +58,15 @@ def _without_lists(node: str, condition: Condition, project: Project, spread: Pr
     return (each for each in found if each.origin in own)
 
 
-def _by_origin(node: str, condition: Condition, project: Project, spread: Propagation) -> Iterator[RowCondition]:
+def _by_origin(node: str, condition: Condition, spread: Propagation) -> Iterator[RowCondition]:
     arrivals = gather(spread.through(condition.inputs), spread.lookups.of(node, condition.markers))
     if not arrivals:
         return
     shape, routes = condition.plainly or (condition.shape, ())
     plain = spread.through(routes)
-    # The codes that a seed lists are as much part of the condition as those that stand in its SQL.
-    seeds = {project.nodes[route.node].checksum for route in condition.inputs if not condition.bypasses} - {""}
     for place, arrival in arrivals.items():
         # Keeping the plans with over ten e-mail addresses says nothing about any person.
         if arrival.form is not Form.AGGREGATED:
-            meaning = _logic_of(shape, plain.get(place, arrival).whole_logic)
             yield RowCondition(
                 place[0],
                 condition.clause,
@@ -78,7 +74,7 @@ def _by_origin(node: str, condition: Condition, project: Project, spread: Propag
                 condition.is_incremental,
                 condition.bypasses,
                 condition.senses,
-                digest([meaning, sorted(seeds)])[:16] if seeds else meaning,
+                _logic_of(shape, plain.get(place, arrival).whole_logic),
             )
 
 

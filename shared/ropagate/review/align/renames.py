@@ -181,6 +181,7 @@ def renamed(before: Analysis, renames: Renames) -> Analysis:
 
 
 def _renamed_table(table: Table, renames: Renames) -> Table:
+    table = table.with_tested(renames.origin)
     columns = (
         replace(
             column,
@@ -191,7 +192,7 @@ def _renamed_table(table: Table, renames: Renames) -> Table:
         for column in table.columns.values()
     )
     return replace(
-        table.with_tested(renames.origin),
+        table,
         unique_id=renames.node(table.unique_id),
         columns={column.name: column for column in columns},
         reads=tuple(map(renames.node, table.reads)),

@@ -40,8 +40,9 @@ def _flipped(table: Table, flips: dict[Origin, Origin]) -> Table:
     def flipped(flows: Sequence[Flow]) -> tuple[Flow, ...]:
         return tuple(flow._replace(origin=flips.get(flow.origin.folded, flow.origin)) for flow in flows)
 
+    table = table.with_tested(lambda origin: flips.get(origin.folded, origin))
     return replace(
-        table.with_tested(lambda origin: flips.get(origin.folded, origin)),
+        table,
         columns={
             name: replace(each, flows=flipped(each.flows), ended=flipped(each.ended))
             for name, each in table.columns.items()

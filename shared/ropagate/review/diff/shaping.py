@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.category_names import CONSENT
-from ropagate.privacy.model import Table
+from ropagate.privacy.model import Origin, Table
 from ropagate.privacy.uses import Test, Tests, rematched
-from ropagate.review.align.pair import Pair
+from ropagate.review.align.pair import Pair, column_of
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.wording import data_named, origin_named
 from ropagate.text import listing
@@ -21,6 +22,7 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             yield from _bypassed(pair, table, before, after)
         if earlier:
             yield from _rematched(pair, earlier, table, before, after)
+            yield from _unmasked(pair, earlier, table)
         if was == after.all[uid]:
             continue
         new_categories = _categories(after.all[uid]) - _categories(was)
@@ -71,6 +73,32 @@ def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator
             table,
             categories=[CONSENT],
         )
+
+
+def _unmasked(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
+    """Columns that were filled only for people who consented, as from an outer join, and now are not."""
+    for name in (each.name for each in earlier.columns.values() if each.consents):
+        column, lost = column_of(table, name), _lost_consents(pair, ColumnRef(table.unique_id, name))
+        lost.difference_update(earlier.consents)
+        for feeder in {each for flow in (column.flows if column and lost else ()) for each in flow.feeders}:
+            lost -= _lost_consents(pair, feeder) if feeder.node != table.unique_id else set()
+        if column and lost:
+            sources = listing(origin_named(pair.after, origin) for origin, _ in sorted(lost))
+            summary = (
+                f"{table.name}.{column.name} now also takes values to which the condition on {sources} does not apply, "
+                "so it may show people who have not consented."
+            )
+            meaning = ["unmasked", name.lower(), sorted(lost)]
+            kind = ChangeKind.CONDITION_CHANGED
+            yield pair.change(kind, Action.REVIEW, meaning, summary, table, column=column.name, categories=[CONSENT])
+
+
+def _lost_consents(pair: Pair, ref: ColumnRef) -> set[tuple[Origin, int]]:
+    earlier, table = pair.before.tables.get(ref.node), pair.after.tables.get(ref.node)
+    was, now = column_of(earlier, ref.column), column_of(table, ref.column)
+    if not (earlier and table and was and now and any(pair.matters(f) and f.category != CONSENT for f in now.flows)):
+        return set()
+    return {*was.consents, *earlier.consents} - {*now.consents, *table.consents}
 
 
 def _rematched(pair: Pair, earlier: Table, table: Table, before: Tests, after: Tests) -> Iterator[Change]:

@@ -15,6 +15,7 @@ from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.plain_terms import EQUATION, plainly
 from ropagate.lineage.sql.query.positions import renamed
+from ropagate.lineage.sql.query.sieves import fill_sieve, may_sift, sifting
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.scope import Effects, Scope, Term
 from ropagate.lineage.sql.values import Grouping, Value, compute, of_columns
@@ -111,6 +112,10 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
         if twice := scope.rows.unions & right.unions:  # One side's label says nothing of the other's values.
             scope.rows, scope.sources = _changed(scope.rows, scope.sources, lambda value: displaced(value, twice))
             right, sources = _changed(right, sources, lambda value: displaced(value, twice))
+        if side in ("LEFT", "FULL") and (may_sift(effects) or _may_test(on)):
+            right, sources = _changed(right, sources, sifting(node, context))
+        if side in ("RIGHT", "FULL"):
+            scope.rows, scope.sources = _changed(scope.rows, scope.sources, sifting(join, context))
         left, known_terms = scope.rows, len(effects.terms)
         scope.sources = [*scope.sources, *sources]
         scope.rows = _merged(left, right, _shared_names(join, left, right, scope), join, scope)
@@ -120,6 +125,9 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
     is_outer = side in ("LEFT", "FULL") or node.args.get("outer") or node.args.get("cross_apply") is False
     optional = list(scope.parts.values())[len(on_the_left) :] if is_outer else []
     on_terms = dict(list(effects.terms.items())[known_terms:])
+    fill_sieve(node, effects, context)
+    if side in ("RIGHT", "FULL"):
+        fill_sieve(join, replace(context.effects, terms=context.effects.terms | on_terms), context)
     for part in optional + (on_the_left if side in ("RIGHT", "FULL") else []):
         part.is_optional = True
         part.effects.terms |= on_terms
@@ -141,6 +149,10 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
     for pivot in join.args.get("pivots") or ():
         scope.sources = [pivoted(pivot, scope.rows, scope, scope.sources)]
         scope.rows = scope.sources[0].rows
+
+
+def _may_test(on: exp.Expr | None) -> bool:
+    return on is not None and not (type(on) is exp.EQ and type(on.this) is type(on.expression) is exp.Column)
 
 
 def _pinned(left: Rows, right: Rows, join: exp.Expr) -> Grouping:

@@ -96,9 +96,7 @@ def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) ->
         return
     shown = {route.node for slot in outputs for route in slot.value.inputs}
     reads = {node for part in scope.parts.values() if part.marker in shown for node in part.reads}
-    idle = {
-        marker for marker, part in scope.parts.items() if marker not in shown and _is_unmatched(part, reads, effects)
-    }
+    idle = {marker for marker, part in scope.parts.items() if marker not in shown and _is_unmatched(part, reads)}
     if not idle:
         return
     own, others = Effects(), Effects()
@@ -111,10 +109,9 @@ def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) ->
             effects.terms[key] = replace(term, bypasses=term.bypasses + 1)
 
 
-def _is_unmatched(part: PartDraft, shown_reads: Collection[str], effects: Effects) -> bool:
+def _is_unmatched(part: PartDraft, shown_reads: Collection[str]) -> bool:
     """In a self-join, the other side is other people, unless a column is set equal to itself."""
     if not any(node in shown_reads for node in part.reads):
         return not part.keys and not part.is_optional
     equals = ((name, route) for name, values in part.equals.items() for each in values for route in each.inputs)
-    is_outer = any(effects.terms[key].bypasses for key in part.effects.terms.keys() & effects.terms.keys())
-    return is_outer or not any(route.column.lower() == name for name, route in equals)
+    return not any(route.column.lower() == name for name, route in equals)

@@ -11,6 +11,7 @@ from ropagate.lineage.sql.labels import NULL_LABEL, displaced_rows, in_branch, t
 from ropagate.lineage.sql.query.lists import use_as_list
 from ropagate.lineage.sql.query.parts import flag_of, is_constant
 from ropagate.lineage.sql.query.positions import Uniter, by_name, by_position
+from ropagate.lineage.sql.query.sieves import fill_sieve, may_sift, sifting
 from ropagate.lineage.sql.rows import Rows, Slot
 from ropagate.lineage.sql.scope import Context, Effects, Scope
 from ropagate.lineage.sql.values import Value, pack
@@ -63,6 +64,10 @@ def _branch(node: exp.Expr, scope: Scope) -> _Branch:
     inner = scope.beside()
     with scope.context.apart() as effects:
         rows = scope.context.query(node, inner)
+    if may_sift(effects):
+        sifted = sifting(node, scope.context)
+        rows = rows.mapped(lambda _, value: sifted(value), {})
+        fill_sieve(node, effects, scope.context)
     return _Branch(rows, effects, bool(inner.aggregates) and not node.args.get("group"))
 
 

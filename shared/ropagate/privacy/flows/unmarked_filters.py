@@ -1,0 +1,96 @@
+"""Filters on unmarked columns that are part of a condition on consent, or on Article 9 or 10 data.
+
+In a log of consent, the purpose and the expiry say what was agreed to. In a list of codes that diagnoses are matched
+with, the chapter says which diagnoses count.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from ropagate.digest import digest
+from ropagate.graph import reach
+from ropagate.lineage.model import ColumnRef, Condition, Relation
+from ropagate.lineage.sql.values import of_columns
+from ropagate.privacy.category_names import CONSENT
+from ropagate.privacy.flows.lists import FILTERING, unfolded
+from ropagate.privacy.flows.propagation import Propagation
+from ropagate.privacy.flows.source_columns import SourceColumns
+from ropagate.privacy.flows.tracing import Tracing
+from ropagate.privacy.model import Origin
+
+_NAMED_FOR_CONSENT = re.compile(r"consent|opt_?(?:in|out)|permission|preference")
+
+# The origin whose condition it is part of, and a digest of the filter.
+Filter = tuple[Origin, str]
+
+
+class UnmarkedFilters:
+    def __init__(self, tracing: Tracing, sources: SourceColumns, spread: Propagation, watched: Collection[str]) -> None:
+        self._nodes, self._relations = tracing.project.nodes, tracing.lineage.relations
+        self._sources, self._spread, self._watched = sources, spread, watched
+        self._reads = {uid: relation.reads for uid, relation in self._relations.items()}
+        self._logs = self._logs_of_consent()
+
+    def of(self, relation: Relation) -> tuple[Filter, ...]:
+        if not self._watched:
+            return ()
+        conditions = list(unfolded(relation.conditions))
+        return tuple(sorted({*self._on_logs(conditions), *self._on_code_lists(conditions)}))
+
+    def _logs_of_consent(self) -> dict[str, list[Origin]]:
+        """A log has a column of consent, and either its name says so or it holds no other personal data but keys."""
+        by_node: dict[str, list[Origin]] = defaultdict(list)
+        for origin in self._spread.origins:
+            by_node[origin.node].append(origin)
+        logs: dict[str, list[Origin]] = {}
+        for uid, origins in by_node.items():
+            name, consents = self._nodes[uid].name.lower(), [each for each in origins if each.category == CONSENT]
+            has_no_other = all(each.category in (CONSENT, "person_id") for each in origins)
+            if consents and (has_no_other or _NAMED_FOR_CONSENT.search(name)):
+                logs.setdefault(name, []).extend(each.folded for each in consents)
+        return logs
+
+    def _on_logs(self, conditions: list[Condition]) -> Iterator[Filter]:
+        for table, logic in self._filters(conditions) if self._logs else ():
+            yield from ((origin, logic) for origin in self._logs.get(table, ()))
+
+    def _on_code_lists(self, conditions: list[Condition]) -> Iterator[Filter]:
+        for match in filter(_picks_by_a_match, conditions):
+            routes = match.inputs if match.own is None else of_columns(match.own)
+            tested = {origin.folded for origin, _ in self._spread.through(routes) if origin.category in self._watched}
+            lists = [route for route in routes if self._is_about_nobody(route.node)] if tested else []
+            names = {table for route in lists for table, _ in self._sources.of(route.node, route.column)}
+            above = reach({route.node for route in lists}, self._reads) & self._relations.keys()
+            found = {logic for table, logic in self._filters(conditions if lists else ()) if table in names}
+            for uid in above:
+                found |= {logic for _, logic in self._filters(unfolded(self._relations[uid].conditions))}
+                # The codes that a seed lists are as much part of the condition as those that stand in SQL.
+                found |= {self._nodes[uid].checksum[:16]} - {""}
+            yield from ((origin, logic) for origin in tested for logic in found)
+
+    def _is_about_nobody(self, node: str) -> bool:
+        return node not in self._spread.held and not self._spread.person_keys.keys.get(node)
+
+    def _filters(self, conditions: Iterable[Condition]) -> Iterator[tuple[str, str]]:
+        """Those on the unmarked columns of one table: its name, and a digest that is the same in any model."""
+        for condition in filter(self._is_on_unmarked_columns, conditions):
+            roots = {root for route in condition.inputs for root in self._sources.of(route.node, route.column)}
+            if len(tables := {table for table, _ in roots}) == 1:
+                yield tables.pop(), digest([condition.plain_shape, sorted(name for _, name in roots)])[:16]
+
+    def _is_on_unmarked_columns(self, condition: Condition) -> bool:
+        return (
+            condition.clause in FILTERING
+            and not condition.is_incremental
+            and condition.ranks_after is None
+            and not self._spread.through(condition.inputs)
+            and not any(ColumnRef(route.node, route.column) in self._spread.person_keys for route in condition.inputs)
+        )
+
+
+def _picks_by_a_match(condition: Condition) -> bool:
+    """An outer join to a list of codes only spells them out."""
+    is_match = condition.clause in FILTERING and (condition.own is not None or not condition.markers)
+    is_picking = bool(condition.senses) or not condition.bypasses
+    return is_picking and not condition.is_incremental and is_match
