@@ -110,6 +110,8 @@ class Sieve(NamedTuple):
 MARKER = "#"
 # The marker of a value that is another in each row, such as a row number.
 ROW_KEY = ColumnRef(MARKER, "row")
+# The marker of a count of rows, which no column decides.
+COUNT = ColumnRef(MARKER, "count")
 # The `field` of a marker whose value only says whether the part had a row.
 PRESENCE = ("#presence",)
 

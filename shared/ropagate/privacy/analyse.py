@@ -10,16 +10,18 @@ from ropagate.artifacts.semantic_layer import SEMANTIC
 from ropagate.digest import digest
 from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.lineage.model import BlindSpot, BlindSpotKind, Cache, Column, ColumnRef, Relation
+from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
 from ropagate.privacy.flows.consents import PassedConsents
+from ropagate.privacy.flows.group_sizes import GroupSizes
 from ropagate.privacy.flows.lists import ListFilters, unfolded
 from ropagate.privacy.flows.matches import KeyMatches
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
-from ropagate.privacy.flows.shaping import rankings, row_conditions, shaped_by
+from ropagate.privacy.flows.shaping import row_conditions, shaped_by
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.targets import held_on_targets
 from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
@@ -80,6 +82,7 @@ class Analyser:
         shaped = set[str]().union(*shaping.values())
         watched = {name for name in shaped if name == CONSENT or self._categories[name].article}
         matches, list_filters = KeyMatches(sources, self.spread, watched, shaping), ListFilters(lineage.relations)
+        sizes, special = GroupSizes(lineage.relations), watched - {CONSENT}
         unmarked = UnmarkedFilters(self.tracing, sources, self.spread, watched)
         exposures = {
             uid: ExposureFacts(
@@ -120,7 +123,8 @@ class Analyser:
                 reads=relation.reads,
                 bypasses=relation.bypasses,
                 senses=relation.senses,
-                rankings=rankings(relation, lineage, self.spread) if CONSENT in self.spread.in_use else (),
+                rankings=unmarked.rankings(uid),
+                group_sizes=sizes.of(relation) if shaping[uid] & special else (),
                 unmarked_filters=unmarked.of(relation),
                 consents=self._consents.of_rows(uid),
                 matches=matches.of(relation),
@@ -223,8 +227,9 @@ def _clean_column(name: str, data_type: str, finds_person: bool, key: PersonKey 
 
 
 def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]:
-    conditions = unfolded(relation.conditions)
-    own = {each.plain_shape for each in conditions if each.clause in _FILTERING and not each.is_incremental}
+    conditions = (each for each in unfolded(relation.conditions) if each.shape != PLAIN_MATCH or each.plainly)
+    tests = (each for each in conditions if each.clause in _FILTERING or (each.clause == "join" and each.markers))
+    own = {each.plain_shape for each in tests if not each.is_incremental}
     inlined = (tables[read].filters for read in relation.reads if read in tables and tables[read].is_ephemeral)
     return tuple(sorted(own.union(*inlined)))
 

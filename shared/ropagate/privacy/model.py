@@ -239,6 +239,8 @@ class Table:
     rankings: tuple[tuple[Origin, str], ...] = ()
     # Likewise for each filter on a log of consent, and on a list of codes that such or special data is matched with.
     unmarked_filters: tuple[tuple[Origin, str], ...] = ()
+    # If Article 9 or 10 data shapes it: a digest of each filter on a count.
+    group_sizes: tuple[str, ...] = ()
     # As in a column, those that all rows have passed.
     consents: tuple[tuple[Origin, int], ...] = ()
     # Only for consent, and for Article 9 and 10 data.
@@ -272,6 +274,10 @@ class Table:
         if not self.linked or any(flow.form is not Form.AGGREGATED for flow in self.samples):
             return None
         return Flow(self.unique_id, "", Origin(self.unique_id, "", LINKED), Form.PSEUDONYMISED)
+
+    @property
+    def finds_person(self) -> bool:
+        return any(column.finds_person for column in self.columns.values())
 
     @property
     def is_ephemeral(self) -> bool:

@@ -25,6 +25,7 @@ from ropagate.privacy.policy.model import Obligations
 # These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
 _ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
 _INDIRECT = "by "
+_BY_SIZE = f"{_INDIRECT}size "
 _NONE = frozenset[KeyMatch]()
 
 
@@ -37,6 +38,10 @@ class Test(NamedTuple):
     def is_indirect(self) -> bool:
         """It stands for what decides beside a test: the use of a list that it picked, or which record it reads."""
         return self.logic.startswith(_INDIRECT)
+
+    @property
+    def is_of_size(self) -> bool:
+        return self.logic.startswith(_BY_SIZE)
 
 
 class Guard(NamedTuple):
@@ -89,25 +94,37 @@ class Use:
     categories: tuple[str, ...] = ()
     flows: tuple[Held, ...] = ()
     matches: tuple[KeyMatch, ...] = ()
+    # Whether a key or an identifier in its table says whose each row is.
+    finds_person: bool = True
 
     def covers(self, later: "Use") -> bool:
         """Whether the later use is this one, or narrower in every part."""
-        flows = {each.key: each for each in self.flows}
-        return (
-            self.covers_handling(later)
-            and set(later.categories) <= set(self.categories)
-            and all(any(terms.covers(each) for terms in self.terms) for each in later.terms)
-            and all(each.key in flows and flows[each.key].covers(each) for each in later.flows)
-        )
+        return not any(self.outgrown_by(later))
 
     def covers_handling(self, later: "Use") -> bool:
+        return not any(self._handling_outgrown_by(later))
+
+    def outgrown_by(self, later: "Use") -> Iterator[str]:
+        """The parts in which the later use is wider, as a sentence names them."""
+        yield from self._handling_outgrown_by(later)
+        flows = {each.key: each for each in self.flows}
+        is_held_alike = all(each.key in flows and flows[each.key].covers(each) for each in later.flows)
+        if not is_held_alike or not set(later.categories) <= set(self.categories):
+            yield "what it shows"
+        if not all(any(terms.covers(each) for terms in self.terms) for each in later.terms):
+            yield "its activity or obligations"
+
+    def _handling_outgrown_by(self, later: "Use") -> Iterator[str]:
         bypasses = {guard[:2]: guard.bypasses for guard in later.guards}
-        return (
-            not later.storage.is_wider_than(self.storage)
-            and set(later.recipients) <= set(self.recipients)
-            and all(guard[:2] in bypasses and bypasses[guard[:2]] <= guard.bypasses for guard in self.guards)
-            and not rematched(self.matches, later.matches)
-        )
+        is_guarded = all(guard[:2] in bypasses and bypasses[guard[:2]] <= guard.bypasses for guard in self.guards)
+        if not is_guarded or rematched(self.matches, later.matches):
+            yield "its conditions on consent or special data"
+        if later.finds_person > self.finds_person:
+            yield "whether its rows lead to a person"
+        if later.storage.is_wider_than(self.storage):
+            yield "how it is stored"
+        if not set(later.recipients) <= set(self.recipients):
+            yield "who gets it"
 
 
 def rematched(earlier: Collection[KeyMatch], later: Collection[KeyMatch]) -> set[KeyMatch]:
@@ -150,6 +167,7 @@ class Tests:
             }
             inherited = [self.all[parent] for parent in self.parents[uid]]
             self.own[uid] |= self._by_unmarked_filters(table, inherited)
+            self.own[uid] |= self._by_sizes(table, inherited)
             self._matches[uid] = _joined(table.matches, [self._matches.get(read, _NONE) for read in table.reads])
             self.all[uid] = (
                 inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
@@ -197,6 +215,11 @@ class Tests:
         return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}.difference(
             *inherited
         )
+
+    def _by_sizes(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
+        tests = self.own[table.unique_id].union(*inherited) if table.group_sizes else ()
+        special = {test.origin for test in tests if self._categories[test.origin.category].article}
+        return {Test(origin, _BY_SIZE + logic, True) for origin in special for logic in table.group_sizes}
 
     def _is_watched(self, test: Test) -> bool:
         category = test.origin.category
@@ -259,6 +282,7 @@ def use_of(
         tuple(sorted(categories)),
         tuple(sorted(set(map(Held.of, flows)))),
         tuple(sorted(tests.matches(uid))) if uid else (),
+        not table or table.finds_person,
     )
 
 

@@ -24,6 +24,7 @@ _ARRIVING = (
     ChangeKind.BLIND_SPOT,
     ChangeKind.LINKED_ADDED,
 )
+_OF_OBLIGATIONS = (ChangeKind.OBLIGATION_CHANGED, ChangeKind.OBLIGATION_FILLED, ChangeKind.RECIPIENT_ADDED)
 _LEAVING = (ChangeKind.FLOW_REMOVED, ChangeKind.FORM_NARROWED)
 _MOST_SENTENCES = 3
 
@@ -95,7 +96,19 @@ class _Finder:
         if not change.node:
             activities = sorted({binding.activity or "" for binding in change.bindings})
             return Edit("policy", " ".join(activities) if activities else change.fingerprint)
-        return Edit("node", change.node) if self._edits.is_edited(change.node) else None
+        if self._edits.is_edited(change.node):
+            return Edit("node", change.node)
+        return self._regrouping(change.node) if change.kind in _OF_OBLIGATIONS else None
+
+    def _regrouping(self, uid: str) -> Edit | None:
+        """What puts a table that is where it was into other activities: an exposure, or else the policy."""
+        earlier, table = self._pair.before.tables.get(uid), self._pair.after.tables.get(uid)
+        if not earlier or not table or earlier.activities == table.activities or earlier.file != table.file:
+            return None
+        if exposures := sorted({*table.exposures} - {*earlier.exposures}):
+            self._named.setdefault(exposures[0], "")
+            return Edit("named", exposures[0])
+        return Edit("policy", "selectors") if self._pair.before.policy != self._pair.after.policy else None
 
     def _source(self, uid: str) -> Edit:
         """The new tables of one source are one edit."""
@@ -135,6 +148,8 @@ class _Finder:
         for uid in above:
             if uid != change.node and self._edits.is_edited(uid):
                 return self._source(uid) if tables[uid].is_external else Edit("node", uid)
+            if self._edits.has_other_rows(uid):
+                return Edit("rendering", uid)
             if macros := self._edits.macros(uid):
                 return Edit("macro", " ".join(macros))
             if not change.path and uid in tables:
@@ -147,7 +162,10 @@ class _Finder:
         for edit, changes in self.roots.items():
             asked = [change for change in changes if change.action is Action.REVIEW] or changes
             if edit.kind in ("node", "marks", "rendering") and asked:
-                what = frozenset((change.kind, change.action, change.categories) for change in asked)
+                # To store a view is the same edit, whatever the view holds.
+                what = frozenset(
+                    (each.kind, each.action, each.kind is ChangeKind.STORAGE_ADDED or each.categories) for each in asked
+                )
                 folder = PurePosixPath(asked[0].file).parent
                 yield edit, first.setdefault((edit.kind, self._edits.is_new(edit.name), folder, what), edit)
 
@@ -185,7 +203,9 @@ class _Finder:
             node = self._edits.head.nodes.get(name) or self._edits.base.nodes.get(name)
             earlier = self._edits.base.nodes.get(name, node)
             gained, lost = self._edits.parents(name)
-            if kind == "named":
+            if (kind, name) == ("policy", "selectors"):
+                yield "The policy's activities select other models."
+            elif kind == "named":
                 yield from filter(None, [self._named[name]])
             elif kind == "source":
                 tables = sorted(self._new_tables[name])
@@ -204,6 +224,8 @@ class _Finder:
                 alike[f"{{}} now compiles {ending}", f"{{}} now compile {ending}"].append(node.label)
             elif kind != "node" or not node:
                 continue
+            elif replaced := self._edits.replacement(name):
+                yield f"{node.label} takes the place of {replaced}."
             elif gained and lost:
                 yield f"{node.label} now reads {listing(gained, 3)} in place of {listing(lost, 3)}."
             elif gained and self.roots.get(Edit(kind, name)):

@@ -1,6 +1,6 @@
 """One difference of meaning between a build and its base."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -103,6 +103,8 @@ class Change:
     barred: tuple[Barred, ...] = ()
     # For a condition on rows, which binds no obligations: who gets those rows, from its table or one below.
     audience: tuple[Recipient, ...] = ()
+    # Set when it is judged: the parts in which its use is wider than one that was approved.
+    outgrown: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def subjects(self) -> tuple[str, ...]:

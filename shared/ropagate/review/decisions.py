@@ -1,7 +1,7 @@
 """A person's answer to changes, and the verdict that the answers so far give."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -42,17 +42,19 @@ class Standing(Strict):
     storage: Storage | None = None
     guards: tuple[Guard, ...] = ()
     matches: tuple[KeyMatch, ...] = ()
+    finds_person: bool = True
 
     def covers(self, category: str, form: Form, binding: Binding, use: Use | None = None) -> bool:
-        if self.storage and not (
-            use and Use(self.storage, use.recipients, self.guards, matches=self.matches).covers_handling(use)
-        ):
+        if self.storage and not (use and self._handling(self.storage, use).covers_handling(use)):
             return False
         return (
             (self.activity, self.category, self.declared) == (binding.activity, category, binding.obligations)
             and set(_recipient_names(binding)) <= set(self.recipients)
             and not form.is_wider_than(self.form)
         )
+
+    def _handling(self, storage: Storage, later: Use) -> Use:
+        return Use(storage, later.recipients, self.guards, matches=self.matches, finds_person=self.finds_person)
 
 
 class DecidedChange(Strict):
@@ -256,6 +258,7 @@ def _standing(changes: Sequence[Change]) -> tuple[Standing, ...]:
             storage=change.parts and change.parts.use.storage,
             guards=change.parts.use.guards if change.parts else (),
             matches=change.parts.use.matches if change.parts else (),
+            finds_person=not change.parts or change.parts.use.finds_person,
         )
         for change in changes
         if change.kind in _OPEN_TO_STANDING and change.form and change.form is not Form.ASSUMED
@@ -342,6 +345,14 @@ def judge(
         if direct:
             return Judged(change, in_force[max(direct)])
         covering = (each for each in standing if each.stands_for(change) and may_cover(each, change))
-        return Judged(change, next(covering, None), is_direct=False)
+        decision = next(covering, None)
+        return Judged(change if decision else with_outgrown(change), decision, is_direct=False)
+
+    def with_outgrown(change: Change) -> Change:
+        """Or the reviewer would take it for the question that she has answered."""
+        earlier = by_subject.get(change.subjects[0], ())
+        approved = [each.parts for place, each in earlier if in_force[place].outcome is Outcome.APPROVED and each.parts]
+        parts = tuple(approved[-1].use.outgrown_by(change.parts.use)) if approved and change.parts else ()
+        return replace(change, outgrown=parts) if parts else change
 
     return Verdict(tuple(map(judged, changes)))

@@ -7,10 +7,12 @@ from operator import attrgetter
 
 from ropagate.artifacts.model import Node, Offstage, Project
 from ropagate.lineage.dbt.raw_code import code_words
+from ropagate.privacy.model import Table
 from ropagate.review.align.pair import Pair
 from ropagate.review.align.renames import Renames
 from ropagate.review.unchanged import changed_macros
 from ropagate.review.variables import edited_variables, variables_in
+from ropagate.text import listing
 
 # Matching lines takes time with the square of their number.
 _MOST_LINES = 2000
@@ -54,6 +56,31 @@ class Edits:
                 or self._has_other_settings(uid)
             )
         return self._is_edited[uid]
+
+    def has_other_rows(self, uid: str) -> bool:
+        """Of a seed."""
+        node, earlier = self.head.nodes.get(uid), self.earlier(uid)
+        return bool(node and earlier and node.checksum != earlier.checksum)
+
+    def replacement(self, uid: str) -> str:
+        """For a new table that would be a deleted one under another name: that one, and what stands against it."""
+        table = self._pair.after.tables.get(uid) if self.is_new(uid) else None
+        earlier = self._deleted.get(_outline(table)) if table and table.reads else None
+        if not table or not earlier:
+            return ""
+        before, after = self._pair.earlier_tests.guards(earlier.unique_id), self._pair.tests.guards(uid)
+        differences = {
+            "other conditions on consent or special data": before != after,
+            "other filters": before == after and earlier.filters != table.filters,
+            "longer storage": table.storage.is_wider_than(earlier.storage),
+            "other activities": earlier.activities != table.activities,
+        }
+        found = [name for name, differs in differences.items() if differs]
+        return f"{earlier.name}, but with {listing(found)}" if found else ""
+
+    @cached_property
+    def _deleted(self) -> dict[object, Table]:
+        return {_outline(each): each for uid, each in self._pair.before.tables.items() if uid not in self.head.nodes}
 
     def _has_other_settings(self, uid: str) -> bool:
         before, after = self._pair.before.tables.get(uid), self._pair.after.tables.get(uid)
@@ -111,6 +138,10 @@ class Edits:
         """The edited line that names one of the columns, else the first edited one."""
         node, earlier = self.head.nodes.get(uid), self.earlier(uid)
         return edited_line(earlier.raw_code if earlier else "", node.raw_code if node else "", columns)
+
+
+def _outline(table: Table) -> object:
+    return table.reads, frozenset(map(str.lower, table.columns))
 
 
 def edited_line(before: str, after: str, columns: Collection[str] = ()) -> int:

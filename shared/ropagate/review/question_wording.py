@@ -25,6 +25,8 @@ def question_summary(changes: Sequence[Change]) -> str:
     sentences = [cause.summary if cause else "", *_of_flows(flows), *_of_others(others)]
     if changes[0].action is Action.REVIEW:
         sentences += _of_use(changes, " ".join(sentences))
+    if outgrown := list(dict.fromkeys(part for change in changes for part in change.outgrown)):
+        sentences.append(f"An earlier approval does not cover it, as it differs in {listing(outgrown)}.")
     return " ".join(filter(None, sentences))
 
 

@@ -146,6 +146,8 @@ class Subquery(NamedTuple):
     # Whether it stands after `in` or `exists`, and whether an equation ties its rows to the outer ones.
     is_list: bool
     is_matched: bool
+    # What `in` sets equal.
+    equations: tuple[Term, ...] = ()
 
 
 class Context(Struct):

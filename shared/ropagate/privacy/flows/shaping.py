@@ -1,21 +1,18 @@
 """Finds the categories that pick, group or order each relation's rows."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
 from ropagate.digest import digest
-from ropagate.lineage.model import Condition, Lineage, Relation
+from ropagate.lineage.model import Condition, Lineage
+from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.lineage.sql.values import markers_of, of_columns
-from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.arrivals import gather
 from ropagate.privacy.flows.lists import unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import MEMBERSHIP, Form, Origin, RowCondition
-
-_WINDOW = re.compile(r"\bover\b", re.IGNORECASE)
 
 
 def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[RowCondition, ...]]:
@@ -64,6 +61,8 @@ def _by_origin(node: str, condition: Condition, spread: Propagation) -> Iterator
         return
     shape, routes = condition.plainly or (condition.shape, ())
     plain = spread.through(routes)
+    # `a = b` is `b = a`.
+    either_way = {step for route in condition.inputs for step in route.logic} if shape == PLAIN_MATCH else set()
     for place, arrival in arrivals.items():
         # Keeping the plans with over ten e-mail addresses says nothing about any person.
         if arrival.form is not Form.AGGREGATED:
@@ -74,31 +73,8 @@ def _by_origin(node: str, condition: Condition, spread: Propagation) -> Iterator
                 condition.is_incremental,
                 condition.bypasses,
                 condition.senses,
-                _logic_of(shape, plain.get(place, arrival).whole_logic),
+                _logic_of(shape, plain.get(place, arrival).whole_logic - either_way),
             )
-
-
-def rankings(relation: Relation, lineage: Lineage, spread: Propagation) -> tuple[tuple[Origin, str], ...]:
-    """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
-    found = set()
-    for condition in (each for each in unfolded(relation.conditions) if not each.is_incremental and each.own is None):
-        windows = sorted(
-            column.shape
-            for route in condition.inputs
-            for column in (lineage.relations[route.node].columns if route.node in spread.held else ())
-            if column.name == route.column and _WINDOW.search(column.expression)
-        )
-        if condition.ranks_after is not None or windows:
-            # Ranking by consent, or only the records that give it, lets no withdrawal count.
-            keys = {origin for origin, _ in spread.through((*condition.inputs, *(condition.ranks_after or ())))}
-            tables = (spread.held.get(route.node, {}) for route in condition.inputs)
-            held = {origin for columns in tables for contents in columns.values() for origin, _ in contents}
-            found |= {
-                (origin.folded, digest([condition.shape, windows, origin in keys])[:16])
-                for origin in held
-                if origin.category == CONSENT
-            }
-    return tuple(sorted(found))
 
 
 @lru_cache(maxsize=256)

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ropagate.digest import digest
 from ropagate.graph import reach
-from ropagate.lineage.model import ColumnRef, Condition, Relation
-from ropagate.lineage.sql.values import of_columns
+from ropagate.lineage.model import ColumnRef, Condition, Input, Relation
+from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.lists import FILTERING, unfolded
 from ropagate.privacy.flows.propagation import Propagation
@@ -19,6 +19,7 @@ from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import Origin
 
+_WINDOW = re.compile(r"\bover\b", re.IGNORECASE)
 _NAMED_FOR_CONSENT = re.compile(r"consent|opt_?(?:in|out)|permission|preference")
 
 # The origin whose condition it is part of, and a digest of the filter.
@@ -37,6 +38,55 @@ class UnmarkedFilters:
             return ()
         conditions = list(unfolded(relation.conditions))
         return tuple(sorted({*self._on_logs(conditions), *self._on_code_lists(conditions)}))
+
+    def rankings(self, node: str) -> tuple[Filter, ...]:
+        """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
+        found: set[Filter] = set()
+        conditions = list(unfolded(self._relations[node].conditions)) if CONSENT in self._watched else []
+        for condition in (each for each in conditions if not each.is_incremental and each.own is None):
+            windows = sorted(
+                column.shape
+                for route in condition.inputs
+                for column in (self._relations[route.node].columns if route.node in self._spread.held else ())
+                if column.name == route.column and _WINDOW.search(column.expression)
+            )
+            if condition.ranks_after is not None or windows:
+                found.update(self._ranking(condition, windows))
+            elif condition.clause == "group by":
+                earlier = [route for each in conditions if each.clause == "where" for route in each.inputs]
+                found.update(self._summary_of_a_log(condition, earlier))
+        return tuple(sorted(found))
+
+    def _ranking(self, condition: Condition, windows: list[int]) -> Iterator[Filter]:
+        # Ranking by consent, or only the records that give it, lets no withdrawal count.
+        keys = {origin for origin, _ in self._spread.through((*condition.inputs, *(condition.ranks_after or ())))}
+        columns = sorted({name for route in condition.inputs for _, name in self._sources.of(*route[:2])})
+        for origin in self._consents_beside(condition):
+            earlier = self._tested_before(origin, condition, condition.ranks_after or ())
+            yield origin.folded, digest([condition.shape, windows, columns, origin in keys, earlier])[:16]
+
+    def _summary_of_a_log(self, key: Condition, where: list[Input]) -> Iterator[Filter]:
+        """As by `arg_max(granted, given_at)` for each person."""
+        for origin in self._consents_beside(key) if not self._spread.through(key.inputs) else ():
+            if self._is_in_a_log(origin):
+                yield origin.folded, digest(self._tested_before(origin, key, where))[:16]
+
+    def _tested_before(self, origin: Origin, condition: Condition, routes: Iterable[Input]) -> list[str]:
+        """In a log, a filter that comes first may hide a withdrawal: the columns that such filters test."""
+        if not self._is_in_a_log(origin):
+            return []
+        above = reach({route.node for route in condition.inputs}, self._reads) & self._relations.keys()
+        filters = (each for uid in above for each in self._relations[uid].conditions if each.clause == "where")
+        routes = (*routes, *(route for each in filters if not each.is_incremental for route in each.inputs))
+        log = self._nodes[origin.node].name.lower()
+        return sorted({name for route in routes for table, name in self._sources.of(*route[:2]) if table == log})
+
+    def _consents_beside(self, condition: Condition) -> set[Origin]:
+        columns = (each for route in condition.inputs for each in self._spread.held.get(route.node, {}).values())
+        return {origin for contents in columns for origin, _ in contents if origin.category == CONSENT}
+
+    def _is_in_a_log(self, origin: Origin) -> bool:
+        return self._nodes[origin.node].name.lower() in self._logs
 
     def _logs_of_consent(self) -> dict[str, list[Origin]]:
         """A log has a column of consent, and either its name says so or it holds no other personal data but keys."""
@@ -57,7 +107,7 @@ class UnmarkedFilters:
 
     def _on_code_lists(self, conditions: list[Condition]) -> Iterator[Filter]:
         for match in filter(_picks_by_a_match, conditions):
-            routes = match.inputs if match.own is None else of_columns(match.own)
+            routes = match.inputs
             tested = {origin.folded for origin, _ in self._spread.through(routes) if origin.category in self._watched}
             lists = [route for route in routes if self._is_about_nobody(route.node)] if tested else []
             names = {table for route in lists for table, _ in self._sources.of(route.node, route.column)}
@@ -82,6 +132,7 @@ class UnmarkedFilters:
     def _is_on_unmarked_columns(self, condition: Condition) -> bool:
         return (
             condition.clause in FILTERING
+            and condition.own is None
             and not condition.is_incremental
             and condition.ranks_after is None
             and not self._spread.through(condition.inputs)
@@ -91,6 +142,6 @@ class UnmarkedFilters:
 
 def _picks_by_a_match(condition: Condition) -> bool:
     """An outer join to a list of codes only spells them out."""
-    is_match = condition.clause in FILTERING and (condition.own is not None or not condition.markers)
+    is_match = condition.clause in FILTERING and (condition.shape == PLAIN_MATCH or not condition.markers)
     is_picking = bool(condition.senses) or not condition.bypasses
-    return is_picking and not condition.is_incremental and is_match
+    return is_match and is_picking and condition.own is None and not condition.is_incremental

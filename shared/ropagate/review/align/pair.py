@@ -33,6 +33,10 @@ class Pair:
     def tests(self) -> Tests:
         return Tests(self.after)
 
+    @cached_property
+    def earlier_tests(self) -> Tests:
+        return Tests(self.before)
+
     def former_origin(self, flow: Flow) -> Origin:
         return self.moves.get(flow.origin.folded, flow.origin.folded)
 

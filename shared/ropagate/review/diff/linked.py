@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.model import LINKED, Analysis, Form, Table
 from ropagate.privacy.obligations import plain
 from ropagate.privacy.uses import readers_of
 from ropagate.review.align.pair import Pair, column_of
 from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.diff.tables import of_use
+from ropagate.review.wording import data_named
 from ropagate.text import listing
 
 
@@ -17,6 +19,7 @@ def linked_changes(pair: Pair) -> Iterator[Change]:
             continue
         if earlier:
             yield from _reidentified(pair, earlier, table)
+            yield from _now_by_person(pair, earlier, table)
         if not table.linked or pair.categories_in(table):
             continue
         if not earlier or not (earlier.linked or pair.categories_in(earlier)):
@@ -51,6 +54,26 @@ def _added(pair: Pair, table: Table) -> Change:
         categories=[LINKED],
         bindings=pair.bindings(table, (), [LINKED]) if is_passed_on else (),
     )
+
+
+def _now_by_person(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
+    """As when a count for each diagnosis becomes a row for each patient. Its flows are the same."""
+    if not table.linked or earlier.finds_person or UNLISTED in earlier.columns:
+        return
+    categories = pair.categories_in(table) & pair.categories_in(earlier)
+    is_asked = _is_passed_on(pair, table) or any(map(pair.is_special, categories))
+    if categories:
+        flows = [flow for flow in pair.personal_data(table)[0] if flow.category in categories]
+        yield pair.change(
+            ChangeKind.LINKED_ADDED,
+            Action.REVIEW if is_asked else Action.RECORD,
+            ["by person", sorted(categories)],
+            f"{table.name} now ties {data_named(pair.after, categories)} to a person, by {listing(table.linked, 3)}.",
+            table,
+            column=table.linked[0],
+            categories=categories,
+            bindings=pair.bindings(table, flows, categories) if is_asked else (),
+        )
 
 
 def _reidentified(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:

@@ -213,6 +213,8 @@ def _change(pair: Pair, edit: _Edit, reach: _Reach) -> Change:
     names = [each.name for uid, each in pair.after.tables.items() if uid in reach.tables]
     where = listing(names, 3) if table else counted(len(names), "table")
     activity = f" (activity {edit.activity})" if edit.activity else ""
+    # An approval of a longer retention also covers a less long one.
+    is_lengthened = edit.meaning[0] in RETENTION and all(isinstance(each, int) for each in edit.meaning[1:])
     return pair.change(
         edit.kind,
         edit.action,
@@ -222,4 +224,5 @@ def _change(pair: Pair, edit: _Edit, reach: _Reach) -> Change:
         flows=reach.flows,
         categories=reach.categories,
         bindings=merged(reach.bindings) if edit.action is Action.REVIEW else (),
+        subject=[edit.activity, edit.meaning[:2], sorted(reach.categories)] if is_lengthened else None,
     )

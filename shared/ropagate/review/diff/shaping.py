@@ -13,7 +13,7 @@ from ropagate.text import listing
 
 
 def shaping_changes(pair: Pair) -> Iterator[Change]:
-    before, after = Tests(pair.before), pair.tests
+    before, after = pair.earlier_tests, pair.tests
     marked = pair.origins[1]
     for earlier, table in pair.tables():
         uid = table.unique_id
@@ -42,7 +42,8 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             # No longer reading a shaped table reveals less, unless that table kept out those who did not consent.
             if term in before.own[uid] or (term.origin.category == CONSENT and holds_data)
         }
-        added = {term for term in added if term.is_test}
+        # A least size for groups that had none only protects.
+        added = {term for term in added if term.is_test and (removed or not term.is_of_size)}
         for category in sorted(_categories(added | removed) - new_categories):
             is_watched = pair.is_special(category) or (category == CONSENT and category in _categories(removed))
             if is_watched:
@@ -165,12 +166,14 @@ def _changed(pair: Pair, before: Tests, table: Table, category: str, removed: li
     written = [before.as_written(table.unique_id, removed), pair.tests.as_written(table.unique_id, added)]
     verb = "changes" if added and removed else "adds" if added else "drops"
     sources = listing(origin_named(pair.after, term.origin) for term in (*removed, *added))
+    what, risk = "a condition", "other people may be in it"
+    if all(term.is_of_size for term in (*removed, *added)):
+        what, risk = "a condition on a count, which bears", "smaller groups or other people may be in it"
     return pair.change(
         ChangeKind.CONDITION_CHANGED,
         Action.REVIEW,
         written if written[0] != written[1] else [removed, added],
-        f"{table.name} {verb} a condition on {data_named(pair.after, [category])} from {sources}, "
-        "so other people may be in it.",
+        f"{table.name} {verb} {what} on {data_named(pair.after, [category])} from {sources}, so {risk}.",
         table,
         categories=[category],
     )

@@ -57,7 +57,9 @@ def _storage(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
 
 
 def _filters(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
-    dropped = sorted(set(earlier.filters) - set(table.filters))
+    # A model that was ephemeral has taken its filters with it.
+    stored = (pair.after.tables.get(uid) for uid in earlier.reads if pair.before.tables.get(uid, table).is_ephemeral)
+    dropped = sorted(set(earlier.filters).difference(table.filters, *(each.filters for each in stored if each)))
     if dropped and len(table.filters) < len(earlier.filters) and (categories := pair.categories_in(table)):
         summary = f"{table.name} drops a filter, so it may hold {data_named(pair.after, categories)} of more people."
         yield pair.change(ChangeKind.FILTER_DROPPED, Action.RECORD, dropped, summary, table, categories=categories)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from ropagate.lineage.model import Transform
+from ropagate.lineage.model import COUNT, Input, Transform
 from ropagate.lineage.sql.expression import json_syntax, lambdas, members
 from ropagate.lineage.sql.expression.choices import choose
 from ropagate.lineage.sql.expression.function_names import function_name
@@ -43,6 +43,8 @@ _COMBINATOR = re.compile(r"(\w+?)(if|array|distinct|ornull|ordefault|simplestate
 _XQUERY_COLUMN = re.compile(r"""sql:column\(\s*["']+([^"']+)""")
 # max(x, 3) is an array. These are the numbers of arguments with which it is not.
 _PICKS_SEVERAL_AFTER = {"max": 1, "min": 1, "argmax": 2, "argmin": 2, "maxby": 2, "minby": 2}
+
+_COUNTED = Input(*COUNT, Transform.COMPUTED)
 
 
 def call(node: exp.Expr, scope: Scope, *, receiver: exp.Expr | None = None, is_foreign: bool = False) -> Value:
@@ -174,6 +176,7 @@ def _statistic(call: Call) -> Value:
     )
     value = asked_for_presence(value) if call.name.startswith("count") else value
     value = value if call.grouping is None or picks_rows else grouped(value, call.grouping)
+    value = value.with_inputs((*value.inputs, _COUNTED)) if call.name.startswith("count") else value
     return blend(call.label, [value], call.deciding) if call.deciding else value
 
 

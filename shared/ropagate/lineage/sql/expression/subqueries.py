@@ -10,8 +10,9 @@ from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend
 from ropagate.lineage.sql.labels import displaced
 from ropagate.lineage.sql.query.lists import keeps_those_listed
+from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Scope, Subquery
+from ropagate.lineage.sql.scope import Scope, Subquery, Term
 from ropagate.lineage.sql.values import ROWS, Value, compute
 
 
@@ -31,12 +32,15 @@ def _evaluated(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None) -> Su
     with context.apart() as effects:
         rows = context.query(node, scope.inner())
     is_matched = bool(keys) or scope.level + 1 in context.tied_levels
-    for slot, key in zip(rows.slots, keys or (), strict=False):
-        context.add_match(slot.value, key, effects)
-    if not (is_matched and keeps_those_listed(node)):
+    pairs = [(slot.value, key) for slot, key in zip(rows.slots, keys or (), strict=False)]
+    for listed, key in pairs:
+        context.add_match(listed, key, effects)
+    is_bypassed = not (is_matched and keeps_those_listed(node))
+    equations = tuple(Term("join", compute(EQUATION, pair), int(is_bypassed)) for pair in pairs)
+    if is_bypassed:
         effects.add_bypass()
     context.effects.add(effects, with_terms=False)
-    earlier.append(Subquery(node, rows, effects, keys is not None, is_matched))
+    earlier.append(Subquery(node, rows, effects, keys is not None, is_matched, equations))
     context.subqueries = earlier
     return earlier[-1]
 
@@ -51,7 +55,11 @@ def scalar(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None = None) ->
 def exists(node: exp.Exists, scope: Scope) -> Value:
     if node.expression:  # Spark's exists(array, x -> ...)
         return compute("exists", [scope.value(node.this), scope.value(node.expression)])
-    _, conditions, tables = _run(node.this, scope, ())
+    return _has_rows(node.this, scope)
+
+
+def _has_rows(query: exp.Expr, scope: Scope) -> Value:
+    _, conditions, tables = _run(query, scope, ())
     value = compute("exists", conditions)
     return displaced(value.with_inputs(value.inputs + tables))
 
@@ -65,6 +73,9 @@ def membership(node: exp.In, scope: Scope) -> Value:
         operands = [node.this, exp.table_(parts[-1], parts[-2] if parts[1:] else None, quoted=True)]
     if len(operands) != 2 or not isinstance(operands[1], exp.Query | exp.Table):
         return compute(f"in{label}", [scope.value(operand) for operand in operands])
+    if id(operands[1]) in scope.context.set_apart:
+        value = _has_rows(operands[1], scope)
+        return compute("not this", [value]) if node.args.get("negate") else value
     value = scope.value(node.this)
     keys = list(map(scope.value, node.this.expressions)) if isinstance(node.this, exp.Tuple) else [value]
     return compute(f"in{label}", [value, scalar(operands[1], scope, keys)])

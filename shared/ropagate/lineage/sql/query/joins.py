@@ -250,7 +250,7 @@ def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
         clause,
         value,
         is_test=not is_match and not asks_for_null,
-        plainly=None if is_match else plainly(term, scope),
+        plainly=own if lists else None if is_match else plainly(term, scope),
         ranks_after=_ranks_after(clause, term, own, scope),
         own=own.inputs if lists else None,
         within=within,

@@ -69,14 +69,14 @@ def note_lists(term: exp.Expr, value: Value, lists: Sequence[Subquery], scope: S
     """
     tables = {route.node for route in value.inputs if route.column == ROWS}
     markers = {route.node for route in value.inputs if route.node[0] == MARKER and route.field[:1] == PRESENCE}
-    if not tables and not markers:
+    if not (tables or markers or lists):
         return ()
     context, is_negated = scope.context, False
     while type(term) in (exp.Not, exp.Paren):
         term, is_negated = term.this, is_negated != (type(term) is exp.Not)
     is_negated ^= bool(term.args.get("negate"))
     is_lookup = isinstance(term, exp.In | exp.Exists) and all(each.is_matched for each in lists)
-    within = tuple(inner for each in lists for inner in each.effects.terms.values())
+    within = tuple(inner for each in lists for inner in (*each.effects.terms.values(), *each.equations))
     if is_negated or not is_lookup:
         sense = LEFT_OUT if is_lookup else value.shape
         context.effects.senses |= {(node, sense) for node in tables}

@@ -1,13 +1,17 @@
 """One spelling for terms that keep the same rows: `x = true` is `x`, and `a = 1 or a = 2` is `a in (2, 1)`."""
 
+import re
+
 from sqlglot import exp
 
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import Value, compute
+from ropagate.lineage.sql.values import Value, compute, constant
 
 EQUATION = "eq this expression"
 _NEGATION = "not this"
-_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce)
+_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce, exp.Like, exp.ILike)
+# A date, a time or the id of a run.
+_OF_ONE_RUN = re.compile(r"\d{4}|\d\d[:/-]\d\d|[\da-f]{8}-")
 
 
 def plainly(term: exp.Expr, scope: Scope) -> Value | None:
@@ -18,12 +22,23 @@ def plainly(term: exp.Expr, scope: Scope) -> Value | None:
         # `not (x is true)` keeps the nulls, and `not x` does not. So what is negated keeps its spelling.
         return _value(flag[0], scope) if flag[1] else compute(_NEGATION, [scope.value(flag[0])])
     if type(term) is exp.NEQ and type(term.expression) is exp.Literal:
-        return compute(_NEGATION, [compute(EQUATION, [scope.value(term.this), scope.value(term.expression)])])
+        return compute(_NEGATION, [compute(EQUATION, [scope.value(term.this), _constant(term.expression, scope)])])
+    if type(term) in (exp.Like, exp.ILike) and type(term.expression) is exp.Literal:
+        value = compute(term.key, [scope.value(term.this), _constant(term.expression, scope)])
+        return compute(_NEGATION, [value]) if term.args.get("negate") else value
     if type(term) is exp.Not:
         inner = term.this.unnest()
-        found = plainly(inner, scope) if type(inner) is exp.In and not inner.args.get("negate") else None
+        is_listed = type(inner) in (exp.In, exp.Like, exp.ILike) or (type(inner) is exp.EQ and not _flag(inner))
+        found = plainly(inner, scope) if is_listed and not inner.args.get("negate") else None
         return compute(_NEGATION, [found]) if found else None
-    return _any_of(term, scope) if type(term) in (exp.In, exp.Or) and not term.find(exp.Query) else None
+    if type(term) is exp.EQ and term.expression.name.lower() not in scope.context.rendered:
+        return None
+    return _any_of(term, scope) if type(term) in (exp.EQ, exp.In, exp.Or) and not term.find(exp.Query) else None
+
+
+def _constant(literal: exp.Expr, scope: Scope) -> Value:
+    """What a column is compared with is no salt, so it counts also where a variable put it in."""
+    return scope.value(literal) if _OF_ONE_RUN.search(literal.name) else constant(f"literal {literal.name}")
 
 
 def _value(term: exp.Expr, scope: Scope) -> Value:
@@ -55,6 +70,6 @@ def _any_of(term: exp.Expr, scope: Scope) -> Value | None:
             others.append(each)
     values = [_value(each, scope) for each in others]
     for subject, listed in wanted.items():
-        constants = sorted(map(scope.value, listed), key=lambda each: each.shape)
+        constants = sorted((_constant(each, scope) for each in listed), key=lambda each: each.shape)
         values.append(compute("in" if constants[1:] else EQUATION, [scope.value(subject), *constants]))
     return compute("or", sorted(values, key=lambda each: each.shape)) if values[1:] else values[0]
