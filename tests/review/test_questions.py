@@ -251,3 +251,48 @@ def test_a_flow_reads_approved_only_on_the_terms_that_were_approved(old, new, st
     later = build(mailing(POLICY.replace(old, new)))
     statuses = FlowStatuses(analyse(later.project, later.rules), [approval(shop(), mailing(POLICY))])
     assert [entry.status for entry in statuses.entries() if entry.flow.node == "model.shop.a"] == [status]
+
+
+def test_a_model_that_comes_under_a_new_name_with_a_weaker_condition_says_so():
+    base = shop().model("old", "select email from {people} where opted_in")
+    (question,) = asked(base, shop().model("new", "select email from {people} where opted_in is not false"))
+    assert question.summary.startswith("new takes the place of old, but with other conditions on consent")
+
+
+def test_a_question_says_in_what_its_approval_was_outgrown():
+    first = shop().model("m", "select email from {people} where opted_in")
+    later = shop().model("m", "select email from {people}").exposure("mailer", "m")
+    (question,) = questions_of(judge(changes(shop(), later), [approval(shop(), first)], NOW).pending)
+    assert question.summary.endswith("differs in its conditions on consent or special data and who gets it.")
+
+
+def test_views_of_one_folder_that_are_stored_are_one_question():
+    def project(kind):
+        staged = shop().model("a", "select email from {people}", config={"materialized": kind})
+        return staged.model("b", "select full_name from {people}", config={"materialized": kind})
+
+    assert len(asked(project("view"), project("table"))) == 1
+
+
+def test_a_policy_that_selects_other_models_is_named_as_the_cause():
+    policies = (POLICY, POLICY.replace("select: ['*']", "select: ['*'], exclude: [m]"))
+    (question,) = asked(*(shop(policy).model("m", "select email from {people}") for policy in policies))
+    assert question.summary.startswith("The policy's activities select other models.")
+
+
+def test_an_edited_seed_is_named_as_the_cause():
+    def project(content):
+        seeded = shop().model("codes", "", kind="seed", checksum={"name": "sha256", "checksum": content})
+        sql = "select email from {people} join {codes} on code = diagnosis"
+        return seeded.listed("codes", ["code"]).model("m", sql)
+
+    (question,) = asked(project("a"), project("b"))
+    assert question.summary.startswith("codes has other columns or rows.")
+
+
+@pytest.mark.parametrize(("days", "is_covered"), [(60, True), (120, False)])
+def test_an_approval_of_a_longer_retention_covers_a_less_long_one(days, is_covered):
+    def project(days):
+        return shop(POLICY.replace("30", str(days))).model("m", "select email from {people}")
+
+    assert judge(changes(project(30), project(days)), [approval(project(30), project(90))], NOW).passes == is_covered

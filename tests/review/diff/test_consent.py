@@ -153,7 +153,7 @@ def test_so_is_a_filter_on_such_a_list_of_codes(sql, codes, is_asked):
     assert bool(stopped(with_codes(sql, codes), with_codes(sql, codes, chapter="'B'"))) == is_asked
 
 
-@pytest.mark.parametrize("sql", [sql for sql in BY_CODES if " in (" not in sql])
+@pytest.mark.parametrize("sql", BY_CODES)
 def test_a_list_of_codes_can_move_into_an_ephemeral_model(sql):
     assert not stopped(with_codes(sql, "(PICKED)"), with_codes(sql, "{picked}", kind="ephemeral"))
 
@@ -193,3 +193,54 @@ AGREED = "(select * from {people} where opted_in)"
 )
 def test_in_a_self_join_consent_must_be_that_of_the_person_who_is_shown(sql, old, new, is_asked):
     assert asked(old, new, mail=f"select a.email from {sql}") == is_asked
+
+
+LATEST = {
+    "ranked": f"select * from ({RANKED.replace('{log}', '{stg}')} WHERE) where place = 1",
+    "qualified": f"{RANKED.replace('{log}', '{stg}')} WHERE qualify place = 1",
+    "grouped": "select person_id, arg_max(granted, given_at) as granted from {stg} WHERE group by 1",
+}
+
+
+@pytest.mark.parametrize("latest", LATEST.values(), ids=LATEST)
+def test_a_filter_ahead_of_the_latest_record_may_hide_a_withdrawal(latest):
+    def project(above="", beside="", below=""):
+        mail = f"{MAILING.replace('LATEST', '{latest}')} {below}"
+        return shop(stg=f"select * from {{log}} {above}", latest=latest.replace("WHERE", beside), mail=mail)
+
+    assert stopped(project(), project(above="where given_at < 9")) == [("condition_changed", "mail")]
+    assert stopped(project(), project(beside="where given_at < 9")) == [("condition_changed", "mail")]
+    assert not stopped(project(), project(below="and c.person_id > 9"))
+
+
+def test_another_column_makes_another_record_the_latest():
+    latest = f"{RANKED} qualify place = 1"
+    assert asked("by given_at", "by person_id", latest=latest, mail=MAILING.replace("LATEST", "{latest}"))
+
+
+@pytest.mark.parametrize("test", ["= 'X'", "<> 'X'", "in ('X', 'b')", "not in ('X')", "like 'X%'"])
+def test_a_string_that_a_variable_puts_into_the_condition_counts_unless_it_is_a_date(test):
+    def project(value, written="{{ var('v') }}"):
+        sql = f"select email from {{people}} where diagnosis {test}"
+        return shop().model("mail", sql.replace("X", value), raw_code=sql.replace("X", written))
+
+    assert stopped(project("flu"), project("hiv")) == [("condition_changed", "mail")]
+    assert not stopped(project("flu"), project("flu", written="flu"))
+    assert not stopped(project("2026-01-01"), project("2026-01-02"))
+
+
+ERASED = [
+    "where id not in (select person_id from {erased})",
+    "where not exists (select 1 from {erased} e where e.person_id = p.id)",
+    "where not exists (select 1 from {erased} e where p.id = e.person_id)",
+    "left join {erased} e on e.person_id = p.id where e.person_id is null",
+]
+
+
+def test_a_list_of_erasures_whose_key_is_the_mark_can_be_used_in_any_spelling():
+    def project(rest):
+        erasures = shop().source("erased", {"person_id": "consent"})
+        return erasures.model("mail", f"select email from {{people}} p {rest}")
+
+    assert [rest for rest in ERASED if stopped(project(ERASED[0]), project(rest))] == []
+    assert [rest for rest in ERASED if not stopped(project(rest), project(""))] == []
