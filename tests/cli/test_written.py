@@ -96,13 +96,20 @@ def test_artifacts_that_are_older_than_the_projects_files_are_warned_of(tmp_path
         assert ("was edited after dbt wrote" in ropagate("trace", tmp_path).stderr) == is_warned
 
 
-def test_a_variable_that_names_the_diagnosis_which_picks_rows_is_asked_about(tmp_path):
+@pytest.mark.parametrize(
+    ("test", "says"),
+    [
+        ("diagnosis = 'CODE'", "a changes a condition on health data"),
+        ("contains(diagnosis, 'CODE')", "a uses the edited variable code in SQL that picks rows"),
+    ],
+)
+def test_a_variable_that_names_the_diagnosis_which_picks_rows_is_asked_about(tmp_path, test, says):
     def clinic(code):
-        raw_code = f"select email from {PEOPLE_REF} where diagnosis = '{{{{ var('code') }}}}'"
-        sql = f"select email from {{people}} where diagnosis = '{code}'"
+        raw_code = f"select email from {PEOPLE_REF} where " + test.replace("CODE", "{{ var('code') }}")
+        sql = "select email from {people} where " + test.replace("CODE", code)
         DbtProject().source("people", PEOPLE).model("a", sql, raw_code=raw_code).write(tmp_path / code / "target")
         (tmp_path / code / "dbt_project.yml").write_text(f"name: shop\nvars: {{code: {code}}}\n")
         return tmp_path / code
 
     (summary,) = asked(clinic("asthma"), clinic("hiv"))
-    assert summary.startswith("a uses the edited variable code in SQL that picks rows")
+    assert summary.startswith(says)

@@ -38,8 +38,9 @@ def _of_variables(pair: Pair, edits: Edits) -> Iterator[Change]:
         if node.has_query and in_code and edits.compiles_alike(uid):
             in_code = {name for name in in_code if edited.get(name) or uid in unseen}
         elif node.has_query:
-            # The compiled SQL shows the edit, unless it is in a string: those that are rendered in count as noise.
-            is_hidden = in_code and pair.tests.watched(uid) and edits.compiles_alike(uid, but_for_strings=True)
+            # The compiled SQL shows the edit, unless it is in a string: most that are rendered in count as noise.
+            is_tested_alike = pair.tests.watched(uid) and pair.tests.own[uid] == pair.earlier_tests.own.get(uid)
+            is_hidden = in_code and is_tested_alike and edits.compiles_alike(uid, but_for_strings=True)
             in_code, where = in_code if is_hidden else set(), "SQL that picks rows by consent or by special data"
         elif not uid.startswith("operation."):
             continue
