@@ -280,6 +280,8 @@ class Relation:
     # In its joins, in `x in (select y ...)` and in subqueries that look outwards.
     matches: tuple[Match, ...] = ()
     sieves: tuple[Sieve, ...] = ()
+    # The nodes of whose rows a LIMIT keeps only so many.
+    limited: tuple[str, ...] = ()
 
     @cached_property
     def layout(self) -> Layout:

@@ -75,13 +75,14 @@ class Analyser:
     def analysis(self) -> Analysis:
         project, lineage = self._project, self._lineage
         activities, selector_findings = select_activities(project, self.tracing.rules.policy)
-        conditions = row_conditions(self.tracing, self.spread)
+        sources = SourceColumns(self.tracing)
+        conditions = row_conditions(self.tracing, self.spread, sources)
         rules = select_rules(project, self.tracing.rules.policy.rules)
         shaping = shaped_by(lineage, conditions)
-        sources = SourceColumns(self.tracing)
         shaped = set[str]().union(*shaping.values())
         watched = {name for name in shaped if name == CONSENT or self._categories[name].article}
-        matches, list_filters = KeyMatches(sources, self.spread, watched, shaping), ListFilters(lineage.relations)
+        matches = KeyMatches(self.tracing, self.spread, watched, shaping)
+        list_filters = ListFilters(self.tracing, matches.watched_in)
         sizes, special = GroupSizes(lineage.relations), watched - {CONSENT}
         unmarked = UnmarkedFilters(self.tracing, sources, self.spread, watched)
         exposures = {
@@ -253,7 +254,8 @@ def _in_order(origins: tuple[Origin, ...]) -> tuple[Origin, ...]:
 def _way(arrival: Arrival) -> Way:
     logic, whole_logic = _digest_of(arrival.logic), _digest_of(arrival.whole_logic)
     treatment = _digest_of(arrival.whole_logic, of_treatment=True)
-    return arrival.form, arrival.via, logic, whole_logic, tuple(sorted(arrival.feeders)), treatment
+    parts = () if () in arrival.parts else tuple(sorted(digest(each)[:16] for each in arrival.parts))
+    return arrival.form, arrival.via, logic, whole_logic, tuple(sorted(arrival.feeders)), treatment, parts
 
 
 @lru_cache(maxsize=4096)

@@ -53,6 +53,8 @@ class Flow(NamedTuple):
     feeders: tuple[ColumnRef, ...] = ()
     # Like `whole_logic`, but blind to which other columns the operations take.
     treatment: str = ""
+    # If only parts of the origin arrive, as the keys of a document do: a digest of each.
+    parts: tuple[str, ...] = ()
 
     @property
     def category(self) -> str:
@@ -65,7 +67,7 @@ class Flow(NamedTuple):
 
 
 # A flow's fields from its form on. The origins of one column mostly arrive in the same way.
-Way = tuple[Form, ColumnRef | None, str, str, tuple[ColumnRef, ...], str]
+Way = tuple[Form, ColumnRef | None, str, str, tuple[ColumnRef, ...], str, tuple[str, ...]]
 _FEW = 12
 
 
@@ -110,6 +112,11 @@ class ManyFlows(Sequence[Flow]):
 def _firsts(origins: tuple[Origin, ...], forms: tuple[Form, ...]) -> list[int]:
     kinds = [(origin.category, form) for origin, form in zip(origins, forms, strict=True)]
     return [kinds.index(kind) for kind in dict.fromkeys(kinds)]
+
+
+def takes_more(earlier: Collection[str], later: Collection[str]) -> bool:
+    """Of the parts of two flows."""
+    return bool(earlier) and not (later and set(later) <= set(earlier))
 
 
 def flows_of(place: ColumnRef, origins: tuple[Origin, ...], ways: tuple[Way, ...]) -> Sequence[Flow]:

@@ -147,6 +147,10 @@ class ColumnFacts:
             object.__setattr__(self, "flows", shared(self.flows))
 
 
+# It starts the meaning of what decides beside a test of personal data.
+INDIRECT = "by "
+
+
 @dataclass(frozen=True, slots=True)
 class RowCondition:
     """A condition on personal data in this model or its ephemeral parents."""
@@ -233,8 +237,8 @@ class Table:
     is_borrowed: bool = False
     # As in a condition, for each table in `reads` that is such a list.
     senses: tuple[tuple[str, int], ...] = ()
-    # Each sense, with a digest of each filter on its lists. A shorter list of refusers lets more people through.
-    list_filters: tuple[tuple[int, int], ...] = ()
+    # By sense and category, all that shortens its lists. A shorter list of refusers lets more people through.
+    list_filters: tuple[tuple[int, str, str], ...] = ()
     # A digest of each condition that picks among records of consent by their order or version, with their origin.
     rankings: tuple[tuple[Origin, str], ...] = ()
     # Likewise for each filter on a log of consent, and on a list of codes that such or special data is matched with.

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from ropagate.digest import digest
 from ropagate.privacy.category_names import CONSENT
+from ropagate.privacy.flow import takes_more
 from ropagate.privacy.model import (
+    INDIRECT,
     MEMBERSHIP,
     Analysis,
     ExposureFacts,
@@ -24,8 +26,7 @@ from ropagate.privacy.policy.model import Obligations
 
 # These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
 _ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
-_INDIRECT = "by "
-_BY_SIZE = f"{_INDIRECT}size "
+_BY_SIZE = f"{INDIRECT}size "
 _NONE = frozenset[KeyMatch]()
 
 
@@ -37,7 +38,7 @@ class Test(NamedTuple):
     @property
     def is_indirect(self) -> bool:
         """It stands for what decides beside a test: the use of a list that it picked, or which record it reads."""
-        return self.logic.startswith(_INDIRECT)
+        return self.logic.startswith(INDIRECT)
 
     @property
     def is_of_size(self) -> bool:
@@ -60,15 +61,17 @@ class Held(NamedTuple):
     form: Form
     # What is done to the value, where the form leaves that open.
     treatment: str = ""
+    parts: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, flow: Flow) -> "Held":
         # Which columns untraced code gives may be known only once it is built.
         key = flow._replace(column="").key if flow.form is Form.ASSUMED else flow.key
-        return cls(key, flow.form, "" if flow.form in (Form.RAW, Form.ASSUMED) else flow.treatment)
+        return cls(key, flow.form, "" if flow.form in (Form.RAW, Form.ASSUMED) else flow.treatment, flow.parts)
 
     def covers(self, later: "Held") -> bool:
-        return self == later or self.form.is_wider_than(later.form)
+        is_no_wider = self[:3] == later[:3] or self.form.is_wider_than(later.form)
+        return is_no_wider and not takes_more(self.parts, later.parts)
 
 
 class Terms(NamedTuple):
@@ -145,7 +148,7 @@ class Tests:
         self.all: dict[str, set[Test]] = {}
         # For each test of consent: how many union branches and outer joins lead around it.
         self.bypasses: dict[str, dict[Test, int]] = {}
-        # The watched tests that every row has passed.
+        # What every row has passed, of the conditions on consent and on Article 9 or 10 data.
         self._passed: dict[str, set[Test]] = {}
         self._guards: dict[str, tuple[Guard, ...]] = {}
         self._rankings: dict[str, set[tuple[Origin, str]]] = {}
@@ -167,7 +170,7 @@ class Tests:
             }
             inherited = [self.all[parent] for parent in self.parents[uid]]
             self.own[uid] |= self._by_unmarked_filters(table, inherited)
-            self.own[uid] |= self._by_sizes(table, inherited)
+            self.own[uid] |= self._by_sizes(table)
             self._matches[uid] = _joined(table.matches, [self._matches.get(read, _NONE) for read in table.reads])
             self.all[uid] = (
                 inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
@@ -186,6 +189,10 @@ class Tests:
         tested = {test.origin.category for test in self.all[uid] if test.is_test} if self._matches[uid] else ()
         return {each for each in self._matches[uid] if each.category in tested}
 
+    def picking(self, uid: str) -> set[Test]:
+        """The tests of consent and of Article 9 or 10 data that every row has passed."""
+        return {test for test in self._passed.get(uid, ()) if test.is_test}
+
     def watched(self, uid: str) -> bool:
         """Whether the table itself tests consent, or Article 9 or 10 data."""
         return any(map(self._is_watched, self.own.get(uid, ())))
@@ -203,7 +210,7 @@ class Tests:
         above = (self._rankings.get(read, ()) for read in table.reads)
         found = self._rankings[table.unique_id] = set(table.rankings).union(*above)
         tested = {test.origin for test in map(_test, conditions) if test.is_test} if found else ()
-        return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}
+        return {Test(origin, INDIRECT + logic, True) for origin, logic in found if origin in tested}
 
     def _by_unmarked_filters(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
         """They count from the first table that has both the filter and a test of that origin, in either order."""
@@ -212,21 +219,23 @@ class Tests:
         if not found:
             return set()
         tested = {test.origin for test in self.own[uid].union(*inherited) if test.is_test}
-        return {Test(origin, _INDIRECT + logic, True) for origin, logic in found if origin in tested}.difference(
+        return {Test(origin, INDIRECT + logic, True) for origin, logic in found if origin in tested}.difference(
             *inherited
         )
 
-    def _by_sizes(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
-        tests = self.own[table.unique_id].union(*inherited) if table.group_sizes else ()
+    def _by_sizes(self, table: Table) -> set[Test]:
+        tests = self._passed[table.unique_id] if table.group_sizes else ()
         special = {test.origin for test in tests if self._categories[test.origin.category].article}
         return {Test(origin, _BY_SIZE + logic, True) for origin in special for logic in table.group_sizes}
 
     def _is_watched(self, test: Test) -> bool:
-        category = test.origin.category
-        return test.is_test and (category == CONSENT or bool(self._categories[category].article))
+        return test.is_test and self._is_watched_data(test.origin)
+
+    def _is_watched_data(self, origin: Origin) -> bool:
+        return origin.category == CONSENT or bool(self._categories[origin.category].article)
 
     def _passed_by_all(self, table: Table, conditions: list[RowCondition]) -> set[Test]:
-        own = filter(self._is_watched, (_test(each) for each in conditions if not each.bypasses))
+        own = (_test(each) for each in conditions if not each.bypasses and self._is_watched_data(each.origin))
         bypassed = dict(table.bypasses)
         return set(own).union(*(self._passed.get(read, ()) for read in table.reads if read not in bypassed))
 
@@ -239,8 +248,8 @@ class Tests:
             if self._is_watched(test) and not test.is_indirect and test not in self._passed[table.unique_id]:
                 logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
-            filters = [shape for its_sense, shape in table.list_filters if its_sense == sense]
-            yield Test(origin, _INDIRECT + digest([sense, sorted(found), filters])[:16], True)
+            filters = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]
+            yield Test(origin, INDIRECT + digest([sense, sorted(found), filters])[:16], True)
         for read in table.reads:
             if read in self.own and analysis.tables[read].is_ephemeral:
                 yield from (test for test in self.own[read] if test.is_indirect)

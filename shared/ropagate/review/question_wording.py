@@ -57,7 +57,7 @@ def _of_flows(flows: Sequence[Change]) -> Iterator[str]:
 def _of_others(changes: Sequence[Change]) -> Iterator[str]:
     by_kind: dict[ChangeKind, list[Change]] = {}
     # Two origins in one column make two changes, but one sentence.
-    for change in {(each.kind, each.table, each.column or each.fingerprint): each for each in changes}.values():
+    for change in {(each.kind, each.table, each.column or each.summary): each for each in changes}.values():
         by_kind.setdefault(change.kind, []).append(change)
     for alike in list(by_kind.values())[:_MOST_KINDS]:
         if len(alike) == 2 and len(by_kind) == 1:

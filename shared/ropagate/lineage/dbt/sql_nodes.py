@@ -66,6 +66,7 @@ def trace_sql(
         parts=finished(context.parts.values()),
         pinned=rows.pinned,
         senses=tuple(sorted(effects.senses)),
+        limited=tuple(sorted(effects.limited)),
         matches=matches_of(context),
         sieves=tuple(sieve for _, sieve in context.sieves.values()),
     )

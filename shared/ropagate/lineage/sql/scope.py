@@ -62,6 +62,11 @@ class Term(Struct, frozen=True):
         return replace(other if other.bypasses < self.bypasses else self, senses=self.senses | other.senses)
 
     @property
+    def tested(self) -> Value:
+        """In the spelling that all its spellings have, with its lists."""
+        return self.plainly if self.plainly and self.own is None else self.value
+
+    @property
     def meaning(self) -> object:
         return tuple([route[:7] for route in self.value.inputs if route.node[0] != MARKER]), self.value.shape
 
@@ -98,14 +103,16 @@ class Effects(Struct):
     # As in a relation.
     senses: frozenset[tuple[str, int]] = frozenset()
     matches: dict[int, MatchDraft] = field(default_factory=dict)
+    limited: frozenset[str] = frozenset()
 
     def add(self, other: "Effects", *, with_terms: bool = True) -> None:
         for node, bypasses in other.reads.items():
             self.reads[node] = min(bypasses, self.reads.get(node, bypasses))
         self.doubts |= other.doubts
         self.matches |= other.matches
-        if other.senses:
+        if other.senses or other.limited:
             self.senses |= other.senses
+            self.limited |= other.limited
         for key, term in other.terms.items() if with_terms else ():
             known = self.terms.get(key)
             self.terms[key] = term if known is None else known.joined(term)
@@ -130,7 +137,7 @@ class Effects(Struct):
                 for key, term in branch.terms.items()
             }
             reads = {node: bypasses + len(branches) - having[node] for node, bypasses in branch.reads.items()}
-            self.add(Effects(terms, reads, branch.doubts, branch.senses, branch.matches))
+            self.add(Effects(terms, reads, branch.doubts, branch.senses, branch.matches, branch.limited))
 
 
 class Cte(NamedTuple):

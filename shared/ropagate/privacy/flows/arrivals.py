@@ -30,6 +30,8 @@ class Arrival(NamedTuple):
     whole_logic: frozenset[int] = frozenset()
     feeders: frozenset[ColumnRef] = frozenset()
     masks: Masks = ()
+    # The fields of the origin that were taken out of it. The empty path is all of it.
+    parts: frozenset[FieldPath] = frozenset([()])
 
     def joined(self, other: "Arrival") -> "Arrival":
         kept = min(self, other, key=lambda each: (FORM_RANK[each.form], each.hops))
@@ -37,6 +39,7 @@ class Arrival(NamedTuple):
         return kept._replace(
             logic=self.logic | other.logic,
             whole_logic=self.whole_logic | other.whole_logic,
+            parts=self.parts | other.parts,
             feeders=self.feeders | other.feeders,
             masks=tuple((union, mask | others[union]) for union, mask in self.masks if union in others),
         )
@@ -71,6 +74,10 @@ def landing(path: FieldPath, route: Input) -> FieldPath | None:
         return None
     kept = path[len(route.field) :] if route.transform <= Transform.CARRIED else ()
     return (route.into + kept)[:_DEEPEST_FIELD]
+
+
+def parts_after(earlier: frozenset[FieldPath], route: Input) -> frozenset[FieldPath]:
+    return frozenset((part + route.field)[:_DEEPEST_FIELD] for part in earlier)
 
 
 def form_after(earlier: Form, route: Input) -> Form:

@@ -1,12 +1,14 @@
 """The conditions of lists, as in `id not in (select id from people where not opted_in)`, wherever a list is written."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from ropagate.graph import reach
+from ropagate.graph import components, reach
 from ropagate.lineage.model import Condition, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH, sense_within
+from ropagate.privacy.flows.tracing import Tracing
 
 FILTERING = ("where", "having", "qualify", "join")
 
@@ -22,20 +24,56 @@ def unfolded(conditions: Iterable[Condition]) -> Iterator[Condition]:
 
 
 class ListFilters:
-    def __init__(self, relations: Mapping[str, Relation]) -> None:
-        self._relations = relations
-        self._reads = {uid: relation.reads for uid, relation in relations.items()}
+    """What shortens a list: its filters, the tables that it is joined with, and a limit."""
 
-    def of(self, relation: Relation) -> tuple[tuple[int, int], ...]:
-        """Each sense, with a digest of each filter on its lists."""
-        found = {(sense, each.plain_shape) for each in _filters(relation) for sense in each.senses}
-        bypassed = dict(relation.bypasses)
-        # A table that the rows come from as well is not filtered for the list's sake.
-        shared = reach(set(relation.reads) - bypassed.keys(), self._reads) if relation.senses else set()
+    def __init__(self, tracing: Tracing, watched_in: Callable[[str], Collection[str]]) -> None:
+        self._nodes, self._relations, self._watched_in = tracing.project.nodes, tracing.lineage.relations, watched_in
+        self._reads = {uid: relation.reads for uid, relation in self._relations.items()}
+        self._inner_reads = {uid: _inner_reads(relation) for uid, relation in self._relations.items()}
+
+    def of(self, relation: Relation) -> tuple[tuple[int, str, str], ...]:
+        """Each with the list's sense, and with each watched category that the list holds or is shaped by."""
+        by_sense: dict[int, set[str]] = defaultdict(set)
         for read, sense in relation.senses:
-            above = (reach([read], self._reads) - shared) & self._relations.keys()
-            found |= {(sense, each.plain_shape) for uid in above for each in _filters(self._relations[uid])}
+            by_sense[sense].add(read)
+        found = {
+            (sense, category, each)
+            for sense, reads in by_sense.items()
+            for tables in components(reads, _joins(relation, reads))
+            for each in self._of_list(relation, sense, tables)
+            for read in tables
+            for category in self._watched_in(read)
+        }
         return tuple(sorted(found))
+
+    def _of_list(self, relation: Relation, sense: int, tables: Collection[str]) -> set[str]:
+        # A table that the rows come from as well is not filtered for the list's sake.
+        shared = reach(_inner_reads(relation), self._reads)
+        above = [self._relations[uid] for uid in reach(tables, self._reads) - shared if uid in self._relations]
+        own = (each for each in _filters(relation) if sense in each.senses)
+        filters = [each for each in own if not each.inputs or any(route.node in tables for route in each.inputs)]
+        filters += [each for other in above for each in _filters(other)]
+        bypasses = dict(relation.bypasses)
+        least = min(bypasses.get(each, 0) for each in tables)
+        joined = reach([each for each in tables if bypasses.get(each, 0) == least], self._inner_reads) - shared
+        is_limited = any(each in tables for each in relation.limited) or any(each.limited for each in above)
+        return {
+            *(str(each.plain_shape) for each in filters),
+            *(f"in {node.name.lower()}" for node in map(self._nodes.__getitem__, joined) if not node.has_query),
+            *["limit"] * is_limited,
+        }
+
+
+def _inner_reads(relation: Relation) -> set[str]:
+    """Those that each of its rows is in."""
+    return set(relation.reads).difference(read for read, _ in relation.bypasses)
+
+
+def _joins(relation: Relation, reads: set[str]) -> Iterator[tuple[str, str]]:
+    """Within lists. A table that the rows come from as well meets every list."""
+    own = reads - _inner_reads(relation)
+    for one, other in relation.matches:
+        yield from ((a.node, b.node) for a in one.columns for b in other.columns if {a.node, b.node} <= own)
 
 
 def _filters(relation: Relation) -> Iterator[Condition]:

@@ -6,15 +6,17 @@ from functools import cache
 from ropagate.lineage.model import ColumnRef, Relation, Side
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
+from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import KeyMatch
 
 
 class KeyMatches:
     def __init__(
-        self, sources: SourceColumns, spread: Propagation, watched: set[str], shaping: Mapping[str, set[str]]
+        self, tracing: Tracing, spread: Propagation, watched: set[str], shaping: Mapping[str, set[str]]
     ) -> None:
-        self._sources, self._spread, self._watched, self._shaping = sources, spread, watched, shaping
-        self._held, self._start = cache(self._held_by), cache(self._start_of)
+        self._sources = SourceColumns(tracing, values_only=True)
+        self._spread, self._watched, self._shaping = spread, watched, shaping
+        self.watched_in, self._start = cache(self._held_by), cache(self._start_of)
 
     def of(self, relation: Relation) -> tuple[KeyMatch, ...]:
         found = (each for one, other in (relation.matches if self._watched else ()) for each in self._of(one, other))
@@ -22,7 +24,7 @@ class KeyMatches:
 
     def _of(self, one: Side, other: Side) -> Iterator[KeyMatch]:
         columns = (*one.columns, *other.columns)
-        categories = set[str]().union(*(self._held(each.node) for each in columns))
+        categories = set[str]().union(*(self.watched_in(each.node) for each in columns))
         if not categories or not any(self._spread.person_keys.finds_person(*each) for each in columns):
             return
         (table, key), (other_table, other_key) = self._start(one.columns), self._start(other.columns)
@@ -44,8 +46,7 @@ class KeyMatches:
         return here.union(*(self._shaping.get(each.node, ()) for each in side.columns))
 
     def _start_of(self, columns: tuple[ColumnRef, ...]) -> tuple[str, str]:
-        """The table and the column where these values start. Below a union, the first stands for all."""
+        """The table and the columns where these values start. Below a union, the first table stands for all."""
         roots = frozenset[tuple[str, str]]().union(*(self._sources.of(*each) for each in columns))
-        table, name = min(roots, default=("", ""))
-        more = f" and {len(roots) - 1} more" if len(roots) > 1 else ""
-        return table, f"{table}.{name}{more}"
+        table, _ = min(roots, default=("", ""))
+        return table, f"{table}.{' or '.join(sorted({name for _, name in roots}))}"

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from ropagate.lineage.model import UNLISTED, Column, ColumnRef, FieldPath, Input, Relation
 from ropagate.privacy.category_names import UNSPECIFIED
-from ropagate.privacy.flows.arrivals import Arrival, Contents, form_after, gather, landing, masks_after
+from ropagate.privacy.flows.arrivals import Arrival, Contents, form_after, gather, landing, masks_after, parts_after
 from ropagate.privacy.flows.lookups import Lookups
 from ropagate.privacy.flows.person_keys import PersonKeys
 from ropagate.privacy.flows.placement import Mark
@@ -135,6 +135,7 @@ class Propagation:
         via, held = ColumnRef(route.node, name), self.held[route.node][name]
         is_inlined = self._project.nodes[route.node].is_ephemeral
         is_statistic = any(all(key not in self.person_keys for key in keys) for keys in route.groupings)
+        takes_a_part = route.field and not any(map(itemgetter(1), held))
 
         def onward(earlier: Arrival) -> Arrival | None:
             masks = masks_after(earlier.masks, route.branches) if route.branches else ()
@@ -148,6 +149,7 @@ class Propagation:
                 earlier.whole_logic | route.logic if route.logic else earlier.whole_logic,
                 earlier.feeders if is_inlined else frozenset((via,)),
                 masks,
+                parts_after(earlier.parts, route) if takes_a_part else earlier.parts,
             )
 
         key = (route, name, is_statistic)

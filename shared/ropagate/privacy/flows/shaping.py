@@ -1,23 +1,29 @@
 """Finds the categories that pick, group or order each relation's rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from ropagate.artifacts.model import NodeKind, Project
 from ropagate.digest import digest
-from ropagate.lineage.model import Condition, Lineage
+from ropagate.lineage.model import Condition, Input, Lineage
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.lineage.sql.values import markers_of, of_columns
-from ropagate.privacy.flows.arrivals import gather
+from ropagate.privacy.category_names import CONSENT
+from ropagate.privacy.flows.arrivals import Arrival, Contents, Place, gather
 from ropagate.privacy.flows.lists import unfolded
 from ropagate.privacy.flows.propagation import Propagation
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
-from ropagate.privacy.model import MEMBERSHIP, Form, Origin, RowCondition
+from ropagate.privacy.flows.unmarked_filters import filter_of
+from ropagate.privacy.model import INDIRECT, MEMBERSHIP, Form, Origin, RowCondition
 
 
-def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[RowCondition, ...]]:
+def row_conditions(
+    tracing: Tracing, spread: Propagation, sources: SourceColumns
+) -> dict[str, tuple[RowCondition, ...]]:
     project, lineage = tracing.project, tracing.lineage
-    below = _below_special_tables(tracing)
+    below, reader = _below_special_tables(tracing), _Reader(project, spread, sources)
     found: dict[str, tuple[RowCondition, ...]] = {}
     for node, relation in lineage.relations.items():
         inlined = [
@@ -26,7 +32,7 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
             if project.nodes[parent].is_ephemeral
             for each in found.get(parent, ())
         ]
-        own = [each for condition in relation.conditions for each in _with_its_lists(node, condition, spread)]
+        own = [each for condition in relation.conditions for each in reader.with_its_lists(node, condition)]
         if spread.person_keys.keys[node]:
             own += [RowCondition(origin, MEMBERSHIP, "") for origin in below.get(node, ())]
         own += [RowCondition(Origin(node, "", name), MEMBERSHIP, "") for name in tracing.links.shaped_by(node)]
@@ -34,47 +40,65 @@ def row_conditions(tracing: Tracing, spread: Propagation) -> dict[str, tuple[Row
     return found
 
 
-def _with_its_lists(node: str, whole: Condition, spread: Propagation) -> list[RowCondition]:
-    """A test in a list means what it would in a model of its own. It is written as the whole condition is."""
-    found = list(_by_origin(node, whole, spread))
-    if whole.own is None or not found:
-        return found
-    written = {each.origin: each.logic for each in found}
-    parts = (each for condition in unfolded([whole]) for each in _without_lists(node, condition, spread))
-    apart = [replace(each, logic=written[each.origin]) for each in parts if each.origin in written]
-    explained = {each.origin for each in apart}
-    return apart + [each for each in found if each.origin not in explained]
+class _Reader:
+    def __init__(self, project: Project, spread: Propagation, sources: SourceColumns) -> None:
+        self._nodes, self._spread, self._sources = project.nodes, spread, sources
 
+    def with_its_lists(self, node: str, whole: Condition) -> list[RowCondition]:
+        """A test in a list means what it would in a model of its own. It is written as the whole condition is."""
+        found = list(self._by_origin(node, whole))
+        if whole.own is None or not found:
+            return found
+        written = {each.origin: each.logic for each in found}
+        parts = (each for condition in unfolded([whole]) for each in self._without_lists(node, condition))
+        apart = [replace(each, logic=written[each.origin]) for each in parts if each.origin in written]
+        explained = {each.origin for each in apart}
+        return apart + [each for each in found if each.origin not in explained]
 
-def _without_lists(node: str, condition: Condition, spread: Propagation) -> Iterator[RowCondition]:
-    found = _by_origin(node, condition, spread)
-    if condition.own is None:
-        return found
-    arrivals = gather(spread.through(of_columns(condition.own)), spread.lookups.of(node, markers_of(condition.own)))
-    own = {origin for origin, _ in arrivals}
-    return (each for each in found if each.origin in own)
+    def _without_lists(self, node: str, condition: Condition) -> Iterator[RowCondition]:
+        found = self._by_origin(node, condition)
+        if condition.own is None:
+            return found
+        own = {origin for origin, _ in self._arriving(node, of_columns(condition.own), markers_of(condition.own))}
+        return (each for each in found if each.origin in own)
 
+    def _arriving(self, node: str, routes: Iterable[Input], markers: Iterable[Input]) -> Contents:
+        return gather(self._spread.through(routes), self._spread.lookups.of(node, markers))
 
-def _by_origin(node: str, condition: Condition, spread: Propagation) -> Iterator[RowCondition]:
-    arrivals = gather(spread.through(condition.inputs), spread.lookups.of(node, condition.markers))
-    if not arrivals:
-        return
-    shape, routes = condition.plainly or (condition.shape, ())
-    plain = spread.through(routes)
-    # `a = b` is `b = a`.
-    either_way = {step for route in condition.inputs for step in route.logic} if shape == PLAIN_MATCH else set()
-    for place, arrival in arrivals.items():
-        # Keeping the plans with over ten e-mail addresses says nothing about any person.
-        if arrival.form is not Form.AGGREGATED:
-            yield RowCondition(
-                place[0],
-                condition.clause,
-                _logic_of(condition.shape, arrival.logic),
-                condition.is_incremental,
-                condition.bypasses,
-                condition.senses,
-                _logic_of(shape, plain.get(place, arrival).whole_logic - either_way),
-            )
+    def _by_origin(self, node: str, condition: Condition) -> Iterator[RowCondition]:
+        for place, arrival in self._arriving(node, condition.inputs, condition.markers).items():
+            # Keeping the plans with over ten e-mail addresses says nothing about any person.
+            if arrival.form is not Form.AGGREGATED:
+                yield RowCondition(
+                    place[0],
+                    condition.clause,
+                    _logic_of(condition.shape, arrival.logic),
+                    condition.is_incremental,
+                    condition.bypasses,
+                    condition.senses,
+                    self._meaning(condition, place, arrival),
+                )
+
+    def _meaning(self, condition: Condition, place: Place, arrival: Arrival) -> str:
+        is_on_a_lookup = condition.markers and not any(map(self._spread.held_in, condition.inputs))
+        # A filter on a lookup is the same before the join and after it.
+        if is_on_a_lookup and (unmarked := filter_of(condition, self._sources)):
+            return INDIRECT + unmarked[1]
+        shape, plain = condition.plainly or (condition.shape, ())
+        steps = self._spread.through(plain).get(place, arrival).whole_logic if plain else arrival.whole_logic
+        if shape == PLAIN_MATCH:  # `a = b` is `b = a`.
+            steps -= {step for route in condition.inputs for step in route.logic}
+        is_past = place[0].category == CONSENT and self._comes_through_a_snapshot(place, arrival)
+        return _logic_of(shape, steps) + " at any time" * is_past
+
+    def _comes_through_a_snapshot(self, place: Place, arrival: Arrival | None) -> bool:
+        seen = set()
+        while arrival and arrival.via and arrival.via not in seen:
+            if self._nodes[arrival.via.node].kind is NodeKind.SNAPSHOT:
+                return True
+            seen.add(arrival.via)
+            arrival = self._spread.held_in(Input(*arrival.via)).get(place)
+        return False
 
 
 @lru_cache(maxsize=256)

@@ -1,40 +1,53 @@
 """What a column is made from, marked or not. Flows cannot say so of a column in which they start."""
 
-from ropagate.lineage.model import UNLISTED, ColumnRef, Transform
+from ropagate.lineage.model import UNLISTED, ColumnRef, Input, Transform
 from ropagate.privacy.flows.placement import TracedColumns
 from ropagate.privacy.flows.tracing import Tracing
 
+_Found = tuple[frozenset[tuple[str, str]], frozenset[int]]
+
 
 class SourceColumns:
-    def __init__(self, tracing: Tracing) -> None:
-        self._nodes = tracing.project.nodes
+    def __init__(self, tracing: Tracing, *, values_only: bool = False) -> None:
+        """With `values_only`, the columns that only choose among a column's values are left out."""
+        self._nodes, self._values_only = tracing.project.nodes, values_only
         self._index = TracedColumns(tracing.lineage)
-        self._known: dict[ColumnRef, frozenset[tuple[str, str]]] = {}
+        self._known: dict[ColumnRef, _Found] = {}
 
     def of(self, node: str, column: str) -> frozenset[tuple[str, str]]:
         """The tables and columns where its values start, by names that outlast the renaming of a source."""
-        pending = [start := ColumnRef(node, column)]
-        seen, roots = set(pending), set[tuple[str, str]]()
+        return self._walk(ColumnRef(node, column))[0]
+
+    def logic_of(self, node: str, column: str) -> frozenset[int]:
+        """The operations on the way from there."""
+        return self._walk(ColumnRef(node, column))[1]
+
+    def _walk(self, start: ColumnRef) -> _Found:
+        pending, seen = [start], {start}
+        roots, logic = set[tuple[str, str]](), set[int]()
         while pending:
             here = pending.pop()
             if here in self._known:
-                roots |= self._known[here]
-            elif (earlier := self._inputs(here)) is None:
+                roots |= self._known[here][0]
+                logic |= self._known[here][1]
+            elif (routes := self._routes(here)) is None:
                 roots.add((self._nodes[here.node].name.lower(), here.column.lower()))
             else:
+                logic.update(step for route in routes for step in route.logic if step >= 0)
+                earlier = {ColumnRef(route.node, route.column) for route in routes}
                 pending += earlier - seen
                 seen |= earlier
-        return self._known.setdefault(start, frozenset(roots))
+        return self._known.setdefault(start, (frozenset(roots), frozenset(logic)))
 
-    def _inputs(self, here: ColumnRef) -> set[ColumnRef] | None:
+    def _routes(self, here: ColumnRef) -> list[Input] | None:
         """None where nothing more is known: in a source or seed, and in code that cannot be traced."""
         column = self._index.find(*here) or self._index.find(here.node, UNLISTED)
         if not self._nodes[here.node].has_query or column is None:
             return None
         if any(each.transform is Transform.UNTRACED for each in column.inputs):
             return None
-        passes_name_on = column.name == UNLISTED
-        return {
-            ColumnRef(each.node, here.column if passes_name_on and each.column == UNLISTED else each.column)
-            for each in column.inputs
-        }
+        values = [each for each in column.inputs if each.transform <= Transform.CARRIED] if self._values_only else []
+        return [
+            each._replace(column=here.column) if column.name == each.column == UNLISTED else each
+            for each in values or column.inputs
+        ]

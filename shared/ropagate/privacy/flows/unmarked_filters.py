@@ -51,7 +51,9 @@ class UnmarkedFilters:
                 if column.name == route.column and _WINDOW.search(column.expression)
             )
             if condition.ranks_after is not None or windows:
-                found.update(self._ranking(condition, windows))
+                # An ephemeral model's window is in the condition's shape already.
+                is_inlined = all(self._nodes[route.node].is_ephemeral for route in condition.inputs)
+                found.update(self._ranking(condition, [] if is_inlined else windows))
             elif condition.clause == "group by":
                 earlier = [route for each in conditions if each.clause == "where" for route in each.inputs]
                 found.update(self._summary_of_a_log(condition, earlier))
@@ -123,11 +125,8 @@ class UnmarkedFilters:
         return node not in self._spread.held and not self._spread.person_keys.keys.get(node)
 
     def _filters(self, conditions: Iterable[Condition]) -> Iterator[tuple[str, str]]:
-        """Those on the unmarked columns of one table: its name, and a digest that is the same in any model."""
-        for condition in filter(self._is_on_unmarked_columns, conditions):
-            roots = {root for route in condition.inputs for root in self._sources.of(route.node, route.column)}
-            if len(tables := {table for table, _ in roots}) == 1:
-                yield tables.pop(), digest([condition.plain_shape, sorted(name for _, name in roots)])[:16]
+        found = (filter_of(each, self._sources) for each in conditions if self._is_on_unmarked_columns(each))
+        return filter(None, found)
 
     def _is_on_unmarked_columns(self, condition: Condition) -> bool:
         return (
@@ -138,6 +137,16 @@ class UnmarkedFilters:
             and not self._spread.through(condition.inputs)
             and not any(ColumnRef(route.node, route.column) in self._spread.person_keys for route in condition.inputs)
         )
+
+
+def filter_of(condition: Condition, sources: SourceColumns) -> tuple[str, str] | None:
+    """If it is on one table's columns: that table's name, and a digest that is the same in any model."""
+    roots = {root for route in condition.inputs for root in sources.of(route.node, route.column)}
+    if len(tables := {table for table, _ in roots}) != 1:
+        return None
+    shape, routes = condition.plainly or (condition.shape, condition.inputs)
+    logic = {step for route in routes for step in (*route.logic, *sources.logic_of(*route[:2])) if step >= 0}
+    return tables.pop(), digest([shape, sorted(name for _, name in roots), sorted(logic)])[:16]
 
 
 def _picks_by_a_match(condition: Condition) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ropagate.lineage.model import UNLISTED
 from ropagate.privacy.category_names import CONSENT, UNSPECIFIED
+from ropagate.privacy.flow import takes_more
 from ropagate.privacy.model import Flow, Form, Table
 from ropagate.review.align.pair import Pair, column_of
 from ropagate.review.changes import Action, Change, ChangeKind
@@ -110,6 +111,9 @@ def _altered(pair: Pair, table: Table, was: Flow, flow: Flow) -> Change | None:
         )
         predicate = f"now holds {_data_of(pair, flow)} {FORMS[flow.form]}, no longer {FORMS[was.form]}"
         return _of_flow(pair, kind, action, table, flow, predicate)
+    if takes_more(was.parts, flow.parts) and pair.matters(flow):
+        predicate = f"now takes {'another part' if flow.parts else 'the whole'} of the {_data_of(pair, flow)}"
+        return _of_flow(pair, ChangeKind.LOGIC_CHANGED, Action.REVIEW, table, flow, predicate)
     if is_made_differently(was, flow) and flow.treatment == was.treatment and not _guards_others(table, flow):
         predicate = f"is put together otherwise, but does the same things to the {_data_of(pair, flow)}"
         return _of_flow(pair, ChangeKind.LOGIC_CHANGED, Action.RECORD, table, flow, predicate)

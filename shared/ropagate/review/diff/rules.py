@@ -98,9 +98,18 @@ def rule_changes(pair: Pair, rules: Sequence[Judging]) -> Iterator[Change]:
             known = _exposure(judging.breaches(pair.before, earlier)) if earlier and was_selected else {}
             new: dict[str, list[Breach]] = {}
             for breach in judging.breaches(pair.after, table):
-                if not _is_known(breach, pair.former_key(breach.flow), known):
+                is_picked = not breach.flow.column and breach.flow.category in _newly_picking(pair, table)
+                if is_picked or not _is_known(breach, pair.former_key(breach.flow), known):
                     new.setdefault(breach.flow.category, []).append(breach)
             yield from (_broken(pair, table, judging, breaches) for breaches in new.values())
+
+
+def _newly_picking(pair: Pair, table: Table) -> set[str]:
+    """An outer join to patients shapes a table too, but only an inner one makes it a list of patients."""
+    was, now = (
+        {test.origin.category for test in tests.picking(table.unique_id)} for tests in (pair.earlier_tests, pair.tests)
+    )
+    return now - was
 
 
 def _exposure(breaches: Iterable[Breach]) -> dict[tuple[str, str], Form]:

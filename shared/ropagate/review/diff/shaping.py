@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ropagate.graph import reach
 from ropagate.lineage.model import ColumnRef
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import Origin, Table
@@ -23,6 +24,7 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
         if earlier:
             yield from _rematched(pair, earlier, table, before, after)
             yield from _unmasked(pair, earlier, table)
+            yield from _now_picking(pair, table, before, after)
         if was == after.all[uid]:
             continue
         new_categories = _categories(after.all[uid]) - _categories(was)
@@ -42,12 +44,46 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             # No longer reading a shaped table reveals less, unless that table kept out those who did not consent.
             if term in before.own[uid] or (term.origin.category == CONSENT and holds_data)
         }
+        removed -= _of_joins_that_went(pair, table, removed - before.picking(uid))
         # A least size for groups that had none only protects.
         added = {term for term in added if term.is_test and (removed or not term.is_of_size)}
         for category in sorted(_categories(added | removed) - new_categories):
             is_watched = pair.is_special(category) or (category == CONSENT and category in _categories(removed))
             if is_watched:
                 yield _changed(pair, before, table, category, _of(category, removed), _of(category, added))
+
+
+def _of_joins_that_went(pair: Pair, table: Table, tests: set[Test]) -> set[Test]:
+    """Among tests of special data that not all rows had to pass, those of a table that is no longer read."""
+    of_lists = {test.origin for test in tests if test.is_indirect and not test.is_of_size}
+    tests = {test for test in tests if pair.is_special(test.origin.category) and test.origin not in of_lists}
+    reads = {uid: each.reads for uid, each in pair.after.tables.items()} if tests else {}
+    above = reach([table.unique_id], reads)
+    return {test for test in tests if test.origin.node not in above}
+
+
+def _now_picking(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator[Change]:
+    """As when a left join to the patients of one illness becomes an inner one."""
+
+    def gained(uid: str) -> set[Test]:
+        return (after.picking(uid) - before.picking(uid)) & before.all.get(uid, set())
+
+    uid = table.unique_id
+    tests = {test for test in gained(uid) if pair.is_special(test.origin.category)}
+    for parent in after.parents[uid] if tests else ():
+        tests -= gained(parent)
+    for category in sorted(_categories(tests)):
+        sources = listing(origin_named(pair.after, test.origin) for test in _of(category, tests))
+        yield pair.change(
+            ChangeKind.SHAPING_ADDED,
+            Action.REVIEW,
+            ["all rows", _of(category, tests)],
+            f"{table.name} now keeps only the rows that meet a condition on {data_named(pair.after, [category])} "
+            f"from {sources}, so being in it reveals that data.",
+            table,
+            categories=[category],
+            bindings=pair.bindings(table, (), [category]),
+        )
 
 
 def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator[Change]:
@@ -166,9 +202,9 @@ def _changed(pair: Pair, before: Tests, table: Table, category: str, removed: li
     written = [before.as_written(table.unique_id, removed), pair.tests.as_written(table.unique_id, added)]
     verb = "changes" if added and removed else "adds" if added else "drops"
     sources = listing(origin_named(pair.after, term.origin) for term in (*removed, *added))
-    what, risk = "a condition", "other people may be in it"
+    what, risk = "a condition", "other people may be in it" if removed else "being in it can reveal more of that data"
     if all(term.is_of_size for term in (*removed, *added)):
-        what, risk = "a condition on a count, which bears", "smaller groups or other people may be in it"
+        what, risk = "a condition on a count, which bears", "other groups or people may be in it"
     return pair.change(
         ChangeKind.CONDITION_CHANGED,
         Action.REVIEW,

@@ -132,7 +132,7 @@ def _join(join: exp.Expr, scope: Scope, where: exp.Expr | None) -> None:
         part.is_optional = True
         part.effects.terms |= on_terms
         for term in on_terms.values():
-            (part.tests if term.is_test else part.hints).append(term.value)
+            (part.tests if term.is_test else part.hints).append(term.tested)
     if kind in ("SEMI", "ANTI"):
         if context.grammar.dialect != "clickhouse":
             scope.rows = right if side == "RIGHT" else left

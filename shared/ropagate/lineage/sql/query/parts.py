@@ -21,7 +21,7 @@ def new_part(syntax: exp.Expr, rows: Rows, reads: Iterable[str], terms: Iterable
     part = PartDraft(known.marker if known else f"{MARKER}{len(context.parts)}", sorted(reads), rows, [], [])
     for term in terms:
         if term.clause not in _ARRANGING:
-            (part.tests if term.is_test else part.hints).append(term.value)
+            (part.tests if term.is_test else part.hints).append(term.tested)
     context.parts[id(syntax)] = part
     return part
 
