@@ -129,3 +129,65 @@ def test_a_filter_on_the_log_may_move_or_be_added():
 
 def test_an_ordinary_filter_on_a_table_of_people_is_no_part_of_their_consent():
     assert not stopped(*edited(" and plan = 'a'", "", mail="select email from {people} where opted_in and plan = 'a'"))
+
+
+REFUSERS = "select person_id from {stg} where not granted"
+LEAVING_OUT = [
+    "select email from {people} where id not in (select person_id from LIST)",
+    "select email from {people} left join LIST on person_id = id where person_id is null",
+]
+
+
+@pytest.mark.parametrize("mail", LEAVING_OUT)
+@pytest.mark.parametrize("refusers", ["{refusers}", f"({REFUSERS})"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("from {log}", "from {log} join (select person_id from {orders}) using (person_id)"),
+        ("from {log}", "from {log} limit 1000"),
+        ("not granted", "not granted limit 1000"),
+        ("from {stg}", "from {stg} join (select person_id from {orders}) using (person_id)"),
+    ],
+)
+def test_a_join_or_a_limit_shortens_a_list_of_refusers(mail, refusers, old, new):
+    sides = edited(old, new, stg="select * from {log}", refusers=REFUSERS, mail=mail.replace("LIST", refusers))
+    assert stopped(*sides) == [("condition_changed", "mail")]
+
+
+@pytest.mark.parametrize("mail", LEAVING_OUT)
+@pytest.mark.parametrize("more", ["limit 1000", "and id not in (select person_id from {orders} where amount < 0)"])
+def test_the_audience_beside_it_may_be_narrowed(mail, more):
+    mail = mail.replace("LIST", f"({REFUSERS})")
+    assert not stopped(*(shop(stg="select * from {log}", mail=sql) for sql in (mail, f"{mail} {more}")))
+
+
+def test_a_purpose_that_a_staging_model_rewrites_is_another_condition():
+    mail = ON_THE_LOG["beside"]["mail"].replace("{log}", "{stg}")
+    stg = "select person_id, granted, expires_at, purpose as purpose from {log}"
+    rewritten = "case when purpose = 'sms' then 'mail' else purpose end as"
+    assert stopped(*edited("purpose as", rewritten, stg=stg, mail=mail)) == [("condition_changed", "mail")]
+
+
+def test_consent_from_a_snapshot_is_consent_at_any_time():
+    def project(tested):
+        snapshot = shop().model("history", "select id, opted_in from {people}", kind="snapshot")
+        return snapshot.model("mail", f"select email from {{people}} p join {{history}} h using (id) where {tested}")
+
+    assert stopped(project("p.opted_in"), project("h.opted_in")) == [("condition_changed", "mail")]
+
+
+def test_a_key_stays_the_same_when_its_union_gains_a_table():
+    mail = "select email from {people} join {active} on person_id = id where opted_in"
+    active = "select person_id from {log} union select person_id from {log} where purpose = 'a'"
+    assert not stopped(
+        *(shop(active=sql, mail=mail) for sql in (active, f"{active} union select person_id from {{orders}}"))
+    )
+
+
+def test_a_ranking_can_move_into_an_ephemeral_model():
+    ranked = "select *, row_number() over (partition by person_id order by expires_at desc) as place from {log}"
+    mail = "select email from {people} join RANKED on person_id = id where place = 1 and granted"
+    apart = shop().model("ranked", ranked, config={"materialized": "ephemeral"})
+    assert not stopped(
+        shop(mail=mail.replace("RANKED", f"({ranked})")), apart.model("mail", mail.replace("RANKED", "{ranked}"))
+    )

@@ -54,6 +54,8 @@ class Term(Struct, frozen=True):
     # As in a condition.
     own: tuple[Input, ...] | None = None
     within: tuple["Term", ...] = ()
+    # If it matches tables with each other: the same, whichever it names first.
+    match: Value | None = None
 
     def joined(self, other: "Term") -> "Term":
         """The same term, met on another way."""
@@ -64,7 +66,7 @@ class Term(Struct, frozen=True):
     @property
     def tested(self) -> Value:
         """In the spelling that all its spellings have, with its lists."""
-        return self.plainly if self.plainly and self.own is None else self.value
+        return self.match or (self.plainly if self.plainly and self.own is None else self.value)
 
     @property
     def meaning(self) -> object:

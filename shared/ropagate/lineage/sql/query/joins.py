@@ -200,9 +200,9 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
 
     sides = {"LEFT": side_of(left), "RIGHT": side_of(right)}
     term = compute(EQUATION, sides.values())
-    note_match(term, list(sides.values()), scope)
+    match = note_match(term, list(sides.values()), scope)
     scope.context.add_match(sides["LEFT"], sides["RIGHT"])
-    scope.context.shape_rows("join", term)
+    scope.context.add_term(Term("join", term, match=match))
     return Slot(name, sides.get(join.text("side").upper()) or unite(list(sides.values())))
 
 
@@ -237,8 +237,8 @@ def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
     context, outer_uses, known = scope.context, len(scope.correlated), len(scope.context.subqueries)
     sides = _sides(term, scope) if type(term) is exp.EQ else []
     value = compute(EQUATION, sides) if sides else scope.value(term)
-    is_match = bool(scope.parts) and note_match(value, sides, scope)
-    if is_match and sides:
+    match = note_match(value, sides, scope) if scope.parts else None
+    if match and sides:
         context.add_match(sides[0], sides[1])
     if len(scope.correlated) > outer_uses:
         scope.correlated.append(value)
@@ -249,11 +249,12 @@ def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
     return Term(
         clause,
         value,
-        is_test=not is_match and not asks_for_null,
-        plainly=own if lists else None if is_match else plainly(term, scope),
+        is_test=not match and not asks_for_null,
+        plainly=own if lists else None if match else plainly(term, scope),
         ranks_after=_ranks_after(clause, term, own, scope),
         own=own.inputs if lists else None,
         within=within,
+        match=match,
     )
 
 

@@ -11,7 +11,7 @@ from sqlglot import exp
 from ropagate.lineage.model import MARKER, PRESENCE, ColumnRef, Input, Part, Transform
 from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.sql.scope import Context, Effects, PartDraft, Scope, Term
-from ropagate.lineage.sql.values import Value, markers_of, merge, of_columns, raised
+from ropagate.lineage.sql.values import Value, compute, markers_of, merge, of_columns, raised, shape_of
 
 _ARRANGING = ("group by", "distinct", "order by")
 
@@ -48,18 +48,21 @@ def asked_for_presence(value: Value) -> Value:
     return value.with_inputs(tuple([r._replace(field=PRESENCE) if r.node[0] == MARKER else r for r in value.inputs]))
 
 
-def note_match(term: Value, sides: Sequence[Value], scope: Scope) -> bool:
-    """Whether the term matches tables with each other. `sides` are those of an equation."""
+def note_match(term: Value, sides: Sequence[Value], scope: Scope) -> Value | None:
+    """If the term matches tables with each other: what it is, whichever of an equation's `sides` comes first."""
     parts = {route.node: scope.parts[route.node] for route in term.inputs if route.node in scope.parts}
     if len(parts) < 2:
-        return False
+        return None
+    if sides:
+        shape = shape_of("either", *sorted(side.shape for side in sides))
+        term = compute("equal", [Value(sides[0].inputs + sides[1].inputs, shape)])
     for part in parts.values():
         part.keys.append(term)
     for one, other in zip(sides, sides[::-1], strict=True):
         for route in one.inputs:
             if route.node in parts and route.transform <= Transform.CARRIED:
                 parts[route.node].equals.setdefault(route.column.lower(), []).append(other)
-    return True
+    return term
 
 
 def flag_of(syntax: exp.Expr, branches: Sequence[Effects], context: Context) -> Input | None:
