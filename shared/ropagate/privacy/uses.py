@@ -1,57 +1,22 @@
 """How a table puts personal data to use: how it keeps it, who gets it, and which people it is kept to."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ropagate.digest import digest
-from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import takes_more
 from ropagate.privacy.model import (
-    INDIRECT,
-    MEMBERSHIP,
     Analysis,
     ExposureFacts,
     Flow,
     Form,
     KeyMatch,
-    Origin,
-    RowCondition,
     Storage,
     Table,
 )
 from ropagate.privacy.obligations import Binding, Recipient, plain
 from ropagate.privacy.policy.model import Obligations
-
-# These arrange rows without testing a value. What they reveal is in the columns, and is asked about there.
-_ARRANGING = ("group", "distinct", "order", MEMBERSHIP)
-_BY_SIZE = f"{INDIRECT}size "
-_NONE = frozenset[KeyMatch]()
-
-
-class Test(NamedTuple):
-    origin: Origin
-    logic: str
-    is_test: bool
-
-    @property
-    def is_indirect(self) -> bool:
-        """It stands for what decides beside a test: the use of a list that it picked, or which record it reads."""
-        return self.logic.startswith(INDIRECT)
-
-    @property
-    def is_of_size(self) -> bool:
-        return self.logic.startswith(_BY_SIZE)
-
-
-class Guard(NamedTuple):
-    """A test of consent, or of Article 9 or 10 data, that picks a table's rows, in it or above it."""
-
-    origin: str
-    logic: str
-    # How many union branches and outer joins lead around it.
-    bypasses: int = 0
+from ropagate.privacy.row_tests import Guard, Tests, rematched
 
 
 class Held(NamedTuple):
@@ -128,148 +93,6 @@ class Use:
             yield "how it is stored"
         if not set(later.recipients) <= set(self.recipients):
             yield "who gets it"
-
-
-def rematched(earlier: Collection[KeyMatch], later: Collection[KeyMatch]) -> set[KeyMatch]:
-    """Those of both sides by which two tables meet on other keys. One that only comes or goes is a join that does."""
-    lost, gained = set(earlier).difference(later), set(later).difference(earlier)
-    tables = {each[:2] for each in lost} & {each[:2] for each in gained}
-    tables |= {each[:2] for each in gained if each.is_of_others}
-    return {each for each in lost | gained if each[:2] in tables}
-
-
-class Tests:
-    """Every condition on personal data that shapes each table, inherited ones too, less those of incremental runs."""
-
-    def __init__(self, analysis: Analysis) -> None:
-        self._categories = analysis.categories
-        self.own: dict[str, set[Test]] = {}
-        self.parents: dict[str, set[str]] = {}
-        self.all: dict[str, set[Test]] = {}
-        # For each test of consent: how many union branches and outer joins lead around it.
-        self.bypasses: dict[str, dict[Test, int]] = {}
-        # What every row has passed, of the conditions on consent and on Article 9 or 10 data.
-        self._passed: dict[str, set[Test]] = {}
-        self._guards: dict[str, tuple[Guard, ...]] = {}
-        self._rankings: dict[str, set[tuple[Origin, str]]] = {}
-        self._unmarked_filters: dict[str, set[tuple[Origin, str]]] = {}
-        self._matches: dict[str, frozenset[KeyMatch]] = {}
-        self._as_written: dict[str, dict[Test, str]] = {}
-        for uid, table in analysis.tables.items():
-            conditions = [each for each in table.conditions if not each.is_incremental]
-            self._passed[uid] = self._passed_by_all(table, conditions)
-            self.own[uid] = {*map(_test, conditions), *self._by_lists(analysis, table, conditions)}
-            self.own[uid] |= self._by_rankings(table, conditions)
-            self._as_written[uid] = self._spellings(table, conditions)
-            self.bypasses[uid] = self._bypasses(table, conditions)
-            self.parents[uid] = {
-                parent
-                for read in table.reads
-                if read in self.all
-                for parent in (self.parents[read] if analysis.tables[read].is_ephemeral else (read,))
-            }
-            inherited = [self.all[parent] for parent in self.parents[uid]]
-            self.own[uid] |= self._by_unmarked_filters(table, inherited)
-            self.own[uid] |= self._by_sizes(table)
-            self._matches[uid] = _joined(table.matches, [self._matches.get(read, _NONE) for read in table.reads])
-            self.all[uid] = (
-                inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
-            )
-
-    def guards(self, uid: str) -> tuple[Guard, ...]:
-        if uid not in self._guards:
-            self._guards[uid] = tuple(
-                Guard("|".join(test.origin), test.logic, self.bypasses[uid].get(test, 0))
-                for test in sorted(filter(self._is_watched, self.all[uid]))
-            )
-        return self._guards[uid]
-
-    def matches(self, uid: str) -> set[KeyMatch]:
-        """In the table or above it, for the categories that its rows are tested on."""
-        tested = {test.origin.category for test in self.all[uid] if test.is_test} if self._matches[uid] else ()
-        return {each for each in self._matches[uid] if each.category in tested}
-
-    def picking(self, uid: str) -> set[Test]:
-        """The tests of consent and of Article 9 or 10 data that every row has passed."""
-        return {test for test in self._passed.get(uid, ()) if test.is_test}
-
-    def watched(self, uid: str) -> bool:
-        """Whether the table itself tests consent, or Article 9 or 10 data."""
-        return any(map(self._is_watched, self.own.get(uid, ())))
-
-    def as_written(self, uid: str, tests: Iterable[Test]) -> list[Test]:
-        """As fingerprints have had them since format 1."""
-        return sorted({test._replace(logic=self._as_written[uid].get(test, test.logic)) for test in tests})
-
-    def _spellings(self, table: Table, conditions: list[RowCondition]) -> dict[Test, str]:
-        above = (each for read in table.reads for each in self._as_written.get(read, {}).items())
-        own = ((test, each.logic) for each in conditions if (test := _test(each)).logic != each.logic)
-        return dict(sorted([*above, *own]))
-
-    def _by_rankings(self, table: Table, conditions: list[RowCondition]) -> set[Test]:
-        above = (self._rankings.get(read, ()) for read in table.reads)
-        found = self._rankings[table.unique_id] = set(table.rankings).union(*above)
-        tested = {test.origin for test in map(_test, conditions) if test.is_test} if found else ()
-        return {Test(origin, INDIRECT + logic, True) for origin, logic in found if origin in tested}
-
-    def _by_unmarked_filters(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
-        """They count from the first table that has both the filter and a test of that origin, in either order."""
-        uid, above = table.unique_id, (self._unmarked_filters.get(read, ()) for read in table.reads)
-        found = self._unmarked_filters[uid] = set(table.unmarked_filters).union(*above)
-        if not found:
-            return set()
-        tested = {test.origin for test in self.own[uid].union(*inherited) if test.is_test}
-        return {Test(origin, INDIRECT + logic, True) for origin, logic in found if origin in tested}.difference(
-            *inherited
-        )
-
-    def _by_sizes(self, table: Table) -> set[Test]:
-        tests = self._passed[table.unique_id] if table.group_sizes else ()
-        special = {test.origin for test in tests if self._categories[test.origin.category].article}
-        return {Test(origin, _BY_SIZE + logic, True) for origin in special for logic in table.group_sizes}
-
-    def _is_watched(self, test: Test) -> bool:
-        return test.is_test and self._is_watched_data(test.origin)
-
-    def _is_watched_data(self, origin: Origin) -> bool:
-        return origin.category == CONSENT or bool(self._categories[origin.category].article)
-
-    def _passed_by_all(self, table: Table, conditions: list[RowCondition]) -> set[Test]:
-        own = (_test(each) for each in conditions if not each.bypasses and self._is_watched_data(each.origin))
-        bypassed = dict(table.bypasses)
-        return set(own).union(*(self._passed.get(read, ()) for read in table.reads if read not in bypassed))
-
-    def _by_lists(self, analysis: Analysis, table: Table, conditions: list[RowCondition]) -> Iterator[Test]:
-        """One for each sense and origin. A test that all rows passed anyway is not what makes the list."""
-        listing = [(sense, _test(each)) for each in conditions for sense in each.senses]
-        listing += [(sense, test) for read, sense in table.senses for test in self.all.get(read, ())]
-        logics: dict[tuple[int, Origin], set[str]] = defaultdict(set)
-        for sense, test in listing:
-            if self._is_watched(test) and not test.is_indirect and test not in self._passed[table.unique_id]:
-                logics[sense, test.origin].add(test.logic)
-        for (sense, origin), found in logics.items():
-            filters = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]
-            yield Test(origin, INDIRECT + digest([sense, sorted(found), filters])[:16], True)
-        for read in table.reads:
-            if read in self.own and analysis.tables[read].is_ephemeral:
-                yield from (test for test in self.own[read] if test.is_indirect)
-
-    def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[Test, int]:
-        of_reads = dict(table.bypasses)
-        routes = [(_test(each), each.bypasses) for each in conditions if each.category == CONSENT]
-        for read in table.reads:
-            routes += [(test, number + of_reads.get(read, 0)) for test, number in self.bypasses.get(read, {}).items()]
-        return {test: number for test, number in sorted(routes, reverse=True) if test.is_test}
-
-
-def _joined(own: Collection[KeyMatch], above: list[frozenset[KeyMatch]]) -> frozenset[KeyMatch]:
-    """A long chain of models shares one set."""
-    return above[0] if len(above) == 1 and not own else frozenset(own).union(*above)
-
-
-def _test(condition: RowCondition) -> Test:
-    logic = condition.meaning or condition.logic
-    return Test(condition.origin.folded, logic, not condition.clause.startswith(_ARRANGING))
 
 
 def use_of(

@@ -15,9 +15,10 @@ from ropagate.privacy.model import Form, KeyMatch, Storage
 from ropagate.privacy.obligations import REQUIRED, Binding, StatedBy, declared_values, lacks, parts_of
 from ropagate.privacy.policy.model import Obligations, Strict
 from ropagate.privacy.problems import unmet
+from ropagate.privacy.row_tests import Guard
 from ropagate.privacy.rules import forbidden_countries
 from ropagate.privacy.spelling import quoted
-from ropagate.privacy.uses import Guard, Use
+from ropagate.privacy.uses import Use
 from ropagate.review.activity_names import ActivitySeen
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.fingerprint import Parts

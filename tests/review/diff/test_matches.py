@@ -191,3 +191,10 @@ def test_a_ranking_can_move_into_an_ephemeral_model():
     assert not stopped(
         shop(mail=mail.replace("RANKED", f"({ranked})")), apart.model("mail", mail.replace("RANKED", "{ranked}"))
     )
+
+
+@pytest.mark.parametrize(("relation", "is_asked"), [("raw.log_2019", True), ("ci.log_sample", False)])
+def test_a_source_of_consent_may_not_come_to_stand_for_another_table(relation, is_asked):
+    schema, identifier = relation.split(".")
+    head = shop().source("log", LOG, schema=schema, identifier=identifier, relation_name=f"warehouse.{relation}")
+    assert bool(stopped(shop(), head)) == is_asked

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
 from operator import attrgetter
 
-from ropagate.artifacts.model import Node
+from ropagate.artifacts.model import Node, NodeKind
 from ropagate.graph import reach
 from ropagate.lineage.dbt.raw_code import RawCode
 from ropagate.privacy.flows.tracing import Tracing
@@ -61,6 +61,7 @@ def _said_of_tables(tracing: Tracing) -> dict[str, list[object]]:
         node, lineage = project.nodes[uid], tracing.lineage
         said[uid] += lineage.grantees.get(uid), lineage.protections.get(uid), stored_as(node), node.config.get("access")
         said[uid] += tracing.links.upstream.get(uid), tracing.links.downstream.get(uid)
+        said[uid].append(node.relation.identifier.lower() if node.relation and node.kind is NodeKind.SOURCE else "")
         said[uid] += written_settings(node), unknown_settings(node, project, raw_code)
     for mark in placement.marks:
         said[mark.column.node].append(mark)

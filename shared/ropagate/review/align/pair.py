@@ -10,7 +10,8 @@ from ropagate.graph import reach, reversed_edges
 from ropagate.privacy.flow import from_origins, origins_of, without
 from ropagate.privacy.model import FORM_RANK, LINKED, Analysis, ColumnFacts, Flow, Form, Hop, Origin, Table
 from ropagate.privacy.obligations import Binding, Recipient, bind, bind_table, merged
-from ropagate.privacy.uses import Tests, use_of
+from ropagate.privacy.row_tests import Tests
+from ropagate.privacy.uses import use_of
 from ropagate.review.changes import Action, Cause, Change, ChangeKind
 from ropagate.review.fingerprint import Parts
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from ropagate import labels
+from ropagate.artifacts.model import NodeKind
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import LINKED, Storage, Table
 from ropagate.privacy.uses import readers_of
 from ropagate.review.align.pair import Pair
@@ -17,6 +19,7 @@ def table_changes(pair: Pair) -> Iterator[Change]:
         if earlier and not table.is_ephemeral and not earlier.is_ephemeral:
             yield from _storage(pair, earlier, table)
             yield from _filters(pair, earlier, table)
+            yield from _repointed(pair, earlier, table)
 
 
 def _recipients(pair: Pair, earlier: Table | None, table: Table) -> Iterator[Change]:
@@ -63,6 +66,15 @@ def _filters(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
     if dropped and len(table.filters) < len(earlier.filters) and (categories := pair.categories_in(table)):
         summary = f"{table.name} drops a filter, so it may hold {data_named(pair.after, categories)} of more people."
         yield pair.change(ChangeKind.FILTER_DROPPED, Action.RECORD, dropped, summary, table, categories=categories)
+
+
+def _repointed(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
+    """Another target has a source in another schema, or fills it from a seed. This is neither."""
+    (old_place, _, old), (place, _, new) = (each.relation.lower().rpartition(".") for each in (earlier, table))
+    is_other = old != new and old_place == place and not (earlier.reads or table.reads)
+    if is_other and table.kind is NodeKind.SOURCE and CONSENT in pair.categories_in(table):
+        summary = f"{table.name} now stands for the table {new} in place of {old}, so other records of consent count."
+        yield pair.change(ChangeKind.CONDITION_CHANGED, Action.REVIEW, new, summary, table, categories=[CONSENT])
 
 
 def of_use(
