@@ -198,3 +198,16 @@ def test_a_source_of_consent_may_not_come_to_stand_for_another_table(relation, i
     schema, identifier = relation.split(".")
     head = shop().source("log", LOG, schema=schema, identifier=identifier, relation_name=f"warehouse.{relation}")
     assert bool(stopped(shop(), head)) == is_asked
+
+
+@pytest.mark.parametrize(
+    "mail",
+    [
+        "select email from {people} left join {log} on person_id = id and not granted where person_id is null",
+        "select email from {people} where not exists (select 1 from {log} where person_id = id and not granted)",
+    ],
+)
+def test_a_refusal_may_not_come_to_count_only_for_some(mail):
+    assert stopped(*edited("not granted", "not granted and plan <> 'gold'", mail=mail)) == [
+        ("condition_changed", "mail")
+    ]

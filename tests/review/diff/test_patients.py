@@ -82,3 +82,9 @@ def test_an_approval_of_one_part_does_not_cover_another():
     page, search = (changes(clinic(""), of_profile(f"profile ->> '{key}'")) for key in ("page", "search"))
     approval = decide(page, Outcome.APPROVED, reviewer="dpo", reason="Ok", now=NOW, obligations=terms)
     assert not judge(search, [approval], NOW).passes
+
+
+def test_what_an_outer_join_counts_can_move_into_an_ephemeral_model():
+    apart = clinic("").model("ill", ILL[1:-1], config={"materialized": "ephemeral"})
+    apart.model("wide", WIDE.replace(ILL, "{ill}")).model("below", "select email from {wide}")
+    assert not stopped(clinic(WIDE), apart)

@@ -51,7 +51,8 @@ class ListFilters:
         shared = reach(_inner_reads(relation), self._reads)
         above = [self._relations[uid] for uid in reach(tables, self._reads) - shared if uid in self._relations]
         own = (each for each in _filters(relation) if sense in each.senses)
-        filters = [each for each in own if not each.inputs or any(route.node in tables for route in each.inputs)]
+        of_others = {read for read, _ in relation.senses}.difference(tables, _inner_reads(relation))
+        filters = [each for each in own if not any(route.node in of_others for route in each.inputs)]
         filters += [each for other in above for each in _filters(other)]
         bypasses = dict(relation.bypasses)
         least = min(bypasses.get(each, 0) for each in tables)
@@ -59,9 +60,12 @@ class ListFilters:
         is_limited = any(each in tables for each in relation.limited) or any(each.limited for each in above)
         return {
             *(str(each.plain_shape) for each in filters),
-            *(f"in {node.name.lower()}" for node in map(self._nodes.__getitem__, joined) if not node.has_query),
+            *(f"in {self._nodes[uid].name.lower()}" for uid in joined if self._is_another_source(uid)),
             *["limit"] * is_limited,
         }
+
+    def _is_another_source(self, uid: str) -> bool:
+        return not self._nodes[uid].has_query and not self._watched_in(uid)
 
 
 def _inner_reads(relation: Relation) -> set[str]:
