@@ -179,9 +179,7 @@ class Condition(Struct, frozen=True, array_like=True):
     plainly: tuple[int, tuple[Input, ...]] | None = None
     # Set if it picks among rows by their order or version, as for each person's latest: what was tested before that.
     ranks_after: tuple[Input, ...] | None = None
-    # If it looks rows up in a list, with `in` or `exists`: its inputs and markers but for those of the list's
-    # conditions, and these conditions.
-    own: tuple[Input, ...] | None = None
+    # If it only looks a key up in a plain list, with `in` or `exists`: the conditions of that list and of the match.
     within: tuple["Condition", ...] = ()
 
     @property

@@ -79,8 +79,8 @@ class Analyser:
         conditions = row_conditions(self.tracing, self.spread, sources)
         rules = select_rules(project, self.tracing.rules.policy.rules)
         shaping = shaped_by(lineage, conditions)
-        shaped = set[str]().union(*shaping.values())
-        watched = {name for name in shaped if name == CONSENT or self._categories[name].article}
+        in_use = self.spread.in_use.union(*shaping.values())
+        watched = {name for name in in_use if name == CONSENT or self._categories[name].article}
         matches = KeyMatches(self.tracing, self.spread, watched, shaping)
         list_filters = ListFilters(self.tracing, matches.watched_in)
         sizes, special = GroupSizes(lineage.relations), watched - {CONSENT}

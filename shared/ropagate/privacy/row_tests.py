@@ -10,6 +10,7 @@ from ropagate.privacy.model import (
     INDIRECT,
     MEMBERSHIP,
     Analysis,
+    Form,
     KeyMatch,
     Origin,
     RowCondition,
@@ -58,7 +59,7 @@ class Tests:
     """Every condition on personal data that shapes each table, inherited ones too, less those of incremental runs."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self._categories = analysis.categories
+        self._categories, self._tables = analysis.categories, analysis.tables
         self.own: dict[str, set[Test]] = {}
         self.parents: dict[str, set[str]] = {}
         self.all: dict[str, set[Test]] = {}
@@ -101,8 +102,11 @@ class Tests:
         return self._guards[uid]
 
     def matches(self, uid: str) -> set[KeyMatch]:
-        """In the table or above it, for the categories that its rows are tested on."""
-        tested = {test.origin.category for test in self.all[uid] if test.is_test} if self._matches[uid] else ()
+        """In the table or above it, for the categories that its rows are tested on, or that decide a column."""
+        if not self._matches[uid]:
+            return set()
+        tested = {test.origin.category for test in self.all[uid] if test.is_test}
+        tested |= {flow.category for flow in self._tables[uid].samples if flow.form is Form.DERIVED} & {CONSENT}
         return {each for each in self._matches[uid] if each.category in tested}
 
     def picking(self, uid: str) -> set[Test]:
@@ -160,8 +164,11 @@ class Tests:
         listing = [(sense, _test(each)) for each in conditions for sense in each.senses]
         listing += [(sense, test) for read, sense in table.senses for test in self.all.get(read, ())]
         logics: dict[tuple[int, Origin], set[str]] = defaultdict(set)
+        # A log may be asked twice, for one purpose and against another.
+        of_logs = {origin for origin, _ in table.unmarked_filters}
+        passed = {test for test in (self._passed[table.unique_id] if listing else ()) if test.origin not in of_logs}
         for sense, test in listing:
-            if self._is_watched(test) and not test.is_indirect and test not in self._passed[table.unique_id]:
+            if self._is_watched(test) and not test.is_indirect and test not in passed:
                 logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
             filters = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]

@@ -76,7 +76,7 @@ def test_another_spelling_of_the_same_use_asks_nothing(forms, kind):
 
 
 @pytest.mark.parametrize("pick", [*PICKS.values(), "not opted_in and score > 1"])
-@pytest.mark.parametrize("sql", (LEAVING_OUT | KEEPING | LOOSE).values(), ids=LEAVING_OUT | KEEPING | LOOSE)
+@pytest.mark.parametrize("sql", [*(LEAVING_OUT | KEEPING).values(), JOINED], ids=[*LEAVING_OUT, *KEEPING, "left join"])
 def test_a_list_can_move_into_an_ephemeral_model(sql, pick):
     inline, apart = (shop(sql, pick, kind, above="where plan = 'a'") for kind in ("cte", "ephemeral"))
     assert not changes(inline, apart)

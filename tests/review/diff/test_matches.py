@@ -211,3 +211,59 @@ def test_a_refusal_may_not_come_to_count_only_for_some(mail):
     assert stopped(*edited("not granted", "not granted and plan <> 'gold'", mail=mail)) == [
         ("condition_changed", "mail")
     ]
+
+
+GRANTED = "select person_id from {log} c where granted"
+LATEST = "expires_at = (select max(expires_at) from {log} d where d.person_id = c.person_id)"
+FOR_PLAN = "exists (select 1 from {log} c where c.person_id = p.id and granted and purpose = p.plan)"
+
+
+@pytest.mark.parametrize(
+    ("test", "old", "new"),
+    [
+        ("opted_in or id in (select person_id from {orders} where plan = 'staff')", " where plan = 'staff'", ""),
+        (f"id in ({GRANTED} union select person_id from {{orders}} where plan = 'staff')", "'staff'", "'paid'"),
+        (f"id in ({GRANTED} and {LATEST})", f" and {LATEST}", ""),
+        (f"id in ({GRANTED} and {LATEST})", "max", "min"),
+        (FOR_PLAN, "c.person_id = p.id and ", ""),
+        (FOR_PLAN, " and purpose = p.plan", ""),
+        (f"id in ({GRANTED})", "id in", "id % 10 in"),
+        (f"id in ({GRANTED})", "select person_id", "select id"),
+        (f"id not in ({GRANTED})", "granted", "granted and purpose = p.plan"),
+        (f"id not in ({GRANTED})", "granted", "granted intersect select person_id from {orders}"),
+        (f"id not in ({GRANTED})", "select person_id", "select distinct on (purpose) person_id"),
+        (f"id in ({GRANTED} and purpose in (select plan from {{orders}} where amount = 1))", "= 1", "= 2"),
+        ("id in (select person_id from {orders} join {log} c using (person_id) where granted)", "join", "left join"),
+        (f"id in (select person_id from {{orders}} join ({GRANTED}) using (person_id))", "join", "left join"),
+        (f"id in ({GRANTED} intersect select person_id from {{orders}})", "intersect", "union"),
+        ("(id, true) in (select person_id, granted from {log})", "true", "false"),
+        ("diagnosis in (select 'a' union all select 'b')", "'b'", "'hiv'"),
+        ("diagnosis in (select c from (values ('a'), ('b')) t(c))", "'b'", "'hiv'"),
+        ("diagnosis in (select plan from {orders} where amount = 1)", "= 1", "= 2"),
+        ("diagnosis in (select plan from {orders} where amount = 1)", "= 1", "= 1 union select 'hiv'"),
+    ],
+)
+def test_a_list_that_does_more_than_filter_one_table_counts_as_it_is_written(test, old, new):
+    assert set(stopped(*edited(old, new, mail=f"select email from {{people}} p where {test}"))) == {
+        ("condition_changed", "mail")
+    }
+
+
+def test_two_purposes_may_not_change_places():
+    lists = f"id in ({GRANTED} and purpose = ONE) and id not in ({GRANTED} and purpose = TWO)"
+    mail = f"select email from {{people}} where {lists}"
+    assert stopped(*(shop(mail=mail.replace("ONE", a).replace("TWO", b)) for a, b in (("1", "2"), ("2", "1"))))
+
+
+def test_the_test_for_the_latest_record_beside_a_join_is_part_of_the_condition():
+    assert stopped(*edited(f" and {LATEST}", "", mail=LISTED["join"].replace("KEY", "id") + f" and {LATEST}"))
+
+
+def test_diagnoses_that_a_join_lists_are_part_of_the_condition():
+    mail = "select email from {people} join (values ('a'), ('b')) t(c) on c = diagnosis"
+    assert stopped(*edited("'b'", "'hiv'", mail=mail))
+
+
+def test_a_column_that_a_list_masks_may_not_go_by_another_key():
+    mail = f"select case when id in ({GRANTED}) then email end as email from {{people}}"
+    assert stopped(*edited("when id", "when referrer_id", mail=mail)) == [("condition_changed", "mail")]

@@ -109,7 +109,6 @@ def _conditions(found: Iterable[Term], own_id: str) -> list[Condition]:
             tuple(sorted(term.senses)),
             (term.plainly.shape, of_columns(term.plainly.inputs)) if term.plainly else None,
             term.ranks_after,
-            None if term.own is None else (*of_columns(term.own), *markers_of(term.own)),
             tuple(_conditions(term.within, own_id)) if term.within else (),
         )
         for term in terms.values()

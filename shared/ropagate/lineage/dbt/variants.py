@@ -109,8 +109,7 @@ def _renumbered(relation: Relation, offset: int) -> Relation:
         )
 
     def of_condition(each: Condition) -> Condition:
-        own, within = each.own and moved(each.own), tuple(map(of_condition, each.within))
-        return structs.replace(each, markers=moved(each.markers), own=own, within=within)
+        return structs.replace(each, markers=moved(each.markers), within=tuple(map(of_condition, each.within)))
 
     parts = (
         structs.replace(

@@ -96,6 +96,11 @@ def tells_apart(sets: Sequence[Constants]) -> bool:
     return any(each and each != NULL_LABEL.constants for each in sets) and len(set(sets)) > 1
 
 
+def constants_in(value: Value) -> list[int]:
+    """A digest of each value that it can have, if they are known."""
+    return sorted(each.exact for each in (value.label and value.label.constants) or ())
+
+
 def displaced(value: Value, unions: Collection[str] | None = None) -> Value:
     """A value that may now stand beside another row's label, of these unions or of any."""
     if not (value.label and value.label.unions) and not any(route.branches for route in value.inputs):

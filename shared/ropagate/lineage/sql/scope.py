@@ -52,10 +52,11 @@ class Term(Struct, frozen=True):
     plainly: Value | None = None
     ranks_after: tuple[Input, ...] | None = None
     # As in a condition.
-    own: tuple[Input, ...] | None = None
     within: tuple["Term", ...] = ()
     # If it matches tables with each other: the same, whichever it names first.
     match: Value | None = None
+    # It names a column of an outer query.
+    looks_outwards: bool = False
 
     def joined(self, other: "Term") -> "Term":
         """The same term, met on another way."""
@@ -66,7 +67,7 @@ class Term(Struct, frozen=True):
     @property
     def tested(self) -> Value:
         """In the spelling that all its spellings have, with its lists."""
-        return self.match or (self.plainly if self.plainly and self.own is None else self.value)
+        return self.match or (self.plainly if self.plainly and not self.within else self.value)
 
     @property
     def meaning(self) -> object:
@@ -149,12 +150,11 @@ class Cte(NamedTuple):
 
 
 class Subquery(NamedTuple):
-    node: exp.Expr
-    rows: Rows
     effects: Effects
-    # Whether it stands after `in` or `exists`, and whether an equation ties its rows to the outer ones.
-    is_list: bool
+    # Whether `in` or an equation ties its rows to the outer ones.
     is_matched: bool
+    # A digest of what its shape leaves out: how its joins and set operations combine rows, and the constants it lists.
+    outline: int
     # What `in` sets equal.
     equations: tuple[Term, ...] = ()
 
@@ -179,10 +179,8 @@ class Context(Struct):
     unions: dict[int, str] = field(default_factory=dict)
     # By the id of a window in a select list: what was tested before it.
     before_windows: dict[int, tuple[Input, ...]] = field(default_factory=dict)
-    # Those in the expressions of the current query. And by their ids, those of a term that is evaluated again,
-    # without the conditions of its lists.
+    # Those in the expressions of the current query.
     subqueries: list[Subquery] = field(default_factory=list)
-    set_apart: dict[int, Subquery] = field(default_factory=dict)
     # The levels of the current subqueries that an equation ties to an outer row.
     tied_levels: set[int] = field(default_factory=set)
     # The ids of the column names that were evaluated.

@@ -34,7 +34,7 @@ class PassedConsents:
         own = (
             (route, each.plain_shape)
             for each in unfolded(relation.conditions)
-            if each.clause in FILTERING and each.own is None and not each.is_incremental
+            if each.clause in FILTERING and not each.within and not each.is_incremental
             if each.senses or not each.bypasses
             for route in each.inputs
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 from ropagate.digest import digest
 from ropagate.lineage.model import COUNT, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
-from ropagate.privacy.flows.lists import FILTERING, unfolded
+from ropagate.privacy.flows.lists import FILTERING
 
 
 class GroupSizes:
@@ -17,8 +17,8 @@ class GroupSizes:
         """A digest of each."""
         found = {
             digest([each.plain_shape, each.bypasses])[:16]
-            for each in unfolded(relation.conditions)
-            if each.clause in FILTERING and each.own is None and each.shape != PLAIN_MATCH and not each.is_incremental
+            for each in relation.conditions
+            if each.clause in FILTERING and not each.within and each.shape != PLAIN_MATCH and not each.is_incremental
             if any(route[:2] in self._counts for route in (*each.markers, *each.inputs))
         }
         return tuple(sorted(found))

@@ -17,7 +17,7 @@ def unfolded(conditions: Iterable[Condition]) -> Iterator[Condition]:
     """Each, and after it those of its lists. What leads around a condition leads around these too."""
     for outer in conditions:
         yield outer
-        for inner in unfolded(outer.within) if outer.within else ():
+        for inner in outer.within:
             senses = tuple(sense_within(sense, inner.senses) for sense in outer.senses) or inner.senses
             is_incremental = outer.is_incremental
             yield replace(inner, bypasses=outer.bypasses + inner.bypasses, senses=senses, is_incremental=is_incremental)

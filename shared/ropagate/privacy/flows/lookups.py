@@ -160,7 +160,7 @@ class Lookups:
     def _tests_of(self, node: str, clause: str = "") -> Iterator[Input]:
         for condition in self._relations[node].conditions:
             if not condition.is_incremental and clause in ("", condition.clause):
-                routes = condition.plainly[1] if condition.plainly and condition.own is None else condition.inputs
+                routes = condition.plainly[1] if condition.plainly and not condition.within else condition.inputs
                 yield from (route._replace(transform=max(route.transform, Transform.COMPUTED)) for route in routes)
 
 

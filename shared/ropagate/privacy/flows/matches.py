@@ -25,7 +25,7 @@ class KeyMatches:
     def _of(self, one: Side, other: Side) -> Iterator[KeyMatch]:
         columns = (*one.columns, *other.columns)
         categories = set[str]().union(*(self.watched_in(each.node) for each in columns))
-        if not categories or not any(self._spread.person_keys.finds_person(*each) for each in columns):
+        if not categories or not (one.is_list or any(self._spread.person_keys.finds_person(*each) for each in columns)):
             return
         (table, key), (other_table, other_key) = self._start(one.columns), self._start(other.columns)
         tables = " and ".join(sorted((table, other_table)))
@@ -33,8 +33,9 @@ class KeyMatches:
             yield KeyMatch(category, tables, " = ".join(sorted((key, other_key))))
             for side, own, theirs in ((one, key, other_key), (other, other_key, key)) if table == other_table else ():
                 if category in self._tested(side):
+                    is_of_others = side.is_list and own != theirs and category not in self._tested(other)
                     equation = f"{own} (the side that is tested) = {theirs}"
-                    yield KeyMatch(category, f"{tables}, tested", equation, side.is_list and own != theirs)
+                    yield KeyMatch(category, f"{tables}, tested", equation, is_of_others)
 
     def _held_by(self, node: str) -> set[str]:
         held = {origin.category for contents in self._spread.held.get(node, {}).values() for origin, _ in contents}

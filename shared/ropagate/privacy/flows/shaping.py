@@ -1,6 +1,6 @@
 """Finds the categories that pick, group or order each relation's rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,9 +8,8 @@ from ropagate.artifacts.model import NodeKind, Project
 from ropagate.digest import digest
 from ropagate.lineage.model import Condition, Input, Lineage
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
-from ropagate.lineage.sql.values import markers_of, of_columns
 from ropagate.privacy.category_names import CONSENT
-from ropagate.privacy.flows.arrivals import Arrival, Contents, Place, gather
+from ropagate.privacy.flows.arrivals import Arrival, Place, gather
 from ropagate.privacy.flows.lists import unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
@@ -47,26 +46,17 @@ class _Reader:
     def with_its_lists(self, node: str, whole: Condition) -> list[RowCondition]:
         """A test in a list means what it would in a model of its own. It is written as the whole condition is."""
         found = list(self._by_origin(node, whole))
-        if whole.own is None or not found:
+        if not whole.within or not found:
             return found
         written = {each.origin: each.logic for each in found}
-        parts = (each for condition in unfolded([whole]) for each in self._without_lists(node, condition))
+        parts = (each for inner in unfolded([whole]) if not inner.within for each in self._by_origin(node, inner))
         apart = [replace(each, logic=written[each.origin]) for each in parts if each.origin in written]
         explained = {each.origin for each in apart}
         return apart + [each for each in found if each.origin not in explained]
 
-    def _without_lists(self, node: str, condition: Condition) -> Iterator[RowCondition]:
-        found = self._by_origin(node, condition)
-        if condition.own is None:
-            return found
-        own = {origin for origin, _ in self._arriving(node, of_columns(condition.own), markers_of(condition.own))}
-        return (each for each in found if each.origin in own)
-
-    def _arriving(self, node: str, routes: Iterable[Input], markers: Iterable[Input]) -> Contents:
-        return gather(self._spread.through(routes), self._spread.lookups.of(node, markers))
-
     def _by_origin(self, node: str, condition: Condition) -> Iterator[RowCondition]:
-        for place, arrival in self._arriving(node, condition.inputs, condition.markers).items():
+        arrivals = gather(self._spread.through(condition.inputs), self._spread.lookups.of(node, condition.markers))
+        for place, arrival in arrivals.items():
             # Keeping the plans with over ten e-mail addresses says nothing about any person.
             if arrival.form is not Form.AGGREGATED:
                 yield RowCondition(

@@ -43,7 +43,7 @@ class UnmarkedFilters:
         """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
         found: set[Filter] = set()
         conditions = list(unfolded(self._relations[node].conditions)) if CONSENT in self._watched else []
-        for condition in (each for each in conditions if not each.is_incremental and each.own is None):
+        for condition in (each for each in conditions if not each.is_incremental and not each.within):
             windows = sorted(
                 column.shape
                 for route in condition.inputs
@@ -111,7 +111,9 @@ class UnmarkedFilters:
         for match in filter(_picks_by_a_match, conditions):
             routes = match.inputs
             tested = {origin.folded for origin, _ in self._spread.through(routes) if origin.category in self._watched}
-            lists = [route for route in routes if self._is_about_nobody(route.node)] if tested else []
+            # Where a key is marked as consent, it meets tables of people that are no lists.
+            is_special = any(origin.category != CONSENT for origin in tested)
+            lists = [route for route in routes if self._may_list_codes(route.node, is_special)] if tested else []
             names = {table for route in lists for table, _ in self._sources.of(route.node, route.column)}
             above = reach({route.node for route in lists}, self._reads) & self._relations.keys()
             found = {logic for table, logic in self._filters(conditions if lists else ()) if table in names}
@@ -121,21 +123,25 @@ class UnmarkedFilters:
                 found |= {self._nodes[uid].checksum[:16]} - {""}
             yield from ((origin, logic) for origin in tested for logic in found)
 
-    def _is_about_nobody(self, node: str) -> bool:
-        return node not in self._spread.held and not self._spread.person_keys.keys.get(node)
+    def _may_list_codes(self, node: str, also_with_keys: bool) -> bool:
+        return node not in self._spread.held and (also_with_keys or not self._spread.person_keys.keys.get(node))
 
     def _filters(self, conditions: Iterable[Condition]) -> Iterator[tuple[str, str]]:
         found = (filter_of(each, self._sources) for each in conditions if self._is_on_unmarked_columns(each))
         return filter(None, found)
 
     def _is_on_unmarked_columns(self, condition: Condition) -> bool:
+        keys = self._spread.person_keys
+        others = [route for route in condition.inputs if not keys.finds_person(route.node, route.column)]
         return (
             condition.clause in FILTERING
-            and condition.own is None
+            and not condition.within
             and not condition.is_incremental
             and condition.ranks_after is None
             and not self._spread.through(condition.inputs)
-            and not any(ColumnRef(route.node, route.column) in self._spread.person_keys for route in condition.inputs)
+            # Neither a match on keys alone, nor a test of a row's number.
+            and bool(others)
+            and not any(ColumnRef(route.node, route.column) in keys for route in others)
         )
 
 
@@ -153,4 +159,4 @@ def _picks_by_a_match(condition: Condition) -> bool:
     """An outer join to a list of codes only spells them out."""
     is_match = condition.clause in FILTERING and (condition.shape == PLAIN_MATCH or not condition.markers)
     is_picking = bool(condition.senses) or not condition.bypasses
-    return is_match and is_picking and condition.own is None and not condition.is_incremental
+    return is_match and is_picking and not condition.within and not condition.is_incremental

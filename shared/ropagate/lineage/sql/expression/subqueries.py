@@ -8,31 +8,23 @@ from ropagate.lineage.model import Input, Transform
 from ropagate.lineage.sql.expression.names import name_parts
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend
-from ropagate.lineage.sql.labels import displaced
+from ropagate.lineage.sql.labels import constants_in, displaced
 from ropagate.lineage.sql.query.lists import keeps_those_listed
 from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Scope, Subquery, Term
-from ropagate.lineage.sql.values import ROWS, Value, compute
+from ropagate.lineage.sql.scope import Effects, Scope, Subquery, Term
+from ropagate.lineage.sql.values import ROWS, Value, compute, of_columns, shape_of
 
 
-def _run(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None) -> tuple[Rows, list[Value], tuple[Input, ...]]:
-    """`keys` are given if it is a list, as after `in` or `exists`: the values that are looked up in its columns."""
-    known = scope.context.set_apart.get(id(node))
-    found = known or _evaluated(node, scope, keys)
-    terms = () if known and known.is_list else found.effects.terms.values()
-    conditions = sorted((term.value for term in terms), key=lambda value: value.shape)
-    return found.rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED) for read in found.effects.reads)
-
-
-def _evaluated(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None) -> Subquery:
+def _run(node: exp.Expr, scope: Scope, keys: Sequence[Value] = ()) -> tuple[Rows, list[Value], tuple[Input, ...]]:
+    """`keys` are the values that `in` looks up in its columns."""
     context = scope.context
     earlier, context.subqueries = context.subqueries, []
     context.tied_levels.discard(scope.level + 1)
     with context.apart() as effects:
         rows = context.query(node, scope.inner())
     is_matched = bool(keys) or scope.level + 1 in context.tied_levels
-    pairs = [(slot.value, key) for slot, key in zip(rows.slots, keys or (), strict=False)]
+    pairs = [(slot.value, key) for slot, key in zip(rows.slots, keys, strict=False)]
     for listed, key in pairs:
         context.add_match(listed, key, effects)
     is_bypassed = not (is_matched and keeps_those_listed(node))
@@ -40,12 +32,20 @@ def _evaluated(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None) -> Su
     if is_bypassed:
         effects.add_bypass()
     context.effects.add(effects, with_terms=False)
-    earlier.append(Subquery(node, rows, effects, keys is not None, is_matched, equations))
+    earlier.append(Subquery(effects, is_matched, _outline(rows, effects, keys), equations))
     context.subqueries = earlier
-    return earlier[-1]
+    conditions = sorted((term.value for term in effects.terms.values()), key=lambda value: value.shape)
+    return rows, conditions, tuple(Input(read, ROWS, Transform.COMPUTED) for read in effects.reads)
 
 
-def scalar(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None = None) -> Value:
+def _outline(rows: Rows, effects: Effects, keys: Sequence[Value]) -> int:
+    terms = effects.terms.values()
+    ways = sorted(shape_of(term.clause, term.value.shape, term.bypasses, *sorted(term.senses)) for term in terms)
+    listed = [each for slot in rows.slots if not of_columns(slot.value.inputs) for each in constants_in(slot.value)]
+    return shape_of("outline", *ways, *listed, *[key.shape for key in keys])
+
+
+def scalar(node: exp.Expr, scope: Scope, keys: Sequence[Value] = ()) -> Value:
     rows, conditions, tables = _run(node, scope, keys)
     is_one_column = len(rows.slots) == 1 and rows.row is None
     value = blend("subquery", [rows.slots[0].whole if is_one_column else rows.whole_row()], conditions)
@@ -55,11 +55,7 @@ def scalar(node: exp.Expr, scope: Scope, keys: Sequence[Value] | None = None) ->
 def exists(node: exp.Exists, scope: Scope) -> Value:
     if node.expression:  # Spark's exists(array, x -> ...)
         return compute("exists", [scope.value(node.this), scope.value(node.expression)])
-    return _has_rows(node.this, scope)
-
-
-def _has_rows(query: exp.Expr, scope: Scope) -> Value:
-    _, conditions, tables = _run(query, scope, ())
+    _, conditions, tables = _run(node.this, scope)
     value = compute("exists", conditions)
     return displaced(value.with_inputs(value.inputs + tables))
 
@@ -73,9 +69,6 @@ def membership(node: exp.In, scope: Scope) -> Value:
         operands = [node.this, exp.table_(parts[-1], parts[-2] if parts[1:] else None, quoted=True)]
     if len(operands) != 2 or not isinstance(operands[1], exp.Query | exp.Table):
         return compute(f"in{label}", [scope.value(operand) for operand in operands])
-    if id(operands[1]) in scope.context.set_apart:
-        value = _has_rows(operands[1], scope)
-        return compute("not this", [value]) if node.args.get("negate") else value
     value = scope.value(node.this)
     keys = list(map(scope.value, node.this.expressions)) if isinstance(node.this, exp.Tuple) else [value]
     return compute(f"in{label}", [value, scalar(operands[1], scope, keys)])

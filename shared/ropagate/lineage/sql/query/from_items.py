@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.names import find_source, name_parts, resolve
-from ropagate.lineage.sql.expression.structs import entry_keys, entry_values
-from ropagate.lineage.sql.labels import displaced_rows
+from ropagate.lineage.sql.expression.structs import entry_keys, entry_values, unite
+from ropagate.lineage.sql.labels import displaced_rows, united_label
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.positions import by_position, renamed
 from ropagate.lineage.sql.query.table_arguments import ADDING_RESULTS
@@ -18,7 +18,7 @@ from ropagate.lineage.sql.query.tables import assume_unknown, read_table
 from ropagate.lineage.sql.query.unnesting import elements_of, unnest
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Scope
-from ropagate.lineage.sql.values import NOTHING, pack
+from ropagate.lineage.sql.values import NOTHING, Value, pack
 
 # Other functions make as many rows as their arguments say.
 _FIXED_ROWS = ("", "stack", "crosstab", *ADDING_RESULTS)
@@ -137,7 +137,12 @@ def values_table(node: exp.Values, scope: Scope) -> Rows:
             cell.alias or scope.context.grammar.fold(f"{prefix}{place}") for place, cell in enumerate(cells, first)
         ]
         rows.append(Rows([Slot(name, scope.value(cell)) for name, cell in zip(names, cells, strict=True)]))
-    return by_position(rows, scope.context)
+
+    def listed(values: Sequence[Value]) -> Value:
+        value = unite(values)
+        return value if value.inputs or value.parts else value.with_routes((), united_label(values, rows, None))
+
+    return by_position(rows, scope.context, listed)
 
 
 def _lateral_unnest(node: exp.Lateral, scope: Scope) -> FromItem:

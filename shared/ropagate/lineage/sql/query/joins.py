@@ -7,10 +7,10 @@ from sqlglot import exp
 
 from ropagate.lineage.model import Input
 from ropagate.lineage.sql.expression.structs import element, unite
-from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
+from ropagate.lineage.sql.labels import branches_left, constants_in, displaced, narrowed
 from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
 from ropagate.lineage.sql.query.from_items import column_aliases, read_source
-from ropagate.lineage.sql.query.lists import note_lists, use_as_list, without_lists
+from ropagate.lineage.sql.query.lists import note_lists, use_as_list
 from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.plain_terms import EQUATION, plainly
@@ -18,7 +18,7 @@ from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.query.sieves import fill_sieve, may_sift, sifting
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.scope import Effects, Scope, Term
-from ropagate.lineage.sql.values import Grouping, Value, compute, of_columns
+from ropagate.lineage.sql.values import Grouping, Value, compute, constant, of_columns, shape_of
 
 # `(select * from a) union ...` and `(a join b on ...)` both parse as a Subquery.
 _JOINABLE = (exp.Table, exp.Unnest, exp.Lateral, exp.TableFromRows)
@@ -240,21 +240,22 @@ def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
     match = note_match(value, sides, scope) if scope.parts else None
     if match and sides:
         context.add_match(sides[0], sides[1])
-    if len(scope.correlated) > outer_uses:
+    if looks_outwards := len(scope.correlated) > outer_uses:
         scope.correlated.append(value)
-    lists = [each for each in context.subqueries[known:] if each.is_list]
-    own = without_lists(term, context.subqueries[known:], scope) if lists else value
-    within = note_lists(term, own, lists, scope)
+    subqueries = context.subqueries[known:]
+    more = [each.outline for each in subqueries] + [each for side in sides if match for each in constants_in(side)]
+    exact = value.with_shape(shape_of("with", value.shape, *more)) if more else None
+    within = note_lists(term, exact or value, subqueries, scope)
     asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
     return Term(
         clause,
         value,
         is_test=not match and not asks_for_null,
-        plainly=own if lists else None if match else plainly(term, scope),
-        ranks_after=_ranks_after(clause, term, own, scope),
-        own=own.inputs if lists else None,
+        plainly=constant("lookup") if within else exact or (None if match else plainly(term, scope)),
+        ranks_after=_ranks_after(clause, term, value, scope),
         within=within,
         match=match,
+        looks_outwards=looks_outwards,
     )
 
 

@@ -53,34 +53,24 @@ def _around(node: exp.Expr, wrappers: tuple[type[exp.Expr], ...]) -> exp.Expr | 
     return parent
 
 
-def without_lists(term: exp.Expr, subqueries: Sequence[Subquery], scope: Scope) -> Value:
-    """What the term would be if each of its lists were a model of its own."""
-    context = scope.context
-    around, context.set_apart = context.set_apart, {id(each.node): each for each in subqueries}
-    value = scope.value(term)
-    context.set_apart = around
-    return value
-
-
-def note_lists(term: exp.Expr, value: Value, lists: Sequence[Subquery], scope: Scope) -> tuple[Term, ...]:
+def note_lists(term: exp.Expr, value: Value, subqueries: Sequence[Subquery], scope: Scope) -> tuple[Term, ...]:
     """For a term of a condition: the subqueries in it, and the outer joins that it asks for a match.
 
-    Gives the terms of its lists, each with its sense.
+    If all that it does is look a key up in a plain list, this gives the list's terms, which then stand for it.
     """
     tables = {route.node for route in value.inputs if route.column == ROWS}
     markers = {route.node for route in value.inputs if route.node[0] == MARKER and route.field[:1] == PRESENCE}
-    if not (tables or markers or lists):
+    if not tables and not markers:
         return ()
     context, is_negated = scope.context, False
     while type(term) in (exp.Not, exp.Paren):
         term, is_negated = term.this, is_negated != (type(term) is exp.Not)
     is_negated ^= bool(term.args.get("negate"))
-    is_lookup = isinstance(term, exp.In | exp.Exists) and all(each.is_matched for each in lists)
-    within = tuple(inner for each in lists for inner in (*each.effects.terms.values(), *each.equations))
+    is_lookup = isinstance(term, exp.In | exp.Exists) and all(each.is_matched for each in subqueries)
+    within = _plain_list(subqueries[0], int(is_negated)) if is_lookup and len(subqueries) == 1 else ()
     if is_negated or not is_lookup:
-        sense = LEFT_OUT if is_lookup else value.shape
-        context.effects.senses |= {(node, sense) for node in tables}
-        within = tuple(replace(inner, senses=frozenset([sense_within(sense, inner.senses)])) for inner in within)
+        context.effects.senses |= {(node, LEFT_OUT if within else value.shape) for node in tables}
+        within = tuple(replace(inner, senses=frozenset([LEFT_OUT])) for inner in within)
     asks_for_null = type(term) is exp.Is and type(term.this) is exp.Column and type(term.expression) is exp.Null
     for part in context.parts.values() if markers else ():
         if part.marker in markers and part.is_optional:
@@ -88,6 +78,31 @@ def note_lists(term: exp.Expr, value: Value, lists: Sequence[Subquery], scope: S
             is_inner = asks_for_null and is_negated
             context.effects.add(part.effects if is_inner else use_as_list(replace(part.effects), sense))
     return within
+
+
+def _plain_list(subquery: Subquery, bypasses: int) -> tuple[Term, ...]:
+    """Its terms, if it filters one table by itself and meets the outer rows on one column.
+
+    Any other can let more people through in too many ways, so it counts as written.
+    """
+    effects, ties = subquery.effects, list(subquery.equations)
+    ties += [term for term in effects.terms.values() if term.looks_outwards]
+    filters = [term for term in effects.terms.values() if not term.looks_outwards]
+    is_plain = (
+        list(effects.reads.values()) == [bypasses]
+        and [(term.value.shape, term.bypasses) for term in ties] == [(PLAIN_MATCH, bypasses)]
+        and any(route.node in effects.reads for route in ties[0].value.inputs)
+        and all(term.bypasses == bypasses and _is_plain(term, ties[0]) for term in filters)
+        and not any(route.column == ROWS for term in (*ties, *filters) for route in term.value.inputs)
+    )
+    return (*filters, *ties) if is_plain else ()
+
+
+def _is_plain(term: Term, tie: Term) -> bool:
+    """It tests the list's rows, or only names each key once."""
+    if term.clause in ("distinct", "group by"):
+        return {route[:2] for route in term.value.inputs} <= {route[:2] for route in tie.value.inputs}
+    return term.clause in ("where", "qualify") and term.value.shape != PLAIN_MATCH
 
 
 def bypass_unmatched(effects: Effects, outputs: Sequence[Slot], scope: Scope) -> None:

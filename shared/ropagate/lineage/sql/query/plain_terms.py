@@ -21,6 +21,8 @@ def plainly(term: exp.Expr, scope: Scope) -> Value | None:
     if flag := _flag(term):
         # `not (x is true)` keeps the nulls, and `not x` does not. So what is negated keeps its spelling.
         return _value(flag[0], scope) if flag[1] else compute(_NEGATION, [scope.value(flag[0])])
+    if type(term) is exp.EQ and type(term.this) is exp.Literal:
+        return compute(EQUATION, [scope.value(term.expression), _constant(term.this, scope)])
     if type(term) is exp.NEQ and type(term.expression) is exp.Literal:
         return compute(_NEGATION, [compute(EQUATION, [scope.value(term.this), _constant(term.expression, scope)])])
     if type(term) in (exp.Like, exp.ILike) and type(term.expression) is exp.Literal:

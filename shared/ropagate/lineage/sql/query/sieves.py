@@ -43,7 +43,7 @@ def _tests(terms: Iterable[Term]) -> Iterator[tuple[ColumnRef, int]]:
     for term in terms:
         if term.bypasses and not term.senses:
             continue
-        if term.own is not None:
+        if term.within:
             yield from _tests(term.within)
         elif term.is_test:
             shape = (term.plainly or term.value).shape
