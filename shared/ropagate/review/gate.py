@@ -58,6 +58,8 @@ class Comparison:
     is_unmarked: bool = False
     # Of the whole head.
     tracing: Tracing = field(compare=False, repr=False, kw_only=True)
+    # The tables that can differ from the base's. None if those are all, or if a table is gone.
+    part: Analysis | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @cached_property
     def analyser(self) -> Analyser:
@@ -136,6 +138,7 @@ def _compared(sides: _Sides, policies: Sequence[Policy], latent: Latent, progres
         tuple(finding for finding in after.findings if finding not in known),
         is_unmarked=not has_marks,
         tracing=whole,
+        part=None if is_whole or scope - whole.lineage.relations.keys() else after,
     )
 
 

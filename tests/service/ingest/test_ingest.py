@@ -181,3 +181,12 @@ def test_a_builds_report_has_only_the_findings_that_are_new(empty):
     assert len(empty.main(shop(policy=stale))["findings"]) == 1
     [finding] = empty.push(shop(policy=stale + "  typo: {select: [scoers]}\n"))["findings"]
     assert "scoers" in finding["message"]
+
+
+@pytest.mark.parametrize("head", [("care", "mailing"), ("mailing",)], ids=["adds a model", "replaces one"])
+def test_a_pull_requests_evidence_has_all_of_its_tables_and_no_others(service, head):
+    service.main(shop("care"))
+    pull = service.push(shop(*head))
+    evidence = service.get(f"builds/{pull['build']}/evidence", scope="branch")
+    holding = {uid for uid, node in evidence["nodes"].items() if node["personal_data"]}
+    assert holding == {f"model.shop.{name}" for name in head}

@@ -1,6 +1,7 @@
 """Tables that SQL names without `ref` or `source`. One may be another project's, and is then read as a source."""
 
 import re
+from functools import lru_cache
 
 from ropagate.artifacts.model import Node, NodeKind, Project, RelationName
 
@@ -19,13 +20,18 @@ def undeclared_sources(project: Project) -> list[Node]:
     for node in project.nodes.values():
         own.update(str(each).lower() for each in (node.relation, *node.other_relations) if each)
         if node.has_query and node.compiled_code:
-            sql = node.compiled_code.lower().translate(_WITHOUT_QUOTES)
-            items = " ".join(found for pattern in _TABLE_LISTS for found in pattern.findall(sql))
             home = node.relation.database.lower() if node.relation else ""
-            names.update((database or home, schema, table) for database, schema, table in _QUALIFIED.findall(items))
+            names.update((database or home, schema, table) for database, schema, table in _names_in(node.compiled_code))
     relations = (RelationName(*name) for name in sorted(names))
     return [
         Node(f"source.{project.name}.{each}", NodeKind.SOURCE, each.identifier, project.name, relation=each)
         for each in relations
         if str(each) not in own
     ]
+
+
+# A build and its base have much the same SQL.
+@lru_cache(maxsize=1 << 14)
+def _names_in(sql: str) -> list[tuple[str, str, str]]:
+    plain = sql.lower().translate(_WITHOUT_QUOTES)
+    return _QUALIFIED.findall(" ".join(found for pattern in _TABLE_LISTS for found in pattern.findall(plain)))

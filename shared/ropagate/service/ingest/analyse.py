@@ -84,7 +84,7 @@ class Examiner:
             "evidence": pack(StoredEvidence(evidence=self._evidence)),
         }
         bucket, project = self._service.bucket, self._key.project
-        analysis, objects, brought = comparison.analysis, {}, frozenset[str]()
+        objects, brought = {}, frozenset[str]()
         if self._is_default:
             analysis, left, before = self._as_in_warehouse(comparison, bases.nearest)
             contents["left_behind"] = pack(left)
@@ -96,10 +96,21 @@ class Examiner:
             neighbours = neighbours.with_outline(short_outline(project, [comparison.state]))
             if before and neighbours.changed_since(bases.nearest):
                 brought = brought_flows(before, analysis, comparison.changes)
-        contents["analysis"] = dump_analysis(analysis)
+            contents["analysis"] = dump_analysis(analysis)
+        else:
+            contents |= self._of_pull_request(comparison, base, neighbours)
         folder = archive.builds_prefix(project) + self._folder
         objects |= {name: archive.store(bucket, folder + name, data) for name, data in contents.items()}
-        return Examination(bases, base, objects, len(analysis.tables), neighbours, brought)
+        return Examination(bases, base, objects, len(comparison.tracing.lineage.relations), neighbours, brought)
+
+    def _of_pull_request(
+        self, comparison: Comparison, base: StoredBuild | None, neighbours: Neighbours
+    ) -> dict[str, bytes]:
+        """Analysing the tables that it leaves alone doubles its cost. The base's are copied, as it may expire."""
+        is_current = base and base.inputs.analyser_version == ANALYSER_VERSION and not neighbours.changed_since(base)
+        if base and is_current and comparison.part and (rest := self._service.bucket.get(base.analysis)):
+            return {"analysis": dump_analysis(comparison.part), "base_analysis": rest}
+        return {"analysis": dump_analysis(comparison.analysis)}
 
     def _compare(self, bases: Bases) -> tuple[StoredBuild | None, Comparison, Neighbours]:
         cache, build = self._service.cache(self._key.project), self._build

@@ -69,7 +69,7 @@ class StoredBuild(Stored):
     evidence: str
     state: str = ""
     left_behind: str = ""
-    # In format 1, a pull request's `analysis` may hold only some of the tables. This then has the others.
+    # A pull request's `analysis` may hold only the tables that it can have changed. This then has the others.
     base_analysis: str = ""
     # On the default branch: the halves of its summary for other projects.
     offered: str = ""
