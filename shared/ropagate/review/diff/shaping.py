@@ -93,7 +93,11 @@ def _newly_shaped(pair: Pair, table: Table, categories: set[str], terms: set[Tes
 
 
 def _changed(pair: Pair, before: Tests, table: Table, category: str, removed: list[Test], added: list[Test]) -> Change:
-    written = [before.as_written(table.unique_id, removed), pair.tests.as_written(table.unique_id, added)]
+    # Format 1 knew no indirect tests, and its approvals go by the fingerprint alone.
+    written = [
+        tests.as_written(table.unique_id, [test for test in side if not test.is_indirect])
+        for tests, side in ((before, removed), (pair.tests, added))
+    ]
     verb = "changes" if added and removed else "adds" if added else "drops"
     sources = listing(origin_named(pair.after, term.origin) for term in (*removed, *added))
     what, risk = "a condition", "other people may be in it" if removed else "being in it can reveal more of that data"
@@ -106,4 +110,5 @@ def _changed(pair: Pair, before: Tests, table: Table, category: str, removed: li
         f"{table.name} {verb} {what} on {data_named(pair.after, [category])} from {sources}, so {risk}.",
         table,
         categories=[category],
+        subject=[removed, added],
     )
