@@ -69,7 +69,7 @@ class Label(NamedTuple):
     unions: tuple[tuple[str, tuple[Constants, ...]], ...] = ()
 
 
-class Input(NamedTuple):
+class Input(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One route from a column of another node, or of this one in an incremental model.
 
     `column` is spelled as that node's `Relation` spells it. A name that it does not list is one of its unlisted
@@ -92,8 +92,15 @@ class Input(NamedTuple):
     # By their places among the relation's, the sieves that every value on this route has passed.
     sieves: tuple[int, ...] = ()
 
-    def through(self, sieve: int) -> "Input":
-        return tuple.__new__(Input, (*self[:-1], (*self.sieves, sieve)))
+    @property
+    def start(self) -> tuple[str, str]:
+        """Equal to its `ColumnRef`, and quicker to make."""
+        return self.node, self.column
+
+    @property
+    def meaning(self) -> object:
+        """All but which rows take it."""
+        return self.node, self.column, self.transform, self.field, self.into, self.groupings, self.logic
 
 
 class Sieve(NamedTuple):

@@ -142,7 +142,7 @@ def twin_columns(listed: Sequence[Column], fillers: Sequence[tuple[str, Sequence
     return [
         Column(
             c.name,
-            tuple(inputs.get(key) or [r._replace(column=c.name) for r in rest]),
+            tuple(inputs.get(key) or [replace(r, column=c.name) for r in rest]),
             c.fields,
             "",
             0,
@@ -155,5 +155,5 @@ def twin_columns(listed: Sequence[Column], fillers: Sequence[tuple[str, Sequence
 
 def with_inputs(column: Column, more: Sequence[Input]) -> Column:
     """A column with a further input is no longer a plain copy of its first."""
-    own = [route._replace(transform=max(route.transform, Transform.CARRIED)) for route in column.inputs]
+    own = [replace(route, transform=max(route.transform, Transform.CARRIED)) for route in column.inputs]
     return replace(column, inputs=(*own, *more), label=None, is_constant=False)

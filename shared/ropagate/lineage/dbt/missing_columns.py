@@ -32,7 +32,7 @@ class DanglingColumns:
 
     def named_by(self, reader: str, relation: Relation) -> list[ColumnRef]:
         parts: list[Column | Condition] = [*relation.columns, *relation.conditions]
-        named = {route[:2] for part in parts for route in part.inputs}
+        named = {route.start for part in parts for route in part.inputs}
         closed = {node for node in {node for node, _ in named} - {reader} if self._lists_all(node)}
         absent = {ColumnRef(*ref) for ref in named if ref[0] in closed and not self._lists(*ref)}
         # An unqualified name is tried on every table in scope, and a source's stale catalog is the likelier cause.
@@ -63,7 +63,9 @@ class DanglingColumns:
         """A loop that ran no times still names the columns that it would have read."""
         everything = self._upstream.everything(reads)
         looped = names_in_loops(self._project.nodes[node].raw_code)
-        named = [route._replace(transform=Transform.PACKED) for route in everything if route.column.lower() in looped]
+        named = [
+            structs.replace(route, transform=Transform.PACKED) for route in everything if route.column.lower() in looped
+        ]
         return named if looped and looped == {route.column.lower() for route in named} else everything
 
     def _may_have(self, node: str, column: str) -> bool:

@@ -23,7 +23,7 @@ from ropagate.lineage.dbt.table_names import EPHEMERAL_PREFIX, TableNames
 from ropagate.lineage.dbt.upstream import NotYetTraced, ReadersView, Upstream
 from ropagate.lineage.model import UNLISTED, BlindSpot, BlindSpotKind, Column, Condition, Relation, Search
 from ropagate.lineage.sql.parse.dialects import grammar_of
-from ropagate.lineage.sql.parse.parsing import Unreadable, parse, release
+from ropagate.lineage.sql.parse.parsing import Unreadable, parse
 
 _Name = tuple[str, ...]
 
@@ -164,7 +164,7 @@ class NodeTracer:
         rendered = self._raw_code.rendered(node, parsed.strings)
         parents, listed = self.names.parents(node), listing.columns(grammar.dialect)
         relation, doubts = trace_sql(parsed, grammar, rendered, view, parents, listed)
-        release(parsed.tree)
+        parsed.release()
         if not relation.columns:  # The parser takes some faulty SQL for an empty select list.
             raise Unreadable(BlindSpotKind.UNPARSABLE, "Its SQL seems to select no column.")
         code = self._code(node) if doubts else ""

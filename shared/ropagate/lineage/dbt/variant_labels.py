@@ -44,7 +44,7 @@ def _placed(variant: Relation, union: str, versions: Sequence[_Version], own: _V
     def moved(route: Input) -> Input:
         kept = (each for each in route.branches if each.union != union or (fits and bits))
         branches = (each._replace(mask=(each.mask & bits) << start) if each.union == union else each for each in kept)
-        return route._replace(branches=tuple(branches))
+        return structs.replace(route, branches=tuple(branches))
 
     def placed(column: Column) -> Column:
         name, label = column.name.lower(), column.label or Label()

@@ -68,7 +68,7 @@ def _conditions(variants: Sequence[Relation]) -> tuple[Condition, ...]:
     found: dict[object, list[Condition]] = {}
     for variant in variants:
         own = {
-            (each.clause, each.shape, each.senses, frozenset(route[:7] for route in each.inputs)): each
+            (each.clause, each.shape, each.senses, frozenset(route.meaning for route in each.inputs)): each
             for each in variant.conditions
         }
         for key, condition in own.items():
@@ -93,7 +93,7 @@ def _with_sieves_among(sieves: list[Sieve], relation: Relation) -> Relation:
     places = [sieves.index(each) for each in relation.sieves]
 
     def moved(route: Input) -> Input:
-        return route._replace(sieves=tuple(places[each] for each in route.sieves)) if route.sieves else route
+        return structs.replace(route, sieves=tuple(places[each] for each in route.sieves)) if route.sieves else route
 
     columns = (structs.replace(each, inputs=tuple(map(moved, each.inputs))) for each in relation.columns)
     return replace(relation, columns=tuple(columns)) if places else relation
@@ -102,7 +102,7 @@ def _with_sieves_among(sieves: list[Sieve], relation: Relation) -> Relation:
 def _renumbered(relation: Relation, offset: int) -> Relation:
     def moved(routes: tuple[Input, ...]) -> tuple[Input, ...]:
         return tuple(
-            route._replace(node=f"{MARKER}{int(route.node[1:]) + offset}")
+            structs.replace(route, node=f"{MARKER}{int(route.node[1:]) + offset}")
             if route.node[0] == MARKER and route.node[1:]
             else route
             for route in routes
@@ -165,7 +165,7 @@ def doubted(relation: Relation, names: Collection[str] | None) -> Relation:
     def doubts(column: Column) -> list[Input]:
         hidden = [route for route in column.inputs if route.transform is Transform.DIGESTED]
         return [
-            route._replace(transform=Transform.UNTRACED)
+            structs.replace(route, transform=Transform.UNTRACED)
             for route in hidden
             if names is None or route.column.lower() in names
         ]

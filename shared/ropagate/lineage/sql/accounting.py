@@ -4,7 +4,7 @@ The parser can drop an argument or take it for a keyword, and a clause can lack 
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Set
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
@@ -13,6 +13,7 @@ from ropagate.lineage.sql.expression.functions import DATE_PARTS, words
 from ropagate.lineage.sql.parse.parsing import Parsed
 
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
+_OPENING = TokenType.L_PAREN
 # These have rules that go by the name, or only pass a value to something that provably ignores it.
 _BY_NAME = (exp.Order, exp.Sort, exp.Cluster, exp.Distribute, exp.Group, exp.Distinct, exp.Limit, exp.Offset)
 _BY_NAME_TOO = (
@@ -36,27 +37,42 @@ _SOFT_KEYWORDS = DATE_PARTS | words(
 )
 
 
-def unaccounted(parsed: Parsed, evaluated: Collection[int], columns: Collection[str]) -> list[str]:
+def unaccounted(parsed: Parsed, evaluated: Collection[int], columns: Set[str]) -> list[str]:
     """Those of these columns, in lower case, that the SQL mentions more often than its evaluation explains."""
-    tokens = parsed.tokens
+    tokens, wanted = parsed.tokens, columns - _SOFT_KEYWORDS
     mentions = Counter(
-        name
-        for token, after in zip(tokens, [*tokens[1:], tokens[-1]], strict=True)
-        if token.token_type in _NAMES and (name := token.text.lower()) in columns
-        if after.token_type is not TokenType.L_PAREN and name not in _SOFT_KEYWORDS
+        [
+            name
+            for token, after in zip(tokens, [*tokens[1:], tokens[-1]], strict=True)
+            if (name := token.text.lower()) in wanted
+            if token.token_type in _NAMES and after.token_type is not _OPENING
+        ]
     )
-    nodes = [parsed.tree, *parsed.preamble] if mentions else []
-    for node in nodes:
-        kind = type(node)
-        if kind is exp.Column and id(node) not in evaluated and not node.is_star and not _moves_nothing(node):
-            nodes += [part for part in node.iter_expressions() if part is not node.this]
-        elif not node.is_primitive:
-            nodes += node.iter_expressions()
-            if kind is exp.JSONPathKey:
-                mentions[node.name.lower()] -= 1
-        elif kind is not exp.Var or node.arg_key != "unit" or id(node) in evaluated:
-            mentions[node.name.lower()] -= kind is not exp.Literal or "start" not in node.meta
-    return sorted(name for name, count in mentions.items() if count > 0)
+    if not mentions:
+        return []
+    unexplained = {id(part) for column in _passed_over(parsed, evaluated) for part in column.this.walk()}
+    explained = Counter(
+        [
+            node.args["this"].lower() if type(node) is exp.Identifier else _word_explained(node, evaluated)
+            for node in parsed.leaves
+            if not unexplained or id(node) not in unexplained
+        ]
+    )
+    explained.update([node.name.lower() for node in parsed.branches if type(node) is exp.JSONPathKey])
+    return sorted(mentions - explained)
+
+
+def _passed_over(parsed: Parsed, evaluated: Collection[int]) -> list[exp.Expr]:
+    columns = [node for node in parsed.branches if type(node) is exp.Column and id(node) not in evaluated]
+    return [column for column in columns if not column.is_star and not _moves_nothing(column)]
+
+
+def _word_explained(leaf: exp.Expr, evaluated: Collection[int]) -> str:
+    """The parser makes a unit, or a literal without a place, of some names."""
+    if type(leaf) is exp.Literal:
+        return "" if leaf.meta_get("start") is not None else leaf.name.lower()
+    is_skipped_unit = type(leaf) is exp.Var and leaf.arg_key == "unit" and id(leaf) not in evaluated
+    return "" if is_skipped_unit else leaf.name.lower()
 
 
 def _moves_nothing(column: exp.Expr) -> bool:

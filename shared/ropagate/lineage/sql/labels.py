@@ -7,6 +7,7 @@ its branch, and `field` its constant in each. `where field = 'priority'` then dr
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import Branches, Constant, Constants, Input, Label
@@ -72,7 +73,7 @@ def recased(label: Label, *, is_lower: bool) -> Label:
 
 def in_branch(value: Value, union: str, place: int) -> Value:
     own = Branches(union, 1 << place if place < MOST_BRANCHES else -1 << MOST_BRANCHES)
-    inputs = [route._replace(branches=(*route.branches[1 - MOST_UNIONS :], own)) for route in value.inputs]
+    inputs = [replace(route, branches=(*route.branches[1 - MOST_UNIONS :], own)) for route in value.inputs]
     return value.with_routes(tuple(inputs), value.label)
 
 
@@ -109,7 +110,7 @@ def displaced(value: Value, unions: Collection[str] | None = None) -> Value:
     def moved(branches: Branches) -> Branches:
         return branches._replace(is_in_place=False) if unions is None or branches.union in unions else branches
 
-    inputs = [route._replace(branches=tuple(map(moved, route.branches))) for route in value.inputs]
+    inputs = [replace(route, branches=tuple(map(moved, route.branches))) for route in value.inputs]
     kept = value.label.unions if value.label and unions is not None else ()
     label = value.label and Label(value.label.constants, tuple(each for each in kept if each[0] not in (unions or ())))
     return value.with_routes(merge(inputs), label)
@@ -132,7 +133,7 @@ def _narrowed(route: Input, masks: Masks) -> Input | None:
         each._replace(mask=each.mask & masks.get(each.union, -1)) if each.is_in_place else each
         for each in route.branches
     )
-    return route._replace(branches=branches) if all(each.mask for each in branches) else None
+    return replace(route, branches=branches) if all(each.mask for each in branches) else None
 
 
 def branches_left(condition: exp.Expr, scope: Scope, outcome: bool = True) -> Masks:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ropagate.lineage.model import UNLISTED, Transform
 from ropagate.lineage.sql.expression.structs import is_closed, members, nest, read_field, unite
@@ -41,7 +42,7 @@ class Slot(Struct, frozen=True):
         if self.namesakes and (namesake := self.namesakes.listed(name)):
             return namesake
         inputs = [
-            route._replace(column=name) if route.column == UNLISTED and route.transform <= Transform.CARRIED else route
+            replace(route, column=name) if route.column == UNLISTED and route.transform <= Transform.CARRIED else route
             for route in self.value.inputs
         ]
         return self.value.with_inputs(merge(inputs))

@@ -71,7 +71,7 @@ class Term(Struct, frozen=True):
 
     @property
     def meaning(self) -> object:
-        return tuple([route[:7] for route in self.value.inputs if route.node[0] != MARKER]), self.value.shape
+        return tuple([route.meaning for route in self.value.inputs if route.node[0] != MARKER]), self.value.shape
 
 
 class PartDraft(Struct):

@@ -1,11 +1,12 @@
 """What is known of one expression, and what operations do to it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ropagate.lineage.model import COMPUTING, MARKER, ROW_KEY, ColumnRef, Field, Input, Label, Transform
 
@@ -24,8 +25,6 @@ _MOST_GROUPINGS = 3
 
 # Looking a member up in its enum is slow, and this one is asked for in every operation.
 _CARRIED = Transform.CARRIED
-# Input(...) without its handling of keywords, which takes longer than all the rest.
-_input: Callable[[tuple[object, ...]], Input] = partial(tuple.__new__, Input)
 
 
 class Value(Struct, eq=False):
@@ -89,49 +88,57 @@ def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
         return tuple(inputs)
     merged: dict[object, Input] = {}
     for route in inputs:
-        key = (*route[:6], route[7]) if route[7] else route[:6]
+        key = route.node, route.column, route.transform, route.field, route.into, route.groupings, route.branches
         known = merged.setdefault(key, route)
-        if known is not route and (known[8] != route[8] or not route.logic <= known.logic):
-            sieves = tuple([each for each in known[8] if each in route[8]])
-            merged[key] = _input((*route[:6], known.logic | route.logic, route[7], sieves))
+        if known is not route and (known.sieves != route.sieves or not route.logic <= known.logic):
+            sieves = known.sieves and tuple([each for each in known.sieves if each in route.sieves])
+            merged[key] = replace(route, logic=known.logic | route.logic, sieves=sieves)
     return tuple(merged.values())
 
 
 def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
     """One operation, with what it does to each argument. The caller adds the fields of any that it carries."""
-    shape = shape_of(name, *[value.shape for value, _ in arguments])
+    shape, steps = _steps_of(name, *[(value.shape, not value.inputs) for value, _ in arguments])
     inputs = []
-    step = shape
-    fixed = [value.shape for value, _ in arguments if not value.inputs and value.shape not in _SEPARATORS]
-    is_combining = _combines(name)
-    if is_combining and name.startswith(("case", "if")):  # Each of its conditions has a step of its own.
-        fixed = []
-    for place, (value, transform) in enumerate(arguments):
-        step = (step + _ARGUMENT_STEP) & _LARGEST_DIGEST
-        if value.inputs:
-            if not is_combining:
-                entered = frozenset((step, -shape_of(name, place, *fixed)))
-            else:
-                entered = frozenset((step, *[-shape_of(name, other) for other in fixed]))
-            keeps_fields = transform <= _CARRIED
-            for node, column, before, field, into, groupings, logic, branches, sieves in value.inputs:
-                after = before if before > transform else transform
-                landing = into if keeps_fields else ()
-                steps = logic | entered if logic else entered
-                inputs.append(_input((node, column, after, field, landing, groupings, steps, branches, sieves)))
+    for (value, transform), step in zip(arguments, steps, strict=True):
+        for route in value.inputs:
+            inputs.append(
+                Input(
+                    route.node,
+                    route.column,
+                    route.transform if route.transform > transform else transform,
+                    route.field,
+                    route.into if transform <= _CARRIED else (),
+                    route.groupings,
+                    route.logic | step if route.logic else step,
+                    route.branches,
+                    route.sieves,
+                )
+            )
     return Value(merge(inputs), shape)
 
 
-@lru_cache(maxsize=1024)
-def _combines(name: str) -> bool:
-    """Whether an operation only puts its arguments together, so that one more does nothing new to the others."""
-    return name.startswith(" ") or name.partition(" ")[0] in _COMBINING
+@lru_cache(maxsize=1 << 12)
+def _steps_of(name: str, *arguments: tuple[int, bool]) -> tuple[int, list[frozenset[int]]]:
+    """Given each argument's shape and whether it is a constant: the operation's shape, and what each one enters."""
+    shape = step = shape_of(name, *[own for own, _ in arguments])
+    fixed = [own for own, is_constant in arguments if is_constant and own not in _SEPARATORS]
+    # It only puts its arguments together, so that one more does nothing new to the others.
+    is_combining = name.startswith(" ") or name.partition(" ")[0] in _COMBINING
+    # Each condition of a CASE has a step of its own.
+    shared = [-shape_of(name, other) for other in fixed] if is_combining and not name.startswith(("case", "if")) else []
+    steps = []
+    for place, (_, is_constant) in enumerate(arguments):
+        step = (step + _ARGUMENT_STEP) & _LARGEST_DIGEST
+        treatment = () if is_constant else shared if is_combining else (-shape_of(name, place, *fixed),)
+        steps.append(frozenset((step, *treatment)))
+    return shape, steps
 
 
 def treated(value: Value, name: str, others: Iterable[Value] = ()) -> Value:
     """With a step that counts as something done to the value, in which the constants among the others count too."""
     step = frozenset((-shape_of(name, *[other.shape for other in others if not other.inputs]),))
-    return value.with_inputs(tuple([route._replace(logic=route.logic | step) for route in value.inputs]))
+    return value.with_inputs(tuple([replace(route, logic=route.logic | step) for route in value.inputs]))
 
 
 def compute(name: str, arguments: Iterable[Value], transform: Transform = Transform.COMPUTED) -> Value:
@@ -148,10 +155,13 @@ def markers_of(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
 
 def raised(inputs: Iterable[Input], transform: Transform) -> list[Input]:
     """The same routes with at least this transform, and no more logic."""
-    keeps_fields = transform <= Transform.CARRIED
+    if transform <= _CARRIED:
+        return [route if route.transform >= transform else replace(route, transform=transform) for route in inputs]
     return [
-        _input((node, name, max(before, transform), field, into if keeps_fields else (), groups, logic, rows, sieves))
-        for node, name, before, field, into, groups, logic, rows, sieves in inputs
+        route
+        if route.transform >= transform and not route.into
+        else replace(route, transform=max(route.transform, transform), into=())
+        for route in inputs
     ]
 
 
@@ -181,11 +191,11 @@ def grouped(value: Value, grouping: Grouping) -> Value:
     inputs = [
         route
         if grouping in route.groupings or len(route.groupings) >= _MOST_GROUPINGS
-        else route._replace(groupings=(*route.groupings, grouping))
+        else replace(route, groupings=(*route.groupings, grouping))
         for route in value.inputs
     ]
     return value.with_inputs(merge(inputs))
 
 
 def ungrouped(value: Value) -> Value:
-    return value.with_inputs(merge([route._replace(groupings=()) for route in value.inputs]))
+    return value.with_inputs(merge([replace(route, groupings=()) for route in value.inputs]))

@@ -1,7 +1,8 @@
 """One origin's data in one column, and what a route does to it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ropagate.lineage.model import Branches, ColumnRef, FieldPath, Input, Transform
 from ropagate.privacy.model import FORM_RANK, Form, Origin
@@ -20,7 +21,7 @@ _DEEPEST_FIELD = 16
 Masks = tuple[tuple[str, int], ...]
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct, frozen=True, cache_hash=True, gc=False):
     """One origin's data in one column or field, over all routes."""
 
     form: Form
@@ -34,14 +35,17 @@ class Arrival(NamedTuple):
     parts: frozenset[FieldPath] = frozenset([()])
 
     def joined(self, other: "Arrival") -> "Arrival":
-        kept = min(self, other, key=lambda each: (FORM_RANK[each.form], each.hops))
-        others = dict(other.masks)
-        return kept._replace(
-            logic=self.logic | other.logic,
-            whole_logic=self.whole_logic | other.whole_logic,
-            parts=self.parts | other.parts,
-            feeders=self.feeders | other.feeders,
-            masks=tuple((union, mask | others[union]) for union, mask in self.masks if union in others),
+        kept = other if (FORM_RANK[other.form], other.hops) < (FORM_RANK[self.form], self.hops) else self
+        others = dict(other.masks) if self.masks else None
+        return Arrival(
+            kept.form,
+            kept.via,
+            kept.hops,
+            self.logic | other.logic,
+            self.whole_logic | other.whole_logic,
+            self.feeders | other.feeders,
+            tuple([(union, mask | others[union]) for union, mask in self.masks if union in others]) if others else (),
+            self.parts | other.parts,
         )
 
 

@@ -19,7 +19,7 @@ class GroupSizes:
             digest([each.plain_shape, each.bypasses])[:16]
             for each in relation.conditions
             if each.clause in FILTERING and not each.within and each.shape != PLAIN_MATCH and not each.is_incremental
-            if any(route[:2] in self._counts for route in (*each.markers, *each.inputs))
+            if any(route.start in self._counts for route in (*each.markers, *each.inputs))
         }
         return tuple(sorted(found))
 
@@ -29,6 +29,6 @@ class GroupSizes:
         counts: set[tuple[str, str]] = {COUNT}
         for node, relation in self._relations.items():
             for column in relation.columns:
-                if any(route[:2] in counts for route in (*column.markers, *column.inputs)):
+                if any(route.start in counts for route in (*column.markers, *column.inputs)):
                     counts.add((node, column.name))
         return counts

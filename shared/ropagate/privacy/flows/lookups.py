@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.graph import reach
 from ropagate.lineage.model import MARKER, PRESENCE, Input, Part, Relation, Transform
@@ -63,7 +65,7 @@ class Lookups:
             for (origin, _), earlier in told.items():
                 form = Form.AGGREGATED if is_statistic else form_after(earlier.form, marker)
                 logic, whole = earlier.logic | marker.logic, earlier.whole_logic | marker.logic
-                yield (origin, marker.into), earlier._replace(form=form, logic=logic, whole_logic=whole, masks=())
+                yield (origin, marker.into), replace(earlier, form=form, logic=logic, whole_logic=whole, masks=())
 
     def found_in(self, lists: Collection[str], reader: str) -> Arrivals:
         """Being found in a list of patients is health data. Ordinary categories shape too many tables to mean much."""
@@ -161,7 +163,7 @@ class Lookups:
         for condition in self._relations[node].conditions:
             if not condition.is_incremental and clause in ("", condition.clause):
                 routes = condition.plainly[1] if condition.plainly and not condition.within else condition.inputs
-                yield from (route._replace(transform=max(route.transform, Transform.COMPUTED)) for route in routes)
+                yield from (replace(route, transform=max(route.transform, Transform.COMPUTED)) for route in routes)
 
 
 def _real(routes: Iterable[Input]) -> list[Input]:
@@ -171,7 +173,7 @@ def _real(routes: Iterable[Input]) -> list[Input]:
 def _personal(contents: Contents) -> Arrivals:
     for (origin, _), arrival in contents.items():
         if arrival.form is not Form.AGGREGATED:
-            yield (origin, ()), arrival._replace(masks=())
+            yield (origin, ()), replace(arrival, masks=())
 
 
 def _of_categories(contents: Contents, categories: Collection[str]) -> Arrivals:

@@ -58,14 +58,14 @@ class PersonKeys:
         identifying = set(identifiers)
         for column in columns:
             name = column.name
-            if column.markers and any(each[:2] == ROW_KEY and self._keeps(each, column) for each in column.markers):
+            if column.markers and any(each.start == ROW_KEY and self._keeps(each, column) for each in column.markers):
                 self._one_for_each_row.add(ColumnRef(node_id, name))
             inherited = None
             is_value = not column.inputs and not column.is_constant
             for route in column.inputs:
                 if not route.groupings:
                     is_value = True
-                    if ColumnRef(route[0], route[1]) in self and self._keeps(route, column):
+                    if ColumnRef(route.node, route.column) in self and self._keeps(route, column):
                         inherited = inherited or self._inherit(route, column, identifying, node_id)
             key = inherited or (is_value and (declared.get(name.lower()) or self._by_name(node, name)))
             if key and name != UNLISTED and not (self._said.not_person and fits(self._said.not_person, node, name)):
@@ -74,7 +74,7 @@ class PersonKeys:
         self._listed[node_id] = {column.name for column in columns}
 
     def _inherit(self, route: Input, column: Column, identifying: set[str], node: str) -> PersonKey | None:
-        if route[:2] in self._one_for_each_row:
+        if route.start in self._one_for_each_row:
             self._one_for_each_row.add(ColumnRef(node, column.name))
         if route.column in self._identifying.get(route.node, ()):
             identifying.add(column.name)

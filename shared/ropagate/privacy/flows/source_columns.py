@@ -1,5 +1,7 @@
 """What a column is made from, marked or not. Flows cannot say so of a column in which they start."""
 
+from msgspec.structs import replace
+
 from ropagate.lineage.model import UNLISTED, ColumnRef, Input, Transform
 from ropagate.privacy.flows.placement import TracedColumns
 from ropagate.privacy.flows.tracing import Tracing
@@ -48,6 +50,6 @@ class SourceColumns:
             return None
         values = [each for each in column.inputs if each.transform <= Transform.CARRIED] if self._values_only else []
         return [
-            each._replace(column=here.column) if column.name == each.column == UNLISTED else each
+            replace(each, column=here.column) if column.name == each.column == UNLISTED else each
             for each in values or column.inputs
         ]

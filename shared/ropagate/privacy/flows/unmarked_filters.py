@@ -62,7 +62,7 @@ class UnmarkedFilters:
     def _ranking(self, condition: Condition, windows: list[int]) -> Iterator[Filter]:
         # Ranking by consent, or only the records that give it, lets no withdrawal count.
         keys = {origin for origin, _ in self._spread.through((*condition.inputs, *(condition.ranks_after or ())))}
-        columns = sorted({name for route in condition.inputs for _, name in self._sources.of(*route[:2])})
+        columns = sorted({name for route in condition.inputs for _, name in self._sources.of(route.node, route.column)})
         for origin in self._consents_beside(condition):
             earlier = self._tested_before(origin, condition, condition.ranks_after or ())
             yield origin.folded, digest([condition.shape, windows, columns, origin in keys, earlier])[:16]
@@ -81,7 +81,7 @@ class UnmarkedFilters:
         filters = (each for uid in above for each in self._relations[uid].conditions if each.clause == "where")
         routes = (*routes, *(route for each in filters if not each.is_incremental for route in each.inputs))
         log = self._nodes[origin.node].name.lower()
-        return sorted({name for route in routes for table, name in self._sources.of(*route[:2]) if table == log})
+        return sorted({name for route in routes for table, name in self._sources.of(*route.start) if table == log})
 
     def _consents_beside(self, condition: Condition) -> set[Origin]:
         columns = (each for route in condition.inputs for each in self._spread.held.get(route.node, {}).values())
@@ -151,7 +151,7 @@ def filter_of(condition: Condition, sources: SourceColumns) -> tuple[str, str] |
     if len(tables := {table for table, _ in roots}) != 1:
         return None
     shape, routes = condition.plainly or (condition.shape, condition.inputs)
-    logic = {step for route in routes for step in (*route.logic, *sources.logic_of(*route[:2])) if step >= 0}
+    logic = {step for route in routes for step in (*route.logic, *sources.logic_of(*route.start)) if step >= 0}
     return tables.pop(), digest([shape, sorted(name for _, name in roots), sorted(logic)])[:16]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import COUNT, Input, Transform
@@ -196,7 +197,7 @@ def _digest(call: Call) -> Value:
 def _undigested(value: Value) -> Value:
     """After decryption, or a function that is not known and so may decrypt."""
     undone = dict.fromkeys((Transform.COMPUTED, Transform.DIGESTED), Transform.DECRYPTED)
-    return value.with_inputs(merge([r._replace(transform=undone.get(r.transform, r.transform)) for r in value.inputs]))
+    return value.with_inputs(merge([replace(r, transform=undone.get(r.transform, r.transform)) for r in value.inputs]))
 
 
 def _dictionary(call: Call) -> Value:

@@ -48,7 +48,7 @@ def nest(members: Iterable[tuple[str, Value]]) -> Value:
             member = pack(member)
             is_open |= key in fields
         fields.setdefault(key, Field(key, member.fields, member.depth))
-        inputs += [route._replace(into=(key, *route.into)) for route in raised(member.inputs, Transform.CARRIED)]
+        inputs += [replace(route, into=(key, *route.into)) for route in raised(member.inputs, Transform.CARRIED)]
     listed = tuple(fields.values())
     return Value(merge(inputs), min(shapes, default=0), (*listed, MORE_FIELDS) if is_open else listed, parts=parts)
 
@@ -68,13 +68,13 @@ def _take(value: Value, field: Field) -> Value:
     for route in raised(value.inputs, Transform.CARRIED):
         if route.into:
             if route.into[0] == field.name:
-                inputs.append(route._replace(into=route.into[1:]))
+                inputs.append(replace(route, into=route.into[1:]))
         elif route.transform > Transform.CARRIED:
             inputs.append(route)
         elif len(route.field) < _LONGEST_PATH:
-            inputs.append(route._replace(field=(*route.field, field.name)))
+            inputs.append(replace(route, field=(*route.field, field.name)))
         else:
-            inputs.append(route._replace(transform=Transform.PACKED))
+            inputs.append(replace(route, transform=Transform.PACKED))
     return Value(merge(inputs), value.shape, field.fields, value.depth + field.depth, value.node)
 
 
@@ -94,7 +94,7 @@ def read_field(value: Value, name: str) -> Value:
     else:
         found = _take(value, field or Field(key))
     step = frozenset((shape_of(f"field {key}"), -shape_of(f"field {key}")))
-    inputs = tuple(route._replace(logic=route.logic | step) for route in found.inputs)
+    inputs = tuple(replace(route, logic=route.logic | step) for route in found.inputs)
     return Value(inputs, shape_of(f"field {key}", value.shape), found.fields, found.depth, found.node)
 
 
@@ -152,7 +152,7 @@ def compared(value: Value) -> Value:
     for place, leader in enumerate(value.fields[:_SORTING_FIELDS]):
         deciding = raised(_take(value, leader).inputs, Transform.COMPUTED)
         later = [field.name for field in value.fields[place + 1 :] if field.name != UNLISTED]
-        inputs += [route._replace(into=(name,)) for name in later for route in deciding]
+        inputs += [replace(route, into=(name,)) for name in later for route in deciding]
     return value.with_inputs(merge(inputs))
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate, repeat
+from itertools import accumulate, chain, repeat
 from operator import attrgetter
 
 from sqlglot import Dialect, Tokenizer, exp
@@ -73,7 +73,15 @@ class Parsed:
     tokens: Sequence[Token]
     sql: str
     # The statements of a script that come before its query.
-    preamble: Sequence[exp.Expr] = ()
+    preamble: Sequence[exp.Expr]
+    # The nodes of all its statements: those that can hold others, and names, words and literals.
+    branches: Sequence[exp.Expr]
+    leaves: Sequence[exp.Expr]
+
+    def release(self) -> None:
+        """Each node points at its parent. Without that, the tree is freed at once, and far faster."""
+        for node in chain(self.branches, self.leaves):
+            node.parent = None
 
 
 @cache
@@ -113,15 +121,6 @@ def parse(sql: str, dialect: str, is_traced_apart: Callable[[str], bool]) -> Par
         return _script(_statements(tokens, sql, dialect), strings, tokens, sql)
     except ParseError:
         raise Unreadable(BlindSpotKind.UNPARSABLE, f"Its SQL could not be parsed{where}.") from None
-
-
-def release(tree: exp.Expr) -> None:
-    """Each node points at its parent. Without that, the tree is freed at once, and far faster."""
-    nodes = [tree]
-    for node in nodes:
-        node.parent = None
-        if not node.is_primitive:
-            nodes += node.iter_expressions()
 
 
 def _statements(tokens: list[Token], sql: str, dialect: str) -> list[exp.Expr | None]:
@@ -206,4 +205,9 @@ def _script(
     found = [statement for statement in statements if statement and not isinstance(statement, exp.Semicolon)]
     if not found or not isinstance(found[-1], _QUERIES):
         raise Unreadable(BlindSpotKind.UNSUPPORTED, "Its SQL is not one query.")
-    return Parsed(found[-1], strings, tokens, sql, found[:-1])
+    branches: list[exp.Expr] = list(found)
+    leaves: list[exp.Expr] = []
+    for node in branches:
+        for child in node.iter_expressions():
+            (leaves if child.is_primitive else branches).append(child)
+    return Parsed(found[-1], strings, tokens, sql, found[:-1], branches, leaves)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.query.positions import at_position
@@ -72,7 +73,7 @@ class Groups:
         if not any(route.groupings for route in value.inputs):
             return value
         return value.with_inputs(
-            merge([route._replace(groupings=self._real(route.groupings)) for route in value.inputs])
+            merge([replace(route, groupings=self._real(route.groupings)) for route in value.inputs])
         )
 
     def _real(self, groupings: Sequence[Grouping]) -> tuple[Grouping, ...]:

@@ -101,7 +101,7 @@ def _plain_list(subquery: Subquery, bypasses: int) -> tuple[Term, ...]:
 def _is_plain(term: Term, tie: Term) -> bool:
     """It tests the list's rows, or only names each key once."""
     if term.clause in ("distinct", "group by"):
-        return {route[:2] for route in term.value.inputs} <= {route[:2] for route in tie.value.inputs}
+        return {route.start for route in term.value.inputs} <= {route.start for route in tie.value.inputs}
     return term.clause in ("where", "qualify") and term.value.shape != PLAIN_MATCH
 
 

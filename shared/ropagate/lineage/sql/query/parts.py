@@ -6,6 +6,7 @@ of people, so it only notes what each table was matched on, and leaves a marker 
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import MARKER, PRESENCE, ColumnRef, Input, Part, Transform
@@ -45,7 +46,7 @@ def asked_for_presence(value: Value) -> Value:
     """`x is null` and `count(x)` say whether x's table had a row."""
     if not markers_of(value.inputs):
         return value
-    return value.with_inputs(tuple([r._replace(field=PRESENCE) if r.node[0] == MARKER else r for r in value.inputs]))
+    return value.with_inputs(tuple([replace(r, field=PRESENCE) if r.node[0] == MARKER else r for r in value.inputs]))
 
 
 def note_match(term: Value, sides: Sequence[Value], scope: Scope) -> Value | None:
@@ -102,7 +103,7 @@ def finished(drafts: Iterable[PartDraft]) -> tuple[Part, ...]:
 
 def _shown(rows: Rows) -> tuple[ColumnRef, ...]:
     routes = [route for slot in rows.slots for route in of_columns(slot.value.inputs) if not route.groupings]
-    return tuple(dict.fromkeys([ColumnRef(route[0], route[1]) for route in routes]))
+    return tuple(dict.fromkeys([ColumnRef(route.node, route.column) for route in routes]))
 
 
 def _routes(values: Sequence[Value], least: Transform) -> tuple[Input, ...]:

@@ -134,7 +134,7 @@ def _unlabelled(rows: Rows) -> Rows:
     """Each round moves values from row to row, and makes other constants."""
 
     def plain(_: str, value: Value) -> Value:
-        return value.with_routes(merge([route._replace(branches=()) for route in value.inputs]), None)
+        return value.with_routes(merge([replace(route, branches=()) for route in value.inputs]), None)
 
     return rows.mapped(plain, {}).like(Rows())
 

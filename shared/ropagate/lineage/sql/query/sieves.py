@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import MARKER, ColumnRef, Sieve
@@ -23,7 +24,9 @@ def sifting(syntax: exp.Expr, context: Context) -> Callable[[Value], Value]:
 
     def sifted(value: Value) -> Value:
         routes = [
-            route if route.node[0] == MARKER or number in route.sieves else route.through(number)
+            route
+            if route.node[0] == MARKER or number in route.sieves
+            else replace(route, sieves=(*route.sieves, number))
             for route in value.inputs
         ]
         return value.with_routes(tuple(routes), value.label)
