@@ -64,7 +64,10 @@ class Analyser:
         used |= {mark.origin.category for mark in self._placement.marks}
         self._categories |= {name: unknown_category(name) for name in sorted(used - set(self._categories))}
         self.spread = Propagation(tracing, self._categories)
-        self._consents = PassedConsents(self._lineage.relations, self.spread)
+
+    @cached_property
+    def _consents(self) -> PassedConsents:
+        return PassedConsents(self._lineage.relations, self.spread)
 
     @property
     def flags(self) -> dict[str, tuple[str, ...]]:

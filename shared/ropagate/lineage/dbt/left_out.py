@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ropagate.artifacts.model import Node, Project
 from ropagate.lineage.dbt.raw_code import RawCode
@@ -19,16 +19,13 @@ _IN_A_PACKAGE = re.compile(r"\btarget\s*\.\s*name\b|\b(?:env_var|is_incremental)
 _LATENT = re.compile(r"\b(?:var|adapter\s*\.\s*(?!dispatch|quote)\w+|load_relation)\s*\(")
 _BY_ADAPTER = re.compile(r"\btarget\s*\.\s*type\b")
 _RUNS_SQL = re.compile(r"\b(?:run_query|statement)\b")
-_LISTS_COLUMNS = re.compile(r"\bget_columns_in_relation\b")
-_SIGNS = (_BY_RUN, _IN_A_PACKAGE, _LATENT, _BY_ADAPTER, _RUNS_SQL, _LISTS_COLUMNS)
+_LISTS_COLUMNS = re.compile(r"get_columns_in_relation\b")
 # The usual incremental filter only drops rows that the table has already.
 _PLAIN_FILTER = re.compile(
     r"\{%-?\s*if\s+is_incremental\(\)\s*-?%\}\s*(?:where|and)\s+[\w.]+\s*>=?\s*"
     r"\(\s*select\s+max\(\s*[\w.]+\s*\)\s+from\s+\{\{\s*this\s*\}\}\s*\)\s*\{%-?\s*endif\s*-?%\}",
     re.IGNORECASE,
 )
-
-_Signs = frozenset[re.Pattern[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +61,16 @@ class Branches:
 
 # Both sides of a large project must fit, or the second finds nothing of the first.
 @lru_cache(maxsize=1 << 15)
-def _signs_in(code: str) -> _Signs:
-    tags = " ".join(_TAG.findall(_PLAIN_FILTER.sub("", _COMMENT.sub("", code)))) if "{" in code else ""
-    return frozenset(sign for sign in _SIGNS if sign.search(tags))
+def _tags_in(code: str) -> str:
+    if "{" not in code:
+        return ""
+    code = _COMMENT.sub("", code)
+    return " ".join(_TAG.findall(_PLAIN_FILTER.sub("", code) if "is_incremental" in code.lower() else code))
+
+
+@lru_cache(maxsize=1 << 16)
+def _has(sign: re.Pattern[str], code: str) -> bool:
+    return bool(sign.search(_tags_in(code)))
 
 
 def end_of_tag(code: str, place: int) -> int:
@@ -76,32 +80,33 @@ def end_of_tag(code: str, place: int) -> int:
 class LeftOut:
     def __init__(self, project: Project, raw_code: RawCode) -> None:
         self._project, self._raw_code = project, raw_code
-        self._of_macros: dict[tuple[str, ...], tuple[_Signs, _Signs]] = {}
+        self._macros: dict[tuple[str, ...], tuple[list[str], list[str]]] = {}
 
     def varies_by_run(self, node: Node) -> bool:
-        own, of_packages = self._signs(node)
-        return _BY_RUN in own or _IN_A_PACKAGE in of_packages
+        return self._in_own(_BY_RUN, node) or self._in_packages(_IN_A_PACKAGE, node)
 
     def has_latent_branches(self, node: Node) -> bool:
-        own, _ = self._signs(node)
-        return _LATENT in own or (_BY_ADAPTER in own and node.package == self._project.name)
+        return self._in_own(_LATENT, node) or (node.package == self._project.name and self._in_own(_BY_ADAPTER, node))
 
     def runs_sql(self, node: Node) -> bool:
-        return any(_RUNS_SQL in signs for signs in self._signs(node))
+        return self._in_own(_RUNS_SQL, node) or self._in_packages(_RUNS_SQL, node)
 
     def lists_columns(self, node: Node) -> bool:
-        return any(_LISTS_COLUMNS in signs for signs in self._signs(node))
+        return self._in_own(_LISTS_COLUMNS, node) or self._in_packages(_LISTS_COLUMNS, node)
 
-    def _signs(self, node: Node) -> tuple[_Signs, _Signs]:
-        """In its own code and its project's macros; and in other packages' macros."""
+    def _in_own(self, sign: re.Pattern[str], node: Node) -> bool:
+        return _has(sign, node.raw_code) or any(map(partial(_has, sign), self._macros_of(node)[0]))
+
+    def _in_packages(self, sign: re.Pattern[str], node: Node) -> bool:
+        return any(map(partial(_has, sign), self._macros_of(node)[1]))
+
+    def _macros_of(self, node: Node) -> tuple[list[str], list[str]]:
+        """The code of those of its own project, and of other packages' but dbt's."""
         key = node.package, *node.macros
-        if key not in self._of_macros:
-            self._of_macros[key] = self._in_macros(node, are_own=True), self._in_macros(node, are_own=False)
-        own, of_packages = self._of_macros[key]
-        return own | _signs_in(node.raw_code), of_packages
-
-    def _in_macros(self, node: Node, *, are_own: bool) -> _Signs:
-        own = f"macro.{node.package}.", f"macro.{self._project.name}."
-        macros = (uid for uid in self._raw_code.macros_of(node) if not self._raw_code.is_dbts_own(uid))
-        codes = (self._project.macros[uid].code for uid in macros if uid.startswith(own) == are_own)
-        return frozenset().union(*map(_signs_in, codes))
+        if key not in self._macros:
+            own = f"macro.{node.package}.", f"macro.{self._project.name}."
+            self._macros[key] = [], []
+            for uid in self._raw_code.macros_of(node):
+                if not self._raw_code.is_dbts_own(uid):
+                    self._macros[key][not uid.startswith(own)].append(self._project.macros[uid].code)
+        return self._macros[key]

@@ -48,6 +48,8 @@ def without_ephemerals(sql: str) -> str:
 
 def _quoted(code: str) -> frozenset[str]:
     """All that stands between two quotes in a row. SQL and Jinja quote each other, so pairs cannot be told."""
+    if "'" not in code and '"' not in code:
+        return frozenset()
     code = _SETTINGS.sub(" ", without_comments(code))
     code = _TARGET_TESTS.sub(" ", code) if "target" in code else code
     return frozenset(code.split("'")[1:-1] + code.split('"')[1:-1])
@@ -90,7 +92,7 @@ class RawCode:
 
     def rendered(self, node: Node, strings: Sequence[tuple[str, str]]) -> frozenset[str]:
         """In lower case, the values of the strings that stand neither in the node's code nor in its macros'."""
-        pending = {value: _inside_quotes(written) for value, written in strings}
+        pending = {value: _inside_quotes(written) for value, written in dict(strings).items()}
         for quoted in self._quoted_in(node) if pending else ():
             pending = {value: parts for value, parts in pending.items() if not parts <= quoted}
             if not pending:

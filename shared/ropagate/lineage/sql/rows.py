@@ -132,19 +132,15 @@ class Rows(Struct, eq=False):
     def mapped(self, change: Callable[[str, Value], Value], done: dict[int, Value]) -> "Rows":
         """With each value changed once. Names are told apart by which values are the very same, so that is kept."""
 
-        def once(name: str, value: Value) -> Value:
-            if id(value) not in done:
-                done[id(value)] = change(name, value)
-            return done[id(value)]
+        def changed(slots: Sequence[Slot]) -> list[Slot]:
+            for slot in slots:
+                if id(slot.value) not in done:
+                    done[id(slot.value)] = change(slot.name, slot.value)
+            return [replace(slot, value=done[id(slot.value)]) for slot in slots]
 
-        slots, spares = (
-            [
-                Slot(s.name, once(s.name, s.value), s.is_loose, s.is_guessed, s.suffix, s.holds_fields, s.namesakes)
-                for s in group
-            ]
-            for group in (self.slots, self.spares)
-        )
-        return Rows(slots, spares, self.row and once("", self.row), self.sources, self.pinned, self.unions)
+        slots, spares = changed(self.slots), changed(self.spares)
+        row = self.row and changed([Slot("", self.row)])[0].value
+        return Rows(slots, spares, row, self.sources, self.pinned, self.unions)
 
     def whole_row(self) -> Value:
         return self.row or struct_of(self.slots)

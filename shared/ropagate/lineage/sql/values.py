@@ -99,22 +99,21 @@ def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
 def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
     """One operation, with what it does to each argument. The caller adds the fields of any that it carries."""
     shape, steps = _steps_of(name, *[(value.shape, not value.inputs) for value, _ in arguments])
-    inputs = []
-    for (value, transform), step in zip(arguments, steps, strict=True):
-        for route in value.inputs:
-            inputs.append(
-                Input(
-                    route.node,
-                    route.column,
-                    route.transform if route.transform > transform else transform,
-                    route.field,
-                    route.into if transform <= _CARRIED else (),
-                    route.groupings,
-                    route.logic | step if route.logic else step,
-                    route.branches,
-                    route.sieves,
-                )
-            )
+    inputs = [
+        Input(
+            route.node,
+            route.column,
+            route.transform if route.transform > transform else transform,
+            route.field,
+            route.into if transform <= _CARRIED else (),
+            route.groupings,
+            route.logic | step if route.logic else step,
+            route.branches,
+            route.sieves,
+        )
+        for (value, transform), step in zip(arguments, steps, strict=True)
+        for route in value.inputs
+    ]
     return Value(merge(inputs), shape)
 
 

@@ -77,9 +77,11 @@ class Lookups:
                     yield place, arrival
 
     def _told(self, node: str, marker: Input) -> Contents:
+        matched = self._matched_on(node, marker.node)
+        if not matched and not marker.field:
+            return matched
         part = self._relations[node].parts[int(marker.node[1:])]
         is_flag = part.is_optional and marker.field[:1] == PRESENCE
-        matched = self._matched_on(node, marker.node)
         if not matched and not is_flag:
             return matched
         key = node, marker.node, marker.column.lower(), is_flag

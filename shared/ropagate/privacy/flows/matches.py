@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from ropagate.lineage.model import ColumnRef, Relation, Side
+from ropagate.lineage.model import ColumnRef, Input, Relation, Side
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
@@ -42,7 +42,7 @@ class KeyMatches:
         return self._watched.intersection(held.union(self._shaping.get(node, ())))
 
     def _tested(self, side: Side) -> set[str]:
-        held = (self._spread.held.get(node, {}).get(name, ()) for node, name in side.tested)
+        held = (self._spread.held_in(Input(*each)) for each in side.tested)
         here = {origin.category for contents in held for origin, _ in contents}
         return here.union(*(self._shaping.get(each.node, ()) for each in side.columns))
 

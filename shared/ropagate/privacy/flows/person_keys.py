@@ -27,12 +27,12 @@ class PersonKeys:
         # Identifiers, and what is made from them.
         self._identifying: dict[str, set[str]] = {}
         # Row numbers and the like: they find nobody, but a sum for each is no statistic.
-        self._one_for_each_row: set[ColumnRef] = {ROW_KEY}
+        self._one_for_each_row: set[tuple[str, str]] = {ROW_KEY}
         # By node, the entities whose keys are its own, and their steps. Its `id` may be among its unlisted columns.
         self._own: dict[str, dict[str, int]] = {}
         self._listed: dict[str, set[str]] = {}
 
-    def __contains__(self, column: ColumnRef) -> bool:
+    def __contains__(self, column: tuple[str, str]) -> bool:
         """Whether a group by this column is at most one person."""
         return column in self._one_for_each_row or self.finds_person(*column)
 
@@ -65,7 +65,7 @@ class PersonKeys:
             for route in column.inputs:
                 if not route.groupings:
                     is_value = True
-                    if ColumnRef(route.node, route.column) in self and self._keeps(route, column):
+                    if route.start in self and self._keeps(route, column):
                         inherited = inherited or self._inherit(route, column, identifying, node_id)
             key = inherited or (is_value and (declared.get(name.lower()) or self._by_name(node, name)))
             if key and name != UNLISTED and not (self._said.not_person and fits(self._said.not_person, node, name)):

@@ -47,17 +47,17 @@ class Propagation:
     def through(self, inputs: Iterable[Input]) -> Contents:
         contents: Contents = {}
         for each in inputs:
-            if held := self.held.get(each.node):
-                name = each.column if each.column in self._listed[each.node] else UNLISTED
-                if name in held:
-                    carried = self._carry(each, name)
-                    contents = gather(contents, carried.items()) if contents else carried
+            if each.node in self.held and (name := self._name_of(each)) in self.held[each.node]:
+                carried = self._carry(each, name)
+                contents = gather(contents, carried.items()) if contents else carried
         return contents
 
     def held_in(self, route: Input) -> Contents:
         """At its start."""
-        held = self.held.get(route.node)
-        return held.get(route.column if route.column in self._listed[route.node] else UNLISTED, {}) if held else {}
+        return self.held[route.node].get(self._name_of(route), {}) if route.node in self.held else {}
+
+    def _name_of(self, route: Input) -> str:
+        return route.column if route.column in self._listed[route.node] else UNLISTED
 
     def _settle(self) -> None:
         """One pass is enough unless a model reads itself or, by a hard-coded name, a later one."""

@@ -58,7 +58,7 @@ class Sandbox(SandboxedEnvironment):
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         run, owner, name = RUN.get(), getattr(function, "__self__", None), getattr(function, "__name__", "")
         run.step()
-        own = {key: value for key, value in kwargs.items() if key not in ("_loop_vars", "_block_vars")}
+        own = kwargs and {key: value for key, value in kwargs.items() if key not in ("_loop_vars", "_block_vars")}
         if isinstance(function, Unknown):
             return run.derived("()", function, *args, *own.items())
         if isinstance(owner, dict) and name == "get" and has_unknown(args[:1]):
@@ -163,10 +163,10 @@ class _Guards(NodeTransformer):
         self.generic_visit(node)
         self._loops += 1
         name = f"_items_{self._loops}"
-        kept = nodes.Assign(nodes.Name(name, "store"), node.iter)
+        kept = nodes.Assign(nodes.Name(name, "store"), node.iter, lineno=1)
         hole = _filtered(nodes.Name(name, "load"), "_loop_hole", nodes.Const(body), nodes.Const(changes_state))
         node.iter = _filtered(nodes.Name(name, "load"), "_looped")
-        return [kept, nodes.Output([hole]), node]
+        return [kept, nodes.Output([hole], lineno=1), node]
 
 
 def _texts(node: nodes.Node) -> Iterator[str]:
@@ -178,7 +178,7 @@ def _texts(node: nodes.Node) -> Iterator[str]:
 
 
 def _filtered(value: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Expr:
-    return nodes.Filter(value, name, list(arguments), [], None, None)
+    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=1)
 
 
 _SANDBOX = Sandbox()
@@ -189,10 +189,7 @@ GLOBALS: Mapping[str, Any] = {
 
 @lru_cache(maxsize=1024)
 def template_of(code: str) -> Template:
-    tree = _Guards().visit(_SANDBOX.parse(code))
-    tree.set_lineno(1)
-    tree.set_environment(_SANDBOX)
-    return _SANDBOX.from_string(tree)
+    return _SANDBOX.from_string(_Guards().visit(_SANDBOX.parse(code)))
 
 
 def run_template(code: str, names: Any) -> tuple[str, Mapping[str, Any]]:

@@ -11,7 +11,7 @@ from ropagate.lineage.sql.expression.casts import cast
 from ropagate.lineage.sql.expression.functions import BUILT_IN_SCHEMAS, DATE_PARTS, METHODS
 from ropagate.lineage.sql.expression.json_syntax import pair, subscript
 from ropagate.lineage.sql.expression.members import concatenated, with_keys
-from ropagate.lineage.sql.expression.names import find_source, look_up, name_parts, qualifiers, resolve
+from ropagate.lineage.sql.expression.names import find_source, look_up, name_parts, own_column, qualifiers, resolve
 from ropagate.lineage.sql.expression.operands import operands_of
 from ropagate.lineage.sql.expression.structs import blend, collect, element, nest, read_field, read_position, unite
 from ropagate.lineage.sql.expression.subqueries import exists, membership, scalar
@@ -87,7 +87,9 @@ def _column(node: exp.Column, scope: Scope) -> Value:
     scope.context.evaluated.add(id(node))
     if type(last) is exp.Identifier:
         name = grammar.spell(last)
-        return resolve([*qualifiers(node, grammar), name] if node.args.get("table") else [name], scope)
+        if node.args.get("table"):
+            return resolve([*qualifiers(node, grammar), name], scope)
+        return own_column(name, scope) or resolve([name], scope)
     if type(last) is exp.Star:
         return _star(node, scope)
     table = qualifiers(node, grammar)
@@ -147,11 +149,10 @@ def _parameter(node: exp.Parameter, scope: Scope) -> Value:
 
 def _literal(node: exp.Expr, scope: Scope) -> Value:
     text = node.name
-    if not node.is_number and text.lower() in scope.context.rendered:
+    if text.lower() in scope.context.rendered and not node.is_number:
         return _RENDERED
-    return Value(
-        (), shape_of(f"literal {text}"), label=label_of(text, node.is_string) if type(node) is exp.Literal else None
-    )
+    label = label_of(text, node.is_string) if type(node) is exp.Literal else None
+    return Value((), shape_of(f"literal {text}"), label=label)
 
 
 def _boolean(node: exp.Boolean, scope: Scope) -> Value:

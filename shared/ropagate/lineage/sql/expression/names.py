@@ -36,6 +36,13 @@ def qualifiers(column: exp.Column, grammar: Grammar) -> list[str]:
     return [grammar.spell(args[key]) for key in ("catalog", "db", "table") if args.get(key)]
 
 
+def own_column(name: str, scope: Scope) -> Value | None:
+    """What most names are, found quickly: a listed column in a scope where nothing can hide one."""
+    context = scope.context
+    may_be_hidden = scope.bindings or scope.definitions or scope.aliases_compete or context.variables
+    return None if may_be_hidden or context.grammar.dialect == "bigquery" else scope.rows.listed(name)
+
+
 def resolve(parts: Sequence[str], scope: Scope) -> Value:
     found = look_up(parts, scope)
     if scope.context.variables and (variable := scope.context.variables.get(parts[0].lower())):
@@ -72,7 +79,7 @@ def look_up(parts: Sequence[str], scope: Scope) -> Value | None:
 
 def find_source(parts: Sequence[str], scope: Scope) -> tuple[FromItem, int, Scope] | None:
     """The table that the name starts with, how many parts name it, and the scope that has it."""
-    names = [part.lower() for part in parts[:3]]
+    names = list(map(str.lower, parts[:3]))
     level: Scope | None = scope
     while level is not None:
         for place in range(len(names) - 1, 0, -1):

@@ -26,9 +26,9 @@ _FIXED_ROWS = ("", "stack", "crosstab", *ADDING_RESULTS)
 
 def read_source(node: exp.Expr, scope: Scope) -> FromItem:
     """`scope` holds what stands to the left of it."""
-    if isinstance(node, exp.Final | exp.Stream):
+    if isinstance(node, (exp.Final, exp.Stream)):
         return read_source(node.this, scope)
-    if isinstance(node, exp.AtIndex | exp.Pivot) and scope.context.grammar.dialect == "redshift":
+    if isinstance(node, (exp.AtIndex, exp.Pivot)) and scope.context.grammar.dialect == "redshift":
         return _navigation(node, scope)
     if isinstance(node, exp.Lateral) and isinstance(node.this, exp.Unnest):
         source = _lateral_unnest(node, scope)

@@ -65,6 +65,8 @@ def _qualified(slot: Slot, scope: Scope) -> Slot:
 
 
 def _expression(item: exp.Expr, place: int, scope: Scope) -> list[Slot]:
+    if type(item) is exp.Column and type(name := item.args["this"]) is exp.Identifier:
+        return [Slot(scope.context.grammar.spell(name), scope.value(item))]
     alias, node = _alias_and_expression(item, scope.context.grammar)
     scope.matches = None
     value = defined(alias, scope) if alias in scope.definitions else scope.value(node)
