@@ -65,7 +65,7 @@ def test_a_chain_of_two_thousand_models_that_do_not_declare_each_other():
     for n in range(2000):
         project.model(f"m{n:04}", f"select * from analytics.m{n + 1:04}")
     relations = trace_project(project.project()).relations
-    assert relations["model.shop.m0000"].columns[0].inputs[0][:2] == ("model.shop.m0001", "email")
+    assert relations["model.shop.m0000"].columns[0].inputs[0].start == ("model.shop.m0001", "email")
 
 
 def test_the_output_is_the_same_under_every_hash_seed(tmp_path):

@@ -205,7 +205,7 @@ def test_a_source_that_a_model_fills_carries_its_columns():
     )
     lineage = trace(project.model("m", "select * from {z_again}"))
     [[route]] = [column.inputs for column in lineage.relations["source.shop.raw.z_again"].columns]
-    assert route[:3] == ("model.shop.z", "email", Transform.CARRIED)
+    assert (*route.start, route.transform) == ("model.shop.z", "email", Transform.CARRIED)
     assert lineage.twins == (("model.shop.z", "source.shop.raw.z_again"),)
     assert routes(lineage) == {"email": [("source.shop.raw.z_again", "email")]}
 
