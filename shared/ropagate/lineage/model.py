@@ -188,6 +188,8 @@ class Condition(Struct, frozen=True, array_like=True):
     ranks_after: tuple[Input, ...] | None = None
     # If it only looks a key up in a plain list, with `in` or `exists`: the conditions of that list and of the match.
     within: tuple["Condition", ...] = ()
+    # If it asks that something be at least a small whole number: the shape of that, and the number.
+    least: tuple[int, int] | None = None
 
     @property
     def plain_shape(self) -> int:
@@ -195,11 +197,15 @@ class Condition(Struct, frozen=True, array_like=True):
 
 
 class Side(NamedTuple):
-    """One side of an equation between tables: what it is made from, and what the filters on its rows test."""
+    """One side of a comparison between tables: what it is made from, and what the filters on its rows test."""
 
     columns: tuple[ColumnRef, ...]
     tested: tuple[ColumnRef, ...] = ()
     is_list: bool = False
+    # The negative steps of its routes' logic, where it is computed.
+    treatment: tuple[int, ...] = ()
+    # A digest, unless it is an equation. The greater side comes first, and what has no sides stands whole on both.
+    comparison: int = 0
 
 
 Match = tuple[Side, Side]
@@ -285,8 +291,8 @@ class Relation:
     # In its joins, in `x in (select y ...)` and in subqueries that look outwards.
     matches: tuple[Match, ...] = ()
     sieves: tuple[Sieve, ...] = ()
-    # The nodes of whose rows a LIMIT keeps only so many.
-    limited: tuple[str, ...] = ()
+    # The nodes of whose rows a limit, a sample or the like keeps only some, each with a digest of that.
+    cuts: tuple[tuple[str, int], ...] = ()
 
     @cached_property
     def layout(self) -> Layout:
@@ -305,7 +311,7 @@ def _sorted(label: Label) -> object:
     return None if label.constants is None else sorted(label.constants), branches
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Lineage:
     # Every node that holds data, each after the nodes that it reads.
     relations: Mapping[str, Relation]
@@ -317,6 +323,10 @@ class Lineage:
     # By node: whom hooks grant access to it, and how they protect it.
     grantees: Mapping[str, Collection[str]] = field(default_factory=dict)
     protections: Mapping[str, Collection[Protection]] = field(default_factory=dict)
+
+    @cached_property
+    def reads(self) -> Mapping[str, tuple[str, ...]]:
+        return {node: relation.reads for node, relation in self.relations.items()}
 
 
 @dataclass(frozen=True, slots=True)

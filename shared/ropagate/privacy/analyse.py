@@ -85,8 +85,8 @@ class Analyser:
         in_use = self.spread.in_use.union(*shaping.values())
         watched = {name for name in in_use if name == CONSENT or self._categories[name].article}
         matches = KeyMatches(self.tracing, self.spread, watched, shaping)
-        list_filters = ListFilters(self.tracing, matches.watched_in)
-        sizes, special = GroupSizes(lineage.relations), watched - {CONSENT}
+        list_filters = ListFilters(self.tracing, sources, matches.watched_in)
+        sizes, special = GroupSizes(lineage.relations, sources), watched - {CONSENT}
         unmarked = UnmarkedFilters(self.tracing, sources, self.spread, watched)
         exposures = {
             uid: ExposureFacts(

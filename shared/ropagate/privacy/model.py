@@ -149,6 +149,8 @@ class ColumnFacts:
 
 # It starts the meaning of what decides beside a test of personal data.
 INDIRECT = "by "
+# In the meaning of a filter on a count, it stands before the least size that passes.
+AT_LEAST = " at least "
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,7 +245,7 @@ class Table:
     rankings: tuple[tuple[Origin, str], ...] = ()
     # Likewise for each filter on a log of consent, and on a list of codes that such or special data is matched with.
     unmarked_filters: tuple[tuple[Origin, str], ...] = ()
-    # If Article 9 or 10 data shapes it: a digest of each filter on a count.
+    # If Article 9 or 10 data shapes it: the meaning of each filter on a count.
     group_sizes: tuple[str, ...] = ()
     # As in a column, those that all rows have passed.
     consents: tuple[tuple[Origin, int], ...] = ()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ropagate.digest import digest
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import (
+    AT_LEAST,
     INDIRECT,
     MEMBERSHIP,
     Analysis,
@@ -45,6 +46,15 @@ class Guard(NamedTuple):
     logic: str
     # How many union branches and outer joins lead around it.
     bypasses: int = 0
+
+    def stands_in_for(self, other: "Guard") -> bool:
+        return self.origin == other.origin and implies(self.logic, other.logic) and self.bypasses <= other.bypasses
+
+
+def implies(logic: str, other: str) -> bool:
+    """Whether all that passes one test passes the other: it is the same, or asks for larger groups."""
+    (count, _, least), (other_count, _, other_least) = logic.partition(AT_LEAST), other.partition(AT_LEAST)
+    return count == other_count and int(least or 0) >= int(other_least or 0)
 
 
 def rematched(earlier: Collection[KeyMatch], later: Collection[KeyMatch]) -> set[KeyMatch]:

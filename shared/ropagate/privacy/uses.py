@@ -83,8 +83,8 @@ class Use:
             yield "its activity or obligations"
 
     def _handling_outgrown_by(self, later: "Use") -> Iterator[str]:
-        bypasses = {guard[:2]: guard.bypasses for guard in later.guards}
-        is_guarded = all(guard[:2] in bypasses and bypasses[guard[:2]] <= guard.bypasses for guard in self.guards)
+        lost = set(self.guards).difference(later.guards)
+        is_guarded = all(any(each.stands_in_for(guard) for each in later.guards) for guard in lost)
         if not is_guarded or rematched(self.matches, later.matches):
             yield "its conditions on consent or special data"
         if later.finds_person > self.finds_person:

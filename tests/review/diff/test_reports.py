@@ -75,3 +75,21 @@ def test_a_least_size_may_come_or_be_written_elsewhere():
 def test_the_size_of_groups_of_ordinary_data_is_an_ordinary_filter():
     sql = "select full_name, count(*) as heads from {people} group by 1"
     assert told(shop(report=f"{sql} having count(*) > 1"), shop(report=sql)) == [("filter_dropped", "record", "report")]
+
+
+@pytest.mark.parametrize("models", AT_LEAST.values(), ids=AT_LEAST)
+@pytest.mark.parametrize(("test", "is_asked"), [(">= 20", False), ("> 9", False), ("> 8", True), ("<= 20", True)])
+def test_a_least_size_may_rise(models, test, is_asked):
+    head = models | {"report": models["report"].replace(">= 10", test)}
+    assert bool(stopped(shop(**models), shop(**head))) == is_asked
+
+
+def test_a_higher_least_size_of_another_count_is_no_rise():
+    base, head = AT_LEAST["distinct"], {"report": f"{COUNTS} having count(*) >= 20"}
+    assert stopped(shop(**base), shop(**head))
+
+
+@pytest.mark.parametrize("name", ["having", "outside", "ephemeral", "window"])
+def test_counting_a_constant_is_counting_rows(name):
+    respelled = {model: sql.replace("count(*)", "count(1)") for model, sql in AT_LEAST[name].items()}
+    assert not told(shop(**AT_LEAST[name]), shop(**respelled))

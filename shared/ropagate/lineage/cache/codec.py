@@ -42,7 +42,7 @@ class Packed(Struct, array_like=True):
     bypasses: tuple[tuple[str, int], ...]
     pinned: tuple[ColumnRef, ...]
     senses: tuple[tuple[str, int], ...]
-    limited: tuple[str, ...]
+    cuts: tuple[tuple[str, int], ...]
     layout: Layout
     body: bytes
 
@@ -61,7 +61,7 @@ def pack(relation: Relation) -> Packed | None:
         relation.bypasses,
         relation.pinned,
         relation.senses,
-        relation.limited,
+        relation.cuts,
         relation.layout,
         isal_zlib.compress(msgpack.encode(_body(relation)), 1),
     )
@@ -77,7 +77,7 @@ def unpack(packed: Packed) -> Relation:
         bypasses=packed.bypasses,
         pinned=packed.pinned,
         senses=packed.senses,
-        limited=packed.limited,
+        cuts=packed.cuts,
         layout=packed.layout,
         body=packed.body,
     )

@@ -66,7 +66,7 @@ def trace_sql(
         parts=finished(context.parts.values()),
         pinned=rows.pinned,
         senses=tuple(sorted(effects.senses)),
-        limited=tuple(sorted(effects.limited)),
+        cuts=tuple(sorted(effects.cuts)),
         matches=matches_of(context),
         sieves=tuple(sieve for _, sieve in context.sieves.values()),
     )
@@ -110,6 +110,7 @@ def _conditions(found: Iterable[Term], own_id: str) -> list[Condition]:
             (term.plainly.shape, of_columns(term.plainly.inputs)) if term.plainly else None,
             term.ranks_after,
             tuple(_conditions(term.within, own_id)) if term.within else (),
+            term.least,
         )
         for term in terms.values()
     )

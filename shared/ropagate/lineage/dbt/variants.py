@@ -44,7 +44,7 @@ def merged(first: Relation, others: Sequence[Relation], node: str) -> Relation:
         tuple(sorted({column for variant in variants for column in variant.pinned})),
         senses=_senses(variants),
         sieves=tuple(sieves),
-        limited=tuple(node for node in first.limited if all(node in variant.limited for variant in others)),
+        cuts=tuple(cut for cut in first.cuts if all(cut in variant.cuts for variant in others)),
         matches=tuple(dict.fromkeys(match for variant in variants for match in variant.matches)),
     )
 

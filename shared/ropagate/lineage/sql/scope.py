@@ -57,6 +57,7 @@ class Term(Struct, frozen=True):
     match: Value | None = None
     # It names a column of an outer query.
     looks_outwards: bool = False
+    least: tuple[int, int] | None = None
 
     def joined(self, other: "Term") -> "Term":
         """The same term, met on another way."""
@@ -94,6 +95,8 @@ class MatchDraft(NamedTuple):
     other: Value
     # Set where `one` is of a subquery's rows.
     subquery: "Effects | None" = None
+    # As in a side.
+    comparison: int = 0
 
 
 class Effects(Struct):
@@ -106,16 +109,16 @@ class Effects(Struct):
     # As in a relation.
     senses: frozenset[tuple[str, int]] = frozenset()
     matches: dict[int, MatchDraft] = field(default_factory=dict)
-    limited: frozenset[str] = frozenset()
+    cuts: frozenset[tuple[str, int]] = frozenset()
 
     def add(self, other: "Effects", *, with_terms: bool = True) -> None:
         for node, bypasses in other.reads.items():
             self.reads[node] = min(bypasses, self.reads.get(node, bypasses))
         self.doubts |= other.doubts
         self.matches |= other.matches
-        if other.senses or other.limited:
+        if other.senses or other.cuts:
             self.senses |= other.senses
-            self.limited |= other.limited
+            self.cuts |= other.cuts
         for key, term in other.terms.items() if with_terms else ():
             known = self.terms.get(key)
             self.terms[key] = term if known is None else known.joined(term)
@@ -140,7 +143,7 @@ class Effects(Struct):
                 for key, term in branch.terms.items()
             }
             reads = {node: bypasses + len(branches) - having[node] for node, bypasses in branch.reads.items()}
-            self.add(Effects(terms, reads, branch.doubts, branch.senses, branch.matches, branch.limited))
+            self.add(Effects(terms, reads, branch.doubts, branch.senses, branch.matches, branch.cuts))
 
 
 class Cte(NamedTuple):
@@ -202,8 +205,8 @@ class Context(Struct):
         if term.value.inputs:
             self.effects.terms[next(self.term_numbers)] = term
 
-    def add_match(self, one: Value, other: Value, subquery: Effects | None = None) -> None:
-        self.effects.matches[next(self.term_numbers)] = MatchDraft(one, other, subquery)
+    def add_match(self, one: Value, other: Value, subquery: Effects | None = None, comparison: int = 0) -> None:
+        self.effects.matches[next(self.term_numbers)] = MatchDraft(one, other, subquery, comparison)
 
     def multiply_rows(self, made: Sequence[Value]) -> None:
         """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""

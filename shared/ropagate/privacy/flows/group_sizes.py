@@ -4,31 +4,40 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from ropagate.digest import digest
-from ropagate.lineage.model import COUNT, Relation
+from ropagate.lineage.model import COUNT, Condition, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.privacy.flows.lists import FILTERING
+from ropagate.privacy.flows.source_columns import SourceColumns
+from ropagate.privacy.model import AT_LEAST
 
 
 class GroupSizes:
-    def __init__(self, relations: Mapping[str, Relation]) -> None:
-        self._relations = relations
+    def __init__(self, relations: Mapping[str, Relation], sources: SourceColumns) -> None:
+        self._relations, self._sources = relations, sources
 
     def of(self, relation: Relation) -> tuple[str, ...]:
-        """A digest of each."""
         found = {
-            digest([each.plain_shape, each.bypasses])[:16]
+            self._meaning(each)
             for each in relation.conditions
             if each.clause in FILTERING and not each.within and each.shape != PLAIN_MATCH and not each.is_incremental
             if any(route.start in self._counts for route in (*each.markers, *each.inputs))
         }
         return tuple(sorted(found))
 
+    def _meaning(self, condition: Condition) -> str:
+        if not condition.least:
+            return digest([condition.plain_shape, condition.bypasses])[:16]
+        shape, least = condition.least
+        counted = sorted({name for route in condition.inputs for _, name in self._sources.of(*route.start)})
+        shape = shape or max(self._counts.get(route.start, 0) for route in (*condition.markers, *condition.inputs))
+        return f"{digest([shape, counted, condition.bypasses])[:16]}{AT_LEAST}{least}"
+
     @cached_property
-    def _counts(self) -> set[tuple[str, str]]:
-        """The columns that are made from one."""
-        counts: set[tuple[str, str]] = {COUNT}
+    def _counts(self) -> dict[tuple[str, str], int]:
+        """The columns that are made from one, each with the shape of the last expression on its way."""
+        counts: dict[tuple[str, str], int] = {COUNT: 0}
         for node, relation in self._relations.items():
             for column in relation.columns:
-                if any(route.start in counts for route in (*column.markers, *column.inputs)):
-                    counts.add((node, column.name))
+                if shapes := [counts[each.start] for each in (*column.markers, *column.inputs) if each.start in counts]:
+                    counts[node, column.name] = column.shape or max(shapes)
         return counts

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from ropagate.graph import components, reach
 from ropagate.lineage.model import Condition, Relation
-from ropagate.lineage.sql.query.lists import PLAIN_MATCH, sense_within
+from ropagate.lineage.sql.query.lists import NOT_NULL, PLAIN_MATCH, sense_within
+from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
 
 FILTERING = ("where", "having", "qualify", "join")
@@ -24,11 +25,11 @@ def unfolded(conditions: Iterable[Condition]) -> Iterator[Condition]:
 
 
 class ListFilters:
-    """What shortens a list: its filters, the tables that it is joined with, and a limit."""
+    """What shortens a list: its filters, the tables that it is joined with, its cuts, and a further key."""
 
-    def __init__(self, tracing: Tracing, watched_in: Callable[[str], Collection[str]]) -> None:
+    def __init__(self, tracing: Tracing, sources: SourceColumns, watched_in: Callable[[str], Collection[str]]) -> None:
         self._nodes, self._relations, self._watched_in = tracing.project.nodes, tracing.lineage.relations, watched_in
-        self._reads = {uid: relation.reads for uid, relation in self._relations.items()}
+        self._sources, self._reads = sources, tracing.lineage.reads
         self._inner_reads = {uid: _inner_reads(relation) for uid, relation in self._relations.items()}
 
     def of(self, relation: Relation) -> tuple[tuple[int, str, str], ...]:
@@ -57,12 +58,30 @@ class ListFilters:
         bypasses = dict(relation.bypasses)
         least = min(bypasses.get(each, 0) for each in tables)
         joined = reach([each for each in tables if bypasses.get(each, 0) == least], self._inner_reads) - shared
-        is_limited = any(each in tables for each in relation.limited) or any(each.limited for each in above)
+        cuts = [how for node, how in relation.cuts if node in tables] + [how for each in above for _, how in each.cuts]
+        keys = self._keys(relation, tables)
         return {
-            *(str(each.plain_shape) for each in filters),
+            *(str(each.plain_shape) for each in filters if not self._only_drops_null(each, keys)),
             *(f"in {self._nodes[uid].name.lower()}" for uid in joined if self._is_another_source(uid)),
-            *["limit"] * is_limited,
+            *(f"cut {how}" for how in cuts),
+            *(f"on {sorted(key)}" for key in keys if len(keys) > 1),
         }
+
+    def _keys(self, relation: Relation, tables: Collection[str]) -> set[frozenset[tuple[str, str]]]:
+        """What the list is looked up by, each as the columns where it starts."""
+        return {
+            frozenset().union(*(self._sources.of(*each) for each in side.columns))
+            for match in relation.matches
+            for side, other in (match, match[::-1])
+            if all(each.node in tables for each in side.columns)
+            if side.is_list or not any(each.node in tables for each in other.columns)
+        }
+
+    def _only_drops_null(self, condition: Condition, keys: set[frozenset[tuple[str, str]]]) -> bool:
+        """A key that is null finds nobody, and `not in` needs it gone."""
+        return (
+            condition.plain_shape in NOT_NULL and {self._sources.of(*each.start) for each in condition.inputs} == keys
+        )
 
     def _is_another_source(self, uid: str) -> bool:
         return not self._nodes[uid].has_query and not self._watched_in(uid)

@@ -5,14 +5,13 @@ a row was found repeats the condition that found it.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Protocol
 
 from msgspec.structs import replace
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.graph import reach
-from ropagate.lineage.model import MARKER, PRESENCE, Input, Part, Relation, Transform
+from ropagate.lineage.model import MARKER, PRESENCE, Input, Lineage, Part, Transform
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.arrivals import Arrival, Contents, Place, form_after, gather
 from ropagate.privacy.flows.person_keys import PersonKeys
@@ -34,22 +33,19 @@ class Lookups:
     def __init__(
         self,
         project: Project,
-        relations: Mapping[str, Relation],
+        lineage: Lineage,
         categories: Mapping[str, Category],
         keys: PersonKeys,
         through: Through,
     ) -> None:
-        self._nodes, self._relations, self._keys, self._through = project.nodes, relations, keys, through
+        self._nodes, self._relations, self._keys, self._through = project.nodes, lineage.relations, keys, through
+        self._reads = lineage.reads
         self._special = {name for name, category in categories.items() if category.article}
         self._watched = self._special | ({CONSENT} & categories.keys())
         self._identifiers = {name for name, category in categories.items() if category.identifier}
         self._known: dict[tuple[str, str, str, bool], Contents] = {}
         self._matched: dict[str, dict[str, Contents]] = {}
         self._picking: dict[str, Contents] = {}
-
-    @cached_property
-    def _reads(self) -> dict[str, tuple[str, ...]]:
-        return {uid: relation.reads for uid, relation in self._relations.items()}
 
     def forget(self) -> None:
         """What is held has grown."""

@@ -1,13 +1,16 @@
 """The keys on which a table of consent, or of Article 9 or 10 data, meets others. They say whom a test is about."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import combinations
 
+from ropagate.digest import digest
 from ropagate.lineage.model import ColumnRef, Input, Relation, Side
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.model import KeyMatch
+from ropagate.text import listing
 
 
 class KeyMatches:
@@ -27,7 +30,10 @@ class KeyMatches:
         categories = set[str]().union(*(self.watched_in(each.node) for each in columns))
         if not categories or not (one.is_list or any(self._spread.person_keys.finds_person(*each) for each in columns)):
             return
-        (table, key), (other_table, other_key) = self._start(one.columns), self._start(other.columns)
+        if one.comparison:
+            yield from self._of_comparison(columns, one.comparison, categories)
+            return
+        (table, key), (other_table, other_key) = self._key(one), self._key(other)
         tables = " and ".join(sorted((table, other_table)))
         for category in categories:
             yield KeyMatch(category, tables, " = ".join(sorted((key, other_key))))
@@ -36,6 +42,18 @@ class KeyMatches:
                     is_of_others = side.is_list and own != theirs and category not in self._tested(other)
                     equation = f"{own} (the side that is tested) = {theirs}"
                     yield KeyMatch(category, f"{tables}, tested", equation, is_of_others)
+
+    def _of_comparison(self, columns: Iterable[ColumnRef], comparison: int, categories: set[str]) -> Iterator[KeyMatch]:
+        starts = sorted({self._start((each,)) for each in columns})
+        how = f"a comparison of {listing(key for _, key in starts)} ({digest(comparison)[:6]})"
+        tables = sorted({table for table, _ in starts})
+        for pair in combinations(tables if tables[1:] else tables * 2, 2):
+            yield from (KeyMatch(category, " and ".join(pair), how) for category in categories)
+
+    def _key(self, side: Side) -> tuple[str, str]:
+        table, key = self._start(side.columns)
+        treatment = sorted(set(side.treatment).union(*(self._sources.treatment_of(*each) for each in side.columns)))
+        return table, f"{key} as computed ({digest(treatment)[:6]})" if treatment else key
 
     def _held_by(self, node: str) -> set[str]:
         held = {origin.category for contents in self._spread.held.get(node, {}).values() for origin, _ in contents}

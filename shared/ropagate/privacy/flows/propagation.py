@@ -34,7 +34,7 @@ class Propagation:
         flagged = (name for flag in placement.of_nodes.values() for name in flag.categories)
         self.in_use = {*flagged, *(mark.origin.category for mark in placement.marks)}
         in_use = {name: categories[name] for name in self.in_use}
-        self.lookups = Lookups(project, lineage.relations, in_use, self.person_keys, self.through)
+        self.lookups = Lookups(project, lineage, in_use, self.person_keys, self.through)
         # Only nodes and columns that hold something are listed.
         self.held: dict[str, dict[str, Contents]] = {}
         self.ended: dict[ColumnRef, Contents] = {}

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ropagate.lineage.model import UNLISTED, ColumnRef, Input, Transform
+from ropagate.lineage.sql.query.matches import treatment_of
 from ropagate.privacy.flows.placement import TracedColumns
 from ropagate.privacy.flows.tracing import Tracing
 
@@ -22,7 +23,11 @@ class SourceColumns:
 
     def logic_of(self, node: str, column: str) -> frozenset[int]:
         """The operations on the way from there."""
-        return self._walk(ColumnRef(node, column))[1]
+        return frozenset(step for step in self._walk(ColumnRef(node, column))[1] if step >= 0)
+
+    def treatment_of(self, node: str, column: str) -> frozenset[int]:
+        """What those do to it, if it is a key."""
+        return self._walk(ColumnRef(node, column))[1] - self.logic_of(node, column)
 
     def _walk(self, start: ColumnRef) -> _Found:
         pending, seen = [start], {start}
@@ -35,7 +40,7 @@ class SourceColumns:
             elif (routes := self._routes(here)) is None:
                 roots.add((self._nodes[here.node].name.lower(), here.column.lower()))
             else:
-                logic.update(step for route in routes for step in route.logic if step >= 0)
+                logic.update((step for route in routes for step in route.logic if step >= 0), treatment_of(routes))
                 earlier = {ColumnRef(route.node, route.column) for route in routes}
                 pending += earlier - seen
                 seen |= earlier

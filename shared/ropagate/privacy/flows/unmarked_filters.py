@@ -7,10 +7,11 @@ with, the chapter says which diagnoses count.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from ropagate.digest import digest
 from ropagate.graph import reach
-from ropagate.lineage.model import ColumnRef, Condition, Input, Relation
+from ropagate.lineage.model import ColumnRef, Condition, Input, Match, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.lists import FILTERING, unfolded
@@ -30,14 +31,15 @@ class UnmarkedFilters:
     def __init__(self, tracing: Tracing, sources: SourceColumns, spread: Propagation, watched: Collection[str]) -> None:
         self._nodes, self._relations = tracing.project.nodes, tracing.lineage.relations
         self._sources, self._spread, self._watched = sources, spread, watched
-        self._reads = {uid: relation.reads for uid, relation in self._relations.items()}
+        self._reads = tracing.lineage.reads
         self._logs = self._logs_of_consent()
 
     def of(self, relation: Relation) -> tuple[Filter, ...]:
         if not self._watched:
             return ()
         conditions = list(unfolded(relation.conditions))
-        return tuple(sorted({*self._on_logs(conditions), *self._on_code_lists(conditions)}))
+        found = {*self._on_logs(conditions), *self._beside_keys(relation), *self._on_code_lists(conditions)}
+        return tuple(sorted(found))
 
     def rankings(self, node: str) -> tuple[Filter, ...]:
         """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
@@ -107,6 +109,18 @@ class UnmarkedFilters:
         for table, logic in self._filters(conditions) if self._logs else ():
             yield from ((origin, logic) for origin in self._logs.get(table, ()))
 
+    def _beside_keys(self, relation: Relation) -> Iterator[Filter]:
+        """Where a log meets a table on a person's key, what else they are compared on: `c.given_at <= o.sent_at`."""
+        keys, matches = self._spread.person_keys, relation.matches if self._logs else ()
+        of_keys = {match for match in matches if any(keys.finds_person(*each) for each in _columns(match))}
+        meeting = {frozenset(each.node for each in _columns(match)) for match in of_keys}
+        for match in matches:
+            if match not in of_keys and frozenset(each.node for each in _columns(match)) in meeting:
+                roots = [sorted({root for each in side.columns for root in self._sources.of(*each)}) for side in match]
+                sides = [(own, side.treatment) for own, side in zip(roots, match, strict=True)]
+                logic = digest([match[0].comparison, sides if match[0].comparison else sorted(sides)])[:16]
+                yield from ((origin, logic) for table, _ in chain(*roots) for origin in self._logs.get(table, ()))
+
     def _on_code_lists(self, conditions: list[Condition]) -> Iterator[Filter]:
         for match in filter(_picks_by_a_match, conditions):
             routes = match.inputs
@@ -153,6 +167,10 @@ def filter_of(condition: Condition, sources: SourceColumns) -> tuple[str, str] |
     shape, routes = condition.plainly or (condition.shape, condition.inputs)
     logic = {step for route in routes for step in (*route.logic, *sources.logic_of(*route.start)) if step >= 0}
     return tables.pop(), digest([shape, sorted(name for _, name in roots), sorted(logic)])[:16]
+
+
+def _columns(match: Match) -> tuple[ColumnRef, ...]:
+    return (*match[0].columns, *match[1].columns)
 
 
 def _picks_by_a_match(condition: Condition) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ropagate.graph import reach
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import Table
-from ropagate.privacy.row_tests import Test, Tests
+from ropagate.privacy.row_tests import Test, Tests, implies
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.diff.condition_reach import reach_changes
@@ -41,7 +41,11 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
             if term in before.own[uid] or (term.origin.category == CONSENT and holds_data)
         }
         removed -= _of_joins_that_went(pair, table, removed - before.picking(uid))
-        # A least size for groups that had none only protects.
+        # A higher least size for groups only protects, as does one for groups that had none.
+        sizes = [term for term in after.all[uid] if term.is_of_size] if removed else []
+        removed -= {
+            one for one in removed for new in sizes if new.origin == one.origin and implies(new.logic, one.logic)
+        }
         added = {term for term in added if term.is_test and (removed or not term.is_of_size)}
         for category in sorted(_categories(added | removed) - new_categories):
             is_watched = pair.is_special(category) or (category == CONSENT and category in _categories(removed))

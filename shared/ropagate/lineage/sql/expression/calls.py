@@ -169,7 +169,8 @@ def _pack(call: Call) -> Value:
 
 
 def _statistic(call: Call) -> Value:
-    counts_rows = call.name.startswith("count") and "distinct" not in call.label and call.arguments[0].is_star
+    is_of_rows = call.arguments[0].is_star or (call.name == "count" and type(call.arguments[0]) is exp.Literal)
+    counts_rows = call.name.startswith("count") and "distinct" not in call.label and is_of_rows
     value = compute(call.label, _counted_elements(call.scope) if counts_rows else call.values())
     # In HAVING and the like, any statistic but a plain count picks groups by what their values are.
     picks_rows = call.scope.aliases_compete and (

@@ -22,8 +22,10 @@ def _run(node: exp.Expr, scope: Scope, keys: Sequence[Value] = ()) -> tuple[Rows
     earlier, context.subqueries = context.subqueries, []
     context.tied_levels.discard(scope.level + 1)
     with context.apart() as effects:
-        rows = context.query(node, scope.inner())
-    is_matched = bool(keys) or scope.level + 1 in context.tied_levels
+        rows = context.query(node, inner := scope.inner())
+    # A total has its one row, whether or not any matched.
+    is_total = inner.aggregates and not (node.args.get("group") or node.args.get("having"))
+    is_matched = bool(keys) or (scope.level + 1 in context.tied_levels and not is_total)
     pairs = [(slot.value, key) for slot, key in zip(rows.slots, keys, strict=False)]
     for listed, key in pairs:
         context.add_match(listed, key, effects)

@@ -5,24 +5,24 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
-from ropagate.lineage.model import Input
 from ropagate.lineage.sql.expression.structs import element, unite
-from ropagate.lineage.sql.labels import branches_left, constants_in, displaced, narrowed
+from ropagate.lineage.sql.labels import branches_left, displaced, narrowed
 from ropagate.lineage.sql.parse.pipe_repairs import PIPE_STEP
+from ropagate.lineage.sql.query.conditions import add_conditions
+from ropagate.lineage.sql.query.cuts import cut_by
 from ropagate.lineage.sql.query.from_items import column_aliases, read_source
-from ropagate.lineage.sql.query.lists import note_lists, use_as_list
+from ropagate.lineage.sql.query.lists import use_as_list
 from ropagate.lineage.sql.query.parts import marked, new_part, note_match
 from ropagate.lineage.sql.query.pivots import pivoted
-from ropagate.lineage.sql.query.plain_terms import EQUATION, plainly
+from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.query.sieves import fill_sieve, may_sift, sifting
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.scope import Effects, Scope, Term
-from ropagate.lineage.sql.values import Grouping, Value, compute, constant, of_columns, shape_of
+from ropagate.lineage.sql.values import Grouping, Value, compute, of_columns
 
 # `(select * from a) union ...` and `(a join b on ...)` both parse as a Subquery.
 _JOINABLE = (exp.Table, exp.Unnest, exp.Lateral, exp.TableFromRows)
-_VERSIONS = ("dbt_valid_to", "dbt_is_deleted")
 _Side = tuple[Rows, list[FromItem]]
 
 
@@ -79,6 +79,8 @@ def _operand(node: exp.Expr, scope: Scope) -> tuple[Rows, list[FromItem]]:
     else:
         source = read_source(node, scope)
         rows, sources = source.rows, [*source.rows.sources, source] if source.name == PIPE_STEP else [source]
+    if sample := node.args.get("sample"):
+        cut_by(sample, scope)
     if not node.args.get("joins") and not node.args.get("laterals"):
         return rows, sources
     nested = scope.inner()
@@ -218,65 +220,3 @@ def _array_join(arrays: Iterable[exp.Expr], scope: Scope) -> None:
             slots = [replace(slot, value=value) if slot.name == array.name else slot for slot in scope.rows.slots]
             scope.rows = Rows(slots, scope.rows.spares).like(scope.rows)
     scope.bindings = {**scope.bindings, **elements}
-
-
-def add_conditions(clause: str, condition: exp.Expr | None, scope: Scope) -> None:
-    """Each term of the condition shapes the rows."""
-    pending = [condition] if condition else []
-    while pending:
-        term = pending.pop()
-        if type(term) is exp.Paren:
-            pending.append(term.this)
-        elif type(term) is exp.And:
-            pending += [term.expression, term.this]
-        else:
-            scope.context.add_term(_term(clause, term, scope))
-
-
-def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
-    context, outer_uses, known = scope.context, len(scope.correlated), len(scope.context.subqueries)
-    sides = _sides(term, scope) if type(term) is exp.EQ else []
-    value = compute(EQUATION, sides) if sides else scope.value(term)
-    match = note_match(value, sides, scope) if scope.parts else None
-    if match and sides:
-        context.add_match(sides[0], sides[1])
-    if looks_outwards := len(scope.correlated) > outer_uses:
-        scope.correlated.append(value)
-    subqueries = context.subqueries[known:]
-    more = [each.outline for each in subqueries] + [each for side in sides if match for each in constants_in(side)]
-    exact = value.with_shape(shape_of("with", value.shape, *more)) if more else None
-    within = note_lists(term, exact or value, subqueries, scope)
-    asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
-    return Term(
-        clause,
-        value,
-        is_test=not match and not asks_for_null,
-        plainly=constant("lookup") if within else exact or (None if match else plainly(term, scope)),
-        ranks_after=_ranks_after(clause, term, value, scope),
-        within=within,
-        match=match,
-        looks_outwards=looks_outwards,
-    )
-
-
-def _sides(equation: exp.EQ, scope: Scope) -> list[Value]:
-    """If just one looks outwards, the equation matches a subquery's rows with the outer ones."""
-    before = len(scope.correlated)
-    left, between = scope.value(equation.this), len(scope.correlated)
-    right, after = scope.value(equation.expression), len(scope.correlated)
-    if (before < between) != (between < after):
-        inner, outer = (right, left) if before < between else (left, right)
-        scope.context.add_match(inner, outer, scope.context.effects)
-        scope.context.tied_levels.add(scope.level)
-    return [left, right]
-
-
-def _ranks_after(clause: str, term: exp.Expr, value: Value, scope: Scope) -> tuple[Input, ...] | None:
-    context = scope.context
-    if clause == "qualify":
-        return context.effects.tested()
-    if any(route.column.lower() in _VERSIONS for route in value.inputs):
-        return ()
-    is_limit = type(term) in (exp.EQ, exp.LT, exp.LTE) and type(term.expression) is exp.Literal
-    is_rank = context.before_windows and is_limit and type(term.this) is exp.Column
-    return context.before_windows.get(id(scope.value(term.this).node)) if is_rank else None

@@ -18,6 +18,11 @@ from ropagate.lineage.sql.values import ROWS, Value, shape_of
 
 LEFT_OUT = shape_of("left out")
 PLAIN_MATCH = shape_of(EQUATION, 0, 0)
+# `not x is null`, and `x is not null` in the dialects whose parser keeps that apart.
+NOT_NULL = (
+    shape_of("not this", shape_of("is this expression", 0, shape_of("null"))),
+    shape_of("is this expression negate=true", 0, shape_of("null")),
+)
 
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
 

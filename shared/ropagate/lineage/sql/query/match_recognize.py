@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.sql.expression.function_names import function_name
+from ropagate.lineage.sql.query.conditions import add_conditions
 from ropagate.lineage.sql.query.from_items import column_aliases
-from ropagate.lineage.sql.query.joins import add_conditions
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
 from ropagate.lineage.sql.scope import Scope

@@ -6,9 +6,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ropagate.lineage.model import MARKER, ColumnRef, Input, Match, Side
+from ropagate.lineage.model import MARKER, ColumnRef, Input, Match, Side, Transform
 from ropagate.lineage.sql.scope import Context, Effects
-from ropagate.lineage.sql.values import Value, of_columns
+from ropagate.lineage.sql.values import Value, of_columns, shape_of
+
+_TIDYING = frozenset(-shape_of(f"{name} this", 0) for name in ("lower", "upper", "trim"))
+
+
+def treatment_of(routes: Iterable[Input]) -> set[int]:
+    """What is done to a key, after which it may meet another person's."""
+    computed = (route for route in routes if route.transform >= Transform.COMPUTED)
+    return {step for route in computed for step in route.logic if step < 0} - _TIDYING
 
 
 def matches_of(context: Context) -> tuple[Match, ...]:
@@ -22,12 +30,15 @@ def matches_of(context: Context) -> tuple[Match, ...]:
         for marker in _parts_of(term.value) if term.is_test else ():
             tested[marker].update(_refs(term.value.inputs))
 
-    def side(value: Value, subquery: Effects | None) -> Side:
+    def side(value: Value, subquery: Effects | None, comparison: int) -> Side:
         own = _refs(subquery.tested()) if subquery else set()
         own.update(*(tested[marker] for marker in _parts_of(value)))
-        return Side(tuple(sorted(_refs(value.inputs))), tuple(sorted(own)), subquery is not None)
+        columns, treatment = sorted(_refs(value.inputs)), sorted(treatment_of(of_columns(value.inputs)))
+        return Side(tuple(columns), tuple(sorted(own)), subquery is not None, tuple(treatment), comparison)
 
-    found = ((side(each.one, each.subquery), side(each.other, None)) for each in effects.matches.values())
+    found = (
+        (side(one, subquery, how), side(other, None, how)) for one, other, subquery, how in effects.matches.values()
+    )
     return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
 
 

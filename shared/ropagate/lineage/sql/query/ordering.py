@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from ropagate.lineage.sql.expression.function_names import function_name
 from ropagate.lineage.sql.expression.functions import words
+from ropagate.lineage.sql.query.cuts import cut_by
 from ropagate.lineage.sql.query.grouping import key_values
 from ropagate.lineage.sql.rows import Slot
 from ropagate.lineage.sql.scope import Context, Scope, Term
@@ -28,11 +29,10 @@ def limit_rows(node: exp.Expr, outputs: Sequence[Slot], scope: Scope) -> None:
             scope.context.shape_rows("distinct", value)
         if part.find(exp.Query):
             scope.context.shape_rows("limit", scope.value(part.args.get("count") or part.expression))
-    # `dbt build --empty` writes `limit 0`, and `limit 1` only asks whether there is a row.
-    count = limit and not limit.expressions and (limit.args.get("count") or limit.expression or limit)
-    if count and count.name not in ("0", "1"):
-        effects = scope.context.effects
-        effects.limited |= effects.reads.keys() - {node for node, _ in effects.senses}
+    # One row is enough to say that there is one.
+    is_enough = type(node.parent) is exp.Exists and limit and limit.text("expression") not in ("0", "")
+    for cut in filter(None, (None if is_enough else limit, offset, args.get("sample"))):
+        cut_by(cut, scope)
     is_distinct_on = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
     keys = [key for clause in ("order", "sort", "cluster") if args.get(clause) for key in args[clause].expressions]
     if not keys or not (limit or offset or is_distinct_on or args.get("for_") or _is_order_used(node, scope.context)):

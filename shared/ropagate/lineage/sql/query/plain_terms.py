@@ -10,8 +10,11 @@ from ropagate.lineage.sql.values import Value, compute, constant
 EQUATION = "eq this expression"
 _NEGATION = "not this"
 _RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce, exp.Like, exp.ILike)
-# A date, a time or the id of a run.
-_OF_ONE_RUN = re.compile(r"\d{4}|\d\d[:/-]\d\d|[\da-f]{8}-")
+# A year or a date, a time, a Unix time, or the id of a run.
+_OF_ONE_RUN = re.compile(
+    r"(?<![^\W_]|\.)(?:19|20)\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:T?\d{4,6})?)?)?(?![^\W_])"
+    r"|^\d\d?(?::\d\d|[./-]\d\d?[./-]\d\d)|^1[5-9]\d{8}(?:\d{3})?$|[\da-f]{8}-[\da-f]{4}-"
+)
 
 
 def plainly(term: exp.Expr, scope: Scope) -> Value | None:

@@ -8,8 +8,9 @@ from sqlglot import exp
 from ropagate.lineage.model import COMPUTING, ROW_KEY
 from ropagate.lineage.sql.expression.structs import unite
 from ropagate.lineage.sql.labels import displaced_rows
+from ropagate.lineage.sql.query.conditions import add_conditions
 from ropagate.lineage.sql.query.grouping import Groups, group_keys, key_values
-from ropagate.lineage.sql.query.joins import add_conditions, read_from
+from ropagate.lineage.sql.query.joins import read_from
 from ropagate.lineage.sql.query.lists import bypass_unmatched
 from ropagate.lineage.sql.query.match_recognize import match_recognize
 from ropagate.lineage.sql.query.ordering import limit_rows
@@ -19,6 +20,8 @@ from ropagate.lineage.sql.query.stars import without
 from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
 from ropagate.lineage.sql.scope import Scope
 from ropagate.lineage.sql.values import Grouping, Value, grouping_of, pack, ungrouped
+
+_LATER_CLAUSES = ("group", "having", "qualify", "distinct", "order", "sort", "cluster", "limit", "offset", "sample")
 
 
 def select(node: exp.Select, scope: Scope) -> Rows:
@@ -103,9 +106,7 @@ def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot],
     if connect := args.get("connect"):
         add_conditions("connect by", connect.args.get("start"), scope)
         add_conditions("connect by", connect.args.get("connect"), scope)
-    if not any(
-        map(args.get, ("group", "having", "qualify", "distinct", "order", "sort", "cluster", "limit", "offset"))
-    ):
+    if not any(map(args.get, _LATER_CLAUSES)):
         return []
     scope.aliases = {scope.context.grammar.alias_key(slot.name): slot.value for slot in outputs if not slot.is_open}
     keys = group_keys(args["group"], outputs, plain, scope) if args.get("group") else []
