@@ -76,17 +76,18 @@ def test_the_audience_may_be_cut_and_one_refusal_is_enough(mail, old, new):
     assert not stopped(*with_refusers(mail, "{refusers}", old, new))
 
 
-BOTH = "id not in (select id from {refusers}) and email not in (select email from {refusers})"
+BOTH = "select email from {people} where id not in (select id from {refusers})"
+BOTH += " and email not in (select email from {refusers})"
 BY_ID = "select p.email from {people} p left join {refusers} l on l.id = p.id where l.id is null"
 
 
 @pytest.mark.parametrize(
     ("mail", "old", "new"),
     [
-        (f"select email from {{people}} where {BOTH}", " and email not in (select email from {refusers})", ""),
-        (f"select email from {{people}} where {BOTH}", "id not in (select id from {refusers}) and ", ""),
+        (BOTH, " and email not in (select email from {refusers})", ""),
+        (BOTH, "id not in (select id from {refusers}) and ", ""),
         (
-            f"select email from {{people}} where {BOTH}",
+            BOTH,
             "id from {refusers}",
             "id from {refusers} where email is not null",
         ),
@@ -142,9 +143,11 @@ def test_a_join_that_meets_the_same_people_or_fewer_asks_nothing(mail, tie):
 
 @pytest.mark.parametrize("more", ["c.purpose = p.plan", "c.expires_at > p.score"])
 def test_what_a_log_is_compared_with_in_the_join_is_part_of_the_consent(more):
-    assert stopped(*edited(f" and {more}", "", mail=JOINED.replace("= p.id", f"= p.id and {more}"))) == ASKED
+    mail = JOINED.replace("= p.id", f"= p.id and {more}")
+    assert stopped(*edited(f" and {more}", "", mail=mail)) == ASKED
+    assert stopped(*edited(more, more.replace(">", "<").replace("=", "<>"), mail=mail))
     turned = " ".join(more.replace(">", "<").split()[::-1])
-    assert not stopped(*edited(more, turned, mail=JOINED.replace("= p.id", f"= p.id and {more}")))
+    assert not stopped(*edited(more, turned, mail=mail))
 
 
 @pytest.mark.parametrize("total", ["count(*)", "max(person_id)"])

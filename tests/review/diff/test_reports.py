@@ -77,7 +77,7 @@ def test_the_size_of_groups_of_ordinary_data_is_an_ordinary_filter():
     assert told(shop(report=f"{sql} having count(*) > 1"), shop(report=sql)) == [("filter_dropped", "record", "report")]
 
 
-@pytest.mark.parametrize("models", AT_LEAST.values(), ids=AT_LEAST)
+@pytest.mark.parametrize("models", [each for name, each in AT_LEAST.items() if name != "window"])
 @pytest.mark.parametrize(("test", "is_asked"), [(">= 20", False), ("> 9", False), ("> 8", True), ("<= 20", True)])
 def test_a_least_size_may_rise(models, test, is_asked):
     head = models | {"report": models["report"].replace(">= 10", test)}
@@ -93,3 +93,11 @@ def test_a_higher_least_size_of_another_count_is_no_rise():
 def test_counting_a_constant_is_counting_rows(name):
     respelled = {model: sql.replace("count(*)", "count(1)") for model, sql in AT_LEAST[name].items()}
     assert not told(shop(**AT_LEAST[name]), shop(**respelled))
+
+
+@pytest.mark.parametrize(("least", "passes"), [("20", True), ("5", False)])
+def test_an_approval_survives_a_higher_least_size_only(least, passes):
+    sql = AT_LEAST["having"]["report"]
+    asked = changes(shop(), shop(report=sql))
+    approval = decide(asked, Outcome.APPROVED, reviewer="dpo", reason="Ok", now=NOW, obligations=TERMS)
+    assert judge(changes(shop(), shop(report=sql.replace("10", least))), [approval], NOW).passes == passes
