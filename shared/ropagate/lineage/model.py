@@ -91,6 +91,8 @@ class Input(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     branches: tuple[Branches, ...] = ()
     # By their places among the relation's, the sieves that every value on this route has passed.
     sieves: tuple[int, ...] = ()
+    # A cast has dropped the time of day. It is the same value for all else, but no longer says what came last.
+    is_cut_to_day: bool = False
 
     @property
     def start(self) -> tuple[str, str]:
@@ -206,6 +208,14 @@ class Side(NamedTuple):
     treatment: tuple[int, ...] = ()
     # A digest, unless it is an equation. The greater side comes first, and what has no sides stands whole on both.
     comparison: int = 0
+    # An outer join keeps the other side's rows without it.
+    is_optional: bool = False
+    # The columns that come out of the query through this side.
+    shows: tuple[ColumnRef, ...] = ()
+    # Those by which the rest of the query picks its rows: the keys and tests of the further tables that it meets.
+    picked_by: tuple[ColumnRef, ...] = ()
+    # The markers of the joined tables that it is from.
+    parts: tuple[str, ...] = ()
 
 
 Match = tuple[Side, Side]

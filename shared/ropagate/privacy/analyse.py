@@ -130,6 +130,7 @@ class Analyser:
                 rankings=unmarked.rankings(uid),
                 group_sizes=sizes.of(relation) if shaping[uid] & special else (),
                 unmarked_filters=unmarked.of(relation),
+                filter_bypasses=unmarked.bypasses(relation),
                 consents=self._consents.of_rows(uid),
                 matches=matches.of(relation),
                 list_filters=list_filters.of(relation) if shaping[uid] & watched else (),

@@ -179,7 +179,7 @@ class KeyMatch(NamedTuple):
     category: str
     tables: str
     equation: str
-    # It looks each row's other key up in a list from the same table, which is so a list of other people.
+    # The table meets itself on something other than a person's own key, so those tested are not those who come out.
     is_of_others: bool = False
 
 
@@ -251,6 +251,8 @@ class Table:
     consents: tuple[tuple[Origin, int], ...] = ()
     # Only for consent, and for Article 9 and 10 data.
     matches: tuple[KeyMatch, ...] = ()
+    # As in a condition, for each of `unmarked_filters` that is on a log.
+    filter_bypasses: tuple[tuple[str, int], ...] = ()
 
     def with_tested(self, renamed: Callable[[Origin], Origin]) -> "Table":
         """With another name for each origin that picks its rows."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ropagate.digest import digest
+from ropagate.lineage.sql.query.lists import LEFT_OUT
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import (
     AT_LEAST,
@@ -75,6 +76,8 @@ class Tests:
         self.all: dict[str, set[Test]] = {}
         # For each test of consent: how many union branches and outer joins lead around it.
         self.bypasses: dict[str, dict[Test, int]] = {}
+        # Those within the lists of people that it leaves out. They count again if it is such a list itself.
+        self._negated: dict[str, dict[Test, int]] = {}
         # What every row has passed, of the conditions on consent and on Article 9 or 10 data.
         self._passed: dict[str, set[Test]] = {}
         self._guards: dict[str, tuple[Guard, ...]] = {}
@@ -180,6 +183,9 @@ class Tests:
         for sense, test in listing:
             if self._is_watched(test) and not test.is_indirect and test not in passed:
                 logics[sense, test.origin].add(test.logic)
+        for sense, test in _written_whole(analysis, table, conditions):
+            if self._is_watched(test):
+                logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
             filters = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]
             yield Test(origin, INDIRECT + digest([sense, sorted(found), filters])[:16], True)
@@ -188,11 +194,32 @@ class Tests:
                 yield from (test for test in self.own[read] if test.is_indirect)
 
     def _bypasses(self, table: Table, conditions: list[RowCondition]) -> dict[Test, int]:
-        of_reads = dict(table.bypasses)
+        of_reads, of_filters = dict(table.bypasses), dict(table.filter_bypasses)
         routes = [(_test(each), each.bypasses) for each in conditions if each.category == CONSENT]
+        on_logs = (each for each in table.unmarked_filters if each[1] in of_filters)
+        routes += [(Test(origin, INDIRECT + logic, True), of_filters[logic]) for origin, logic in on_logs]
+        negated: list[tuple[Test, int]] = []
         for read in table.reads:
-            routes += [(test, number + of_reads.get(read, 0)) for test, number in self.bypasses.get(read, {}).items()]
+            same, opposite = self.bypasses.get(read, {}), self._negated.get(read, {})
+            # More people on a list of refusers are fewer people here.
+            if {sense for node, sense in table.senses if node == read} == {LEFT_OUT}:
+                same, opposite = {test: opposite.get(test, 0) for test in same}, same
+            routes += [(test, number + of_reads.get(read, 0)) for test, number in same.items()]
+            negated += opposite.items()
+        self._negated[table.unique_id] = dict(sorted(negated, reverse=True))
         return {test: number for test, number in sorted(routes, reverse=True) if test.is_test}
+
+
+def _written_whole(analysis: Analysis, table: Table, conditions: list[RowCondition]) -> Iterator[tuple[int, Test]]:
+    """The tests inside subqueries that are no plain lists, with their senses. Only a list holds what they test."""
+
+    def held_by(reads: Iterable[str]) -> set[Origin]:
+        return {flow.origin for uid in reads if uid in analysis.tables for flow in analysis.tables[uid].flows}
+
+    whole = [each for each in conditions if not each.senses and not each.bypasses] if table.list_filters else []
+    for read, sense in table.senses if whole else ():
+        own = held_by([read]) - held_by(set(table.reads).difference(dict(table.bypasses)))
+        yield from ((sense, _test(each)) for each in whole if each.origin in own)
 
 
 def _joined(own: Collection[KeyMatch], above: list[frozenset[KeyMatch]]) -> frozenset[KeyMatch]:

@@ -67,7 +67,7 @@ def trace_sql(
         pinned=rows.pinned,
         senses=tuple(sorted(effects.senses)),
         cuts=tuple(sorted(effects.cuts)),
-        matches=matches_of(context),
+        matches=matches_of(context, rows),
         sieves=tuple(sieve for _, sieve in context.sieves.values()),
     )
     return relation, effects.doubts.keys()

@@ -127,6 +127,12 @@ class Effects(Struct):
         filters = (term for term in self.terms.values() if term.clause == "where")
         return tuple(route for term in filters for route in of_columns(term.value.inputs))
 
+    def picked_by(self) -> tuple[Input, ...]:
+        """What has dropped rows so far: filters, inner joins and rankings."""
+        terms = self.terms.values()
+        others = (term for term in terms if term.ranks_after is not None or (term.clause, term.bypasses) == ("join", 0))
+        return (*self.tested(), *(route for term in others for route in of_columns(term.value.inputs)))
+
     def add_bypass(self) -> None:
         """An outer join keeps rows that none of this applies to."""
         self.reads = {node: bypasses + 1 for node, bypasses in self.reads.items()}

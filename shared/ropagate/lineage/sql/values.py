@@ -90,9 +90,10 @@ def merge(inputs: Sequence[Input]) -> tuple[Input, ...]:
     for route in inputs:
         key = route.node, route.column, route.transform, route.field, route.into, route.groupings, route.branches
         known = merged.setdefault(key, route)
-        if known is not route and (known.sieves != route.sieves or not route.logic <= known.logic):
+        if known is not route and known != route:
             sieves = known.sieves and tuple([each for each in known.sieves if each in route.sieves])
-            merged[key] = replace(route, logic=known.logic | route.logic, sieves=sieves)
+            is_cut = known.is_cut_to_day and route.is_cut_to_day
+            merged[key] = replace(route, logic=known.logic | route.logic, sieves=sieves, is_cut_to_day=is_cut)
     return tuple(merged.values())
 
 
@@ -110,6 +111,7 @@ def operate(name: str, arguments: Sequence[tuple[Value, Transform]]) -> Value:
             route.logic | step if route.logic else step,
             route.branches,
             route.sieves,
+            route.is_cut_to_day,
         )
         for (value, transform), step in zip(arguments, steps, strict=True)
         for route in value.inputs

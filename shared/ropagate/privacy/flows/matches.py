@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations
 
 from ropagate.digest import digest
-from ropagate.lineage.model import ColumnRef, Input, Relation, Side
+from ropagate.lineage.model import ColumnRef, Input, Match, Relation, Side
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
@@ -22,8 +22,12 @@ class KeyMatches:
         self.watched_in, self._start = cache(self._held_by), cache(self._start_of)
 
     def of(self, relation: Relation) -> tuple[KeyMatch, ...]:
-        found = (each for one, other in (relation.matches if self._watched else ()) for each in self._of(one, other))
-        return tuple(sorted(set(found)))
+        matches = relation.matches if self._watched else ()
+        found = {each for one, other in matches for each in self._of(one, other)}
+        equations = [match for match in matches if not match[0].comparison]
+        of_one_person = {_meeting(match) for match in equations if self._is_of_one_person(*match)}
+        others = (match for match in equations if _meeting(match) not in of_one_person)
+        return tuple(sorted(found.union(*(self._with_others(*match) for match in others))))
 
     def _of(self, one: Side, other: Side) -> Iterator[KeyMatch]:
         columns = (*one.columns, *other.columns)
@@ -39,9 +43,29 @@ class KeyMatches:
             yield KeyMatch(category, tables, " = ".join(sorted((key, other_key))))
             for side, own, theirs in ((one, key, other_key), (other, other_key, key)) if table == other_table else ():
                 if category in self._tested(side):
-                    is_of_others = side.is_list and own != theirs and category not in self._tested(other)
-                    equation = f"{own} (the side that is tested) = {theirs}"
-                    yield KeyMatch(category, f"{tables}, tested", equation, is_of_others)
+                    yield KeyMatch(category, f"{tables}, tested", f"{own} (the side that is tested) = {theirs}")
+
+    def _with_others(self, one: Side, other: Side) -> Iterator[KeyMatch]:
+        """A table meets itself, so that some people are tested and others come out, such as all of their household."""
+        for tested, shown in ((one, other), (other, one)):
+            (table, key), (other_table, other_key) = self._key(tested), self._key(shown)
+            if table == other_table and (tested.is_list or self._shows_data(shown)):
+                for category in self._watched & self._picking(tested) - self._picking(shown):
+                    equation = f"{key} (the side that is tested) = {other_key}"
+                    yield KeyMatch(category, f"{table} and others in it", equation, is_of_others=True)
+
+    def _is_of_one_person(self, one: Side, other: Side) -> bool:
+        return self._key(one) == self._key(other) and any(map(self._is_own_key, (*one.columns, *other.columns)))
+
+    def _is_own_key(self, column: ColumnRef) -> bool:
+        keys = self._spread.person_keys
+        return not key.steps if (key := keys.key(*column)) else keys.finds_person(*column)
+
+    def _shows_data(self, side: Side) -> bool:
+        return any(self._spread.held_in(Input(*each)) for each in side.shows)
+
+    def _picking(self, side: Side) -> set[str]:
+        return self._tested(side) | self._tested(Side(side.picked_by, side.picked_by))
 
     def _of_comparison(self, columns: Iterable[ColumnRef], comparison: int, categories: set[str]) -> Iterator[KeyMatch]:
         starts = sorted({self._start((each,)) for each in columns})
@@ -69,3 +93,8 @@ class KeyMatches:
         roots = frozenset[tuple[str, str]]().union(*(self._sources.of(*each) for each in columns))
         table, _ = min(roots, default=("", ""))
         return table, f"{table}.{' or '.join(sorted({name for _, name in roots}))}"
+
+
+def _meeting(match: Match) -> object:
+    """The same for each equation of one join or one subquery."""
+    return frozenset((side.parts, side.tested, side.columns[0].node, side.is_list) for side in match)

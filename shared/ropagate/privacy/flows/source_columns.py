@@ -29,6 +29,14 @@ class SourceColumns:
         """What those do to it, if it is a key."""
         return self._walk(ColumnRef(node, column))[1] - self.logic_of(node, column)
 
+    def is_cut_to_day(self, route: Input) -> bool:
+        pending, seen = [route], {route}
+        while pending and not pending[-1].is_cut_to_day:
+            earlier = set(self._routes(ColumnRef(*pending.pop().start)) or ()) - seen
+            pending += earlier
+            seen |= earlier
+        return bool(pending)
+
     def _walk(self, start: ColumnRef) -> _Found:
         pending, seen = [start], {start}
         roots, logic = set[tuple[str, str]](), set[int]()

@@ -14,7 +14,7 @@ from ropagate.graph import reach
 from ropagate.lineage.model import ColumnRef, Condition, Input, Match, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.privacy.category_names import CONSENT
-from ropagate.privacy.flows.lists import FILTERING, unfolded
+from ropagate.privacy.flows.lists import FILTERING, meaning_of, unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
@@ -41,6 +41,15 @@ class UnmarkedFilters:
         found = {*self._on_logs(conditions), *self._beside_keys(relation), *self._on_code_lists(conditions)}
         return tuple(sorted(found))
 
+    def bypasses(self, relation: Relation) -> tuple[tuple[str, int], ...]:
+        """For each filter on a log: how many union branches and outer joins lead around it."""
+        found = (
+            (logic, each.bypasses)
+            for each in (unfolded(relation.conditions) if self._logs else ())
+            for _, logic in self._on_logs([each])
+        )
+        return tuple(sorted(dict(sorted(found, reverse=True)).items()))
+
     def rankings(self, node: str) -> tuple[Filter, ...]:
         """Whether the latest record of consent counts, or any, decides who is taken to have consented."""
         found: set[Filter] = set()
@@ -57,14 +66,15 @@ class UnmarkedFilters:
                 is_inlined = all(self._nodes[route.node].is_ephemeral for route in condition.inputs)
                 found.update(self._ranking(condition, [] if is_inlined else windows))
             elif condition.clause == "group by":
-                earlier = [route for each in conditions if each.clause == "where" for route in each.inputs]
+                earlier = [route for each in conditions if _may_hide_records(each) for route in each.inputs]
                 found.update(self._summary_of_a_log(condition, earlier))
         return tuple(sorted(found))
 
     def _ranking(self, condition: Condition, windows: list[int]) -> Iterator[Filter]:
         # Ranking by consent, or only the records that give it, lets no withdrawal count.
         keys = {origin for origin, _ in self._spread.through((*condition.inputs, *(condition.ranks_after or ())))}
-        columns = sorted({name for route in condition.inputs for _, name in self._sources.of(route.node, route.column)})
+        columns = sorted({name for route in condition.inputs for _, name in self._sources.of(*route.start)})
+        columns += ["to the day"] * any(map(self._sources.is_cut_to_day, condition.inputs))
         for origin in self._consents_beside(condition):
             earlier = self._tested_before(origin, condition, condition.ranks_after or ())
             yield origin.folded, digest([condition.shape, windows, columns, origin in keys, earlier])[:16]
@@ -80,10 +90,14 @@ class UnmarkedFilters:
         if not self._is_in_a_log(origin):
             return []
         above = reach({route.node for route in condition.inputs}, self._reads) & self._relations.keys()
-        filters = (each for uid in above for each in self._relations[uid].conditions if each.clause == "where")
-        routes = (*routes, *(route for each in filters if not each.is_incremental for route in each.inputs))
+        filters = [each for uid in above for each in self._relations[uid].conditions if _may_hide_records(each)]
+        routes = (*routes, *(route for each in filters for route in each.inputs))
         log = self._nodes[origin.node].name.lower()
-        return sorted({name for route in routes for table, name in self._sources.of(*route.start) if table == log})
+        found = {name for route in routes for table, name in self._sources.of(*route.start) if table == log}
+        # A filter on the person's key drops all their records or none.
+        found.difference_update(map(str.lower, self._spread.person_keys.keys[origin.node]))
+        found.update(f"cut {how}" for uid in above for _, how in self._relations[uid].cuts)
+        return sorted(found | {"one of each" for each in filters if each.clause == "distinct"})
 
     def _consents_beside(self, condition: Condition) -> set[Origin]:
         columns = (each for route in condition.inputs for each in self._spread.held.get(route.node, {}).values())
@@ -161,12 +175,13 @@ class UnmarkedFilters:
 
 def filter_of(condition: Condition, sources: SourceColumns) -> tuple[str, str] | None:
     """If it is on one table's columns: that table's name, and a digest that is the same in any model."""
-    roots = {root for route in condition.inputs for root in sources.of(route.node, route.column)}
-    if len(tables := {table for table, _ in roots}) != 1:
-        return None
-    shape, routes = condition.plainly or (condition.shape, condition.inputs)
-    logic = {step for route in routes for step in (*route.logic, *sources.logic_of(*route.start)) if step >= 0}
-    return tables.pop(), digest([shape, sorted(name for _, name in roots), sorted(logic)])[:16]
+    tables = {table for route in condition.inputs for table, _ in sources.of(*route.start)}
+    return (tables.pop(), meaning_of(condition, sources)) if len(tables) == 1 else None
+
+
+def _may_hide_records(condition: Condition) -> bool:
+    is_filter = condition.clause == "where" or (condition.clause == "join" and not condition.bypasses)
+    return (is_filter or condition.ranks_after is not None) and not condition.is_incremental
 
 
 def _columns(match: Match) -> tuple[ColumnRef, ...]:

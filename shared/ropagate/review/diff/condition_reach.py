@@ -28,7 +28,7 @@ def _now_picking(pair: Pair, table: Table, before: Tests, after: Tests) -> Itera
         return (after.picking(uid) - before.picking(uid)) & before.all.get(uid, set())
 
     uid = table.unique_id
-    tests = {test for test in gained(uid) if pair.is_special(test.origin.category)}
+    tests = {test for test in gained(uid) if pair.is_special(test.origin.category) and not test.is_indirect}
     for parent in after.parents[uid] if tests else ():
         tests -= gained(parent)
     for category in sorted({test.origin.category for test in tests}):
@@ -57,7 +57,7 @@ def _bypassed(pair: Pair, table: Table, before: Tests, after: Tests) -> Iterator
     terms = {
         term: number
         for term, number in after.bypasses[uid].items()
-        if growth(uid, term) > max((0, *(growth(parent, term) for parent in parents)))
+        if term in after.all[uid] and growth(uid, term) > max((0, *(growth(parent, term) for parent in parents)))
     }
     if terms:
         sources = listing(origin_named(pair.after, term.origin) for term in sorted(terms))
@@ -108,7 +108,9 @@ def _rematched(pair: Pair, earlier: Table, table: Table, before: Tests, after: T
         found -= rematched(before.matches(parent), after.matches(parent))
     # A parent may still meet on the key that this table has given up.
     found |= rematched(was.intersection(earlier.matches), now.intersection(table.matches))
-    for category in sorted({each.category for each in found}):
+    # A first test of a category was about nobody before.
+    tested = {each.category for each in was} | {test.origin.category for test in before.all[uid] if test.is_test}
+    for category in sorted({each.category for each in found} & tested):
         own = {each for each in found if each.category == category}
         lost = {each for each in own if each not in now or (each in earlier.matches and each not in table.matches)}
         old, new = (sorted({each.equation for each in side}) for side in (lost, own - lost))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ropagate.lineage.model import UNLISTED
+from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import LINKED, Analysis, Form, Table
 from ropagate.privacy.obligations import plain
 from ropagate.privacy.uses import readers_of
@@ -76,10 +77,18 @@ def _now_by_person(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]
         )
 
 
+def _reach_of(table: Table, name: str) -> int:
+    """Whom a column identifies: nobody, only those who consented, or everybody."""
+    column = table.columns.get(name)
+    return 0 if column is None else 1 if column.consents or any(f.category == CONSENT for f in column.flows) else 2
+
+
 def _reidentified(pair: Pair, earlier: Table, table: Table) -> Iterator[Change]:
     for column in table.columns.values():
         was = column.reidentified_by and column_of(earlier, column.name)
-        if not was or was.reidentified_by or not any(flow.form is Form.PSEUDONYMISED for flow in was.flows):
+        if not was or not any(flow.form is Form.PSEUDONYMISED for flow in was.flows):
+            continue
+        if _reach_of(earlier, was.reidentified_by) >= _reach_of(table, column.reidentified_by):
             continue
         beside = table.columns[column.reidentified_by]
         # A clear value that is new is asked about itself, and that question names the hash.

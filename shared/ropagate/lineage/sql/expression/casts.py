@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import Label
@@ -25,6 +26,8 @@ def cast(node: exp.Cast | exp.Convert | exp.CastToStrType, scope: Scope) -> Valu
         value = value.with_routes(value.inputs, None)
     if target.this in DOCUMENTS:
         value = as_document(value)
+    elif target.this is exp.DType.DATE:
+        value = replace(value, inputs=tuple(replace(route, is_cut_to_day=True) for route in value.inputs))
     fields, depth = read_type(target.name, scope.context.grammar.dialect) if target.is_string else layout_of(target)
     if fields and fields != (MORE_FIELDS,):
         dialect = scope.context.grammar.dialect

@@ -21,7 +21,7 @@ def choose(call: Call) -> Value:
         conditions[0] = treated(conditions[0], "among", [*conditions[1:], *results])
     else:
         # A further branch on other columns does nothing new to these.
-        otherwise = results[len(tests) :]
+        otherwise = [] if picked and type(picked[-1]) is exp.Null else results[len(tests) :]
         conditions = [treated(each, "when", [*results[at : at + 1], *otherwise]) for at, each in enumerate(conditions)]
     is_plain = isinstance(node, exp.Case | exp.If) or call.name in ("iff", "iif")
     reached = _reached(node, tests, scope)[: len(results)] if is_plain and scope.rows.unions else [{}] * len(results)

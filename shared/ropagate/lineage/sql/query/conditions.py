@@ -55,13 +55,14 @@ def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
     subqueries = context.subqueries[known:]
     more = [each.outline for each in subqueries] + [each for side in sides if match for each in constants_in(side)]
     exact = value.with_shape(shape_of("with", value.shape, *more)) if more else None
-    within = note_lists(term, exact or value, subqueries, scope)
+    plain = exact or (None if match and compared else plainly(term, scope))
+    within = note_lists(term, value.with_shape(plain.shape) if plain else value, subqueries, scope)
     asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
     return Term(
         clause,
         value,
         is_test=not match and not asks_for_null,
-        plainly=constant("lookup") if within else exact or (None if match else plainly(term, scope)),
+        plainly=constant("lookup") if within else plain,
         ranks_after=_ranks_after(clause, term, value, scope),
         within=within,
         match=match,
@@ -106,9 +107,10 @@ def _sides(equation: exp.EQ, scope: Scope) -> list[Value]:
 def _ranks_after(clause: str, term: exp.Expr, value: Value, scope: Scope) -> tuple[Input, ...] | None:
     context = scope.context
     if clause == "qualify":
-        return context.effects.tested()
+        return context.effects.picked_by()
     if any(route.column.lower() in _VERSIONS for route in value.inputs):
         return ()
     is_limit = type(term) in (exp.EQ, exp.LT, exp.LTE) and type(term.expression) is exp.Literal
-    is_rank = context.before_windows and is_limit and type(term.this) is exp.Column
-    return context.before_windows.get(id(scope.value(term.this).node)) if is_rank else None
+    rank = term.this if is_limit else term
+    is_rank = context.before_windows and type(rank) is exp.Column
+    return context.before_windows.get(id(scope.value(rank).node)) if is_rank else None

@@ -4,6 +4,7 @@ The list's conditions stay the same when `not in` becomes `in`, and yet the oppo
 using a list has a digest, its *sense*. Only keeping the rows that are on it has none.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ropagate.lineage.model import MARKER, PRESENCE
+from ropagate.lineage.sql.query.parts import is_constant
 from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Slot
 from ropagate.lineage.sql.scope import Effects, PartDraft, Scope, Subquery, Term
@@ -24,6 +26,7 @@ NOT_NULL = (
     shape_of("is this expression negate=true", 0, shape_of("null")),
 )
 
+_KEY = re.compile(r"(?:\w+_)?(?:id|key|sk)")
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
 
 
@@ -79,10 +82,20 @@ def note_lists(term: exp.Expr, value: Value, subqueries: Sequence[Subquery], sco
     asks_for_null = type(term) is exp.Is and type(term.this) is exp.Column and type(term.expression) is exp.Null
     for part in context.parts.values() if markers else ():
         if part.marker in markers and part.is_optional:
-            sense = LEFT_OUT if asks_for_null else value.shape
+            sense = _sense_of_null(term.this, part, scope) if asks_for_null else value.shape
             is_inner = asks_for_null and is_negated
             context.effects.add(part.effects if is_inner else use_as_list(replace(part.effects), sense))
     return within
+
+
+def _sense_of_null(column: exp.Expr, part: PartDraft, scope: Scope) -> int:
+    """Only a column that every match fills is null just where there was none."""
+    value = scope.value(column)
+    names = {route.column for route in value.inputs if route.node == part.marker}
+    filled = {route.column for each in (*part.keys, *part.tests) for route in each.inputs if route.node == part.marker}
+    if is_constant(value, scope.context) or all(name in filled or _KEY.fullmatch(name) for name in names):
+        return LEFT_OUT
+    return shape_of(f"null in {sorted(names)}")
 
 
 def _plain_list(subquery: Subquery, bypasses: int) -> tuple[Term, ...]:

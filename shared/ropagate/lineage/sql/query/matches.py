@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ropagate.lineage.model import MARKER, ColumnRef, Input, Match, Side, Transform
+from ropagate.lineage.sql.rows import Rows
 from ropagate.lineage.sql.scope import Context, Effects
-from ropagate.lineage.sql.values import Value, of_columns, shape_of
+from ropagate.lineage.sql.values import ROWS, Value, of_columns, shape_of
 
 _TIDYING = frozenset(-shape_of(f"{name} this", 0) for name in ("lower", "upper", "trim"))
 
@@ -19,27 +20,60 @@ def treatment_of(routes: Iterable[Input]) -> set[int]:
     return {step for route in computed for step in route.logic if step < 0} - _TIDYING
 
 
-def matches_of(context: Context) -> tuple[Match, ...]:
-    effects = context.effects
-    if not effects.matches:
+def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
+    drafts = list(context.effects.matches.values())
+    if not drafts:
         return ()
-    tested: dict[str, set[ColumnRef]] = defaultdict(set)
+    tested, shown = _tested_by_part(context), _by_part(slot.value for slot in outputs.slots)
+    optional = {part.marker for part in context.parts.values() if part.is_optional}
+    met: dict[str, list[Value]] = defaultdict(list)
+    for draft in drafts:
+        for value, other in ((draft.one, draft.other), (draft.other, draft.one)):
+            for marker in _parts_of(value) if not draft.comparison and optional.isdisjoint(_parts_of(other)) else ():
+                met[marker].append(other)
+
+    filters = (term for term in context.effects.terms.values() if term.is_test and not term.bypasses)
+    plain = [term.value for term in filters if all(route.column != ROWS for route in term.value.inputs)]
+
+    def around(value: Value, other: Value, is_list: bool) -> set[ColumnRef]:
+        parts, opposite = _parts_of(value), _parts_of(other)
+        if not parts:
+            return set() if is_list else {ref for each in plain for ref in _refs(each.inputs)}
+        further = [each for part in parts for each in met[part] if each is not other and not opposite & _parts_of(each)]
+        tests = (tested[part] for each in further for part in _parts_of(each))
+        return _refs(route for each in further for route in each.inputs).union(*tests)
+
+    def side(value: Value, other: Value, subquery: Effects | None, comparison: int) -> Side:
+        parts, own = _parts_of(value), _refs(subquery.tested()) if subquery else set()
+        return Side(
+            tuple(sorted(_refs(value.inputs))),
+            tuple(sorted(own.union(*(tested[marker] for marker in parts)))),
+            subquery is not None,
+            tuple(sorted(treatment_of(of_columns(value.inputs)))),
+            comparison,
+            bool(parts) and parts <= optional,
+            tuple(sorted(set().union(*(shown[marker] for marker in parts - _parts_of(other))))),
+            tuple(sorted(around(value, other, subquery is not None))),
+            tuple(sorted(parts)),
+        )
+
+    found = ((side(one, other, subquery, how), side(other, one, None, how)) for one, other, subquery, how in drafts)
+    return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
+
+
+def _tested_by_part(context: Context) -> dict[str, set[ColumnRef]]:
+    tested = _by_part(term.value for term in context.effects.terms.values() if term.is_test)
     for part in context.parts.values():
         tested[part.marker].update(ref for test in part.tests for ref in _refs(test.inputs))
-    for term in effects.terms.values():
-        for marker in _parts_of(term.value) if term.is_test else ():
-            tested[marker].update(_refs(term.value.inputs))
+    return tested
 
-    def side(value: Value, subquery: Effects | None, comparison: int) -> Side:
-        own = _refs(subquery.tested()) if subquery else set()
-        own.update(*(tested[marker] for marker in _parts_of(value)))
-        columns, treatment = sorted(_refs(value.inputs)), sorted(treatment_of(of_columns(value.inputs)))
-        return Side(tuple(columns), tuple(sorted(own)), subquery is not None, tuple(treatment), comparison)
 
-    found = (
-        (side(one, subquery, how), side(other, None, how)) for one, other, subquery, how in effects.matches.values()
-    )
-    return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
+def _by_part(values: Iterable[Value]) -> dict[str, set[ColumnRef]]:
+    found: dict[str, set[ColumnRef]] = defaultdict(set)
+    for value in values:
+        for marker in _parts_of(value):
+            found[marker] |= _refs(value.inputs)
+    return found
 
 
 def _parts_of(value: Value) -> set[str]:

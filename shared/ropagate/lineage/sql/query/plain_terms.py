@@ -9,7 +9,8 @@ from ropagate.lineage.sql.values import Value, compute, constant
 
 EQUATION = "eq this expression"
 _NEGATION = "not this"
-_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce, exp.Like, exp.ILike)
+_TURNED: dict[type[exp.Expr], str] = {exp.LT: "gt this expression", exp.LTE: "gte this expression"}
+_RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce, exp.Like, exp.ILike, *_TURNED)
 # A year or a date, a time, a Unix time, or the id of a run.
 _OF_ONE_RUN = re.compile(
     r"(?<![^\W_]|\.)(?:19|20)\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:T?\d{4,6})?)?)?(?![^\W_])"
@@ -21,6 +22,9 @@ def plainly(term: exp.Expr, scope: Scope) -> Value | None:
     """None if it has no other spelling."""
     if type(term) not in _RESPELLED:
         return None
+    if type(term) in (exp.LT, exp.LTE):
+        sides = [] if term.find(exp.Query) else [scope.value(term.expression), scope.value(term.this)]
+        return compute(_TURNED[type(term)], sides) if sides else None
     if flag := _flag(term):
         # `not (x is true)` keeps the nulls, and `not x` does not. So what is negated keeps its spelling.
         return _value(flag[0], scope) if flag[1] else compute(_NEGATION, [scope.value(flag[0])])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -19,7 +20,7 @@ from ropagate.lineage.sql.query.tables import assume_unknown
 from ropagate.lineage.sql.query.unions import first_branch, set_operations
 from ropagate.lineage.sql.rows import Rows, Slot, open_end
 from ropagate.lineage.sql.scope import Cte, Effects, Scope
-from ropagate.lineage.sql.values import Value, compute, merge, pack
+from ropagate.lineage.sql.values import Value, compute, merge, pack, shape_of
 
 
 def query(node: exp.Expr, scope: Scope) -> Rows:
@@ -124,10 +125,18 @@ def _recursive(cte: exp.CTE, name: str, clause: exp.With, scope: Scope) -> Cte:
             for old, new in zip(anchor.slots, result.rows.slots, strict=False)
         ]
         if _contents(slots) == _contents(rows.slots):
+            result.effects.cuts |= set(product(result.effects.reads, [_direction(body, name)]))
             return Cte(_tracked(result.rows, clause, inner), result.effects)
         rows = Rows(slots, result.rows.spares)
     anything = scope.context.assume("A recursive CTE does not settle.", rows.values())
     return Cte(Rows([replace(slot, value=anything) for slot in rows.slots]), result.effects)
+
+
+def _direction(body: exp.Expr, name: str) -> int:
+    """A digest of its own columns from which each round goes on: to a row's parent, or to its children."""
+    own = {table.alias_or_name.lower() for table in body.find_all(exp.Table) if table.name.lower() == name.lower()}
+    keys = (column for equation in body.find_all(exp.EQ) for column in equation.find_all(exp.Column))
+    return shape_of(f"from {sorted({key.name.lower() for key in keys if key.table.lower() in own})}")
 
 
 def _unlabelled(rows: Rows) -> Rows:

@@ -18,7 +18,7 @@ from ropagate.lineage.sql.query.pivots import pivoted
 from ropagate.lineage.sql.query.select_list import select_list
 from ropagate.lineage.sql.query.stars import without
 from ropagate.lineage.sql.rows import Rows, Slot, struct_of, value_table
-from ropagate.lineage.sql.scope import Scope
+from ropagate.lineage.sql.scope import Scope, Term
 from ropagate.lineage.sql.values import Grouping, Value, grouping_of, pack, ungrouped
 
 _LATER_CLAUSES = ("group", "having", "qualify", "distinct", "order", "sort", "cluster", "limit", "offset", "sample")
@@ -34,9 +34,10 @@ def select(node: exp.Select, scope: Scope) -> Rows:
     slots = list(rows.slots)
     bypass_unmatched(effects, slots, scope)
     pinned = _pinned(node, scope)
+    picked_by = effects.picked_by() if scope.has_windows else ()
     for slot in slots if scope.has_windows else ():
-        if isinstance(slot.value.node, exp.Window):
-            context.before_windows.setdefault(id(slot.value.node), effects.tested())
+        if slot.value.node and slot.value.node.find(exp.Window):
+            context.before_windows.setdefault(id(slot.value.node), picked_by)
     if scope.aggregates or scope.has_windows:
         # A count over nothing but an outer row's array is a fact about that row.
         groups = Groups(
@@ -120,8 +121,9 @@ def _pick_rows(node: exp.Select, outputs: Sequence[Slot], plain: Sequence[Slot],
         add_conditions(clause, args[clause].this if args.get(clause) else None, scope)
     if distinct := args.get("distinct"):
         on = distinct.args.get("on")
+        picked_by = scope.context.effects.picked_by() if on else None
         for value in key_values([on or exp.Star()], outputs, scope, outputs_first=True):
-            scope.context.shape_rows("distinct", value)
+            scope.context.add_term(Term("distinct", value, ranks_after=picked_by))
     limit_rows(node, outputs, scope)
     return keys
 

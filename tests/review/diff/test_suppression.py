@@ -1,0 +1,196 @@
+"""Everyday edits above a list of refusers or a ranking of consent, in a project with staging models."""
+
+import pytest
+
+from tests.projects import DbtProject
+from tests.review.test_gate import stopped
+
+STAGING = {
+    "members": "select id as member_id, household_id, referrer_id, tenant_id, email, opted_in from {raw_members}",
+    "stops": "select member_id, refused, lifted_at, made_at from {raw_stops}",
+    "log": "select member_id, purpose, granted, given_at, loaded_at from {raw_log}",
+}
+
+
+def club(**models):
+    project = DbtProject()
+    keys = dict.fromkeys(("id", "household_id", "referrer_id", "tenant_id"))
+    project.source("raw_members", keys | {"email": "email", "opted_in": "consent", "phone": "phone"})
+    project.source(
+        "raw_stops", dict.fromkeys(("member_id", "lifted_at", "made_at")) | {"refused": "consent", "ip": "ip_address"}
+    )
+    project.source("raw_log", dict.fromkeys(("member_id", "purpose", "given_at", "loaded_at")) | {"granted": "consent"})
+    project.source("fees", dict.fromkeys(("member_id", "kind", "is_paid")))
+    project.source("claims", {"member_id": None, "diagnosis": "health"})
+    for name, sql in (STAGING | models).items():
+        project.model(name, sql)
+    return project
+
+
+def is_asked(model, old, new, **models):
+    sql = (STAGING | models)[model]
+    assert old in sql
+    return any(table == "mail" for _, table in stopped(club(**models), club(**models | {model: sql.replace(old, new)})))
+
+
+REFUSERS = "select member_id from {stops} where refused and lifted_at is null"
+NOT_IN = "select email from {members} where member_id not in (select member_id from {blocked})"
+ANTI_JOIN = (
+    "select m.email from {members} m join {fees} using (member_id) "
+    "left join {stops} s on s.member_id = m.member_id and s.refused and s.lifted_at is null where s.member_id is null"
+)
+UNITED = f"{REFUSERS} union select member_id from {{log}} where not granted"
+CHAIN = (
+    f"with recursive chain as (select member_id, referrer_id from {{members}} where member_id in ({REFUSERS}) "
+    "union all select m.member_id, m.referrer_id from {members} m join chain c on m.member_id = c.referrer_id) "
+    "select * from chain"
+)
+LISTS = {
+    "not in": {"blocked": REFUSERS, "mail": NOT_IN},
+    "anti join": {"mail": ANTI_JOIN},
+    "union": {"blocked": UNITED, "mail": NOT_IN},
+    "recursive": {"blocked": CHAIN, "mail": NOT_IN},
+    "nested": {
+        "mail": "select email from {members} where household_id not in "
+        f"(select household_id from {{members}} where member_id in ({REFUSERS}))"
+    },
+}
+
+
+@pytest.mark.parametrize("models", LISTS.values(), ids=LISTS)
+@pytest.mark.parametrize(
+    ("old", "new", "asked"),
+    [
+        ("{raw_stops}", "{raw_stops} join {fees} using (member_id)", True),
+        ("{raw_stops}", "{raw_stops} where made_at > 2020", True),
+        ("{raw_stops}", "{raw_stops} left join {fees} using (member_id)", False),
+        ("made_at from", "made_at, 1 as one from", False),
+    ],
+)
+def test_a_staging_model_may_not_lose_refusers(models, old, new, asked):
+    assert is_asked("stops", old, new, **models) == asked
+
+
+@pytest.mark.parametrize("models", LISTS.values(), ids=LISTS)
+@pytest.mark.parametrize("new", ["made_at as lifted_at,", "coalesce(lifted_at, made_at + 365) as lifted_at,"])
+def test_nor_redefine_what_their_list_is_filtered_on(models, new):
+    assert is_asked("stops", "lifted_at,", new, **models)
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "old", "new", "asked"),
+    [
+        ("not in", "blocked", "lifted_at is null", "made_at is null", True),
+        ("union", "blocked", "union", "intersect", True),
+        ("union", "blocked", "not granted", "not granted union select member_id from {fees} where not is_paid", False),
+        ("recursive", "blocked", "m.member_id = c.referrer_id", "m.referrer_id = c.member_id", True),
+        ("recursive", "blocked", "m.member_id = c.referrer_id", "c.referrer_id = m.member_id", False),
+        ("anti join", "mail", "where s.member_id", "where s.made_at", True),
+    ],
+)
+def test_the_list_itself_may_only_grow(name, model, old, new, asked):
+    assert is_asked(model, old, new, **LISTS[name]) == asked
+
+
+def test_a_list_within_a_list_of_refusers_may_not_grow():
+    agreed = "select member_id from {log} where granted"
+    blocked = "select member_id from {members} where member_id not in (select member_id from {agreed})"
+    more = "granted union select member_id from {fees}"
+    assert is_asked("agreed", "granted", more, agreed=agreed, blocked=blocked, mail=NOT_IN)
+
+
+RANK = "row_number() over (partition by member_id, purpose order by given_at desc)"
+LATEST = f"select member_id, purpose, granted from (select *, {RANK} as place from {{log}}) where place = 1"
+BY_LATEST = "select email from {members} join {latest} using (member_id) where granted"
+
+
+@pytest.mark.parametrize(
+    ("model", "old", "new", "asked"),
+    [
+        (
+            "log",
+            "{raw_log}",
+            "{raw_log} qualify row_number() over (partition by member_id order by loaded_at) = 1",
+            True,
+        ),
+        ("log", "select", "select distinct on (member_id)", True),
+        ("log", "{raw_log}", "{raw_log} join (select kind from {fees}) on kind = purpose", True),
+        ("log", "{raw_log}", "{raw_log} limit 1000", True),
+        ("log", "given_at,", "cast(given_at as date) as given_at,", True),
+        ("latest", "by given_at", "by given_at::date", True),
+        ("log", "given_at,", "cast(given_at as timestamp) as given_at,", False),
+        ("log", "loaded_at from", "loaded_at::date as loaded_at from", False),
+        ("log", "{raw_log}", "{raw_log} where member_id is not null", False),
+        ("log", "select", "select distinct", False),
+        ("latest", "as place from {log}) where place = 1", "= 1 as is_last from {log}) where is_last", False),
+        ("latest", LATEST, f"select member_id, purpose, granted from {{log}} qualify {RANK} = 1", False),
+    ],
+)
+def test_nothing_ahead_of_a_ranking_may_hide_a_withdrawal(model, old, new, asked):
+    assert is_asked(model, old, new, latest=LATEST, mail=BY_LATEST) == asked
+
+
+def test_each_of_two_purposes_must_go_on_holding():
+    news, offers = (
+        f"select member_id from {{log}} where granted and purpose = '{each}'" for each in ("news", "offers")
+    )
+    mail = "select email from {members} join {both} using (member_id)"
+    assert is_asked("both", "intersect", "union", both=f"{news} intersect {offers}", mail=mail)
+    mail = "select email from {members} join {news} using (member_id) join {offers} using (member_id)"
+    assert is_asked("mail", "join {offers}", "left join {offers}", news=news, offers=offers, mail=mail)
+
+
+AGREED = "select m.email from {members} m where m.opted_in"
+ILL = "select m.email from {members} m join PATIENTS k on k.member_id = m.member_id"
+ILL = ILL.replace("PATIENTS", "(select member_id from {claims} where diagnosis = 'a')")
+BESIDE = "select SHOWN from {members} m join {members} h on TIE where m.opted_in"
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "asked"),
+    [
+        (AGREED, BESIDE.replace("SHOWN", "h.email").replace("TIE", "h.household_id = m.household_id"), True),
+        (AGREED, BESIDE.replace("SHOWN", "h.email").replace("TIE", "h.referrer_id = m.member_id"), True),
+        (
+            AGREED,
+            "select email from {members} where household_id in (select household_id from {members} where opted_in)",
+            True,
+        ),
+        (ILL, ILL.replace("m join", "m join {members} h using (household_id) join").replace("= m.", "= h."), True),
+        (AGREED, BESIDE.replace("SHOWN", "m.email, h.tenant_id").replace("TIE", "h.member_id = m.referrer_id"), False),
+        (
+            AGREED,
+            BESIDE.replace("SHOWN", "h.email").replace(
+                "TIE", "h.tenant_id = m.tenant_id and h.member_id = m.member_id"
+            ),
+            False,
+        ),
+        (AGREED, f"{AGREED} and household_id not in (select household_id from {{members}} where not opted_in)", False),
+    ],
+)
+def test_one_persons_consent_or_illness_does_not_stand_for_their_household(base, head, asked):
+    assert is_asked("mail", base, head, mail=base) == asked
+
+
+def test_a_key_identifies_those_whom_a_masked_column_did_not():
+    feed = "select sha256(email) as code, case when opted_in then phone end as phone from {raw_members}"
+    sides = (
+        club(mail=sql).exposure("partner", "mail") for sql in (feed, feed.replace("select", "select id as member_id,"))
+    )
+    assert stopped(*sides) == [("reidentified", "mail")]
+
+
+@pytest.mark.parametrize(
+    ("mail", "old", "new"),
+    [
+        ("select case when length(email) > 9 then 'long' else null end as size from {members}", " else null", ""),
+        ("select member_id from {claims} where diagnosis < 'F'", "diagnosis < 'F'", "'F' > diagnosis"),
+        (
+            "select member_id from {claims} where diagnosis in (select kind from {fees} where is_paid)",
+            "where diagnosis in (select kind from {fees} where is_paid)",
+            "join (select kind, is_paid from {fees}) on kind = diagnosis where is_paid",
+        ),
+    ],
+)
+def test_another_spelling_asks_nothing(mail, old, new):
+    assert not is_asked("mail", old, new, mail=mail)
