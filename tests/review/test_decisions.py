@@ -6,9 +6,11 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.privacy.policy.model import Obligations
 from ropagate.review.build import Build
-from ropagate.review.decisions import Outcome, decide, judge
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Outcome
 from ropagate.review.flow_status import Answer, FlowStatuses
 from ropagate.review.gate import compare
+from ropagate.review.verdict import judge
 from tests.projects import PEOPLE, DbtProject
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)

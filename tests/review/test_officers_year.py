@@ -9,11 +9,13 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.policy.file import read_obligations
 from ropagate.reports.record.build import Provenance, build_record
 from ropagate.review.answering import answer_item, effect_of
-from ropagate.review.decisions import Outcome, decide, judge
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Outcome
 from ropagate.review.due import due_dates, progress_of, review_again
 from ropagate.review.existing_breaches import existing_breaches
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.review.standing import standing_approvals, with_end_dates
+from ropagate.review.verdict import judge
 from tests.projects import PEOPLE, DbtProject
 from tests.reports.records import analysis_of
 from tests.review.test_gate import changes

@@ -8,10 +8,12 @@ import pytest
 from ropagate.privacy.analyse import analyse
 from ropagate.privacy.policy.bundle import read_bundle
 from ropagate.review.build import Build
-from ropagate.review.decisions import Outcome, decide, judge
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Outcome
 from ropagate.review.flow_status import FlowStatuses
 from ropagate.review.gate import compare
 from ropagate.review.questions import questions_of
+from ropagate.review.verdict import judge
 from tests.projects import PEOPLE, DbtProject, ropagate
 
 TERMS = "purpose: Sell, legal_basis: contract, retention_days: 30, transfer: none, article_9_condition: research"

@@ -10,7 +10,8 @@ from ropagate.digest import digest
 from ropagate.privacy.obligations import declared_values
 from ropagate.privacy.policy.model import Obligations
 from ropagate.review.activity_names import ActivitySeen, current_name, require_activities, trace_of
-from ropagate.review.decisions import Decision, Outcome, decide
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Decision, Outcome
 from ropagate.review.flow_status import Alike, FlowStatuses
 from ropagate.review.wording import obligation_value
 from ropagate.text import listing

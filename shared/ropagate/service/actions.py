@@ -10,8 +10,10 @@ from ropagate.privacy.policy.file import read_obligations
 from ropagate.review.activity_names import require_activities
 from ropagate.review.answering import AnswerEffect, answer_item, effect_of
 from ropagate.review.changes import Change
-from ropagate.review.decisions import Decision, Judged, Outcome, decide
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Decision, Outcome
 from ropagate.review.questions import pick, question_id
+from ropagate.review.verdict import Judged
 from ropagate.service.errors import AlreadyYours, Conflict, Forbidden, NotFound
 from ropagate.service.messages import MAX_SUMMARIES, MessageType
 from ropagate.service.ports import Service

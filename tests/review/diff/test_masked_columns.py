@@ -3,7 +3,9 @@
 import pytest
 
 from ropagate.privacy.policy.model import Obligations
-from ropagate.review.decisions import Outcome, decide, judge
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Outcome
+from ropagate.review.verdict import judge
 from tests.projects import PEOPLE, DbtProject
 from tests.review.test_decisions import NOW
 from tests.review.test_gate import changes, stopped

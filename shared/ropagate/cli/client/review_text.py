@@ -12,8 +12,8 @@ from ropagate.privacy.obligations import Binding, declared_values
 from ropagate.reports.check.verdict import details
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Action
-from ropagate.review.decisions import Judged
 from ropagate.review.questions import pick
+from ropagate.review.verdict import Judged
 from ropagate.review.wording import obligation_value
 from ropagate.service.schemas.judgement import Judgement, QuestionView
 from ropagate.service.schemas.reviews import ReviewEvent, ReviewKind, ReviewStatus, ReviewSummary, ReviewView

@@ -15,7 +15,8 @@ from ropagate.privacy.obligations import declared_values
 from ropagate.privacy.policy.model import Obligations
 from ropagate.reports.escape import one_line
 from ropagate.review.changes import Change
-from ropagate.review.decisions import Decision, Outcome, decide
+from ropagate.review.deciding import decide
+from ropagate.review.decisions import Decision, Outcome
 from ropagate.review.due import with_activities_seen
 from ropagate.review.existing import existing_changes, first_reviewed
 from ropagate.review.questions import pick, questions_of

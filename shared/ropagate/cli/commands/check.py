@@ -9,8 +9,8 @@ from ropagate.cli.output import format_option, print_document, print_json, print
 from ropagate.reports.check.markdown import check_markdown
 from ropagate.reports.check.sarif import check_sarif
 from ropagate.reports.check.verdict import CheckReport, check_json, check_text
-from ropagate.review.decisions import Verdict
 from ropagate.review.gate import Comparison
+from ropagate.review.verdict import Verdict
 
 
 @click.command()

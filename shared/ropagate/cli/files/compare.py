@@ -20,9 +20,9 @@ from ropagate.errors import UnusableInput
 from ropagate.privacy.model import Finding
 from ropagate.privacy.policy.bundle import PolicyBundle
 from ropagate.review.build import Build, complete
-from ropagate.review.decisions import Verdict, judge
 from ropagate.review.gate import Comparison, compare
 from ropagate.review.standing import with_end_dates
+from ropagate.review.verdict import Verdict, judge
 
 
 def compare_targets(sides: Sides) -> tuple[Comparison, Verdict]:

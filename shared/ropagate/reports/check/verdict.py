@@ -11,8 +11,8 @@ from ropagate.reports.escape import one_line
 from ropagate.reports.findings import folded
 from ropagate.review.align.pair import MOST_HOPS
 from ropagate.review.changes import Action, Change
-from ropagate.review.decisions import Judged, Verdict
 from ropagate.review.questions import Question, question_id, questions_of
+from ropagate.review.verdict import Judged, Verdict
 from ropagate.review.wording import OBLIGATIONS
 from ropagate.text import counted, listing
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ropagate.reports.evidence.data import evidence_json
 from ropagate.reports.inventory import blind_spot_lines
-from ropagate.review.decisions import Verdict
+from ropagate.review.verdict import Verdict
 from ropagate.service.errors import Expired, NotFound
 from ropagate.service.marker import BranchKind, BuildKey, is_build_name, is_name
 from ropagate.service.ports import Row, Service

@@ -9,8 +9,9 @@ from ropagate.errors import UnusableInput
 from ropagate.reports.due import Schedule, schedule_of
 from ropagate.reports.left_behind import as_stored
 from ropagate.reports.record.build import Provenance, Record, build_record
-from ropagate.review.decisions import DecidedChange, Decision, Outcome, Verdict
+from ropagate.review.decisions import DecidedChange, Decision, Outcome
 from ropagate.review.flow_status import FlowStatuses
+from ropagate.review.verdict import Verdict
 from ropagate.service.errors import NotFound
 from ropagate.service.ports import Bucket, Service
 from ropagate.service.queries.projects import find_project

@@ -6,8 +6,8 @@ from typing import get_args
 
 from ropagate.privacy.obligations import REQUIRED
 from ropagate.review.changes import Action, Change
-from ropagate.review.decisions import Judged
 from ropagate.review.questions import Question, question_id, questions_of
+from ropagate.review.verdict import Judged
 from ropagate.service.ports import Service
 from ropagate.service.schemas.judgement import ChangeStatus, ChangeView, DecisionDetails, Judgement, QuestionView
 from ropagate.service.store.decisions import DecisionStore

@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from ropagate.review.changes import Action, Change
-from ropagate.review.decisions import Decision, Judged, Verdict
+from ropagate.review.decisions import Decision
+from ropagate.review.verdict import Judged, Verdict
 
 
 class Override(BaseModel):

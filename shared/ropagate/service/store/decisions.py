@@ -11,8 +11,9 @@ from isal import igzip
 
 from ropagate.digest import digest
 from ropagate.review.changes import Action, Change
-from ropagate.review.decisions import Decision, Outcome, Verdict, judge
+from ropagate.review.decisions import Decision, Outcome
 from ropagate.review.standing import end_of
+from ropagate.review.verdict import Verdict, judge
 from ropagate.service.ports import Bucket
 from ropagate.service.store.archive import compress
 from ropagate.service.store.decision_record import DecisionRecord

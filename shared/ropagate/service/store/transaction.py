@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ropagate.digest import digest
 from ropagate.review.changes import Change
-from ropagate.review.decisions import Verdict
+from ropagate.review.verdict import Verdict
 from ropagate.service.messages import Message
 from ropagate.service.ports import Audience, Key, Row, Service
 from ropagate.service.store.archive import fetch, fetch_changes, pack, store, unpack, versions_prefix

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ropagate.review.changes import Change
-from ropagate.review.decisions import Verdict
+from ropagate.review.verdict import Verdict
 from ropagate.service.messages import MAX_SUMMARIES, MessageType
 from ropagate.service.store.audit import name_changes
 from ropagate.service.store.items import StoredBuild

@@ -6,7 +6,8 @@ from ropagate.digest import digest
 from ropagate.privacy.model import Analysis
 from ropagate.privacy.uses import readers_of
 from ropagate.review.changes import Action, Change, ChangeKind
-from ropagate.review.decisions import DecidedChange, Verdict
+from ropagate.review.decisions import DecidedChange
+from ropagate.review.verdict import Verdict
 from ropagate.service.ports import Key, Row
 from ropagate.service.store.archive import fetch_analysis
 from ropagate.service.store.decision_record import DecisionRecord, new_flow_keys

@@ -7,9 +7,10 @@ from typing import Any
 
 from ropagate.digest import digest
 from ropagate.review.changes import Action, Change, ChangeKind
-from ropagate.review.decisions import Judged, Outcome
+from ropagate.review.decisions import Outcome
 from ropagate.review.questions import question_id
 from ropagate.review.stored import dump_changes
+from ropagate.review.verdict import Judged
 from ropagate.service.messages import MAX_SUMMARIES, MessageType
 from ropagate.service.schemas.reviews import ReviewKind, ReviewStatus
 from ropagate.service.store.archive import reviews_prefix, store
