@@ -208,7 +208,7 @@ class Side(NamedTuple):
     treatment: tuple[int, ...] = ()
     # A digest, unless it is an equation. The greater side comes first, and what has no sides stands whole on both.
     comparison: int = 0
-    # An outer join keeps the other side's rows without it.
+    # The other side's rows need not be in it: it is outer-joined, or a list such as that of `not in`.
     is_optional: bool = False
     # The columns that come out of the query through this side.
     shows: tuple[ColumnRef, ...] = ()

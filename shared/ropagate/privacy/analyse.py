@@ -15,12 +15,14 @@ from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
+from ropagate.privacy.flows.conditions import unfolded
 from ropagate.privacy.flows.consents import PassedConsents
 from ropagate.privacy.flows.group_sizes import GroupSizes
-from ropagate.privacy.flows.lists import ListFilters, unfolded
+from ropagate.privacy.flows.lists import ListFilters
 from ropagate.privacy.flows.matches import KeyMatches
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.pseudonyms import with_reidentified
+from ropagate.privacy.flows.rankings import Rankings
 from ropagate.privacy.flows.shaping import row_conditions, shaped_by
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.targets import held_on_targets
@@ -84,10 +86,11 @@ class Analyser:
         shaping = shaped_by(lineage, conditions)
         in_use = self.spread.in_use.union(*shaping.values())
         watched = {name for name in in_use if name == CONSENT or self._categories[name].article}
-        matches = KeyMatches(self.tracing, self.spread, watched, shaping)
-        list_filters = ListFilters(self.tracing, sources, matches.watched_in)
+        matches = KeyMatches(self.tracing, self.spread, watched, conditions)
+        list_filters = ListFilters(self.tracing, sources, matches)
         sizes, special = GroupSizes(lineage.relations, sources), watched - {CONSENT}
         unmarked = UnmarkedFilters(self.tracing, sources, self.spread, watched)
+        rankings = Rankings(self.tracing, sources, self.spread, unmarked.logs)
         exposures = {
             uid: ExposureFacts(
                 uid,
@@ -111,6 +114,7 @@ class Analyser:
         tables: dict[str, Table] = {}
         for uid, relation in lineage.relations.items():
             node, entry = project.nodes[uid], project.catalog.get(uid)
+            of_sizes = sizes.of(relation) if shaping[uid] & special else {}
             tables[uid] = Table(
                 unique_id=uid,
                 name=node.label,
@@ -127,10 +131,10 @@ class Analyser:
                 reads=relation.reads,
                 bypasses=relation.bypasses,
                 senses=relation.senses,
-                rankings=unmarked.rankings(uid),
-                group_sizes=sizes.of(relation) if shaping[uid] & special else (),
+                rankings=rankings.of(uid),
+                group_sizes=tuple(of_sizes),
                 unmarked_filters=unmarked.of(relation),
-                filter_bypasses=unmarked.bypasses(relation),
+                filter_bypasses=(*unmarked.bypasses(relation), *of_sizes.items()),
                 consents=self._consents.of_rows(uid),
                 matches=matches.of(relation),
                 list_filters=list_filters.of(relation) if shaping[uid] & watched else (),

@@ -151,6 +151,8 @@ class ColumnFacts:
 INDIRECT = "by "
 # In the meaning of a filter on a count, it stands before the least size that passes.
 AT_LEAST = " at least "
+# It starts the digest of what a list takes from an unmarked table.
+BRANCH = "branch "
 
 
 @dataclass(frozen=True, slots=True)
@@ -251,7 +253,7 @@ class Table:
     consents: tuple[tuple[Origin, int], ...] = ()
     # Only for consent, and for Article 9 and 10 data.
     matches: tuple[KeyMatch, ...] = ()
-    # As in a condition, for each of `unmarked_filters` that is on a log.
+    # As in a condition, for each of `group_sizes`, and of `unmarked_filters` that is on a log.
     filter_bypasses: tuple[tuple[str, int], ...] = ()
 
     def with_tested(self, renamed: Callable[[Origin], Origin]) -> "Table":

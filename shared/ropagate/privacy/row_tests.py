@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ropagate.digest import digest
 from ropagate.lineage.sql.query.lists import LEFT_OUT
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import (
     AT_LEAST,
+    BRANCH,
     INDIRECT,
     MEMBERSHIP,
     Analysis,
@@ -48,14 +49,28 @@ class Guard(NamedTuple):
     # How many union branches and outer joins lead around it.
     bypasses: int = 0
 
-    def stands_in_for(self, other: "Guard") -> bool:
-        return self.origin == other.origin and implies(self.logic, other.logic) and self.bypasses <= other.bypasses
+
+_Sized = TypeVar("_Sized", Test, Guard)
 
 
-def implies(logic: str, other: str) -> bool:
-    """Whether all that passes one test passes the other: it is the same, or asks for larger groups."""
-    (count, _, least), (other_count, _, other_least) = logic.partition(AT_LEAST), other.partition(AT_LEAST)
-    return count == other_count and int(least or 0) >= int(other_least or 0)
+def outdone(lost: Iterable[_Sized], gained: Iterable[_Sized]) -> set[_Sized]:
+    """The least sizes that have each given way to one of their own that is no lower."""
+
+    def by_count(tests: Iterable[_Sized]) -> dict[object, list[tuple[int, _Sized]]]:
+        found: dict[object, list[tuple[int, _Sized]]] = defaultdict(list)
+        for test in tests:
+            count, _, least = test.logic.partition(AT_LEAST)
+            found[test.origin, count] += [(int(least), test)] if least else []
+        return {count: sorted(each) for count, each in found.items()}
+
+    later = by_count(gained)
+    return {
+        test
+        for count, earlier in by_count(lost).items()
+        if len(earlier) == len(later.get(count, ()))
+        for (least, test), (new, _) in zip(earlier, later.get(count, ()), strict=True)
+        if new >= least
+    }
 
 
 def rematched(earlier: Collection[KeyMatch], later: Collection[KeyMatch]) -> set[KeyMatch]:
@@ -100,7 +115,7 @@ class Tests:
             }
             inherited = [self.all[parent] for parent in self.parents[uid]]
             self.own[uid] |= self._by_unmarked_filters(table, inherited)
-            self.own[uid] |= self._by_sizes(table)
+            self.own[uid].update(self._by_sizes(table, conditions))
             self._matches[uid] = _joined(table.matches, [self._matches.get(read, _NONE) for read in table.reads])
             self.all[uid] = (
                 inherited[0] if len(inherited) == 1 and not self.own[uid] else self.own[uid].union(*inherited)
@@ -156,10 +171,17 @@ class Tests:
             *inherited
         )
 
-    def _by_sizes(self, table: Table) -> set[Test]:
-        tests = self._passed[table.unique_id] if table.group_sizes else ()
-        special = {test.origin for test in tests if self._categories[test.origin.category].article}
-        return {Test(origin, _BY_SIZE + logic, True) for origin in special for logic in table.group_sizes}
+    def _by_sizes(self, table: Table, conditions: list[RowCondition]) -> Iterator[Test]:
+        """One in a union's branch bears on what shapes that branch."""
+        for logic in table.group_sizes:
+            origins = {test.origin for test in self._passed[table.unique_id]}
+            if bypasses := dict(table.filter_bypasses).get(logic):
+                origins.update(each.origin.folded for each in conditions if each.bypasses == bypasses)
+                reads = (read for read, number in table.bypasses if number == bypasses)
+                origins.update(test.origin for read in reads for test in self._passed.get(read, ()))
+            yield from (
+                Test(each, _BY_SIZE + logic, True) for each in origins if self._categories[each.category].article
+            )
 
     def _is_watched(self, test: Test) -> bool:
         return test.is_test and self._is_watched_data(test.origin)
@@ -187,8 +209,10 @@ class Tests:
             if self._is_watched(test):
                 logics[sense, test.origin].add(test.logic)
         for (sense, origin), found in logics.items():
-            filters = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]
+            own = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]
+            filters = [each for each in own if not each.startswith(BRANCH)]
             yield Test(origin, INDIRECT + digest([sense, sorted(found), filters])[:16], True)
+            yield from (Test(origin, INDIRECT + each, True) for each in own if each.startswith(BRANCH))
         for read in table.reads:
             if read in self.own and analysis.tables[read].is_ephemeral:
                 yield from (test for test in self.own[read] if test.is_indirect)

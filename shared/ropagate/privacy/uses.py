@@ -16,7 +16,7 @@ from ropagate.privacy.model import (
 )
 from ropagate.privacy.obligations import Binding, Recipient, plain
 from ropagate.privacy.policy.model import Obligations
-from ropagate.privacy.row_tests import Guard, Tests, rematched
+from ropagate.privacy.row_tests import Guard, Tests, outdone, rematched
 
 
 class Held(NamedTuple):
@@ -83,8 +83,9 @@ class Use:
             yield "its activity or obligations"
 
     def _handling_outgrown_by(self, later: "Use") -> Iterator[str]:
-        lost = set(self.guards).difference(later.guards)
-        is_guarded = all(any(each.stands_in_for(guard) for each in later.guards) for guard in lost)
+        bypasses = {guard[:2]: guard.bypasses for guard in later.guards}
+        lost = {guard for guard in self.guards if guard[:2] not in bypasses or bypasses[guard[:2]] > guard.bypasses}
+        is_guarded = lost <= outdone(lost, () if later.finds_person else set(later.guards).difference(self.guards))
         if not is_guarded or rematched(self.matches, later.matches):
             yield "its conditions on consent or special data"
         if later.finds_person > self.finds_person:

@@ -114,6 +114,7 @@ OF_REFUSERS = (
         "c.person_id >= p.id",
         "(c.person_id = p.id or p.score > 1)",
         "c.person_id = p.id + 1",
+        "md5(c.person_id::text) = md5((p.id + 1)::text)",
         "c.person_id % 10 = p.id % 10",
         "c.person_id = coalesce(p.referrer_id, p.id)",
     ],
@@ -133,6 +134,7 @@ def test_nor_may_a_key_that_is_computed_above():
     [
         "c.person_id is not distinct from p.id",
         "lower(trim(c.person_id)) = lower(p.id)",
+        "md5(c.person_id::text) = md5(p.id::text)",
         "c.person_id = p.id and c.person_id <> p.referrer_id",
         "c.person_id = p.id and c.purpose = p.plan",
     ],
@@ -176,3 +178,8 @@ def test_a_code_that_a_variable_fills_in_is_not_taken_for_a_date(old, new, is_as
         return shop().model("mail", f"select email from {{people}} where diagnosis = '{code}'", raw_code=raw_code)
 
     assert bool(stopped(project(old), project(new))) == is_asked
+
+
+def test_between_may_be_spelled_out():
+    mail = JOINED.replace("= p.id", "= p.id and p.score between c.purpose and c.expires_at")
+    assert not stopped(*edited("between c.purpose and", ">= c.purpose and p.score <=", mail=mail))

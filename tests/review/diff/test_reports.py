@@ -103,3 +103,19 @@ def test_an_approval_survives_a_higher_least_size_only(least, passes):
     asked = changes(shop(), shop(report=sql))
     approval = decide(asked, Outcome.APPROVED, reviewer="dpo", reason="Ok", now=NOW, obligations=TERMS)
     assert judge(changes(shop(), shop(report=sql.replace("10", least))), [approval], NOW).passes == passes
+
+
+TWO_SIZES = f"{COUNTS} having count(*) >= 20 union all {OF_ONE_ILLNESS} having count(*) >= 10"
+
+
+@pytest.mark.parametrize("edits", [{"10": "2"}, {" having count(*) >= 10": ""}, {"20": "30", "10": "2"}])
+def test_a_higher_least_size_elsewhere_does_not_make_up_for_one(edits):
+    head = TWO_SIZES
+    for old, new in edits.items():
+        head = head.replace(old, new)
+    assert stopped(shop(report=TWO_SIZES), shop(report=head)) == [("condition_changed", "report")]
+
+
+def test_a_count_that_picks_people_may_not_rise():
+    sql = "select email from {people} where diagnosis = 'flu' group by 1 having count(*) >= 1"
+    assert stopped(shop(report=sql), shop(report=sql.replace(">= 1", ">= 6")))

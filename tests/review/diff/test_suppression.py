@@ -194,3 +194,62 @@ def test_a_key_identifies_those_whom_a_masked_column_did_not():
 )
 def test_another_spelling_asks_nothing(mail, old, new):
     assert not is_asked("mail", old, new, mail=mail)
+
+
+UNPAID = " union select member_id from {unpaid} where kind = 'due'"
+
+
+@pytest.mark.parametrize(
+    ("model", "old", "new"),
+    [
+        ("blocked", UNPAID, ""),
+        ("blocked", "'due'", "'late'"),
+        ("unpaid", "not is_paid", "not is_paid and member_id > 9"),
+        ("unpaid", "not is_paid", "not is_paid limit 1000"),
+    ],
+)
+def test_an_unmarked_branch_of_a_list_of_refusers_may_not_shrink_or_go(model, old, new):
+    unpaid = "select member_id, kind from {fees} where not is_paid"
+    assert is_asked(model, old, new, unpaid=unpaid, blocked=REFUSERS + UNPAID, mail=NOT_IN)
+
+
+def test_a_list_of_refusers_may_gain_an_outer_join_but_not_lose_one():
+    counted = "(select member_id, count(*) as n from {fees} join (select 'a' as kind) using (kind) group by 1)"
+    assert not is_asked("blocked", " where", f" left join {counted} using (member_id) where", **LISTS["not in"])
+    blocked = "select member_id from {members} left join {log} using (member_id) where not coalesce(granted, false)"
+    assert is_asked("blocked", "left join", "join", blocked=blocked, mail=NOT_IN)
+
+
+def test_another_list_beside_the_refusers_is_an_ordinary_filter():
+    more = " and household_id not in (select household_id from {members} where tenant_id = 1)"
+    assert not is_asked("mail", NOT_IN, NOT_IN + more, **LISTS["not in"])
+
+
+@pytest.mark.parametrize("dedupe", ["qualify row_number() over (partition by event_id order by loaded_at) = 1", ""])
+def test_keeping_one_row_of_each_record_hides_no_withdrawal(dedupe):
+    def project(first, rest):
+        events = club().source(
+            "events",
+            dict.fromkeys(("event_id", "member_id", "purpose", "given_at", "loaded_at")) | {"granted": "consent"},
+        )
+        events.model("stg", f"select {first} * from {{events}} {rest}").model(
+            "latest", LATEST.replace("{log}", "{stg}")
+        )
+        return events.model("mail", BY_LATEST)
+
+    assert not stopped(project("", ""), project("" if dedupe else "distinct on (event_id)", dedupe))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("join {log} c on c.member_id = m.", "join {members} h using (household_id) join {log} c on c.member_id = h."),
+        ("m.opted_in", "m.referrer_id in (select member_id from {members} where opted_in)"),
+    ],
+)
+def test_another_test_of_consent_does_not_hide_that_one_is_now_about_others(old, new):
+    mail = (
+        "select m.email from {members} m join {log} c on c.member_id = m.member_id "
+        "where c.granted and m.opted_in and m.member_id not in (select member_id from {blocked})"
+    )
+    assert is_asked("mail", old, new, blocked=REFUSERS, mail=mail)

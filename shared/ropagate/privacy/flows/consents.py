@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ropagate.lineage.model import Column, Input, Relation, Sieve
 from ropagate.privacy.category_names import CONSENT
-from ropagate.privacy.flows.lists import FILTERING, unfolded
+from ropagate.privacy.flows.conditions import FILTERING, unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.model import Origin
 

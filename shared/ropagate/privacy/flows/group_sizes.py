@@ -6,7 +6,7 @@ from functools import cached_property
 from ropagate.digest import digest
 from ropagate.lineage.model import COUNT, Condition, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
-from ropagate.privacy.flows.lists import FILTERING
+from ropagate.privacy.flows.conditions import FILTERING
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.model import AT_LEAST
 
@@ -15,14 +15,15 @@ class GroupSizes:
     def __init__(self, relations: Mapping[str, Relation], sources: SourceColumns) -> None:
         self._relations, self._sources = relations, sources
 
-    def of(self, relation: Relation) -> tuple[str, ...]:
+    def of(self, relation: Relation) -> dict[str, int]:
+        """The meaning of each, and how many union branches and outer joins lead around it."""
         found = {
-            self._meaning(each)
+            (self._meaning(each), each.bypasses)
             for each in relation.conditions
             if each.clause in FILTERING and not each.within and each.shape != PLAIN_MATCH and not each.is_incremental
             if any(route.start in self._counts for route in (*each.markers, *each.inputs))
         }
-        return tuple(sorted(found))
+        return dict(sorted(found))
 
     def _meaning(self, condition: Condition) -> str:
         if not condition.least:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from typing import TypeVar
 
 from ropagate.artifacts.model import NodeKind, Project
 from ropagate.digest import digest
@@ -10,12 +11,14 @@ from ropagate.lineage.model import Condition, Input, Lineage
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.arrivals import Arrival, Place, gather
-from ropagate.privacy.flows.lists import unfolded
+from ropagate.privacy.flows.conditions import unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
 from ropagate.privacy.flows.unmarked_filters import filter_of
 from ropagate.privacy.model import INDIRECT, MEMBERSHIP, Form, Origin, RowCondition
+
+_Shaping = TypeVar("_Shaping", str, Origin)
 
 
 def row_conditions(
@@ -105,7 +108,11 @@ def _below_special_tables(tracing: Tracing) -> dict[str, list[Origin]]:
 
 
 def shaped_by(lineage: Lineage, conditions: dict[str, tuple[RowCondition, ...]]) -> dict[str, set[str]]:
-    shaped = {node: {condition.category for condition in own} for node, own in conditions.items()}
+    return inherited(lineage, {node: {condition.category for condition in own} for node, own in conditions.items()})
+
+
+def inherited(lineage: Lineage, shaped: dict[str, set[_Shaping]]) -> dict[str, set[_Shaping]]:
+    """Adds to what shapes each node all that shapes the nodes above it."""
     grew = True
     while grew:
         grew = False

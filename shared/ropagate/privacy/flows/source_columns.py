@@ -1,5 +1,7 @@
 """What a column is made from, marked or not. Flows cannot say so of a column in which they start."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from ropagate.lineage.model import UNLISTED, ColumnRef, Input, Transform
@@ -7,7 +9,11 @@ from ropagate.lineage.sql.query.matches import treatment_of
 from ropagate.privacy.flows.placement import TracedColumns
 from ropagate.privacy.flows.tracing import Tracing
 
-_Found = tuple[frozenset[tuple[str, str]], frozenset[int]]
+
+class _Found(NamedTuple):
+    roots: frozenset[tuple[str, str]]
+    logic: frozenset[int]
+    is_cut_to_day: bool
 
 
 class SourceColumns:
@@ -19,40 +25,39 @@ class SourceColumns:
 
     def of(self, node: str, column: str) -> frozenset[tuple[str, str]]:
         """The tables and columns where its values start, by names that outlast the renaming of a source."""
-        return self._walk(ColumnRef(node, column))[0]
+        return self._walk(ColumnRef(node, column)).roots
 
     def logic_of(self, node: str, column: str) -> frozenset[int]:
         """The operations on the way from there."""
-        return frozenset(step for step in self._walk(ColumnRef(node, column))[1] if step >= 0)
+        return frozenset(step for step in self._walk(ColumnRef(node, column)).logic if step >= 0)
 
     def treatment_of(self, node: str, column: str) -> frozenset[int]:
         """What those do to it, if it is a key."""
-        return self._walk(ColumnRef(node, column))[1] - self.logic_of(node, column)
+        return self._walk(ColumnRef(node, column)).logic - self.logic_of(node, column)
 
     def is_cut_to_day(self, route: Input) -> bool:
-        pending, seen = [route], {route}
-        while pending and not pending[-1].is_cut_to_day:
-            earlier = set(self._routes(ColumnRef(*pending.pop().start)) or ()) - seen
-            pending += earlier
-            seen |= earlier
-        return bool(pending)
+        return route.is_cut_to_day or self._walk(ColumnRef(*route.start)).is_cut_to_day
 
     def _walk(self, start: ColumnRef) -> _Found:
+        if start in self._known:
+            return self._known[start]
         pending, seen = [start], {start}
-        roots, logic = set[tuple[str, str]](), set[int]()
+        roots, logic, is_cut = set[tuple[str, str]](), set[int](), False
         while pending:
             here = pending.pop()
             if here in self._known:
-                roots |= self._known[here][0]
-                logic |= self._known[here][1]
+                roots |= self._known[here].roots
+                logic |= self._known[here].logic
+                is_cut |= self._known[here].is_cut_to_day
             elif (routes := self._routes(here)) is None:
                 roots.add((self._nodes[here.node].name.lower(), here.column.lower()))
             else:
                 logic.update((step for route in routes for step in route.logic if step >= 0), treatment_of(routes))
+                is_cut |= any(route.is_cut_to_day for route in routes)
                 earlier = {ColumnRef(route.node, route.column) for route in routes}
                 pending += earlier - seen
                 seen |= earlier
-        return self._known.setdefault(start, (frozenset(roots), frozenset(logic)))
+        return self._known.setdefault(start, _Found(frozenset(roots), frozenset(logic), is_cut))
 
     def _routes(self, here: ColumnRef) -> list[Input] | None:
         """None where nothing more is known: in a source or seed, and in code that cannot be traced."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ropagate.graph import reach
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import Table
-from ropagate.privacy.row_tests import Test, Tests, implies
+from ropagate.privacy.row_tests import Test, Tests, outdone
 from ropagate.review.align.pair import Pair
 from ropagate.review.changes import Action, Change, ChangeKind
 from ropagate.review.diff.condition_reach import reach_changes
@@ -42,13 +42,11 @@ def shaping_changes(pair: Pair) -> Iterator[Change]:
         }
         removed -= _of_joins_that_went(pair, table, removed - before.picking(uid))
         # A higher least size for groups only protects, as does one for groups that had none.
-        sizes = [term for term in after.all[uid] if term.is_of_size] if removed else []
-        removed -= {
-            one for one in removed for new in sizes if new.origin == one.origin and implies(new.logic, one.logic)
-        }
-        added = {term for term in added if term.is_test and (removed or not term.is_of_size)}
+        removed -= set() if table.finds_person else outdone(removed, added)
+        lost = _categories(removed)
+        added = {term for term in added if term.is_test and (term.origin.category in lost or not term.is_of_size)}
         for category in sorted(_categories(added | removed) - new_categories):
-            is_watched = pair.is_special(category) or (category == CONSENT and category in _categories(removed))
+            is_watched = pair.is_special(category) or (category == CONSENT and category in lost)
             if is_watched:
                 yield _changed(pair, before, table, category, _of(category, removed), _of(category, added))
 

@@ -48,14 +48,14 @@ def _term(clause: str, term: exp.Expr, scope: Scope) -> Term:
     compared = [scope.value(term.this), scope.value(term.expression)] if is_compared else sides
     value = compute(f"{term.key} this expression", compared) if compared else scope.value(term)
     match = note_match(value, sides, scope) if scope.parts else None
-    if match:
-        _add_match(term, value, compared, scope)
     if looks_outwards := len(scope.correlated) > outer_uses:
         scope.correlated.append(value)
     subqueries = context.subqueries[known:]
     more = [each.outline for each in subqueries] + [each for side in sides if match for each in constants_in(side)]
     exact = value.with_shape(shape_of("with", value.shape, *more)) if more else None
     plain = exact or (None if match and compared else plainly(term, scope))
+    if match:
+        _add_match(term, plain or value, compared, scope)
     within = note_lists(term, value.with_shape(plain.shape) if plain else value, subqueries, scope)
     asks_for_null = type(term.this if type(term) is exp.Not else term) is exp.Is and term.find(exp.Null)
     return Term(
@@ -76,6 +76,10 @@ def _add_match(term: exp.Expr, value: Value, compared: list[Value], scope: Scope
         or_equal, is_greater_first = _INEQUALITIES[type(term)]
         greater, lesser = compared if is_greater_first else compared[::-1]
         scope.context.add_match(greater, lesser, comparison=shape_of("greater", or_equal))
+    elif type(term) is exp.Between and not term.find(exp.Query):
+        low, within, high = (scope.value(term.args[key]) for key in ("low", "this", "high"))
+        for greater, lesser in ((within, low), (high, within)):
+            scope.context.add_match(greater, lesser, comparison=shape_of("greater", True))
     elif compared:
         scope.context.add_match(compared[0], compared[1])
     else:

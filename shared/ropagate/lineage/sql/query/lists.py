@@ -26,7 +26,7 @@ NOT_NULL = (
     shape_of("is this expression negate=true", 0, shape_of("null")),
 )
 
-_KEY = re.compile(r"(?:\w+_)?(?:id|key|sk)")
+KEY_NAME = re.compile(r"(?:\w+_)?(?:id|key|sk)")
 _CLAUSES = (exp.Where, exp.PreWhere, exp.Having, exp.Qualify, exp.Join)
 
 
@@ -93,7 +93,7 @@ def _sense_of_null(column: exp.Expr, part: PartDraft, scope: Scope) -> int:
     value = scope.value(column)
     names = {route.column for route in value.inputs if route.node == part.marker}
     filled = {route.column for each in (*part.keys, *part.tests) for route in each.inputs if route.node == part.marker}
-    if is_constant(value, scope.context) or all(name in filled or _KEY.fullmatch(name) for name in names):
+    if is_constant(value, scope.context) or all(name in filled or KEY_NAME.fullmatch(name) for name in names):
         return LEFT_OUT
     return shape_of(f"null in {sorted(names)}")
 

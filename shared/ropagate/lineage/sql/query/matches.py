@@ -4,20 +4,22 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ropagate.lineage.model import MARKER, ColumnRef, Input, Match, Side, Transform
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Context, Effects
+from ropagate.lineage.sql.scope import Context, Effects, Term
 from ropagate.lineage.sql.values import ROWS, Value, of_columns, shape_of
 
+HASHED = -1
 _TIDYING = frozenset(-shape_of(f"{name} this", 0) for name in ("lower", "upper", "trim"))
 
 
 def treatment_of(routes: Iterable[Input]) -> set[int]:
     """What is done to a key, after which it may meet another person's."""
-    computed = (route for route in routes if route.transform >= Transform.COMPUTED)
-    return {step for route in computed for step in route.logic if step < 0} - _TIDYING
+    computed = [route for route in routes if route.transform >= Transform.COMPUTED]
+    hashed = {HASHED for route in computed if route.transform is Transform.DIGESTED}
+    return hashed.union(step for route in computed for step in route.logic if step < 0) - _TIDYING
 
 
 def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
@@ -27,13 +29,12 @@ def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
     tested, shown = _tested_by_part(context), _by_part(slot.value for slot in outputs.slots)
     optional = {part.marker for part in context.parts.values() if part.is_optional}
     met: dict[str, list[Value]] = defaultdict(list)
-    for draft in drafts:
+    for draft in (each for each in drafts if not each.comparison and not _is_left_out(each.subquery)):
         for value, other in ((draft.one, draft.other), (draft.other, draft.one)):
-            for marker in _parts_of(value) if not draft.comparison and optional.isdisjoint(_parts_of(other)) else ():
+            for marker in _parts_of(value) if _nearest_part(other) not in optional else ():
                 met[marker].append(other)
 
-    filters = (term for term in context.effects.terms.values() if term.is_test and not term.bypasses)
-    plain = [term.value for term in filters if all(route.column != ROWS for route in term.value.inputs)]
+    plain = [term.value for term in _own_tests(context) if not term.bypasses]
 
     def around(value: Value, other: Value, is_list: bool) -> set[ColumnRef]:
         parts, opposite = _parts_of(value), _parts_of(other)
@@ -51,7 +52,7 @@ def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
             subquery is not None,
             tuple(sorted(treatment_of(of_columns(value.inputs)))),
             comparison,
-            bool(parts) and parts <= optional,
+            _is_left_out(subquery) if subquery else _nearest_part(value) in optional,
             tuple(sorted(set().union(*(shown[marker] for marker in parts - _parts_of(other))))),
             tuple(sorted(around(value, other, subquery is not None))),
             tuple(sorted(parts)),
@@ -61,8 +62,18 @@ def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
     return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
 
 
+def _own_tests(context: Context) -> Iterator[Term]:
+    """What a subquery tests is not tested of the outer row."""
+    tests = (term for term in context.effects.terms.values() if term.is_test)
+    return (term for term in tests if all(route.column != ROWS for route in term.value.inputs))
+
+
+def _is_left_out(subquery: Effects | None) -> bool:
+    return subquery is not None and all(subquery.reads.values())
+
+
 def _tested_by_part(context: Context) -> dict[str, set[ColumnRef]]:
-    tested = _by_part(term.value for term in context.effects.terms.values() if term.is_test)
+    tested = _by_part(term.value for term in _own_tests(context))
     for part in context.parts.values():
         tested[part.marker].update(ref for test in part.tests for ref in _refs(test.inputs))
     return tested
@@ -74,6 +85,11 @@ def _by_part(values: Iterable[Value]) -> dict[str, set[ColumnRef]]:
         for marker in _parts_of(value):
             found[marker] |= _refs(value.inputs)
     return found
+
+
+def _nearest_part(value: Value) -> str:
+    """Each join adds its marker after those of the joins before."""
+    return next((route.node for route in reversed(value.inputs) if route.node[0] == MARKER), "")
 
 
 def _parts_of(value: Value) -> set[str]:
