@@ -114,6 +114,7 @@ class Analyser:
         tables: dict[str, Table] = {}
         for uid, relation in lineage.relations.items():
             node, entry = project.nodes[uid], project.catalog.get(uid)
+            listed = unmarked.left_out_by(relation)
             of_sizes = sizes.of(relation) if shaping[uid] & special else {}
             tables[uid] = Table(
                 unique_id=uid,
@@ -137,7 +138,7 @@ class Analyser:
                 filter_bypasses=(*unmarked.bypasses(relation), *of_sizes.items()),
                 consents=self._consents.of_rows(uid),
                 matches=matches.of(relation),
-                list_filters=list_filters.of(relation) if shaping[uid] & watched else (),
+                list_filters=list_filters.of(relation, listed) if listed or shaping[uid] & watched else (),
                 row_count=entry.row_count if entry else None,
                 # It inherits its folder's grants, but has no relation to grant anything on.
                 grantees=() if node.is_ephemeral else tuple(sorted({*node.grantees, *lineage.grantees.get(uid, ())})),

@@ -153,6 +153,8 @@ INDIRECT = "by "
 AT_LEAST = " at least "
 # It starts the digest of what a list takes from an unmarked table.
 BRANCH = "branch "
+# Among the filters on a log of consent: that its people are left out, whether or not their consent is tested.
+LISTED = "listed"
 
 
 @dataclass(frozen=True, slots=True)

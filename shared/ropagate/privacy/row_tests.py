@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from ropagate.digest import digest
-from ropagate.lineage.sql.query.lists import LEFT_OUT
+from ropagate.lineage.sql.values import LEFT_OUT
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.model import (
     AT_LEAST,
     BRANCH,
     INDIRECT,
+    LISTED,
     MEMBERSHIP,
     Analysis,
     Form,
@@ -163,7 +164,8 @@ class Tests:
     def _by_unmarked_filters(self, table: Table, inherited: list[set[Test]]) -> set[Test]:
         """They count from the first table that has both the filter and a test of that origin, in either order."""
         uid, above = table.unique_id, (self._unmarked_filters.get(read, ()) for read in table.reads)
-        found = self._unmarked_filters[uid] = set(table.unmarked_filters).union(*above)
+        own = {each for each in table.unmarked_filters if each[1] != LISTED}
+        found = self._unmarked_filters[uid] = own.union(*above)
         if not found:
             return set()
         tested = {test.origin for test in self.own[uid].union(*inherited) if test.is_test}
@@ -200,14 +202,18 @@ class Tests:
         listing += [(sense, test) for read, sense in table.senses for test in self.all.get(read, ())]
         logics: dict[tuple[int, Origin], set[str]] = defaultdict(set)
         # A log may be asked twice, for one purpose and against another.
-        of_logs = {origin for origin, _ in table.unmarked_filters}
+        of_logs = {origin for origin, logic in table.unmarked_filters if logic != LISTED}
         passed = {test for test in (self._passed[table.unique_id] if listing else ()) if test.origin not in of_logs}
         for sense, test in listing:
             if self._is_watched(test) and not test.is_indirect and test not in passed:
                 logics[sense, test.origin].add(test.logic)
-        for sense, test in _written_whole(analysis, table, conditions):
-            if self._is_watched(test):
+        known, watched = set(logics), [each for each in conditions if self._is_watched(_test(each))]
+        for sense, test in _written_whole(analysis, table, watched):
+            if (sense, test.origin) not in known:
                 logics[sense, test.origin].add(test.logic)
+        for origin, logic in table.unmarked_filters:
+            if logic == LISTED:
+                logics.setdefault((LEFT_OUT, origin), set())
         for (sense, origin), found in logics.items():
             own = [each[2] for each in table.list_filters if each[:2] == (sense, origin.category)]
             filters = [each for each in own if not each.startswith(BRANCH)]
@@ -235,12 +241,12 @@ class Tests:
 
 
 def _written_whole(analysis: Analysis, table: Table, conditions: list[RowCondition]) -> Iterator[tuple[int, Test]]:
-    """The tests inside subqueries that are no plain lists, with their senses. Only a list holds what they test."""
+    """The tests that stand outside their list, or in one that is not plain. Only the list holds what they test."""
 
     def held_by(reads: Iterable[str]) -> set[Origin]:
         return {flow.origin for uid in reads if uid in analysis.tables for flow in analysis.tables[uid].flows}
 
-    whole = [each for each in conditions if not each.senses and not each.bypasses] if table.list_filters else []
+    whole = [each for each in conditions if not each.senses and not each.bypasses]
     for read, sense in table.senses if whole else ():
         own = held_by([read]) - held_by(set(table.reads).difference(dict(table.bypasses)))
         yield from ((sense, _test(each)) for each in whole if each.origin in own)

@@ -168,6 +168,8 @@ def test_a_total_exists_whether_or_not_anybody_consented(total):
         ("2026-01-01", "2026-12-31 10:00:00+00:00", False),
         ("20260101", "20261231", False),
         ("2025", "2026", False),
+        ("FY2025", "2026Q1", False),
+        ("01JAN2026", "2026123112", False),
         ("12/31/2025", "Jan 2026", False),
         ("0b8e7f4c-91f0-4c6e-a1b2-0123456789ab", "7c1d2e3f-0a1b-4c6e-a1b2-ba9876543210", False),
     ],

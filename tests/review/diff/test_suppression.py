@@ -253,3 +253,74 @@ def test_another_test_of_consent_does_not_hide_that_one_is_now_about_others(old,
         "where c.granted and m.opted_in and m.member_id not in (select member_id from {blocked})"
     )
     assert is_asked("mail", old, new, blocked=REFUSERS, mail=mail)
+
+
+OUTER = "select m.email from {members} m left join {stops} s on s.member_id = m.member_id where "
+
+
+@pytest.mark.parametrize(
+    "mail",
+    [
+        OUTER + "not coalesce(s.refused, false)",
+        OUTER + "s.refused is not true",
+        OUTER + "s.refused is distinct from true",
+        OUTER + "coalesce(s.refused, 0) = 0",
+        OUTER + "s.refused is null or not s.refused",
+        "select email from {members} m "
+        "where (select count(*) from {stops} where member_id = m.member_id and refused) = 0",
+    ],
+)
+@pytest.mark.parametrize("more", ["where made_at > 2020", "limit 100"])
+def test_a_test_that_people_without_a_record_pass_makes_a_list_of_refusers(mail, more):
+    assert is_asked("stops", "{raw_stops}", f"{{raw_stops}} {more}", mail=mail)
+
+
+def test_one_that_they_fail_does_not():
+    assert not is_asked("mail", "s.refused", "coalesce(s.refused, false)", mail=OUTER + "s.refused")
+    assert not is_asked("stops", "{raw_stops}", "{raw_stops} limit 100", mail=OUTER + "coalesce(s.refused, false)")
+
+
+@pytest.mark.parametrize(
+    ("model", "old", "new", "asked"),
+    [
+        ("log", "{raw_log}", "{raw_log} where purpose = 'a'", True),
+        ("blocked", "{log}", "{log} where given_at > 2020", True),
+        ("blocked", "{log}", "{log} except select member_id from {fees}", True),
+        ("mail", "not in", "in", True),
+        ("mail", NOT_IN, "select email from {members}", True),
+        ("mail", NOT_IN, "select email from {members} anti join {blocked} using (member_id)", False),
+        ("blocked", "select", "select distinct", False),
+    ],
+)
+def test_being_in_a_log_can_be_the_refusal_itself(model, old, new, asked):
+    assert is_asked(model, old, new, blocked="select member_id from {log}", mail=NOT_IN) == asked
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "new"),
+    [
+        ("id", "desc", "asc"),
+        ("id", " qualify", " where granted qualify"),
+        ("id", "= 1", ">= 1"),
+        ("member_id", " qualify", " where referrer_id is null qualify"),
+    ],
+)
+def test_the_latest_version_of_a_record_is_guarded_as_the_latest_record_is(key, old, new):
+    latest = f"select * from {{optins}} qualify row_number() over (partition by {key} order by at desc) = 1"
+    columns = {"id": None, "member_id": None, "at": None, "referrer_id": "person_id", "granted": "consent"}
+    sides = (club().source("optins", columns).model("latest", sql) for sql in (latest, latest.replace(old, new)))
+    assert ("condition_changed", "mail") in stopped(*(each.model("mail", BY_LATEST) for each in sides))
+
+
+@pytest.mark.parametrize(
+    ("model", "old", "new"),
+    [
+        ("blocked", "from {fees}", "from {fees} join {other} using (member_id)"),
+        ("other", "{fees}", "{fees} where is_paid"),
+    ],
+)
+def test_a_table_that_is_joined_into_a_branch_or_gives_it_its_keys_bears_on_the_list(model, old, new):
+    other = "select member_id, kind as referrer_id from {fees}"
+    mapped = "select coalesce(referrer_id, member_id) from {stops} left join {other} using (member_id) where refused"
+    blocked = f"select member_id from {{fees}} union {mapped}"
+    assert is_asked(model, old, new, other=other, blocked=blocked, mail=NOT_IN)

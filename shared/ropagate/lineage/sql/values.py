@@ -70,6 +70,8 @@ def constant(name: str) -> Value:
 # A row number, a pivot's label: something that no column decides.
 NOTHING = constant("nothing")
 EACH_ROW = Input(*ROW_KEY)
+# The sense of a list whose rows are left out, however that is written.
+LEFT_OUT = shape_of("left out")
 
 _SEPARATORS = frozenset(
     shape_of(f"literal {text}") for text in ("", " ", "-", "_", "|", "||", ",", ", ", ":", "/", "~")

@@ -6,7 +6,7 @@ from functools import cached_property
 from ropagate.digest import digest
 from ropagate.lineage.model import COUNT, Condition, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
-from ropagate.privacy.flows.conditions import FILTERING
+from ropagate.privacy.flows.conditions import FILTERING, unfolded
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.model import AT_LEAST
 
@@ -19,14 +19,14 @@ class GroupSizes:
         """The meaning of each, and how many union branches and outer joins lead around it."""
         found = {
             (self._meaning(each), each.bypasses)
-            for each in relation.conditions
+            for each in unfolded(relation.conditions)
             if each.clause in FILTERING and not each.within and each.shape != PLAIN_MATCH and not each.is_incremental
             if any(route.start in self._counts for route in (*each.markers, *each.inputs))
         }
         return dict(sorted(found))
 
     def _meaning(self, condition: Condition) -> str:
-        if not condition.least:
+        if not condition.least or condition.senses:
             return digest([condition.plain_shape, condition.bypasses])[:16]
         shape, least = condition.least
         counted = sorted({name for route in condition.inputs for _, name in self._sources.of(*route.start)})

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
 from ropagate.digest import digest
 from ropagate.graph import components, reach
@@ -13,7 +13,7 @@ from ropagate.privacy.flows.conditions import AFTER_JOINS, FILTERING, meaning_of
 from ropagate.privacy.flows.matches import KeyMatches
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
-from ropagate.privacy.model import BRANCH
+from ropagate.privacy.model import BRANCH, Origin
 
 
 class ListFilters:
@@ -28,7 +28,7 @@ class ListFilters:
         self._sources, self._watched_in, self._tested = sources, matches.watched_in, matches.tested
         self._inner_reads = {uid: _inner_reads(relation) for uid, relation in self._relations.items()}
 
-    def of(self, relation: Relation) -> tuple[tuple[int, str, str], ...]:
+    def of(self, relation: Relation, listed: Collection[Origin]) -> tuple[tuple[int, str, str], ...]:
         """Each with the list's sense, and with each watched category that picks the list's rows."""
         by_sense: dict[int, set[str]] = defaultdict(set)
         for read, sense in relation.senses:
@@ -37,8 +37,12 @@ class ListFilters:
         for sense, reads in by_sense.items():
             for tables in components(reads, _joins(relation, reads)):
                 own = _own_filters(relation, sense, tables)
-                tested = (route.start for each in own for route in each.inputs if route.node in tables)
-                if categories := {origin.category for origin in self._tested(tested, tables)}:
+                routes = (route for each in own for route in each.inputs if route.node in tables)
+                only_lists = tables - _inner_reads(relation)
+                others = (route for each in relation.conditions for route in each.inputs if route.node in only_lists)
+                tested = (route.start for route in chain(routes, others))
+                logs = (origin for origin in listed if origin.node in reach(tables, self._reads))
+                if categories := {origin.category for origin in self._tested(tested, tables).union(logs)}:
                     found.update(product([sense], categories, self._of_list(relation, own, tables)))
         return tuple(sorted(found))
 
@@ -63,7 +67,8 @@ class ListFilters:
             above, reads = self._relations[uid], self._bearing[uid]
             filters = (each for each in _filters(above.conditions) if not each.inputs or reads_any(each, reads))
             yield from within(above, reads, filters)
-            yield from (BRANCH + each for each in self._side_branches(uid, shared))
+            yield from (f"less {sense} {self._sources_of([read])}" for read, sense in above.senses)
+            yield from self._side_branches(uid, shared, {table for key in keys for table, _ in key})
 
     @cached_property
     def _bearing(self) -> dict[str, set[str]]:
@@ -75,30 +80,30 @@ class ListFilters:
         if not any(map(self._watched_in, reads)):
             return reads
         bearing = _inner_reads(relation).union(filter(self._watched_in, reads), dict(relation.senses))
-        after_joins = (each for each in relation.conditions if each.markers and each.clause in AFTER_JOINS)
-        tested = {route.node for each in after_joins for route in each.inputs}
-        met = (
-            (a.node, b.node)
-            for match in relation.matches
-            if not any(side.is_optional and _nodes_of(side).isdisjoint(bearing | tested) for side in match)
-            for a, b in product(match[0].columns, match[1].columns)
-        )
-        groups = components(reads, (pair for pair in met if reads.issuperset(pair)))
-        return bearing.union(*(group for group in groups if not bearing.isdisjoint(group)))
+        after_joins = (each for each in relation.conditions if each.markers or each.plain_shape in NOT_NULL)
+        bearing.update(route.node for each in after_joins if each.clause in AFTER_JOINS for route in each.inputs)
+        return bearing.union(*(group for group in _joined_tables(relation, bearing) if not bearing.isdisjoint(group)))
 
-    def _side_branches(self, node: str, shared: set[str]) -> Iterator[str]:
+    def _side_branches(self, node: str, shared: set[str], with_keys: set[str]) -> Iterator[str]:
         """A digest of each of those others. One more only lengthens the list, but none may change or go."""
-        relation = self._relations[node]
-        joined = {each for match in relation.matches for side in match if side.is_optional for each in _nodes_of(side)}
-        for read in set(relation.reads) - self._bearing[node]:
-            whole = reach([read], self._reads) & self._relations.keys()
-            above = [self._relations[uid] for uid in whole - shared]
-            filters = [each for each in _filters(relation.conditions) if reads_any(each, [read])]
+        relation, bearing = self._relations[node], self._bearing[node]
+        outer = {each for match in relation.matches for side in match if side.is_optional for each in _nodes_of(side)}
+        for reads in filter(bearing.isdisjoint, _joined_tables(relation, bearing)):
+            above = [self._relations[uid] for uid in reach(reads, self._reads) - shared if uid in self._relations]
+            filters = [each for each in _filters(relation.conditions) if reads_any(each, reads)]
             filters += [each for other in above for each in _filters(other.conditions)]
-            cuts = [how for cut, how in relation.cuts if cut == read] + [how for each in above for _, how in each.cuts]
-            if filters or cuts or read not in joined:
-                tables = sorted(self._nodes[uid].name.lower() for uid in whole if not self._nodes[uid].has_query)
-                yield digest([tables, sorted({meaning_of(each, self._sources) for each in filters}), sorted(cuts)])[:16]
+            cuts = [how for cut, how in relation.cuts if cut in reads] + [how for each in above for _, how in each.cuts]
+            cuts += [sense for each in above for _, sense in each.senses]
+            tables = self._sources_of(reads)
+            meaning = digest([tables, sorted({meaning_of(each, self._sources) for each in filters}), sorted(cuts)])[:16]
+            if reads & outer and with_keys.intersection(tables):  # The keys on the list come from it.
+                yield meaning
+            elif filters or cuts or not reads & outer:
+                yield BRANCH + meaning
+
+    def _sources_of(self, reads: Iterable[str]) -> list[str]:
+        nodes = (self._nodes[uid] for uid in reach(reads, self._reads))
+        return sorted(node.name.lower() for node in nodes if not node.has_query)
 
     def _required_by(self, matches: Iterable[Match]) -> Iterator[str]:
         """The other sources that a list's rows must be in, if only in one branch of a union."""
@@ -136,6 +141,17 @@ def _nodes_of(side: Side) -> set[str]:
 def _inner_reads(relation: Relation) -> set[str]:
     """Those that each of its rows is in."""
     return set(relation.reads).difference(read for read, _ in relation.bypasses)
+
+
+def _joined_tables(relation: Relation, bearing: set[str]) -> list[set[str]]:
+    """Its reads, grouped by the joins between them. One of the others that is outer-joined stays apart."""
+    met = (
+        (a.node, b.node)
+        for match in relation.matches
+        if not any(side.is_optional and _nodes_of(side).isdisjoint(bearing) for side in match)
+        for a, b in product(match[0].columns, match[1].columns)
+    )
+    return components(relation.reads, filter(set(relation.reads).issuperset, met))
 
 
 def _own_filters(relation: Relation, sense: int, tables: set[str]) -> list[Condition]:

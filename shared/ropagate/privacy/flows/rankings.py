@@ -27,6 +27,8 @@ class Rankings:
     def of(self, node: str) -> tuple[Filter, ...]:
         found: set[Filter] = set()
         conditions = list(unfolded(self._relations[node].conditions)) if CONSENT in self._spread.in_use else []
+        ranking = (each for each in conditions if each.ranks_after is not None or each.clause == "group by")
+        keys = [route for each in ranking for route in each.inputs]
         for condition in (each for each in conditions if not each.is_incremental and not each.within):
             windows = sorted(
                 column.shape
@@ -37,36 +39,39 @@ class Rankings:
             if condition.ranks_after is not None or windows:
                 # An ephemeral model's window is in the condition's shape already.
                 is_inlined = all(self._nodes[route.node].is_ephemeral for route in condition.inputs)
-                found.update(self._ranking(condition, [] if is_inlined else windows))
+                found.update(self._ranking(condition, [] if is_inlined else windows, keys))
             elif condition.clause == "group by":
                 earlier = [route for each in conditions if _may_hide_records(each) for route in each.inputs]
-                found.update(self._summary_of_a_log(condition, earlier))
+                found.update(self._summary_of_a_log(condition, earlier, keys))
         return tuple(sorted(found))
 
-    def _ranking(self, condition: Condition, windows: list[int]) -> Iterator[Filter]:
+    def _ranking(self, condition: Condition, windows: list[int], keys: list[Input]) -> Iterator[Filter]:
         # Ranking by consent, or only the records that give it, lets no withdrawal count.
-        keys = {origin for origin, _ in self._spread.through((*condition.inputs, *(condition.ranks_after or ())))}
+        ranked_by = {origin for origin, _ in self._spread.through((*condition.inputs, *(condition.ranks_after or ())))}
         columns = sorted({name for route in condition.inputs for _, name in self._sources.of(*route.start)})
         columns += ["to the day"] * any(map(self._sources.is_cut_to_day, condition.inputs))
-        for origin in (each for each in self._consents_beside(condition) if not self._only_dedupes(each, condition)):
-            earlier = self._tested_before(origin, condition, condition.ranks_after or ())
-            yield origin.folded, digest([condition.shape, windows, columns, origin in keys, earlier])[:16]
+        for origin in self._consents_beside(condition):
+            earlier = self._tested_before(origin, condition, condition.ranks_after or (), keys)
+            yield origin.folded, digest([condition.shape, windows, columns, origin in ranked_by, earlier])[:16]
 
-    def _summary_of_a_log(self, key: Condition, where: list[Input]) -> Iterator[Filter]:
+    def _summary_of_a_log(self, key: Condition, where: list[Input], keys: list[Input]) -> Iterator[Filter]:
         """As by `arg_max(granted, given_at)` for each person."""
         for origin in self._consents_beside(key) if not self._spread.through(key.inputs) else ():
             if self._is_in_a_log(origin):
-                yield origin.folded, digest(self._tested_before(origin, key, where))[:16]
+                yield origin.folded, digest(self._tested_before(origin, key, where, keys))[:16]
 
-    def _tested_before(self, origin: Origin, condition: Condition, routes: Iterable[Input]) -> list[str]:
+    def _tested_before(
+        self, origin: Origin, condition: Condition, routes: Iterable[Input], keys: list[Input]
+    ) -> list[str]:
         """In a log, a filter that comes first may hide a withdrawal: the columns that such filters test."""
         if not self._is_in_a_log(origin):
             return []
         if origin not in self._hiding:
             self._hiding[origin] = self._hiding_records_of(origin)
         above = (self._hiding[origin].get(route.node, ()) for route in condition.inputs)
-        # A filter on the person's key drops all their records or none.
-        return sorted(self._names_in(origin, routes).union(*above) - self._person_keys_of(origin))
+        # A filter on the key by which people are told apart here drops all of a person's records, or none.
+        whole = self._person_keys_of(origin) & self._names_in(origin, (*keys, *condition.inputs))
+        return sorted(self._names_in(origin, routes).union(*above) - whole)
 
     def _hiding_records_of(self, origin: Origin) -> dict[str, set[str]]:
         """For the log and each node below it: what drops some of its records there, or on the way."""

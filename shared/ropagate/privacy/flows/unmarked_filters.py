@@ -13,14 +13,15 @@ from ropagate.digest import digest
 from ropagate.graph import reach
 from ropagate.lineage.model import ColumnRef, Condition, Match, Relation
 from ropagate.lineage.sql.query.lists import PLAIN_MATCH
+from ropagate.lineage.sql.values import LEFT_OUT
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flows.conditions import FILTERING, meaning_of, unfolded
 from ropagate.privacy.flows.propagation import Propagation
 from ropagate.privacy.flows.source_columns import SourceColumns
 from ropagate.privacy.flows.tracing import Tracing
-from ropagate.privacy.model import Origin
+from ropagate.privacy.model import LISTED, Origin
 
-_NAMED_FOR_CONSENT = re.compile(r"consent|opt_?(?:in|out)|permission|preference")
+_NAMED_FOR_CONSENT = re.compile(r"consent|opt_?(?:in|out)|permission|preference|suppress|unsubscri")
 
 # The origin whose condition it is part of, and a digest of the filter.
 Filter = tuple[Origin, str]
@@ -38,7 +39,14 @@ class UnmarkedFilters:
             return ()
         conditions = list(unfolded(relation.conditions))
         found = {*self._on_logs(conditions), *self._beside_keys(relation), *self._on_code_lists(conditions)}
+        found.update((origin, LISTED) for origin in self.left_out_by(relation))
         return tuple(sorted(found))
+
+    def left_out_by(self, relation: Relation) -> set[Origin]:
+        """The consent in the logs whose people it leaves out. To be on a suppression list is to have refused."""
+        lists = {read for read, sense in relation.senses if sense == LEFT_OUT} if self.logs else set()
+        keys = (each for match in (relation.matches if lists else ()) for each in _columns(match) if each.node in lists)
+        return {origin for key in keys for table, _ in self._sources.of(*key) for origin in self.logs.get(table, ())}
 
     def bypasses(self, relation: Relation) -> tuple[tuple[str, int], ...]:
         """For each filter on a log: how many union branches and outer joins lead around it."""

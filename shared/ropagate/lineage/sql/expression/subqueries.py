@@ -33,6 +33,8 @@ def _run(node: exp.Expr, scope: Scope, keys: Sequence[Value] = ()) -> tuple[Rows
     equations = tuple(Term("join", compute(EQUATION, pair), int(is_bypassed)) for pair in pairs)
     if is_bypassed:
         effects.add_bypass()
+    if not keys and type(node.parent) is not exp.Exists:  # Its limit only picks the one value.
+        effects.cuts = frozenset()
     context.effects.add(effects, with_terms=False)
     earlier.append(Subquery(effects, is_matched, _outline(rows, effects, keys), equations))
     context.subqueries = earlier

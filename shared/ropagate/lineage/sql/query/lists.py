@@ -14,11 +14,11 @@ from sqlglot import exp
 from ropagate.lineage.model import MARKER, PRESENCE
 from ropagate.lineage.sql.query.parts import is_constant
 from ropagate.lineage.sql.query.plain_terms import EQUATION
+from ropagate.lineage.sql.query.unmatched import keeps_unmatched
 from ropagate.lineage.sql.rows import Slot
 from ropagate.lineage.sql.scope import Effects, PartDraft, Scope, Subquery, Term
-from ropagate.lineage.sql.values import ROWS, Value, shape_of
+from ropagate.lineage.sql.values import LEFT_OUT, ROWS, Value, shape_of
 
-LEFT_OUT = shape_of("left out")
 PLAIN_MATCH = shape_of(EQUATION, 0, 0)
 # `not x is null`, and `x is not null` in the dialects whose parser keeps that apart.
 NOT_NULL = (
@@ -68,6 +68,7 @@ def note_lists(term: exp.Expr, value: Value, subqueries: Sequence[Subquery], sco
     """
     tables = {route.node for route in value.inputs if route.column == ROWS}
     markers = {route.node for route in value.inputs if route.node[0] == MARKER and route.field[:1] == PRESENCE}
+    markers = markers or (set() if tables else _kept_without(term, value, scope))
     if not tables and not markers:
         return ()
     context, is_negated = scope.context, False
@@ -86,6 +87,17 @@ def note_lists(term: exp.Expr, value: Value, subqueries: Sequence[Subquery], sco
             is_inner = asks_for_null and is_negated
             context.effects.add(part.effects if is_inner else use_as_list(replace(part.effects), sense))
     return within
+
+
+def _kept_without(term: exp.Expr, value: Value, scope: Scope) -> set[str]:
+    """The markers of the outer-joined tables that a row passes the term without."""
+
+    def is_from(marker: str, column: exp.Column) -> bool:
+        return any(route.node == marker for route in scope.value(column).inputs)
+
+    named = {route.node for route in value.inputs if route.node[0] == MARKER}
+    named &= {part.marker for part in scope.context.parts.values() if part.is_optional} if named else set()
+    return {marker for marker in named if keeps_unmatched(term, partial(is_from, marker))}
 
 
 def _sense_of_null(column: exp.Expr, part: PartDraft, scope: Scope) -> int:

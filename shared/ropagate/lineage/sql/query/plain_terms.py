@@ -11,10 +11,14 @@ EQUATION = "eq this expression"
 _NEGATION = "not this"
 _TURNED: dict[type[exp.Expr], str] = {exp.LT: "gt this expression", exp.LTE: "gte this expression"}
 _RESPELLED = (exp.EQ, exp.NEQ, exp.Is, exp.In, exp.Or, exp.Not, exp.Coalesce, exp.Like, exp.ILike, *_TURNED)
+# What stands beside a year in the name of a period: `FY2024`, `01JAN2024`, `2024Q1`, `2024013112`.
+_BEFORE_YEAR = r"(?<![^\W_]|\.)(?:[cf]y|\d*(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?"
+_AFTER_YEAR = r"(?:[hmqw]\d\d?|(?:0[1-9]|1[0-2])(?:[0-3]\d(?:t?\d{2,6}z?)?)?)?(?![^\W_])"
 # A year or a date, a time, a Unix time, or the id of a run.
 _OF_ONE_RUN = re.compile(
-    r"(?<![^\W_]|\.)(?:19|20)\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:T?\d{4,6})?)?)?(?![^\W_])"
-    r"|^\d\d?(?::\d\d|[./-]\d\d?[./-]\d\d)|^1[5-9]\d{8}(?:\d{3})?$|[\da-f]{8}-[\da-f]{4}-"
+    rf"{_BEFORE_YEAR}(?:19|20)\d\d{_AFTER_YEAR}|^\d\d?(?::\d\d|[./-]\d\d?[./-]\d\d)"
+    r"|^1[5-9]\d{8}(?:\d{3}|\.\d+)?$|[\da-f]{8}-[\da-f]{4}-",
+    re.IGNORECASE,
 )
 
 
