@@ -324,3 +324,8 @@ def test_a_table_that_is_joined_into_a_branch_or_gives_it_its_keys_bears_on_the_
     mapped = "select coalesce(referrer_id, member_id) from {stops} left join {other} using (member_id) where refused"
     blocked = f"select member_id from {{fees}} union {mapped}"
     assert is_asked(model, old, new, other=other, blocked=blocked, mail=NOT_IN)
+
+
+def test_a_value_that_is_looked_up_for_each_refuser_drops_none():
+    last = "(select kind from {fees} f where f.member_id = s.member_id order by 1 limit 1) as kind from {raw_stops} s"
+    assert not is_asked("stops", " from {raw_stops}", f", {last}", **LISTS["not in"])

@@ -97,6 +97,9 @@ class MatchDraft(NamedTuple):
     subquery: "Effects | None" = None
     # As in a side.
     comparison: int = 0
+    # Of a subquery: how deep it stands, until it is evaluated; and whether outer rows stay that it does not find.
+    level: int = 0
+    is_optional: bool = False
 
 
 class Effects(Struct):
@@ -211,8 +214,8 @@ class Context(Struct):
         if term.value.inputs:
             self.effects.terms[next(self.term_numbers)] = term
 
-    def add_match(self, one: Value, other: Value, subquery: Effects | None = None, comparison: int = 0) -> None:
-        self.effects.matches[next(self.term_numbers)] = MatchDraft(one, other, subquery, comparison)
+    def add_match(self, match: MatchDraft) -> None:
+        self.effects.matches[next(self.term_numbers)] = match
 
     def multiply_rows(self, made: Sequence[Value]) -> None:
         """A row for each element of a computed array: `unnest(if(condition, [1], []))` is a filter by another name."""

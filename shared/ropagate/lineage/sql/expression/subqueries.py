@@ -12,7 +12,7 @@ from ropagate.lineage.sql.labels import constants_in, displaced
 from ropagate.lineage.sql.query.lists import keeps_those_listed
 from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Effects, Scope, Subquery, Term
+from ropagate.lineage.sql.scope import Effects, MatchDraft, Scope, Subquery, Term
 from ropagate.lineage.sql.values import ROWS, Value, compute, of_columns, shape_of
 
 
@@ -27,9 +27,11 @@ def _run(node: exp.Expr, scope: Scope, keys: Sequence[Value] = ()) -> tuple[Rows
     is_total = inner.aggregates and not (node.args.get("group") or node.args.get("having"))
     is_matched = bool(keys) or (scope.level + 1 in context.tied_levels and not is_total)
     pairs = [(slot.value, key) for slot, key in zip(rows.slots, keys, strict=False)]
-    for listed, key in pairs:
-        context.add_match(listed, key, effects)
     is_bypassed = not (is_matched and keeps_those_listed(node))
+    for listed, key in pairs:
+        context.add_match(MatchDraft(listed, key, effects, is_optional=is_bypassed))
+    ties = {number: each for number, each in effects.matches.items() if each.level == inner.level}
+    effects.matches |= {number: each._replace(level=0, is_optional=is_bypassed) for number, each in ties.items()}
     equations = tuple(Term("join", compute(EQUATION, pair), int(is_bypassed)) for pair in pairs)
     if is_bypassed:
         effects.add_bypass()

@@ -10,7 +10,7 @@ from ropagate.lineage.sql.query.cuts import cut_by
 from ropagate.lineage.sql.query.lists import note_lists
 from ropagate.lineage.sql.query.parts import note_match
 from ropagate.lineage.sql.query.plain_terms import plainly
-from ropagate.lineage.sql.scope import Scope, Term
+from ropagate.lineage.sql.scope import MatchDraft, Scope, Term
 from ropagate.lineage.sql.values import Value, compute, constant, shape_of
 
 # A longer number may be a salt.
@@ -75,15 +75,15 @@ def _add_match(term: exp.Expr, value: Value, compared: list[Value], scope: Scope
     if type(term) in _INEQUALITIES:
         or_equal, is_greater_first = _INEQUALITIES[type(term)]
         greater, lesser = compared if is_greater_first else compared[::-1]
-        scope.context.add_match(greater, lesser, comparison=shape_of("greater", or_equal))
+        scope.context.add_match(MatchDraft(greater, lesser, comparison=shape_of("greater", or_equal)))
     elif type(term) is exp.Between and not term.find(exp.Query):
         low, within, high = (scope.value(term.args[key]) for key in ("low", "this", "high"))
         for greater, lesser in ((within, low), (high, within)):
-            scope.context.add_match(greater, lesser, comparison=shape_of("greater", True))
+            scope.context.add_match(MatchDraft(greater, lesser, comparison=shape_of("greater", True)))
     elif compared:
-        scope.context.add_match(compared[0], compared[1])
+        scope.context.add_match(MatchDraft(compared[0], compared[1]))
     else:
-        scope.context.add_match(value, value, comparison=value.shape)
+        scope.context.add_match(MatchDraft(value, value, comparison=value.shape))
 
 
 def _least(term: exp.Expr, compared: list[Value]) -> tuple[int, int] | None:
@@ -103,7 +103,7 @@ def _sides(equation: exp.EQ, scope: Scope) -> list[Value]:
     right, after = scope.value(equation.expression), len(scope.correlated)
     if (before < between) != (between < after):
         inner, outer = (right, left) if before < between else (left, right)
-        scope.context.add_match(inner, outer, scope.context.effects)
+        scope.context.add_match(MatchDraft(inner, outer, scope.context.effects, level=scope.level))
         scope.context.tied_levels.add(scope.level)
     return [left, right]
 

@@ -18,7 +18,7 @@ from ropagate.lineage.sql.query.plain_terms import EQUATION
 from ropagate.lineage.sql.query.positions import renamed
 from ropagate.lineage.sql.query.sieves import fill_sieve, may_sift, sifting
 from ropagate.lineage.sql.rows import FromItem, Rows, Slot
-from ropagate.lineage.sql.scope import Effects, Scope, Term
+from ropagate.lineage.sql.scope import Effects, MatchDraft, Scope, Term
 from ropagate.lineage.sql.values import Grouping, Value, compute, of_columns
 
 # `(select * from a) union ...` and `(a join b on ...)` both parse as a Subquery.
@@ -203,7 +203,7 @@ def _key(name: str, left: Rows, right: Rows, join: exp.Expr, scope: Scope) -> Sl
     sides = {"LEFT": side_of(left), "RIGHT": side_of(right)}
     term = compute(EQUATION, sides.values())
     match = note_match(term, list(sides.values()), scope)
-    scope.context.add_match(sides["LEFT"], sides["RIGHT"])
+    scope.context.add_match(MatchDraft(sides["LEFT"], sides["RIGHT"]))
     scope.context.add_term(Term("join", term, match=match))
     return Slot(name, sides.get(join.text("side").upper()) or unite(list(sides.values())))
 

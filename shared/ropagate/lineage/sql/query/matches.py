@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from ropagate.lineage.model import MARKER, ColumnRef, Input, Match, Side, Transform
 from ropagate.lineage.sql.rows import Rows
-from ropagate.lineage.sql.scope import Context, Effects, Term
+from ropagate.lineage.sql.scope import Context, Effects, MatchDraft, Term
 from ropagate.lineage.sql.values import ROWS, Value, of_columns, shape_of
 
 HASHED = -1
@@ -29,7 +29,7 @@ def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
     tested, shown = _tested_by_part(context), _by_part(slot.value for slot in outputs.slots)
     optional = {part.marker for part in context.parts.values() if part.is_optional}
     met: dict[str, list[Value]] = defaultdict(list)
-    for draft in (each for each in drafts if not each.comparison and not _is_left_out(each.subquery)):
+    for draft in (each for each in drafts if not each.comparison and not each.is_optional):
         for value, other in ((draft.one, draft.other), (draft.other, draft.one)):
             for marker in _parts_of(value) if _nearest_part(other) not in optional else ():
                 met[marker].append(other)
@@ -44,21 +44,23 @@ def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
         tests = (tested[part] for each in further for part in _parts_of(each))
         return _refs(route for each in further for route in each.inputs).union(*tests)
 
-    def side(value: Value, other: Value, subquery: Effects | None, comparison: int) -> Side:
+    def side(draft: MatchDraft, value: Value, other: Value, subquery: Effects | None) -> Side:
         parts, own = _parts_of(value), _refs(subquery.tested()) if subquery else set()
         return Side(
             tuple(sorted(_refs(value.inputs))),
             tuple(sorted(own.union(*(tested[marker] for marker in parts)))),
             subquery is not None,
             tuple(sorted(treatment_of(of_columns(value.inputs)))),
-            comparison,
-            _is_left_out(subquery) if subquery else _nearest_part(value) in optional,
+            draft.comparison,
+            draft.is_optional if subquery else _nearest_part(value) in optional,
             tuple(sorted(set().union(*(shown[marker] for marker in parts - _parts_of(other))))),
             tuple(sorted(around(value, other, subquery is not None))),
             tuple(sorted(parts)),
         )
 
-    found = ((side(one, other, subquery, how), side(other, one, None, how)) for one, other, subquery, how in drafts)
+    found = (
+        (side(each, each.one, each.other, each.subquery), side(each, each.other, each.one, None)) for each in drafts
+    )
     return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
 
 
@@ -66,10 +68,6 @@ def _own_tests(context: Context) -> Iterator[Term]:
     """What a subquery tests is not tested of the outer row."""
     tests = (term for term in context.effects.terms.values() if term.is_test)
     return (term for term in tests if all(route.column != ROWS for route in term.value.inputs))
-
-
-def _is_left_out(subquery: Effects | None) -> bool:
-    return subquery is not None and all(subquery.reads.values())
 
 
 def _tested_by_part(context: Context) -> dict[str, set[ColumnRef]]:
