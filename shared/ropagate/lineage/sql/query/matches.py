@@ -23,45 +23,54 @@ def treatment_of(routes: Iterable[Input]) -> set[int]:
 
 
 def matches_of(context: Context, outputs: Rows) -> tuple[Match, ...]:
-    drafts = list(context.effects.matches.values())
-    if not drafts:
+    if not context.effects.matches:
         return ()
-    tested, shown = _tested_by_part(context), _by_part(slot.value for slot in outputs.slots)
-    optional = {part.marker for part in context.parts.values() if part.is_optional}
-    met: dict[str, list[Value]] = defaultdict(list)
-    for draft in (each for each in drafts if not each.comparison and not each.is_optional):
-        for value, other in ((draft.one, draft.other), (draft.other, draft.one)):
-            for marker in _parts_of(value) if _nearest_part(other) not in optional else ():
-                met[marker].append(other)
+    found = map(_Sides(context, outputs).of, context.effects.matches.values())
+    return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
 
-    plain = [term.value for term in _own_tests(context) if not term.bypasses]
 
-    def around(value: Value, other: Value, is_list: bool) -> set[ColumnRef]:
-        parts, opposite = _parts_of(value), _parts_of(other)
-        if not parts:
-            return set() if is_list else {ref for each in plain for ref in _refs(each.inputs)}
-        further = [each for part in parts for each in met[part] if each is not other and not opposite & _parts_of(each)]
-        tests = (tested[part] for each in further for part in _parts_of(each))
-        return _refs(route for each in further for route in each.inputs).union(*tests)
+class _Sides:
+    def __init__(self, context: Context, outputs: Rows) -> None:
+        self._tested, self._shown = _tested_by_part(context), _by_part(slot.value for slot in outputs.slots)
+        self._optional = {part.marker for part in context.parts.values() if part.is_optional}
+        self._of_all_rows = _refs(
+            each for term in _own_tests(context) if not term.bypasses for each in term.value.inputs
+        )
+        # By part, the values that its rows must be equal to.
+        self._met: dict[str, list[Value]] = defaultdict(list)
+        for draft in context.effects.matches.values():
+            for value, other in ((draft.one, draft.other), (draft.other, draft.one)):
+                if not (draft.comparison or draft.is_optional or _nearest_part(other) in self._optional):
+                    for marker in _parts_of(value):
+                        self._met[marker].append(other)
 
-    def side(draft: MatchDraft, value: Value, other: Value, subquery: Effects | None) -> Side:
-        parts, own = _parts_of(value), _refs(subquery.tested()) if subquery else set()
-        return Side(
-            tuple(sorted(_refs(value.inputs))),
-            tuple(sorted(own.union(*(tested[marker] for marker in parts)))),
-            subquery is not None,
-            tuple(sorted(treatment_of(of_columns(value.inputs)))),
-            draft.comparison,
-            draft.is_optional if subquery else _nearest_part(value) in optional,
-            tuple(sorted(set().union(*(shown[marker] for marker in parts - _parts_of(other))))),
-            tuple(sorted(around(value, other, subquery is not None))),
-            tuple(sorted(parts)),
+    def of(self, draft: MatchDraft) -> Match:
+        return self._side(draft, draft.one, draft.other, draft.subquery), self._side(
+            draft, draft.other, draft.one, None
         )
 
-    found = (
-        (side(each, each.one, each.other, each.subquery), side(each, each.other, each.one, None)) for each in drafts
-    )
-    return tuple(dict.fromkeys(match for match in found if match[0].columns and match[1].columns))
+    def _side(self, draft: MatchDraft, value: Value, other: Value, subquery: Effects | None) -> Side:
+        parts, own = _parts_of(value), _refs(subquery.tested()) if subquery else set()
+        picked_by = self._further(parts, other) if parts else () if subquery else self._of_all_rows
+        return Side(
+            columns=tuple(sorted(_refs(value.inputs))),
+            tested=tuple(sorted(own.union(*(self._tested[marker] for marker in parts)))),
+            is_list=subquery is not None,
+            treatment=tuple(sorted(treatment_of(of_columns(value.inputs)))),
+            comparison=draft.comparison,
+            is_optional=draft.is_optional if subquery else _nearest_part(value) in self._optional,
+            shows=tuple(sorted(set().union(*(self._shown[marker] for marker in parts - _parts_of(other))))),
+            picked_by=tuple(sorted(picked_by)),
+            parts=tuple(sorted(parts)),
+        )
+
+    def _further(self, parts: set[str], other: Value) -> set[ColumnRef]:
+        opposite = _parts_of(other)
+        met = [
+            each for part in parts for each in self._met[part] if each is not other and not opposite & _parts_of(each)
+        ]
+        tests = (self._tested[part] for each in met for part in _parts_of(each))
+        return _refs(route for each in met for route in each.inputs).union(*tests)
 
 
 def _own_tests(context: Context) -> Iterator[Term]:
@@ -80,8 +89,10 @@ def _tested_by_part(context: Context) -> dict[str, set[ColumnRef]]:
 def _by_part(values: Iterable[Value]) -> dict[str, set[ColumnRef]]:
     found: dict[str, set[ColumnRef]] = defaultdict(set)
     for value in values:
-        for marker in _parts_of(value):
-            found[marker] |= _refs(value.inputs)
+        if markers := _parts_of(value):
+            columns = _refs(value.inputs)
+            for marker in markers:
+                found[marker] |= columns
     return found
 
 
