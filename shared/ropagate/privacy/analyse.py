@@ -15,7 +15,7 @@ from ropagate.privacy.categories import unknown_category
 from ropagate.privacy.category_names import CONSENT
 from ropagate.privacy.flow import Way, flows_of
 from ropagate.privacy.flows.arrivals import Arrival, Contents, gather
-from ropagate.privacy.flows.conditions import unfolded
+from ropagate.privacy.flows.conditions import AFTER_JOINS, unfolded
 from ropagate.privacy.flows.consents import PassedConsents
 from ropagate.privacy.flows.group_sizes import GroupSizes
 from ropagate.privacy.flows.lists import ListFilters
@@ -29,6 +29,7 @@ from ropagate.privacy.flows.targets import held_on_targets
 from ropagate.privacy.flows.tracing import Progress, Tracing, known_categories, trace_marks
 from ropagate.privacy.flows.unmarked_filters import UnmarkedFilters
 from ropagate.privacy.model import (
+    LISTED,
     Analysis,
     Annotation,
     ColumnFacts,
@@ -46,8 +47,6 @@ from ropagate.privacy.policy.model import Obligations
 from ropagate.privacy.policy.selectors import select_activities, select_rules
 from ropagate.privacy.projects.crossing import with_links
 from ropagate.privacy.settings import declared_protections, place_of, stored_as, unknown_settings
-
-_FILTERING = ("where", "having", "qualify")
 
 
 def analyse(
@@ -114,7 +113,8 @@ class Analyser:
         tables: dict[str, Table] = {}
         for uid, relation in lineage.relations.items():
             node, entry = project.nodes[uid], project.catalog.get(uid)
-            listed = unmarked.left_out_by(relation)
+            unmarked_filters = unmarked.of(relation)
+            listed = [origin for origin, logic in unmarked_filters if logic == LISTED]
             of_sizes = sizes.of(relation) if shaping[uid] & special else {}
             tables[uid] = Table(
                 unique_id=uid,
@@ -134,7 +134,7 @@ class Analyser:
                 senses=relation.senses,
                 rankings=rankings.of(uid),
                 group_sizes=tuple(of_sizes),
-                unmarked_filters=unmarked.of(relation),
+                unmarked_filters=unmarked_filters,
                 filter_bypasses=(*unmarked.bypasses(relation), *of_sizes.items()),
                 consents=self._consents.of_rows(uid),
                 matches=matches.of(relation),
@@ -238,7 +238,7 @@ def _clean_column(name: str, data_type: str, finds_person: bool, key: PersonKey 
 
 def _filters(relation: Relation, tables: Mapping[str, Table]) -> tuple[int, ...]:
     conditions = (each for each in unfolded(relation.conditions) if each.shape != PLAIN_MATCH or each.plainly)
-    tests = (each for each in conditions if each.clause in _FILTERING or (each.clause == "join" and each.markers))
+    tests = (each for each in conditions if each.clause in AFTER_JOINS or (each.clause == "join" and each.markers))
     own = {each.plain_shape for each in tests if not each.is_incremental}
     inlined = (tables[read].filters for read in relation.reads if read in tables and tables[read].is_ephemeral)
     return tuple(sorted(own.union(*inlined)))

@@ -207,7 +207,8 @@ class Tests:
         for sense, test in listing:
             if self._is_watched(test) and not test.is_indirect and test not in passed:
                 logics[sense, test.origin].add(test.logic)
-        known, watched = set(logics), [each for each in conditions if self._is_watched(_test(each))]
+        known = set(logics)
+        watched = [each for each in conditions if self._is_watched(_test(each))] if table.senses else []
         for sense, test in _written_whole(analysis, table, watched):
             if (sense, test.origin) not in known:
                 logics[sense, test.origin].add(test.logic)

@@ -30,6 +30,6 @@ def reads_any(condition: Condition, nodes: Collection[str]) -> bool:
 def meaning_of(condition: Condition, sources: SourceColumns) -> str:
     """A digest that is the same in any model, by the columns where its values start and all that is done to them."""
     shape, routes = condition.plainly or (condition.shape, condition.inputs)
-    roots = {root for route in routes or condition.inputs for root in sources.of(*route.start)}
+    roots = sources.behind(routes or condition.inputs)
     logic = {step for route in routes for step in (*route.logic, *sources.logic_of(*route.start)) if step >= 0}
     return digest([shape, sorted(name for _, name in roots), sorted(logic)])[:16]

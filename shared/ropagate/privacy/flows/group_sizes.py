@@ -29,7 +29,7 @@ class GroupSizes:
         if not condition.least or condition.senses:
             return digest([condition.plain_shape, condition.bypasses])[:16]
         shape, least = condition.least
-        counted = sorted({name for route in condition.inputs for _, name in self._sources.of(*route.start)})
+        counted = sorted({name for _, name in self._sources.behind(condition.inputs)})
         shape = shape or max(self._counts.get(route.start, 0) for route in (*condition.markers, *condition.inputs))
         return f"{digest([shape, counted, condition.bypasses])[:16]}{AT_LEAST}{least}"
 

@@ -111,14 +111,14 @@ class ListFilters:
             for side, other in (match, match[::-1]):
                 nodes = _nodes_of(side) if side.is_optional else _nodes_of(side) | _nodes_of(other)
                 if not other.is_optional and any(map(self._watched_in, nodes)):
-                    own = {table for each in side.columns for table, _ in self._sources.of(*each)}
-                    others = {table for each in other.columns for table, _ in self._sources.of(*each)}
+                    own = {table for table, _ in self._sources.of_all(side.columns)}
+                    others = {table for table, _ in self._sources.of_all(other.columns)}
                     yield from others - own
 
     def _keys(self, relation: Relation, tables: Collection[str]) -> set[frozenset[tuple[str, str]]]:
         """What the list is looked up by, each as the columns where it starts."""
         return {
-            frozenset().union(*(self._sources.of(*each) for each in side.columns))
+            self._sources.of_all(side.columns)
             for match in relation.matches
             for side, other in (match, match[::-1])
             if all(each.node in tables for each in side.columns)

@@ -73,19 +73,20 @@ class Lookups:
                     yield place, arrival
 
     def _told(self, node: str, marker: Input) -> Contents:
+        is_flag = marker.field[:1] == PRESENCE and self._part_of(node, marker).is_optional
         matched = self._matched_on(node, marker.node)
-        if not matched and not marker.field:
-            return matched
-        part = self._relations[node].parts[int(marker.node[1:])]
-        is_flag = part.is_optional and marker.field[:1] == PRESENCE
         if not matched and not is_flag:
             return matched
         key = node, marker.node, marker.column.lower(), is_flag
         if key not in self._known:
+            part = self._part_of(node, marker)
             self._known[key] = {}  # Two lookups may be matched on each other.
             told = gather({}, self._of_flag(node, part, matched) if is_flag else ())
             self._known[key] = gather(told, self._of_lookup(node, part, marker.column.lower(), matched))
         return self._known[key]
+
+    def _part_of(self, node: str, marker: Input) -> Part:
+        return self._relations[node].parts[int(marker.node[1:])]
 
     def _matched_on(self, node: str, marker: str) -> Contents:
         """A lookup may be matched on another, so all of a relation's are worked out together, until none grows."""

@@ -100,7 +100,7 @@ class KeyMatches:
 
     def _start_of(self, columns: tuple[ColumnRef, ...]) -> tuple[str, str]:
         """The table and the columns where these values start. Below a union, the first table stands for all."""
-        roots = frozenset[tuple[str, str]]().union(*(self._sources.of(*each) for each in columns))
+        roots = self._sources.of_all(columns)
         table, _ = min(roots, default=("", ""))
         return table, f"{table}.{' or '.join(sorted({name for _, name in roots}))}"
 

@@ -48,7 +48,7 @@ class Rankings:
     def _ranking(self, condition: Condition, windows: list[int], keys: list[Input]) -> Iterator[Filter]:
         # Ranking by consent, or only the records that give it, lets no withdrawal count.
         ranked_by = {origin for origin, _ in self._spread.through((*condition.inputs, *(condition.ranks_after or ())))}
-        columns = sorted({name for route in condition.inputs for _, name in self._sources.of(*route.start)})
+        columns = sorted({name for _, name in self._sources.behind(condition.inputs)})
         columns += ["to the day"] * any(map(self._sources.is_cut_to_day, condition.inputs))
         for origin in self._consents_beside(condition):
             earlier = self._tested_before(origin, condition, condition.ranks_after or (), keys)
@@ -87,7 +87,7 @@ class Rankings:
 
     def _only_dedupes(self, origin: Origin, condition: Condition) -> bool:
         """It keeps one row for each id of a record, and so does not choose among a person's records."""
-        if condition.ranks_after is None or not self._is_in_a_log(origin):
+        if condition.ranks_after is None:
             return False
         names, keys = self._names_in(origin, condition.inputs), self._person_keys_of(origin)
         return bool(keys) and keys.isdisjoint(names) and any(map(KEY_NAME.fullmatch, names))
@@ -95,7 +95,7 @@ class Rankings:
     def _names_in(self, origin: Origin, routes: Iterable[Input]) -> set[str]:
         """The columns of the origin's table that these routes start in."""
         log = self._nodes[origin.node].name.lower()
-        return {name for route in routes for table, name in self._sources.of(*route.start) if table == log}
+        return {name for table, name in self._sources.behind(routes) if table == log}
 
     def _person_keys_of(self, origin: Origin) -> set[str]:
         """Those of a log, less the id of its records."""

@@ -1,5 +1,6 @@
 """What a column is made from, marked or not. Flows cannot say so of a column in which they start."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from ropagate.privacy.flows.tracing import Tracing
 class _Found(NamedTuple):
     roots: frozenset[tuple[str, str]]
     logic: frozenset[int]
+    treatment: frozenset[int]
     is_cut_to_day: bool
 
 
@@ -27,13 +29,19 @@ class SourceColumns:
         """The tables and columns where its values start, by names that outlast the renaming of a source."""
         return self._walk(ColumnRef(node, column)).roots
 
+    def of_all(self, columns: Iterable[ColumnRef]) -> frozenset[tuple[str, str]]:
+        return frozenset(root for each in columns for root in self.of(*each))
+
+    def behind(self, routes: Iterable[Input]) -> frozenset[tuple[str, str]]:
+        return self.of_all(ColumnRef(*route.start) for route in routes)
+
     def logic_of(self, node: str, column: str) -> frozenset[int]:
         """The operations on the way from there."""
-        return frozenset(step for step in self._walk(ColumnRef(node, column)).logic if step >= 0)
+        return self._walk(ColumnRef(node, column)).logic
 
     def treatment_of(self, node: str, column: str) -> frozenset[int]:
         """What those do to it, if it is a key."""
-        return self._walk(ColumnRef(node, column)).logic - self.logic_of(node, column)
+        return self._walk(ColumnRef(node, column)).treatment
 
     def is_cut_to_day(self, route: Input) -> bool:
         return route.is_cut_to_day or self._walk(ColumnRef(*route.start)).is_cut_to_day
@@ -42,22 +50,24 @@ class SourceColumns:
         if start in self._known:
             return self._known[start]
         pending, seen = [start], {start}
-        roots, logic, is_cut = set[tuple[str, str]](), set[int](), False
+        roots, logic, treatment, is_cut = set[tuple[str, str]](), set[int](), set[int](), False
         while pending:
             here = pending.pop()
             if here in self._known:
                 roots |= self._known[here].roots
                 logic |= self._known[here].logic
+                treatment |= self._known[here].treatment
                 is_cut |= self._known[here].is_cut_to_day
             elif (routes := self._routes(here)) is None:
                 roots.add((self._nodes[here.node].name.lower(), here.column.lower()))
             else:
-                logic.update((step for route in routes for step in route.logic if step >= 0), treatment_of(routes))
+                logic.update(step for route in routes for step in route.logic if step >= 0)
+                treatment |= treatment_of(routes)
                 is_cut |= any(route.is_cut_to_day for route in routes)
                 earlier = {ColumnRef(route.node, route.column) for route in routes}
                 pending += earlier - seen
                 seen |= earlier
-        return self._known.setdefault(start, _Found(frozenset(roots), frozenset(logic), is_cut))
+        return self._known.setdefault(start, _Found(frozenset(roots), frozenset(logic), frozenset(treatment), is_cut))
 
     def _routes(self, here: ColumnRef) -> list[Input] | None:
         """None where nothing more is known: in a source or seed, and in code that cannot be traced."""

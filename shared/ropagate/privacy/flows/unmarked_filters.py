@@ -39,14 +39,14 @@ class UnmarkedFilters:
             return ()
         conditions = list(unfolded(relation.conditions))
         found = {*self._on_logs(conditions), *self._beside_keys(relation), *self._on_code_lists(conditions)}
-        found.update((origin, LISTED) for origin in self.left_out_by(relation))
+        found.update((origin, LISTED) for origin in self._left_out_by(relation))
         return tuple(sorted(found))
 
-    def left_out_by(self, relation: Relation) -> set[Origin]:
+    def _left_out_by(self, relation: Relation) -> set[Origin]:
         """The consent in the logs whose people it leaves out. To be on a suppression list is to have refused."""
         lists = {read for read, sense in relation.senses if sense == LEFT_OUT} if self.logs else set()
         keys = (each for match in (relation.matches if lists else ()) for each in _columns(match) if each.node in lists)
-        return {origin for key in keys for table, _ in self._sources.of(*key) for origin in self.logs.get(table, ())}
+        return {origin for table, _ in self._sources.of_all(keys) for origin in self.logs.get(table, ())}
 
     def bypasses(self, relation: Relation) -> tuple[tuple[str, int], ...]:
         """For each filter on a log: how many union branches and outer joins lead around it."""
@@ -81,7 +81,7 @@ class UnmarkedFilters:
         meeting = {each.node for match in of_keys for each in _columns(match)}
         for match in matches:
             if match not in of_keys and meeting.issuperset(each.node for each in _columns(match)):
-                roots = [sorted({root for each in side.columns for root in self._sources.of(*each)}) for side in match]
+                roots = [sorted(self._sources.of_all(side.columns)) for side in match]
                 sides = [(own, side.treatment) for own, side in zip(roots, match, strict=True)]
                 logic = digest([match[0].comparison, sides if match[0].comparison else sorted(sides)])[:16]
                 yield from ((origin, logic) for table, _ in chain(*roots) for origin in self.logs.get(table, ()))
@@ -93,7 +93,7 @@ class UnmarkedFilters:
             # Where a key is marked as consent, it meets tables of people that are no lists.
             is_special = any(origin.category != CONSENT for origin in tested)
             lists = [route for route in routes if self._may_list_codes(route.node, is_special)] if tested else []
-            names = {table for route in lists for table, _ in self._sources.of(route.node, route.column)}
+            names = {table for table, _ in self._sources.behind(lists)}
             above = reach({route.node for route in lists}, self._reads) & self._relations.keys()
             found = {logic for table, logic in self._filters(conditions if lists else ()) if table in names}
             for uid in above:
@@ -126,7 +126,7 @@ class UnmarkedFilters:
 
 def filter_of(condition: Condition, sources: SourceColumns) -> tuple[str, str] | None:
     """If it is on one table's columns: that table's name, and a digest that is the same in any model."""
-    tables = {table for route in condition.inputs for table, _ in sources.of(*route.start)}
+    tables = {table for table, _ in sources.behind(condition.inputs)}
     return (tables.pop(), meaning_of(condition, sources)) if len(tables) == 1 else None
 
 

@@ -6,8 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import compress, count
-from operator import not_
 from typing import NamedTuple
 
 from ropagate.artifacts.model import Node
@@ -121,7 +119,7 @@ class Match(NamedTuple):
 def compiled_one(render: Render, start: Run, compiled: str) -> Match:
     """Turns one decision at a time, for as long as that explains more of the compiled text."""
     sql = without_comments(compiled)
-    places = list(compress(count(), map(not_, map(str.isspace, sql))))
+    places = [place for place, char in enumerate(sql) if not char.isspace()]
     squeezed = "".join(sql.split())
     best, tries = _match(start, sql, squeezed, places), 0
     is_better = True

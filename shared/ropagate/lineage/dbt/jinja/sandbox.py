@@ -58,7 +58,7 @@ class Sandbox(SandboxedEnvironment):
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         run, owner, name = RUN.get(), getattr(function, "__self__", None), getattr(function, "__name__", "")
         run.step()
-        own = kwargs and {key: value for key, value in kwargs.items() if key not in ("_loop_vars", "_block_vars")}
+        own = {key: value for key, value in kwargs.items() if key not in ("_loop_vars", "_block_vars")}
         if isinstance(function, Unknown):
             return run.derived("()", function, *args, *own.items())
         if isinstance(owner, dict) and name == "get" and has_unknown(args[:1]):
